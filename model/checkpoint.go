@@ -1,0 +1,151 @@
+package model
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/chessmill/chessmill/internal/safetensors"
+)
+
+const (
+	format      = 1
+	metadataKey = "chessmill"
+)
+
+// metadata is what a checkpoint holds beside its tensors.
+type metadata struct {
+	Format      int          `json:"format"`
+	Spec        string       `json:"spec"`
+	Flip        bool         `json:"flip"`
+	History     int          `json:"history"`
+	Features    []string     `json:"features"`
+	EvalScale   float64      `json:"eval_scale"`
+	Activations []Activation `json:"activations"`
+}
+
+func weightName(layer int) string { return fmt.Sprintf("layers.%d.weight", layer) }
+func biasName(layer int) string   { return fmt.Sprintf("layers.%d.bias", layer) }
+
+// Save writes n as a checkpoint.
+func (n *Network) Save(path string) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(n.Write(f), f.Close())
+}
+
+// Write writes n as a checkpoint: a safetensors file that PyTorch reads too.
+// Equal networks give equal bytes.
+func (n *Network) Write(w io.Writer) error {
+	if err := n.Validate(); err != nil {
+		return fmt.Errorf("cannot save the network: %w", err)
+	}
+	meta := metadata{
+		Format: format, Spec: n.Input.Spec, Flip: n.Input.Flip, History: n.Input.History,
+		Features: n.Input.Features, EvalScale: n.EvalScale,
+	}
+	tensors := map[string]safetensors.Tensor{}
+	for i, l := range n.Layers {
+		meta.Activations = append(meta.Activations, l.Activation)
+		tensors[weightName(i)] = safetensors.Tensor{Shape: []int{l.Out, l.In}, Data: l.Weight}
+		tensors[biasName(i)] = safetensors.Tensor{Shape: []int{l.Out}, Data: l.Bias}
+	}
+	text, err := json.Marshal(meta)
+	if err != nil {
+		return err
+	}
+	return safetensors.Write(w, &safetensors.File{Metadata: map[string]string{metadataKey: string(text)}, Tensors: tensors})
+}
+
+// Load reads the checkpoint at path.
+func Load(path string) (*Network, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder: name a checkpoint, such as a run's best.safetensors", path)
+	}
+	n, err := Read(f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return n, nil
+}
+
+// Read reads a checkpoint. One that is damaged, was not made for chessmill or
+// has a newer format is refused with an error that says which.
+func Read(r io.Reader) (*Network, error) {
+	file, err := safetensors.Read(r)
+	if errors.Is(err, safetensors.ErrDamaged) {
+		return nil, fmt.Errorf("%w; %s", err, damageRemedy)
+	}
+	if err != nil {
+		return nil, err
+	}
+	meta, err := readMetadata(file)
+	if err != nil {
+		return nil, err
+	}
+	n, err := assemble(meta, file.Tensors)
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return n, nil
+}
+
+const damageRemedy = "copy it again, or use another checkpoint of the run"
+
+func damaged(cause error) error {
+	return fmt.Errorf("%w: %w; %s", safetensors.ErrDamaged, cause, damageRemedy)
+}
+
+func readMetadata(file *safetensors.File) (metadata, error) {
+	var meta metadata
+	text, ok := file.Metadata[metadataKey]
+	if !ok {
+		return meta, fmt.Errorf("not a chessmill checkpoint: this safetensors file has no metadata key %q to say what its input is", metadataKey)
+	}
+	// Unmarshal goes on after a field of another type, so a newer format is
+	// recognised even if it changed one.
+	err := json.Unmarshal([]byte(text), &meta)
+	switch {
+	case meta.Format > format:
+		return meta, fmt.Errorf("checkpoint format %d is newer than format %d, which this version reads: update chessmill", meta.Format, format)
+	case err != nil:
+		return meta, damaged(fmt.Errorf("its metadata: %w", err))
+	case meta.Format < 1:
+		return meta, damaged(errors.New("its metadata names no format"))
+	}
+	return meta, nil
+}
+
+func assemble(meta metadata, tensors map[string]safetensors.Tensor) (*Network, error) {
+	n := &Network{
+		Input:     Input{Spec: meta.Spec, Flip: meta.Flip, History: meta.History, Features: meta.Features},
+		EvalScale: meta.EvalScale,
+	}
+	for i, activation := range meta.Activations {
+		weight, bias := tensors[weightName(i)], tensors[biasName(i)]
+		if len(weight.Shape) != 2 || len(bias.Shape) != 1 {
+			return nil, fmt.Errorf("layer %d needs a matrix %s and a vector %s", i, weightName(i), biasName(i))
+		}
+		n.Layers = append(n.Layers, Layer{
+			In: weight.Shape[1], Out: weight.Shape[0],
+			Weight: weight.Data, Bias: bias.Data, Activation: activation,
+		})
+		delete(tensors, weightName(i))
+		delete(tensors, biasName(i))
+	}
+	if len(tensors) > 0 {
+		return nil, fmt.Errorf("tensor %q belongs to none of the %d layers", slices.Sorted(maps.Keys(tensors))[0], len(n.Layers))
+	}
+	return n, n.Validate()
+}

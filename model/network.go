@@ -1,0 +1,144 @@
+// Package model holds a feed-forward value network: its shape and weights, its
+// predictions, its checkpoint file and its export to ONNX.
+package model
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// DefaultEvalScale turns centipawns into an expected score, as
+// 1 / (1 + exp(-centipawns × scale)).
+const DefaultEvalScale = 0.00368208
+
+// maxWeights keeps a slip in the layer sizes from exhausting memory.
+const maxWeights = 1 << 30
+
+// An Input says what a network is shown of a position.
+type Input struct {
+	Spec     string
+	Flip     bool
+	History  int
+	Features []string
+}
+
+// Size returns the number of inputs.
+func (in Input) Size() int {
+	size := 768
+	if in.Spec == "6x8x8" || in.Spec == "384" {
+		size = 384
+	}
+	if slices.Contains(in.Features, "history") {
+		size *= 1 + in.History
+	}
+	if slices.Contains(in.Features, "state") {
+		size += 13
+	}
+	return size
+}
+
+// A Network maps a position to an expected score from 0 to 1: the mover's if
+// Input.Flip is set, otherwise White's. Its methods only read it, so they may
+// be called from several goroutines.
+type Network struct {
+	Input     Input
+	EvalScale float64 // the scale between centipawns and scores that it was trained with
+	Layers    []Layer // the last has one output
+}
+
+// A Layer computes Activation(Weight × input + Bias), like PyTorch's Linear.
+type Layer struct {
+	In, Out    int
+	Weight     []float32 // Out rows of In
+	Bias       []float32 // Out
+	Activation Activation
+}
+
+// New returns an untrained network with hidden layers of the given sizes and
+// one sigmoid output. Weights and biases are uniform within ±1/√In, as in
+// PyTorch, and a seed gives the same ones on every machine.
+func New(input Input, hidden []int, activation Activation, seed uint64) (*Network, error) {
+	if err := activation.checkHidden(); err != nil {
+		return nil, err
+	}
+	n := &Network{Input: input, EvalScale: DefaultEvalScale}
+	in, weights := input.Size(), 0
+	for _, out := range append(slices.Clone(hidden), 1) {
+		if out < 1 {
+			return nil, fmt.Errorf("a layer of size %d: every layer needs at least one unit", out)
+		}
+		if out > (maxWeights-weights)/in {
+			return nil, fmt.Errorf("layers of sizes %v have more than %d weights: choose smaller ones", hidden, maxWeights)
+		}
+		n.Layers = append(n.Layers, Layer{In: in, Out: out, Activation: activation})
+		in, weights = out, weights+in*out
+	}
+	n.Layers[len(hidden)].Activation = Sigmoid
+
+	random := rand.NewPCG(seed, 0)
+	for i := range n.Layers {
+		l := &n.Layers[i]
+		bound := 1 / math.Sqrt(float64(l.In))
+		l.Weight, l.Bias = uniform(random, l.In*l.Out, bound), uniform(random, l.Out, bound)
+	}
+	return n, nil
+}
+
+func uniform(random rand.Source, n int, bound float64) []float32 {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(float64(int64(random.Uint64())) / (1 << 63) * bound)
+	}
+	return values
+}
+
+// String returns the sizes of the input and the layers, such as 768-256-32-1.
+func (n *Network) String() string {
+	sizes := []string{strconv.Itoa(n.Input.Size())}
+	for _, l := range n.Layers {
+		sizes = append(sizes, strconv.Itoa(l.Out))
+	}
+	return strings.Join(sizes, "-")
+}
+
+// Validate reports why n cannot be used or saved, if so. Networks from New,
+// Load and Read are valid.
+func (n *Network) Validate() error {
+	if !(n.EvalScale > 0) || math.IsInf(n.EvalScale, 0) {
+		return fmt.Errorf("eval_scale is %v, not a positive number", n.EvalScale)
+	}
+	if len(n.Layers) == 0 {
+		return errors.New("there are no layers")
+	}
+	in := n.Input.Size()
+	for i, l := range n.Layers {
+		if err := l.validate(in, i == len(n.Layers)-1); err != nil {
+			return fmt.Errorf("layer %d: %w", i, err)
+		}
+		in = l.Out
+	}
+	return nil
+}
+
+func (l Layer) validate(in int, last bool) error {
+	switch {
+	case l.In != in:
+		return fmt.Errorf("it takes %d inputs but is given %d", l.In, in)
+	case l.Out < 1 || len(l.Bias) != l.Out || len(l.Weight) != l.In*l.Out:
+		return fmt.Errorf("%d weights and %d biases do not make %d outputs from %d inputs", len(l.Weight), len(l.Bias), l.Out, l.In)
+	case slices.ContainsFunc(l.Weight, notFinite) || slices.ContainsFunc(l.Bias, notFinite):
+		return errors.New("a weight is NaN or infinite")
+	case !last:
+		return l.Activation.checkHidden()
+	case l.Out != 1 || l.Activation != Sigmoid:
+		return fmt.Errorf("the last layer must have 1 sigmoid output, not %d of %q", l.Out, string(l.Activation))
+	}
+	return nil
+}
+
+func notFinite(x float32) bool { return x-x != 0 }

@@ -1,0 +1,94 @@
+// Package backend is what the training loop and the back ends agree on.
+package backend
+
+import "github.com/chessmill/chessmill/model"
+
+// A Backend owns a copy of a network and trains it. It keeps no reference to
+// a batch after a call, and is not for use by several goroutines at once.
+type Backend interface {
+	// Step takes one optimiser step and returns the batch's mean loss before
+	// it. Batches may differ in size but are never empty.
+	Step(b *Batch, learningRate float64) (loss float64, err error)
+	// Predict writes each sample's score to scores. It needs no targets.
+	Predict(b *Batch, scores []float32) error
+	// Gradients returns the gradients of the batch's mean loss, without weight
+	// decay, and changes nothing.
+	Gradients(b *Batch) (Tensors, error)
+	// Network returns a copy of the network as it is now.
+	Network() *model.Network
+	// State returns a copy of the optimiser's state. A new back end that is
+	// given Network and State continues bit for bit.
+	State() *State
+	// Close releases the back end's goroutines.
+	Close()
+}
+
+// A Loss compares a score with its target.
+type Loss string
+
+// The losses.
+const (
+	MSE Loss = "mse" // (score - target)²
+	BCE Loss = "bce" // binary cross-entropy
+)
+
+// Adam's constants, which are PyTorch's defaults.
+const (
+	Beta1   = 0.9
+	Beta2   = 0.999
+	Epsilon = 1e-8
+)
+
+// Config holds a back end's settings.
+type Config struct {
+	Loss Loss
+	// WeightDecay applies to weights and biases, as in PyTorch: added to the
+	// gradient (Adam), or if Decoupled taken off the weights (AdamW).
+	WeightDecay float64
+	Decoupled   bool
+	BF16        bool   // multiply in bfloat16; native only
+	Threads     int    // 0 means every core
+	State       *State // where to resume; nil starts afresh
+}
+
+// Tensors has a value for each parameter of a network, laid out as in
+// model.Layer: element 2k is layer k's weights and 2k+1 its biases.
+type Tensors [][]float32
+
+// State is all that Adam remembers: PyTorch's step, exp_avg and exp_avg_sq.
+type State struct {
+	Steps            int64
+	Mean, MeanSquare Tensors
+}
+
+// Negative marks an input whose value is -1.
+const Negative = 1 << 15
+
+// A Batch holds samples by their non-zero inputs. The zero Batch is empty.
+type Batch struct {
+	// Inputs has an entry for each non-zero input of each sample, in any order
+	// within a sample: its index, plus Negative if it is -1 rather than 1.
+	Inputs  []uint16
+	Ends    []int32   // sample i has Inputs[Ends[i-1]:Ends[i]]
+	Targets []float32 // from 0 to 1
+}
+
+// Len returns the number of samples.
+func (b *Batch) Len() int { return len(b.Ends) }
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() { b.Inputs, b.Ends, b.Targets = b.Inputs[:0], b.Ends[:0], b.Targets[:0] }
+
+// EndSample makes a sample of what was appended to Inputs since the last one.
+func (b *Batch) EndSample(target float32) {
+	b.Ends = append(b.Ends, int32(len(b.Inputs)))
+	b.Targets = append(b.Targets, target)
+}
+
+// Sample returns the entries of sample i.
+func (b *Batch) Sample(i int) []uint16 {
+	if i == 0 {
+		return b.Inputs[:b.Ends[0]]
+	}
+	return b.Inputs[b.Ends[i-1]:b.Ends[i]]
+}
