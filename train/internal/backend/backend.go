@@ -69,26 +69,29 @@ type Batch struct {
 	// Inputs has an entry for each non-zero input of each sample, in any order
 	// within a sample: its index, plus Negative if it is -1 rather than 1.
 	Inputs  []uint16
-	Ends    []int32   // sample i has Inputs[Ends[i-1]:Ends[i]]
+	Starts  []int32   // sample i has Inputs[Starts[i]:Starts[i+1]]
 	Targets []float32 // from 0 to 1
 }
 
 // Len returns the number of samples.
-func (b *Batch) Len() int { return len(b.Ends) }
+func (b *Batch) Len() int { return max(len(b.Starts)-1, 0) }
 
 // Reset empties the batch and keeps its memory.
-func (b *Batch) Reset() { b.Inputs, b.Ends, b.Targets = b.Inputs[:0], b.Ends[:0], b.Targets[:0] }
+func (b *Batch) Reset() { b.Inputs, b.Starts, b.Targets = b.Inputs[:0], b.Starts[:0], b.Targets[:0] }
 
 // EndSample makes a sample of what was appended to Inputs since the last one.
 func (b *Batch) EndSample(target float32) {
-	b.Ends = append(b.Ends, int32(len(b.Inputs)))
+	if len(b.Starts) == 0 {
+		b.Starts = append(b.Starts, 0)
+	}
+	b.Starts = append(b.Starts, int32(len(b.Inputs)))
 	b.Targets = append(b.Targets, target)
 }
 
 // Sample returns the entries of sample i.
-func (b *Batch) Sample(i int) []uint16 {
-	if i == 0 {
-		return b.Inputs[:b.Ends[0]]
-	}
-	return b.Inputs[b.Ends[i-1]:b.Ends[i]]
+func (b *Batch) Sample(i int) []uint16 { return b.Inputs[b.Starts[i]:b.Starts[i+1]] }
+
+// Slice returns the samples from and including from, up to to, without a copy.
+func (b *Batch) Slice(from, to int) *Batch {
+	return &Batch{Inputs: b.Inputs, Starts: b.Starts[from : to+1], Targets: b.Targets[from:to]}
 }
