@@ -1,0 +1,35 @@
+package board
+
+var pieceKeys = func() (keys [2][6][64]uint64) {
+	for i := range 2 * 6 * 64 {
+		keys[i/384][i/64%6][i%64] = scramble(uint64(i + 1))
+	}
+	return keys
+}()
+
+// scramble is the output function of the SplitMix64 generator.
+func scramble(x uint64) uint64 {
+	x *= 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+// Hash returns a Zobrist hash of what the repetition rule compares: the pieces,
+// the side to move, castling rights and a legal en passant capture. It is the
+// same on every machine and in every version.
+func (p *Position) Hash() uint64 {
+	// Castling rooks stand on the back ranks, which leaves the bits between them
+	// for the rest, and one bit to keep the input apart from those of pieceKeys.
+	rights := uint64(p.castling) | uint64(p.EnPassant())<<16 | uint64(p.turn)<<24 | 1<<32
+	return p.pieceHash ^ scramble(rights)
+}
+
+func (p *Position) hashPieces() uint64 {
+	var hash uint64
+	for b := p.Occupied(); b != 0; b &= b - 1 {
+		piece := p.PieceAt(b.First())
+		hash ^= pieceKeys[piece.Color()][piece.Role()][b.First()]
+	}
+	return hash
+}
