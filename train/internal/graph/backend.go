@@ -1,0 +1,133 @@
+// Package graph is the gorgonia back end. It states the loss as a graph over
+// dense inputs and lets gorgonia differentiate it. It shares no arithmetic with
+// the native back end, which makes it that one's judge, and far slower.
+package graph
+
+import (
+	"math"
+	"slices"
+
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train/internal/backend"
+)
+
+type trainer struct {
+	net    *model.Network
+	config backend.Config
+	state  *backend.State
+	graph  *graph // for the largest batch so far
+}
+
+// New returns a back end that trains a copy of net.
+func New(net *model.Network, config backend.Config) (backend.Backend, error) {
+	if err := net.Validate(); err != nil {
+		return nil, err
+	}
+	t := &trainer{net: cloneNetwork(net), config: config, state: &backend.State{}}
+	if config.State != nil {
+		t.state = cloneState(config.State)
+		return t, nil
+	}
+	for _, values := range t.parameters() {
+		t.state.Mean = append(t.state.Mean, make([]float32, len(values)))
+		t.state.MeanSquare = append(t.state.MeanSquare, make([]float32, len(values)))
+	}
+	return t, nil
+}
+
+func (t *trainer) parameters() backend.Tensors {
+	var tensors backend.Tensors
+	for _, layer := range t.net.Layers {
+		tensors = append(tensors, layer.Weight, layer.Bias)
+	}
+	return tensors
+}
+
+func (t *trainer) run(b *backend.Batch) error {
+	if t.graph == nil || t.graph.rows < b.Len() {
+		t.Close()
+		var err error
+		if t.graph, err = newGraph(t.net, t.config.Loss, b.Len()); err != nil {
+			return err
+		}
+	}
+	return t.graph.run(b)
+}
+
+func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) {
+	if err := t.run(b); err != nil {
+		return 0, err
+	}
+	t.state.Steps++
+	for i, values := range t.parameters() {
+		t.adam(values, floats(t.graph.gradients[i]), t.state.Mean[i], t.state.MeanSquare[i], learningRate)
+	}
+	return float64(floats(t.graph.loss)[0]), nil
+}
+
+// adam is written out because gorgonia's solver has no decoupled decay and
+// hides its moments, which a run must save in order to resume.
+func (t *trainer) adam(values, gradients, mean, meanSquare []float32, rate float64) {
+	unbias1 := 1 - math.Pow(backend.Beta1, float64(t.state.Steps))
+	unbias2 := 1 - math.Pow(backend.Beta2, float64(t.state.Steps))
+	for i := range values {
+		value, gradient := float64(values[i]), float64(gradients[i])
+		if t.config.Decoupled {
+			value *= 1 - rate*t.config.WeightDecay
+		} else {
+			gradient += t.config.WeightDecay * value
+		}
+		m := backend.Beta1*float64(mean[i]) + (1-backend.Beta1)*gradient
+		v := backend.Beta2*float64(meanSquare[i]) + (1-backend.Beta2)*gradient*gradient
+		value -= rate * (m / unbias1) / (math.Sqrt(v/unbias2) + backend.Epsilon)
+		values[i], mean[i], meanSquare[i] = float32(value), float32(m), float32(v)
+	}
+}
+
+func (t *trainer) Predict(b *backend.Batch, scores []float32) error {
+	if err := t.run(b); err != nil {
+		return err
+	}
+	copy(scores, floats(t.graph.scores)[:b.Len()])
+	return nil
+}
+
+func (t *trainer) Gradients(b *backend.Batch) (backend.Tensors, error) {
+	if err := t.run(b); err != nil {
+		return nil, err
+	}
+	var gradients backend.Tensors
+	for _, gradient := range t.graph.gradients {
+		gradients = append(gradients, slices.Clone(floats(gradient)))
+	}
+	return gradients, nil
+}
+
+func (t *trainer) Network() *model.Network { return cloneNetwork(t.net) }
+
+func (t *trainer) State() *backend.State { return cloneState(t.state) }
+
+func (t *trainer) Close() {
+	if t.graph != nil {
+		t.graph.machine.Close()
+		t.graph = nil
+	}
+}
+
+func cloneNetwork(net *model.Network) *model.Network {
+	clone := *net
+	clone.Layers = slices.Clone(net.Layers)
+	for i, layer := range net.Layers {
+		clone.Layers[i].Weight, clone.Layers[i].Bias = slices.Clone(layer.Weight), slices.Clone(layer.Bias)
+	}
+	return &clone
+}
+
+func cloneState(state *backend.State) *backend.State {
+	clone := &backend.State{Steps: state.Steps}
+	for i := range state.Mean {
+		clone.Mean = append(clone.Mean, slices.Clone(state.Mean[i]))
+		clone.MeanSquare = append(clone.MeanSquare, slices.Clone(state.MeanSquare[i]))
+	}
+	return clone
+}

@@ -1,0 +1,128 @@
+package graph
+
+import (
+	"fmt"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train/internal/backend"
+)
+
+// A graph is a network's loss and gradients for a fixed number of rows. A
+// smaller batch leaves the spare rows with no share in the loss.
+type graph struct {
+	rows, width int
+
+	// What the caller fills in. Gorgonia reads these and the network in place.
+	inputs  []float32 // rows × width
+	targets []float32 // rows
+	shares  []float32 // rows: each row's weight in the loss
+
+	scores, loss gorgonia.Value
+	gradients    []gorgonia.Value // in the order of backend.Tensors
+	machine      gorgonia.VM
+}
+
+func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err error) {
+	// gorgonia.Must keeps the formulas below readable, at the price of this.
+	defer func() {
+		if cause := recover(); cause != nil {
+			g, err = nil, fmt.Errorf("gorgonia cannot build the network %v: %v", net, cause)
+		}
+	}()
+	rows = max(rows, 2) // gorgonia takes a single row for a vector
+	width := net.Layers[0].In
+	g = &graph{
+		rows: rows, width: width,
+		inputs: make([]float32, rows*width), targets: make([]float32, rows), shares: make([]float32, rows),
+	}
+	nodes := gorgonia.NewGraph()
+	matrix := func(name string, values []float32, rows, columns int) *gorgonia.Node {
+		value := tensor.New(tensor.WithShape(rows, columns), tensor.WithBacking(values))
+		return gorgonia.NewMatrix(nodes, tensor.Float32, gorgonia.WithName(name), gorgonia.WithShape(rows, columns), gorgonia.WithValue(value))
+	}
+
+	var parameters gorgonia.Nodes
+	var sums *gorgonia.Node
+	x := matrix("inputs", g.inputs, rows, width)
+	for k, layer := range net.Layers {
+		weight := matrix(fmt.Sprint("weight", k), layer.Weight, layer.Out, layer.In)
+		bias := matrix(fmt.Sprint("bias", k), layer.Bias, 1, layer.Out)
+		parameters = append(parameters, weight, bias)
+		product := must(gorgonia.Mul(x, must(gorgonia.Transpose(weight))))
+		sums = must(gorgonia.BroadcastAdd(product, bias, nil, []byte{0}))
+		x = activate(layer.Activation, sums)
+	}
+	losses := rowLosses(loss, sums, x, matrix("targets", g.targets, rows, 1))
+	mean := must(gorgonia.Sum(must(gorgonia.HadamardProd(losses, matrix("shares", g.shares, rows, 1)))))
+	gorgonia.Read(x, &g.scores)
+	gorgonia.Read(mean, &g.loss)
+
+	gradients, err := gorgonia.Grad(mean, parameters...)
+	if err != nil {
+		return nil, fmt.Errorf("gorgonia cannot differentiate the network %v: %w", net, err)
+	}
+	g.gradients = make([]gorgonia.Value, len(gradients))
+	for i, node := range gradients {
+		gorgonia.Read(node, &g.gradients[i])
+	}
+	g.machine = gorgonia.NewTapeMachine(nodes)
+	return g, nil
+}
+
+var must = gorgonia.Must
+
+func activate(activation model.Activation, x *gorgonia.Node) *gorgonia.Node {
+	switch activation {
+	case model.LeakyReLU:
+		return must(gorgonia.LeakyRelu(x, 0.01))
+	case model.ReLU:
+		return must(gorgonia.Rectify(x))
+	case model.ClippedReLU:
+		excess := must(gorgonia.Rectify(must(gorgonia.Sub(x, gorgonia.NewConstant(float32(1))))))
+		return must(gorgonia.Sub(must(gorgonia.Rectify(x)), excess))
+	case model.Tanh:
+		return must(gorgonia.Tanh(x))
+	}
+	return must(gorgonia.Sigmoid(x))
+}
+
+func rowLosses(loss backend.Loss, logits, scores, targets *gorgonia.Node) *gorgonia.Node {
+	if loss == backend.BCE {
+		// −t log σ(z) − (1 − t) log(1 − σ(z)) = softplus(z) − t z, which stays finite.
+		return must(gorgonia.Sub(must(gorgonia.Softplus(logits)), must(gorgonia.HadamardProd(targets, logits))))
+	}
+	return must(gorgonia.Square(must(gorgonia.Sub(scores, targets))))
+}
+
+// run computes the scores, the loss and the gradients of a batch that fits.
+func (g *graph) run(b *backend.Batch) error {
+	clear(g.inputs)
+	clear(g.shares)
+	copy(g.targets, b.Targets)
+	for row := range b.Len() {
+		g.shares[row] = 1 / float32(b.Len())
+		for _, input := range b.Sample(row) {
+			value := float32(1)
+			if input&backend.Negative != 0 {
+				value = -1
+			}
+			g.inputs[row*g.width+int(input&^backend.Negative)] = value
+		}
+	}
+	g.machine.Reset()
+	if err := g.machine.RunAll(); err != nil {
+		return fmt.Errorf("gorgonia: %w", err)
+	}
+	return nil
+}
+
+// floats returns the elements of v, which gorgonia gives bare if there is one.
+func floats(v gorgonia.Value) []float32 {
+	if single, ok := v.Data().(float32); ok {
+		return []float32{single}
+	}
+	return v.Data().([]float32)
+}
