@@ -1,0 +1,193 @@
+package input
+
+import (
+	"archive/zip"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const game = "[Event \"Café\"]\n\n1. e4 e5 *\n"
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func zstdOf(text string) []byte { return must(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil) }
+
+func gzipOf(text string) []byte {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	must(io.WriteString(w, text))
+	w.Close()
+	return b.Bytes()
+}
+
+func zipOf(namesAndTexts ...string) []byte {
+	var b bytes.Buffer
+	w := zip.NewWriter(&b)
+	for pair := range slices.Chunk(namesAndTexts, 2) {
+		must(io.WriteString(must(w.Create(pair[0])), pair[1]))
+	}
+	w.Close()
+	return b.Bytes()
+}
+
+// longWindow is a frame that asks for a window of 1 GiB and holds one raw block.
+func longWindow(text string) []byte {
+	return append([]byte{0x28, 0xb5, 0x2f, 0xfd, 0, 20 << 3, byte(len(text)<<3 | 1), byte(len(text) >> 5), 0}, text...)
+}
+
+func write(t *testing.T, dir, name string, data []byte) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func readAll(arg string, stdin []byte) (string, error) {
+	sources, err := List([]string{arg}, bytes.NewReader(stdin), nil)
+	if err != nil {
+		return "", err
+	}
+	r, err := sources[0].Open()
+	if err != nil {
+		return "", err
+	}
+	defer r.Close()
+	text, err := io.ReadAll(r)
+	return string(text), err
+}
+
+func TestEveryWrappingGivesTheText(t *testing.T) {
+	utf16 := func(order unicode.Endianness) string {
+		return must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(game))
+	}
+	skippable := []byte("\x50\x2a\x4d\x18\x02\x00\x00\x00ab")
+	for name, data := range map[string][]byte{
+		"plain":          []byte(game),
+		"zstd":           zstdOf(game),
+		"zstd frames":    slices.Concat(skippable, zstdOf(game[:9]), skippable, zstdOf(game[9:])),
+		"zstd window":    longWindow(game),
+		"gzip members":   slices.Concat(gzipOf(game[:9]), gzipOf(game[9:])),
+		"bzip2":          must(os.ReadFile("testdata/game.pgn.bz2")),
+		"zip":            zipOf("a", game),
+		"gzip in zip":    zipOf("a", string(gzipOf(game))),
+		"UTF-16 LE":      []byte(utf16(unicode.LittleEndian)),
+		"UTF-16 in zstd": zstdOf(utf16(unicode.BigEndian)),
+	} {
+		for _, arg := range []string{write(t, t.TempDir(), "misleading.txt", data), Stdin} {
+			if got, err := readAll(arg, data); got != game || err != nil {
+				t.Errorf("%s from %s: got %q, %v", name, arg, got, err)
+			}
+		}
+	}
+}
+
+func TestCutOffArchiveIsAnError(t *testing.T) {
+	first := zstdOf(game)
+	for name, c := range map[string]struct {
+		data []byte
+		from int
+	}{
+		"zstd":         {first, 4},
+		"second frame": {slices.Concat(first, first), len(first) + 1},
+		"gzip":         {gzipOf(game), 2},
+		"bzip2":        {must(os.ReadFile("testdata/game.pgn.bz2")), 4},
+		"zip":          {zipOf("a", game), 4},
+	} {
+		for n := c.from; n < len(c.data); n++ {
+			if _, err := readAll(Stdin, c.data[:n]); !errors.Is(err, ErrDamaged) || errors.Is(err, io.ErrUnexpectedEOF) {
+				t.Errorf("%s cut to %d of %d bytes: got %v", name, n, len(c.data), err)
+			}
+		}
+	}
+}
+
+func TestListOrdersAndPassesOver(t *testing.T) {
+	dir := t.TempDir()
+	for name, data := range map[string][]byte{
+		"b/x.pgn":              []byte(game),
+		"b.pgn":                []byte(game),
+		"a.zip":                zipOf("z.pgn", game, "README", "hello", "__MACOSX/._z.pgn", game, "c.epd", "8/8/8/8/8/8/8/K1k5 w - -"),
+		".cache/y.pgn":         []byte(game),
+		"notes.txt":            []byte("hello"),
+		"old.xz":               []byte("\xfd7zXZ\x00"),
+		"shards/manifest.json": nil,
+		"shards/moves.txt":     nil,
+	} {
+		write(t, dir, name, data)
+	}
+	t.Chdir(dir)
+	var got, passed []string
+	sources := must(List([]string{"shards", "."}, nil, func(name string) { passed = append(passed, name) }))
+	for _, s := range sources {
+		got = append(got, filepath.ToSlash(s.Name())+" "+string(s.Kind))
+	}
+	if want := []string{"shards dataset", "a.zip:c.epd positions", "a.zip:z.pgn pgn", "b.pgn pgn", "b/x.pgn pgn"}; !slices.Equal(got, want) {
+		t.Errorf("sources = %q, want %q", got, want)
+	}
+	if want := []string{"shards", "a.zip:README", "notes.txt", "old.xz"}; !slices.Equal(passed, want) {
+		t.Errorf("passed over %q, want %q", passed, want)
+	}
+	if sources[2].Plain || !sources[3].Plain {
+		t.Error("only an uncompressed file is plain")
+	}
+}
+
+func TestListErrors(t *testing.T) {
+	for want, args := range map[string][]string{
+		"no such file":     {"absent.pgn"},
+		"holds no games":   {t.TempDir()},
+		"only once":        {Stdin, Stdin},
+		"in the xz format": {write(t, t.TempDir(), "a", []byte("\xfd7zXZ\x00"))},
+	} {
+		if _, err := List(args, strings.NewReader(game), nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("List(%q) = %v, want %q", args, err, want)
+		}
+	}
+}
+
+func TestHashAndCountCoverTheRawBytes(t *testing.T) {
+	data := zstdOf(strings.Repeat(game, 10000))
+	r := must(must(List([]string{Stdin}, bytes.NewReader(data), nil))[0].OpenHashed())
+	defer r.Close()
+	must(io.Copy(io.Discard, r))
+	if sum := sha256.Sum256(data); r.SHA256() != hex.EncodeToString(sum[:]) || r.RawBytes() != int64(len(data)) {
+		t.Errorf("got %s of %d bytes, want %x of %d", r.SHA256(), r.RawBytes(), sum, len(data))
+	}
+}
+
+func TestKindOf(t *testing.T) {
+	const fen = "8/8/8/8/8/8/8/K1k5 w - - 0 1"
+	for text, want := range map[string]Kind{
+		"":                                PGN,
+		"\ufeff" + game:                   PGN,
+		"From " + fen + "\r" + game:       PGN,
+		"1.e4 {" + fen + "} *":            PGN,
+		`2021 A, B # 1@H[Event "A"]@M1-0`: Lines,
+		"FEN,Evaluation\n" + fen + ",+3":  Positions,
+		"1. b3k3/8/8/8/8/8/8/K7 w - -":    Positions,
+		"Dear reader":                     Unknown,
+	} {
+		if got := kindOf([]byte(text)); got != want {
+			t.Errorf("kindOf(%q) = %s, want %s", text, got, want)
+		}
+	}
+}

@@ -1,0 +1,192 @@
+package input
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxPipedZip bounds a zip archive that comes through a pipe. Its index is at
+// its end, so it has to be held in memory.
+const maxPipedZip = 128 << 20
+
+// List returns the sources that the arguments name, in the order of the
+// arguments and then of sorted paths.
+//
+// Folders and zip archives are searched to any depth. Hidden entries are left
+// out. So are entries that hold no chess, and datasets that were not named
+// themselves (one might be the output); passedOver, if not nil, is told of those.
+func List(args []string, stdin io.Reader, passedOver func(name string)) ([]Source, error) {
+	l := lister{stdin: stdin, passedOver: passedOver}
+	for _, arg := range args {
+		before := len(l.sources)
+		if err := l.addArgument(arg); err != nil {
+			return nil, err
+		}
+		if len(l.sources) == before {
+			return nil, fmt.Errorf("%s holds no games or positions; expected PGN, .lpgn, FEN, EPD or CSV files", arg)
+		}
+	}
+	return l.sources, nil
+}
+
+// TotalSize is the sum of the sizes, or 0 if a pipe makes that unknown.
+func TotalSize(sources []Source) int64 {
+	var total int64
+	for _, s := range sources {
+		if s.pipe != nil {
+			return 0
+		}
+		total += s.Size
+	}
+	return total
+}
+
+type lister struct {
+	stdin      io.Reader
+	passedOver func(name string)
+	sources    []Source
+}
+
+func (l *lister) addArgument(arg string) error {
+	if arg == Stdin {
+		if l.stdin == nil {
+			return errors.New(`standard input ("-") can be read only once`)
+		}
+		pipe := l.stdin
+		l.stdin = nil
+		return l.add(Source{Path: arg, pipe: pipe}, true)
+	}
+	info, err := os.Stat(arg)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return missingError(arg)
+	case err != nil:
+		return err
+	case info.IsDir() && isDataset(arg):
+		l.sources = append(l.sources, Source{Path: arg, Kind: Dataset})
+		return nil
+	case info.IsDir():
+		return l.addFolder(arg)
+	case info.Mode().IsRegular():
+		return l.add(Source{Path: arg, Size: info.Size()}, true)
+	}
+	pipe, err := os.Open(arg) // a named pipe, as from the shell's <(...); it stays open
+	if err != nil {
+		return err
+	}
+	return l.add(Source{Path: arg, pipe: pipe}, true)
+}
+
+type missingError string
+
+func (e missingError) Error() string { return string(e) + ": no such file or folder; check the path" }
+func (e missingError) Unwrap() error { return fs.ErrNotExist }
+
+func (l *lister) addFolder(dir string) error {
+	var files []Source
+	// The trailing separator makes the walk follow dir if it is itself a link.
+	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || filepath.Clean(path) == filepath.Clean(dir):
+			return err
+		case hidden(entry.Name()) && entry.IsDir():
+			return fs.SkipDir
+		case entry.IsDir() && isDataset(path):
+			l.passOver(path)
+			return fs.SkipDir
+		case hidden(entry.Name()) || entry.IsDir():
+			return nil
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			files = append(files, Source{Path: path, Size: info.Size()})
+		} else {
+			l.passOver(path)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(files, func(a, b Source) int {
+		return strings.Compare(filepath.ToSlash(a.Path), filepath.ToSlash(b.Path))
+	})
+	for _, file := range files {
+		if err := l.add(file, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add appends s, or its members if it is a zip archive. A source that the user
+// named is kept whatever it seems to hold.
+func (l *lister) add(s Source, named bool) error {
+	err := s.identify()
+	if errors.Is(err, errZip) {
+		return l.addArchive(s)
+	}
+	return l.keep(s, named, err)
+}
+
+func (l *lister) keep(s Source, named bool, err error) error {
+	switch {
+	case !named && (errors.Is(err, errors.ErrUnsupported) || err == nil && s.Kind == Unknown):
+		l.passOver(s.Name())
+	case err != nil:
+		return err
+	default:
+		l.sources = append(l.sources, s)
+	}
+	return nil
+}
+
+func (l *lister) addArchive(s Source) error {
+	if s.pipe != nil {
+		data, err := io.ReadAll(io.LimitReader(s.pipe, maxPipedZip+1))
+		if err != nil {
+			return readError(s.Path, "zip", err)
+		}
+		if len(data) > maxPipedZip {
+			return fmt.Errorf("%s: a zip archive of over %d MiB cannot come through a pipe; give its path", s.Path, maxPipedZip>>20)
+		}
+		s.data, s.pipe = data, nil
+	}
+	archive, file, err := s.openArchive()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	slices.SortStableFunc(archive.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
+	for _, f := range archive.File {
+		if f.FileInfo().IsDir() || slices.ContainsFunc(strings.Split(f.Name, "/"), hidden) {
+			continue
+		}
+		s.Member, s.Size = f.Name, int64(f.UncompressedSize64)
+		raw, err := openEntry(s.Name(), f)
+		if err != nil {
+			return err
+		}
+		err = s.identifyFrom(raw)
+		if err := l.keep(s, false, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lister) passOver(name string) {
+	if l.passedOver != nil {
+		l.passedOver(name)
+	}
+}
+
+func hidden(name string) bool {
+	return name == "__MACOSX" || strings.HasPrefix(name, ".") && name != "." && name != ".."
+}

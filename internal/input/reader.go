@@ -1,0 +1,202 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"regexp"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// ErrDamaged is wrapped by the error for an archive that is cut off or corrupt.
+// That error never matches io.EOF or io.ErrUnexpectedEOF, so a caller cannot
+// take it for the end of the input.
+var ErrDamaged = errors.New("cut off or damaged")
+
+var errZip = fmt.Errorf("a zip archive can be read only from its own file: %w", errors.ErrUnsupported)
+
+const (
+	maxZstdWindow = 1 << 31 // that of zstd --long=31
+	maxLayers     = 3       // of compression around compression
+	magicSize     = 512     // tar has its mark at byte 257
+)
+
+// A Reader yields the text of a source. UTF-16 comes as UTF-8 without its byte
+// order mark; all other text comes byte for byte. Errors name the source.
+type Reader struct {
+	name    string
+	text    io.Reader
+	raw     rawReader
+	format  string // the innermost compression
+	plain   bool
+	closers []io.Closer
+}
+
+type readOptions struct {
+	hashed      bool
+	noReadAhead bool // nothing reads from the raw stream between calls of Read
+}
+
+func newReader(name string, raw io.ReadCloser, opts readOptions) (*Reader, error) {
+	r := &Reader{name: name, plain: true, closers: []io.Closer{raw}}
+	r.raw.r = raw
+	if opts.hashed {
+		r.raw.hash = sha256.New()
+	}
+	if err := r.unwrap(opts); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// unwrap stacks decoders on the raw stream until text comes out.
+func (r *Reader) unwrap(opts readOptions) error {
+	r.text = &r.raw
+	for range maxLayers + 1 {
+		buffered := bufio.NewReaderSize(r.text, 64<<10)
+		magic, err := buffered.Peek(magicSize)
+		if err != nil && err != io.EOF {
+			return readError(r.name, r.format, err)
+		}
+		switch format := formatOf(magic); format {
+		case "":
+			r.text = buffered
+			return nil
+		case "UTF-16":
+			r.text, r.plain = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM).NewDecoder().Reader(buffered), false
+			return nil
+		case "zip":
+			return fmt.Errorf("%s: %w", r.name, errZip)
+		case "zstd", "gzip", "bzip2":
+			r.format, r.plain = format, false
+			if r.text, err = r.decompress(buffered, opts); err != nil {
+				return readError(r.name, format, err)
+			}
+		default:
+			return unsupported(r.name, "in the "+format+" format")
+		}
+	}
+	return unsupported(r.name, "compressed over and over")
+}
+
+func (r *Reader) decompress(packed io.Reader, opts readOptions) (io.Reader, error) {
+	switch r.format {
+	case "gzip":
+		return gzip.NewReader(packed)
+	case "bzip2":
+		return bzip2.NewReader(packed), nil
+	}
+	options := []zstd.DOption{zstd.WithDecoderMaxWindow(maxZstdWindow)}
+	if opts.noReadAhead {
+		options = append(options, zstd.WithDecoderConcurrency(1))
+	}
+	decoder, err := zstd.NewReader(packed, options...)
+	if err != nil {
+		return nil, err
+	}
+	r.closers = append(r.closers, decoder.IOReadCloser())
+	return decoder, nil
+}
+
+var bzip2Magic = regexp.MustCompile(`^BZh[1-9](1AY|\x17rE|.{0,2}$)`)
+
+func formatOf(magic []byte) string {
+	begins := func(prefix string) bool { return bytes.HasPrefix(magic, []byte(prefix)) }
+	switch {
+	case begins("\x28\xb5\x2f\xfd"), len(magic) >= 4 && magic[0]&0xf0 == 0x50 && string(magic[1:4]) == "\x2a\x4d\x18":
+		return "zstd" // the second form is a skippable frame, as pzstd writes first
+	case begins("\x1f\x8b"):
+		return "gzip"
+	case bzip2Magic.Match(magic):
+		return "bzip2"
+	case begins("PK\x03\x04"), begins("PK\x05\x06"):
+		return "zip"
+	case begins("\xff\xfe\x00\x00"), begins("\x00\x00\xfe\xff"):
+		return "UTF-32"
+	case begins("\xff\xfe"), begins("\xfe\xff"):
+		return "UTF-16"
+	case begins("\xfd7zXZ\x00"):
+		return "xz"
+	case begins("7z\xbc\xaf"):
+		return "7z"
+	case begins("Rar!\x1a"):
+		return "RAR"
+	case begins("\x04\x22\x4d\x18"):
+		return "LZ4"
+	case len(magic) >= 263 && string(magic[257:262]) == "ustar" && magic[262] <= ' ' && magic[99] == 0:
+		return "tar"
+	}
+	return ""
+}
+
+func (r *Reader) Read(p []byte) (int, error) {
+	n, err := r.text.Read(p)
+	if err != nil && err != io.EOF {
+		err = readError(r.name, r.format, err)
+	}
+	return n, err
+}
+
+// RawBytes is how much of the source has been taken so far, before
+// decompression. Any goroutine may ask.
+func (r *Reader) RawBytes() int64 { return r.raw.count.Load() }
+
+// SHA256 returns the hash of the raw bytes in hexadecimal, as sha256sum prints
+// it. The reader must come from OpenHashed and must have returned io.EOF.
+func (r *Reader) SHA256() string { return hex.EncodeToString(r.raw.hash.Sum(nil)) }
+
+// Close releases the file and the decoders.
+func (r *Reader) Close() error {
+	var err error
+	for _, c := range r.closers {
+		err = errors.Join(err, c.Close())
+	}
+	return err
+}
+
+type rawReader struct {
+	r     io.Reader
+	hash  hash.Hash
+	count atomic.Int64
+}
+
+func (r *rawReader) Read(p []byte) (int, error) {
+	n, err := r.r.Read(p)
+	r.count.Add(int64(n))
+	if r.hash != nil {
+		r.hash.Write(p[:n])
+	}
+	return n, err
+}
+
+func readError(name, format string, err error) error {
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return err // from the file system, and it names the file
+	}
+	what := "the input"
+	if format != "" {
+		what = "the " + format + " data"
+	}
+	return fmt.Errorf("%s: %s is %w (%s); fetch or copy the file again", name, what, ErrDamaged, err.Error())
+}
+
+type unsupportedError string
+
+func (e unsupportedError) Error() string { return string(e) }
+func (e unsupportedError) Unwrap() error { return errors.ErrUnsupported }
+
+func unsupported(name, what string) error {
+	return unsupportedError(name + " is " + what + `, which chessmill cannot read; unpack or convert it first, or pipe its text to "-"`)
+}
