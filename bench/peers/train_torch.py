@@ -2,7 +2,8 @@
 
 PyTorch gets every advantage. The boards lie in memory, already shuffled and in the type that the
 first layer takes, so a batch is a slice. AdamW is the fused one, denormals are flushed, and the
-first steps are not timed. The boards are random, as a dense product takes the same time on any.
+first steps are not timed. The boards are random, with as many pieces as a real one has on average.
+--sparse sums the first layer's rows for those pieces, without a bias, in place of a dense product.
 Prints one line of JSON.
 """
 
@@ -17,18 +18,25 @@ from torch import nn
 BATCHES, WARM_UP_STEPS, PIECES = 16, 3, 24
 
 
-def network(sizes: list[int]) -> nn.Module:
-    layers: list[nn.Module] = []
-    for inputs, outputs in pairwise(sizes):
-        layers += [nn.Linear(inputs, outputs), nn.LeakyReLU(inplace=True)]
-    return nn.Sequential(*layers, nn.Linear(sizes[-1], 1), nn.Sigmoid())
+def network(sizes: list[int], sparse: bool) -> nn.Module:
+    inputs, width = sizes[:2]
+    layers: list[nn.Module] = [
+        nn.EmbeddingBag(inputs, width, mode="sum") if sparse else nn.Linear(inputs, width)
+    ]
+    for inputs, width in pairwise([*sizes[1:], 1]):
+        layers += [nn.LeakyReLU(inplace=True), nn.Linear(inputs, width)]
+    return nn.Sequential(*layers, nn.Sigmoid())
 
 
-def measure(sizes: list[int], batch_size: int, bf16: bool, seconds: float) -> dict[str, float]:
-    model = network(sizes)
+def measure(
+    sizes: list[int], batch_size: int, bf16: bool, sparse: bool, seconds: float
+) -> dict[str, float]:
+    model = network(sizes, sparse)
     optimizer = torch.optim.AdamW(model.parameters(), fused=True)
-    boards = torch.rand(BATCHES, batch_size, sizes[0]) < PIECES / sizes[0]
-    boards = boards.to(torch.bfloat16 if bf16 else torch.float32)
+    boards = torch.randint(sizes[0], (BATCHES, batch_size, PIECES))
+    if not sparse:
+        dtype = torch.bfloat16 if bf16 else torch.float32
+        boards = torch.zeros(BATCHES, batch_size, sizes[0], dtype=dtype).scatter_(2, boards, 1)
     batches = cycle(zip(boards, torch.rand(BATCHES, batch_size, 1), strict=True))
 
     def step() -> None:
@@ -52,6 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--layers", default="768,256,32", help="the input and the hidden layers")
     parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
+    parser.add_argument("--sparse", action="store_true", help="first layer as an EmbeddingBag")
     parser.add_argument("--batch-size", type=int, default=1000)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=5)
@@ -60,7 +69,8 @@ def main() -> None:
     torch.set_num_threads(args.threads)
     torch.manual_seed(1)
     sizes = [int(size) for size in args.layers.split(",")]
-    print(json.dumps(measure(sizes, args.batch_size, args.precision == "bf16", args.seconds)))
+    bf16 = args.precision == "bf16"
+    print(json.dumps(measure(sizes, args.batch_size, bf16, args.sparse, args.seconds)))
 
 
 if __name__ == "__main__":
