@@ -1,0 +1,145 @@
+package uci
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// greetingTimeout bounds the wait for "uciok". Engines do their slow work
+// later, so a program that takes longer is not one.
+const greetingTimeout = 8 * time.Second
+
+// Engine is one running engine. It serves one goroutine at a time.
+type Engine struct {
+	config   Config
+	link     *link // nil after a fault, until the next search
+	name     string
+	options  declarations
+	chess960 bool // the value of UCI_Chess960
+	cutShort bool // the last search overran and left a hash that depends on timing
+	stats    Stats
+}
+
+// Stats counts the work of an engine or a pool.
+type Stats struct {
+	Searches int64
+	Nodes    int64
+	Restarts int64
+	// Busy is the time between asking for a search and reading its best move.
+	Busy time.Duration
+	// CPU is the processor time of the engine programs that have ended, so it
+	// is whole after Close. It is zero for an engine in this process.
+	CPU time.Duration
+}
+
+// Start starts an engine, sets its options and waits until it is ready.
+func Start(ctx context.Context, config Config) (*Engine, error) {
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	e := &Engine{config: config}
+	if err := e.launch(ctx); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// Name returns the name that the engine gave, or else that of its program.
+func (e *Engine) Name() string { return e.name }
+
+// HasOption reports whether the engine offers the option, in any letter case.
+func (e *Engine) HasOption(name string) bool {
+	_, ok := e.options.find(name)
+	return ok
+}
+
+// Stats returns what the engine has done so far.
+func (e *Engine) Stats() Stats { return e.stats }
+
+// Close asks the engine to quit, and kills it if it does not.
+func (e *Engine) Close() {
+	if e.link == nil {
+		return
+	}
+	_ = e.talk(context.Background(), quitGrace, func(x *exchange) error {
+		err := x.send("quit")
+		x.link.toEngine.Close()
+		x.link.waitExit(quitGrace)
+		return err
+	})
+	e.kill()
+}
+
+func (e *Engine) kill() {
+	if e.link != nil {
+		e.stats.CPU += e.link.close()
+		e.link = nil
+	}
+}
+
+// launch starts the program. Its errors are never faults: an engine that
+// cannot start is not worth another try.
+func (e *Engine) launch(ctx context.Context) (err error) {
+	if e.link, err = connect(&e.config); err != nil {
+		return fmt.Errorf("%s: %w", e.config.label(), err)
+	}
+	e.name, e.options, e.chess960 = filepath.Base(e.config.Program), nil, false
+	err = e.talk(ctx, greetingTimeout, e.greet)
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fmt.Errorf("%s does not speak UCI: asked \"uci\", it %s; name a UCI engine, such as stockfish",
+			fault.Engine, fault.Reason)
+	}
+	if err != nil {
+		return err
+	}
+	if e.link == nil {
+		return fmt.Errorf("%s: %w", e.config.label(), cmp.Or(ctx.Err(), context.DeadlineExceeded))
+	}
+	err = e.talk(ctx, max(e.config.Timeout, greetingTimeout), e.setUp)
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fmt.Errorf("%s %s while its options were set; check them", fault.Engine, fault.Reason)
+	}
+	return err
+}
+
+func (e *Engine) greet(x *exchange) error {
+	if err := x.send("uci"); err != nil {
+		return err
+	}
+	for {
+		words, err := x.receive()
+		switch {
+		case err != nil || words[0] == "uciok":
+			return err
+		case len(words) > 2 && words[0] == "id" && words[1] == "name":
+			e.name = strings.Join(words[2:], " ")
+		case words[0] == "option":
+			if d, ok := parseDeclaration(words[1:]); ok {
+				e.options = append(e.options, d)
+			}
+		}
+	}
+}
+
+func (e *Engine) setUp(x *exchange) error {
+	var defaults []Option
+	if e.config.Defaults != nil {
+		defaults = e.config.Defaults(e.name)
+	}
+	commands, err := e.options.commands(defaults, e.config.Options)
+	if err != nil {
+		return fmt.Errorf("%s: %w", e.config.label(), err)
+	}
+	for _, o := range e.config.Options {
+		if strings.EqualFold(o.Name, chess960Option) {
+			e.chess960 = strings.EqualFold(o.Value, "true")
+		}
+	}
+	if err := x.send(append(commands, "ucinewgame", "isready")...); err != nil {
+		return err
+	}
+	return x.await("readyok")
+}
