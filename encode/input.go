@@ -1,0 +1,131 @@
+package encode
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+)
+
+// Features says what a network is fed after the board, which always comes first.
+type Features struct {
+	// History adds the earlier boards, latest first.
+	History bool
+	// State then adds 13 inputs: Black to move, the castling rights K, Q, k and q,
+	// and the en passant file, a to h.
+	State bool
+}
+
+const stateSize = 1 + 4 + 8
+
+// ParseFeatures reads names that Names returns, in any order.
+func ParseFeatures(names []string) (Features, error) {
+	for _, name := range names {
+		if name != "board" && name != "history" && name != "state" {
+			return Features{}, fmt.Errorf("unknown feature %q: choose among board, history and state", name)
+		}
+	}
+	if !slices.Contains(names, "board") {
+		return Features{}, errors.New("the features must include board")
+	}
+	return Features{History: slices.Contains(names, "history"), State: slices.Contains(names, "state")}, nil
+}
+
+// Names returns "board", followed by "history" and "state" if they are fed.
+func (f Features) Names() []string {
+	names := []string{"board"}
+	if f.History {
+		names = append(names, "history")
+	}
+	if f.State {
+		names = append(names, "state")
+	}
+	return names
+}
+
+// String returns the names, joined by commas.
+func (f Features) String() string { return strings.Join(f.Names(), ",") }
+
+// MarshalJSON writes the names as a list.
+func (f Features) MarshalJSON() ([]byte, error) { return json.Marshal(f.Names()) }
+
+// UnmarshalJSON reads a list of names.
+func (f *Features) UnmarshalJSON(data []byte) error {
+	var names []string
+	err := json.Unmarshal(data, &names)
+	if err == nil {
+		*f, err = ParseFeatures(names)
+	}
+	return err
+}
+
+// Input defines a network's input vector. Every value in it is 0, 1 or −1.
+type Input struct {
+	Encoding
+	Features Features `json:"features"`
+}
+
+// Negative is set in the index of an input whose value is −1.
+const Negative = 1 << 15
+
+// Validate reports why no network can have this input, if so.
+func (in Input) Validate() error {
+	if in.Features.History && in.History == 0 {
+		return errors.New("the history feature needs a dataset built with a history")
+	}
+	return in.Encoding.Validate()
+}
+
+// Size returns the length of the vector.
+func (in Input) Size() int {
+	size := in.Spec.Size()
+	if in.Features.History {
+		size *= 1 + in.History
+	}
+	if in.Features.State {
+		size += stateSize
+	}
+	return size
+}
+
+// AppendActive appends the index of each non-zero input of a sample, with
+// Negative set where the value is −1. It reads only the features that are fed.
+func (in Input) AppendActive(active []uint16, s *Sample) []uint16 {
+	active = in.Spec.appendActive(active, &s.Board, 0)
+	if in.Features.History {
+		for i := range in.History {
+			active = in.Spec.appendActive(active, &s.History[i], (1+i)*in.Spec.Size())
+		}
+	}
+	if in.Features.State {
+		state := uint64(s.Castling&15) << 1
+		if s.BlackToMove {
+			state |= 1
+		}
+		if s.EnPassant != 0 {
+			state |= 1 << (5 + s.EnPassant&7)
+		}
+		active = appendBits(active, state, uint16(in.Size()-stateSize))
+	}
+	return active
+}
+
+func (s Spec) appendActive(active []uint16, planes *Planes, offset int) []uint16 {
+	for piece, plane := range planes {
+		first := uint16(offset + 64*piece)
+		if piece >= 6 && s.signed() {
+			first = (first - 384) | Negative
+		}
+		active = appendBits(active, plane, first)
+	}
+	return active
+}
+
+func appendBits(active []uint16, set uint64, first uint16) []uint16 {
+	for ; set != 0; set &= set - 1 {
+		active = append(active, first+uint16(bits.TrailingZeros64(set)))
+	}
+	return active
+}
