@@ -1,0 +1,130 @@
+// Package cli is chessmill's command line: flags, config files, progress and
+// printing. The work itself is done by the packages that it calls.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit codes.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// version is set when a release is linked.
+var version string
+
+// app is what every command shares.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	json           bool
+	config         configFile
+	progress       *progress
+}
+
+var commands []func(*app) *cobra.Command
+
+func register(constructors ...func(*app) *cobra.Command) {
+	commands = append(commands, constructors...)
+}
+
+// Main runs chessmill with the process's arguments and returns its exit code.
+// If command is not empty, the program is that subcommand alone.
+func Main(command string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, progress: newProgress(os.Stderr)}
+	a.stderr = a.progress
+	return a.execute(ctx, a.newRoot(command), os.Args[1:])
+}
+
+func (a *app) newRoot(only string) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "chessmill",
+		Short: "From chess games to training data to a trained network",
+		Example: `  chessmill run                    # the whole loop on the built-in sample
+  chessmill build-dataset --spec 12x8x8 --flip games.pgn.zst
+  chessmill train --epochs 10`,
+	}
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand(a))
+	}
+	a.config.commands = root.Commands()
+	for _, cmd := range a.config.commands {
+		if cmd.Name() == only {
+			root.RemoveCommand(cmd)
+			root = cmd
+			break
+		}
+	}
+	root.Version = versionName()
+	root.SetVersionTemplate("chessmill {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
+	root.PersistentFlags().StringVar(&a.config.path, "config", "", "TOML `file` with flags, in a table named for the command")
+	root.SetFlagErrorFunc(suggestFlag)
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	return root
+}
+
+func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) int {
+	// Whatever fails before a command starts is a mistake in how it was called.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := a.config.apply(cmd.Name(), cmd.Flags()); err != nil {
+			return err
+		}
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	a.progress.clear()
+
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return exitDone
+	case ctx.Err() != nil:
+		fmt.Fprintf(a.stderr, "%s: interrupted\n", cmd.CommandPath())
+		return exitInterrupted
+	case misused || !started:
+		fmt.Fprintf(a.stderr, "%[1]s: %[2]v\nSee '%[1]s --help'.\n", cmd.CommandPath(), err)
+		return exitUsage
+	}
+	fmt.Fprintf(a.stderr, "%s: %v\n", cmd.CommandPath(), err)
+	return exitFailed
+}
+
+// usageError is a mistake in the command line or a config file.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func versionName() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// configFile is the TOML file of --config: flags, in a table for each command.
+type configFile struct {
+	path     string
+	commands []*cobra.Command
+}
+
+// apply sets those of a command's flags that its table names and that were not typed.
+func (c *configFile) apply(command string, flags *pflag.FlagSet) error {
+	if c.path == "" {
+		return nil
+	}
+	tables, err := c.read()
+	if err != nil {
+		return usageError{err}
+	}
+	table := tables[command]
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		if err := setFromConfig(flags, key, table[key]); err != nil {
+			return usagef("%s: [%s]: %w", c.path, command, err)
+		}
+	}
+	return nil
+}
+
+func (c *configFile) read() (map[string]map[string]any, error) {
+	text, err := os.ReadFile(c.path)
+	if err != nil {
+		return nil, err
+	}
+	top, err := parseTOML(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.path, err)
+	}
+	var names []string
+	for _, cmd := range c.commands {
+		names = append(names, cmd.Name())
+	}
+	tables := map[string]map[string]any{}
+	for _, key := range slices.Sorted(maps.Keys(top)) {
+		table, isTable := top[key].(map[string]any)
+		switch name := flagName(key); {
+		case !isTable:
+			return nil, fmt.Errorf("%s: %q must stand in a table named for its command, such as [train]", c.path, key)
+		case !slices.Contains(names, name):
+			return nil, fmt.Errorf("%s: unknown table [%s]; did you mean [%s]?", c.path, key, nearest(name, names))
+		case tables[name] != nil:
+			return nil, fmt.Errorf("%s: the table [%s] is given twice", c.path, name)
+		default:
+			tables[name] = table
+		}
+	}
+	return tables, nil
+}
+
+// parseTOML also takes what Windows editors save: a byte order mark, UTF-16, a closing Ctrl-Z.
+func parseTOML(text []byte) (map[string]any, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, err
+	}
+	text = bytes.ReplaceAll(bytes.TrimRight(text, "\x1a\x00"), []byte("\r\n"), []byte("\n"))
+	var top map[string]any
+	err = toml.Unmarshal(bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), &top)
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := syntax.Position()
+		err = fmt.Errorf("line %d, column %d: %s", line, column, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	return top, err
+}
+
+// flagName lets a config file write Batch_Size for batch-size.
+func flagName(key string) string { return strings.ReplaceAll(strings.ToLower(key), "_", "-") }
+
+func setFromConfig(flags *pflag.FlagSet, key string, value any) error {
+	flag := flags.Lookup(flagName(key))
+	if flag == nil {
+		return fmt.Errorf("unknown key %q; did you mean %q?", key, nearest(flagName(key), flagNames(flags)))
+	}
+	if flag.Changed {
+		return nil
+	}
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	words := make([]string, len(items))
+	for i, item := range items {
+		switch item := item.(type) {
+		case []any, map[string]any:
+			return fmt.Errorf("%s takes a value or a plain list", key)
+		case float64:
+			words[i] = strconv.FormatFloat(item, 'f', -1, 64) // so that 1e6 is a whole number
+		default:
+			words[i] = fmt.Sprint(item)
+		}
+	}
+	var err error
+	if slice, ok := flag.Value.(pflag.SliceValue); ok && isList {
+		err, flag.Changed = slice.Replace(words), true
+	} else {
+		err = flags.Set(flag.Name, strings.Join(words, ","))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	return nil
+}

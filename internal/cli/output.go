@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// result prints a command's result: value as JSON with --json, else what text writes.
+func (a *app) result(value any, text func(w io.Writer)) error {
+	if a.json {
+		encoder := json.NewEncoder(a.stdout)
+		encoder.SetEscapeHTML(false)
+		a.progress.clear()
+		return encoder.Encode(value)
+	}
+	var out strings.Builder
+	text(&out)
+	a.progress.clear()
+	_, err := io.WriteString(a.stdout, out.String())
+	return err
+}
+
+// notef prints a line on standard error.
+func (a *app) notef(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
+
+// warnf prints a warning on standard error.
+func (a *app) warnf(format string, args ...any) { a.notef("warning: "+format, args...) }
+
+// mayWrite refuses a path that holds a file already, unless --force was given.
+func mayWrite(path string, force bool) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !force {
+		return fmt.Errorf("%s exists: choose another name, or replace it with --force", path)
+	}
+	return nil
+}
+
+// thousands writes 1234567 as "1,234,567".
+func thousands[N ~int | ~int64 | ~uint64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
