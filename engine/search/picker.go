@@ -1,0 +1,125 @@
+package search
+
+import (
+	"math"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+// A picker hands out a node's moves, the most promising first. It works in
+// stages, since most nodes are refuted before the later ones are needed.
+type picker struct {
+	stage      stage
+	first      board.Move
+	everything bool // if not, only captures and promotions that lose nothing
+	wantQuiets bool // may be switched off on the way
+	generated  []board.Move
+	ranked     []rankedMove
+	losing     []board.Move
+}
+
+type stage uint8
+
+const (
+	firstMove stage = iota
+	rankCaptures
+	soundCaptures
+	rankQuiets
+	quietMoves
+	losingCaptures
+)
+
+// A rankedMove has its rank above its move, so that numbers compare as ranks do.
+type rankedMove int32
+
+func (p *picker) start(first board.Move, everything bool) {
+	p.stage, p.first, p.everything, p.wantQuiets = firstMove, first, everything, everything
+	p.ranked, p.losing = p.ranked[:0], p.losing[:0]
+}
+
+// pick returns the frame's next move, or NoMove.
+func (w *worker) pick(f *frame) board.Move {
+	p, position := &f.picker, &f.position
+	switch p.stage {
+	case firstMove:
+		p.stage++
+		if m := p.first; m != board.NoMove && (p.everything || !isQuiet(position, m)) && isLegal(position, m) {
+			return m
+		}
+		fallthrough
+	case rankCaptures:
+		p.stage++
+		p.generated = position.LegalCaptures(p.generated[:0])
+		for _, m := range p.generated {
+			p.add(m, 8*gain(position, m)-int(position.RoleAt(m.From())))
+		}
+		fallthrough
+	case soundCaptures:
+		for len(p.ranked) > 0 {
+			m := p.takeBest()
+			if role := m.Promotion(); (role == board.NoRole || role == board.Queen) && gainsAtLeast(position, m, 0) {
+				return m
+			}
+			if p.everything {
+				p.losing = append(p.losing, m)
+			}
+		}
+		p.stage++
+		fallthrough
+	case rankQuiets:
+		p.stage++
+		if p.wantQuiets {
+			w.rankQuiets(f)
+		}
+		fallthrough
+	case quietMoves:
+		if p.wantQuiets && len(p.ranked) > 0 {
+			return p.takeBest()
+		}
+		p.stage++
+	}
+	if len(p.losing) == 0 {
+		return board.NoMove
+	}
+	m := p.losing[0]
+	p.losing = append(p.losing[:0], p.losing[1:]...)
+	return m
+}
+
+func (w *worker) rankQuiets(f *frame) {
+	p := &f.picker
+	p.generated = f.position.LegalMoves(p.generated[:0])
+	for _, m := range p.generated {
+		switch {
+		case !isQuiet(&f.position, m):
+		case m == f.killer:
+			p.add(m, math.MaxInt16)
+		default:
+			p.add(m, w.history.merit(f, m))
+		}
+	}
+}
+
+func (p *picker) add(m board.Move, rank int) {
+	if m != p.first {
+		p.ranked = append(p.ranked, rankedMove(rank)<<16|rankedMove(m))
+	}
+}
+
+// takeBest removes the best move. It swaps by min and max because a branch
+// here would be mispredicted often.
+func (p *picker) takeBest() board.Move {
+	rest := p.ranked[:len(p.ranked)-1]
+	best := p.ranked[len(rest)]
+	for i, other := range rest {
+		rest[i], best = min(best, other), max(best, other)
+	}
+	p.ranked = rest
+	return board.Move(best)
+}
+
+// isLegal checks a move from the table, which may belong to another position.
+func isLegal(p *board.Position, m board.Move) bool {
+	found, ok := p.FindMove(m.From(), m.To(), m.Promotion())
+	return ok && found == m
+}

@@ -1,0 +1,106 @@
+package search
+
+import (
+	"math"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+// A bound says how a stored value relates to the true one.
+type bound uint8
+
+const (
+	atLeast bound = 1 << iota
+	atMost
+	exact = atLeast | atMost
+)
+
+// An entry is what an earlier visit found out about a position.
+type entry struct {
+	move        board.Move
+	value, eval int16
+	depth       uint8
+	bound       bound // 0 for a position that was not found
+}
+
+// settles reports whether the entry's value alone decides a search of the window.
+func (e entry) settles(value, alpha, beta int) bool {
+	return e.bound == exact || e.bound == atLeast && value >= beta || e.bound == atMost && value <= alpha
+}
+
+// A slot holds an entry without a lock. Its seal is 48 bits of the hash and 16
+// of the generation, XORed with the data, so that halves written by two threads
+// match no position.
+type slot struct{ seal, data atomic.Uint64 }
+
+// table is the transposition table that all threads share. Each search is a
+// generation, and entries older than the oldest valid one count as absent: that
+// is how it is cleared without being touched.
+type table struct {
+	slots              []slot
+	generation, oldest uint16
+}
+
+func newTable(mebibytes int) table {
+	const slotBytes, pageBytes = 16, 4096
+	t := table{slots: make([]slot, mebibytes<<20/slotBytes), oldest: 1}
+	// The system maps a page at its first use, which would slow the first search fivefold.
+	for i := 0; i < len(t.slots); i += pageBytes / slotBytes {
+		t.slots[i].data.Store(0)
+	}
+	return t
+}
+
+func (t *table) age() {
+	if t.generation < math.MaxUint16 {
+		t.generation++
+	}
+}
+
+func (t *table) clear() {
+	// Wiping only here, and long before the numbers run out, keeps the searches
+	// that follow independent of those before.
+	if t.generation > math.MaxUint16/2 {
+		clear(t.slots)
+		t.generation = 0
+	}
+	t.oldest = t.generation + 1
+}
+
+func (t *table) slot(hash uint64) *slot {
+	index, _ := bits.Mul64(hash, uint64(len(t.slots)))
+	return &t.slots[index]
+}
+
+func (t *table) probe(hash uint64) entry {
+	s := t.slot(hash)
+	data := s.data.Load()
+	if seal := s.seal.Load() ^ data; seal>>16 != hash<<16>>16 || uint16(seal) < t.oldest {
+		return entry{}
+	}
+	return entry{board.Move(data), int16(data >> 16), int16(data >> 32), uint8(data >> 48), bound(data >> 56)}
+}
+
+func (t *table) store(hash uint64, e entry) {
+	s := t.slot(hash)
+	old := s.data.Load()
+	seal := s.seal.Load() ^ old
+	const slack = 3 // a newer entry is worth this many half-moves of depth
+	if uint16(seal) == t.generation && e.bound != exact && e.depth+slack < uint8(old>>48) {
+		return
+	}
+	data := uint64(e.move) | uint64(uint16(e.value))<<16 | uint64(uint16(e.eval))<<32 | uint64(e.depth)<<48 | uint64(e.bound)<<56
+	s.data.Store(data)
+	s.seal.Store((hash<<16 | uint64(t.generation)) ^ data)
+}
+
+func (t *table) permille() (used int) {
+	for i := range 1000 {
+		if s := &t.slots[i]; uint16(s.seal.Load()^s.data.Load()) == t.generation {
+			used++
+		}
+	}
+	return used
+}

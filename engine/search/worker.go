@@ -1,0 +1,118 @@
+package search
+
+import (
+	"sync/atomic"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+// A worker is one thread of a search.
+type worker struct {
+	table     *table
+	evaluator Evaluator
+	team      []*worker // every worker, this one included
+	limits    limits
+	stopped   bool // once set, values mean nothing and the search unwinds
+
+	depth, selDepth int
+	nodes           uint64
+	sharedNodes     atomic.Uint64 // nodes, now and then, for the other workers to read
+
+	rootMoves []board.Move // those with a line come first, best first
+	line      int          // the line being searched; the moves of earlier lines are left out
+	rootValue int          // of the move that heads stack[0].pv
+
+	// The hashes of the game's positions, and from rootIndex on those of the stack.
+	hashes    []uint64
+	rootIndex int
+	stack     [maxPly + 1]frame
+	history   history
+}
+
+// A frame is a node on the way from the root to the one being searched.
+type frame struct {
+	position   board.Position
+	inCheck    bool
+	passed     bool // reached by a null move
+	reversible int  // how many of the positions before it could recur
+	static     int  // its evaluation, or noValue in check
+	killer     board.Move
+	// How quiet moves have fared as answers to the move that led here, and to the
+	// one before; nil at the root and after a null move.
+	replies, followUps *continuation
+	pv                 []board.Move
+	picker             picker
+}
+
+// play makes a move, or passes for NoMove, and so fills the next frame.
+func (w *worker) play(ply int, m board.Move) *frame {
+	f, next := &w.stack[ply], &w.stack[ply+1]
+	next.position, next.passed, next.followUps = f.position, m == board.NoMove, f.replies
+	if next.passed {
+		next.position.Pass()
+		next.inCheck, next.reversible, next.replies = false, 0, nil
+	} else {
+		next.position.Play(m)
+		next.inCheck = next.position.InCheck()
+		next.reversible = min(f.reversible+1, next.position.HalfmoveClock())
+		next.replies = w.history.after(&f.position, m)
+	}
+	next.pv = next.pv[:0]
+	w.hashes[w.rootIndex+ply+1] = next.position.Hash()
+	w.visit(ply + 1)
+	return next
+}
+
+func (w *worker) hash(ply int) uint64 { return w.hashes[w.rootIndex+ply] }
+
+// drawn reports whether a rule makes the node a draw. One repetition inside the
+// tree is enough, as whoever allowed it can allow the next.
+func (w *worker) drawn(ply int) bool {
+	f := &w.stack[ply]
+	if f.position.HalfmoveClock() >= 100 {
+		return !f.inCheck || f.position.HasLegalMove()
+	}
+	seen := false
+	for back := 4; back <= f.reversible; back += 2 {
+		if w.hash(ply-back) == w.hash(ply) {
+			if seen || back < ply {
+				return true
+			}
+			seen = true
+		}
+	}
+	return f.position.InsufficientMaterial()
+}
+
+// evaluate sets the node's static value. It returns the evaluation to store in
+// the table, and the best guess at the node's value.
+func (w *worker) evaluate(ply int, known entry) (eval, guess int) {
+	f := &w.stack[ply]
+	if f.inCheck {
+		f.static = noValue
+		return noValue, noValue
+	}
+	eval, found := int(known.eval), known.bound != 0
+	if !found {
+		if eval, found = loneKing(&f.position); !found {
+			eval = max(-maxEvaluation, min(w.evaluator.Evaluate(&f.position, ply), maxEvaluation))
+		}
+	}
+	// Part of an advantage fades as the fifty-move rule draws near, which urges progress.
+	f.static = eval - max(-400, min(eval, 400))*min(f.position.HalfmoveClock(), 100)/200
+	if value := int(known.value); !isMate(value) && known.settles(value, f.static, f.static) {
+		return eval, value
+	}
+	return eval, f.static
+}
+
+// remember stores the outcome of searching a node with the window alpha to beta.
+func (w *worker) remember(ply, depth, alpha, beta, value, eval int, best board.Move) {
+	e := entry{move: best, value: int16(rebase(value, ply)), eval: int16(eval), depth: uint8(depth), bound: exact}
+	if value >= beta {
+		e.bound = atLeast
+	} else if value <= alpha {
+		e.bound = atMost
+	}
+	w.table.store(w.hash(ply), e)
+}

@@ -1,0 +1,144 @@
+// Package server lets chess programs use chessmill's search through the
+// Universal Chess Interface.
+package server
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/search"
+)
+
+// Options set up a server. The zero value is usable.
+type Options struct {
+	Name       string            // what "id name" says; "chessmill" if empty
+	EvalFile   string            // the first value of the option of that name: a checkpoint
+	Evaluation search.Evaluation // what scores positions while EvalFile is empty; nil: search.PieceSquare
+}
+
+// Serve answers the commands from in until "quit", the end of in or the end of
+// ctx. A faulty command is answered with an "info string" and ends nothing. At
+// the end of in, searches that have a limit are finished first.
+//
+// A Read of in may still be waiting when Serve returns.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	s := &server{options: options, out: newOutput(out, cancel), start: board.Start(), position: board.Start()}
+	if err := s.setDefaults(); err != nil {
+		return err
+	}
+	s.jobs = startQueue(ctx)
+	commands := readCommands(ctx, in)
+	var err error
+	for running := true; running; {
+		select {
+		case <-ctx.Done():
+			running = false
+		case c := <-commands:
+			running, err = s.receive(c)
+		}
+	}
+	s.jobs.finish()
+	if err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// server holds what the commands so far have set. A search takes what it needs
+// when "go" arrives, so no later command has to wait for it.
+type server struct {
+	options Options
+	out     *output
+	jobs    *queue
+	settings
+
+	start, position board.Position
+	moves           []board.Move // from start to position
+
+	engine *search.Engine // nil until it is needed, and after its options change
+	forget bool           // the next search starts afresh
+}
+
+// receive acts on one line, and reports whether to wait for another.
+func (s *server) receive(c command) (more bool, err error) {
+	switch {
+	case c.err == io.EOF:
+		return false, nil
+	case c.err == errTooLong:
+		s.out.note("%v", c.err)
+		return true, nil
+	case c.err != nil:
+		s.jobs.stop()
+		return false, fmt.Errorf("reading commands: %w", c.err)
+	}
+	// The protocol asks that unknown words before a command be skipped.
+	for rest := c.line; rest != ""; {
+		var word string
+		if word, rest = cutWord(rest); word == "quit" {
+			s.jobs.stop()
+			return false, nil
+		}
+		if s.execute(word, rest) {
+			return true, nil
+		}
+	}
+	if c.line != "" {
+		s.out.note("Unknown command: %.80q", c.line)
+	}
+	return true, nil
+}
+
+func (s *server) execute(name, arguments string) (known bool) {
+	var err error
+	switch name {
+	case "uci":
+		s.identify()
+	case "isready":
+		s.readyEngine()
+		s.out.send("readyok\n")
+	case "setoption":
+		err = s.setOption(arguments)
+	case "ucinewgame":
+		s.forget = true
+	case "position":
+		err = s.setPosition(strings.Fields(arguments))
+	case "go":
+		s.startSearch(strings.Fields(arguments))
+	case "stop":
+		s.jobs.stop()
+	case "ponderhit":
+		s.jobs.ponderHit()
+	case "debug", "register":
+	default:
+		return false
+	}
+	if err != nil {
+		s.out.note("%s: %v", name, err)
+	}
+	return true
+}
+
+func (s *server) identify() {
+	name := s.options.Name
+	if name == "" {
+		name = "chessmill"
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "id name %s\nid author the chessmill authors\n", name)
+	for _, o := range s.declared {
+		fmt.Fprintf(&text, "option name %s type %s\n", o.name, o.kind)
+	}
+	s.out.send(text.String() + "uciok\n")
+}
+
+func (s *server) readyEngine() *search.Engine {
+	if s.engine == nil {
+		s.engine = search.New(s.search)
+	}
+	return s.engine
+}
