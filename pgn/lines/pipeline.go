@@ -1,0 +1,119 @@
+package lines
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A chunk is one goroutine's piece of the input and what it makes of it.
+type chunk struct {
+	text   []byte
+	file   string
+	line   int    // of the file, at the start of text
+	offset uint64 // of all input, at the start of text
+
+	out      []byte
+	count    int64  // games or lines in out
+	pgn      []byte // out as PGN
+	log      []byte
+	warnings []string
+}
+
+func (c *chunk) hasOutput() bool { return len(c.out)+len(c.log)+len(c.warnings) > 0 }
+
+// A pipeline works on chunks in parallel and emits them in the order read. One
+// goroutine takes a chunk through all three steps, which keeps it in cache.
+type pipeline struct {
+	read func(*chunk) error // one at a time; io.EOF at the end
+	work func(worker int, c *chunk) error
+	emit func(*chunk) error // one at a time, and only if there is output
+}
+
+func (p pipeline) run(ctx context.Context, workers int) error {
+	group, ctx := errgroup.WithContext(ctx)
+	queue := newTurns()
+	defer context.AfterFunc(ctx, queue.abandon)()
+
+	var readLock sync.Mutex
+	var chunks int
+	var readErr error
+	read := func(c *chunk) (turn int, err error) {
+		readLock.Lock()
+		defer readLock.Unlock()
+		if readErr == nil {
+			readErr = ctx.Err()
+		}
+		if readErr == nil {
+			readErr = p.read(c)
+		}
+		chunks++
+		return chunks - 1, readErr
+	}
+	for worker := range workers {
+		group.Go(func() error {
+			for c := new(chunk); ; {
+				*c = chunk{text: c.text[:0], out: c.out[:0], pgn: c.pgn[:0], log: c.log[:0]}
+				turn, err := read(c)
+				if err == io.EOF {
+					return nil
+				}
+				if err == nil {
+					err = p.work(worker, c)
+				}
+				if err == nil && c.hasOutput() {
+					if !queue.wait(turn) {
+						return ctx.Err()
+					}
+					err = p.emit(c)
+				}
+				if err != nil {
+					return err
+				}
+				queue.finish(turn)
+			}
+		})
+	}
+	return group.Wait()
+}
+
+// turns lets numbered steps wait for all earlier ones. A step that needs no
+// order may finish early, so that a worker busy spilling holds up nobody.
+type turns struct {
+	changed   *sync.Cond
+	next      int
+	finished  map[int]bool
+	abandoned bool
+}
+
+func newTurns() *turns {
+	return &turns{changed: sync.NewCond(new(sync.Mutex)), finished: map[int]bool{}}
+}
+
+// wait reports whether the turn came.
+func (t *turns) wait(turn int) bool {
+	t.changed.L.Lock()
+	defer t.changed.L.Unlock()
+	for t.next != turn && !t.abandoned {
+		t.changed.Wait()
+	}
+	return !t.abandoned
+}
+
+func (t *turns) finish(turn int) {
+	t.changed.L.Lock()
+	defer t.changed.L.Unlock()
+	for t.finished[turn] = true; t.finished[t.next]; t.next++ {
+		delete(t.finished, t.next)
+	}
+	t.changed.Broadcast()
+}
+
+func (t *turns) abandon() {
+	t.changed.L.Lock()
+	defer t.changed.L.Unlock()
+	t.abandoned = true
+	t.changed.Broadcast()
+}
