@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/atomicfile"
 	"github.com/chessmill/chessmill/internal/safetensors"
 )
 
@@ -19,11 +21,8 @@ const (
 
 // metadata is what a checkpoint holds beside its tensors.
 type metadata struct {
-	Format      int          `json:"format"`
-	Spec        string       `json:"spec"`
-	Flip        bool         `json:"flip"`
-	History     int          `json:"history"`
-	Features    []string     `json:"features"`
+	Format int `json:"format"`
+	encode.Input
 	EvalScale   float64      `json:"eval_scale"`
 	Activations []Activation `json:"activations"`
 }
@@ -31,14 +30,8 @@ type metadata struct {
 func weightName(layer int) string { return fmt.Sprintf("layers.%d.weight", layer) }
 func biasName(layer int) string   { return fmt.Sprintf("layers.%d.bias", layer) }
 
-// Save writes n as a checkpoint.
-func (n *Network) Save(path string) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(n.Write(f), f.Close())
-}
+// Save writes n as a checkpoint, which replaces path once it is whole.
+func (n *Network) Save(path string) error { return atomicfile.Write(path, n.Write) }
 
 // Write writes n as a checkpoint: a safetensors file that PyTorch reads too.
 // Equal networks give equal bytes.
@@ -46,10 +39,7 @@ func (n *Network) Write(w io.Writer) error {
 	if err := n.Validate(); err != nil {
 		return fmt.Errorf("cannot save the network: %w", err)
 	}
-	meta := metadata{
-		Format: format, Spec: n.Input.Spec, Flip: n.Input.Flip, History: n.Input.History,
-		Features: n.Input.Features, EvalScale: n.EvalScale,
-	}
+	meta := metadata{Format: format, Input: n.Input, EvalScale: n.EvalScale}
 	tensors := map[string]safetensors.Tensor{}
 	for i, l := range n.Layers {
 		meta.Activations = append(meta.Activations, l.Activation)
@@ -113,25 +103,30 @@ func readMetadata(file *safetensors.File) (metadata, error) {
 	if !ok {
 		return meta, fmt.Errorf("not a chessmill checkpoint: this safetensors file has no metadata key %q to say what its input is", metadataKey)
 	}
-	// Unmarshal goes on after a field of another type, so a newer format is
-	// recognised even if it changed one.
-	err := json.Unmarshal([]byte(text), &meta)
-	switch {
-	case meta.Format > format:
-		return meta, fmt.Errorf("checkpoint format %d is newer than format %d, which this version reads: update chessmill", meta.Format, format)
-	case err != nil:
+	// The format is judged first, as a newer one may change the rest.
+	var keys map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(text), &keys); err != nil {
 		return meta, damaged(fmt.Errorf("its metadata: %w", err))
-	case meta.Format < 1:
+	}
+	if json.Unmarshal(keys["format"], &meta.Format) != nil || meta.Format < 1 {
 		return meta, damaged(errors.New("its metadata names no format"))
+	}
+	if meta.Format > format {
+		return meta, fmt.Errorf("checkpoint format %d is newer than format %d, which this version reads: update chessmill", meta.Format, format)
+	}
+	for _, key := range []string{"spec", "flip", "history", "features", "eval_scale", "activations"} {
+		if value, ok := keys[key]; !ok || string(value) == "null" {
+			return meta, damaged(fmt.Errorf("its metadata lacks %q", key))
+		}
+	}
+	if err := json.Unmarshal([]byte(text), &meta); err != nil {
+		return meta, damaged(fmt.Errorf("its metadata: %w", err))
 	}
 	return meta, nil
 }
 
 func assemble(meta metadata, tensors map[string]safetensors.Tensor) (*Network, error) {
-	n := &Network{
-		Input:     Input{Spec: meta.Spec, Flip: meta.Flip, History: meta.History, Features: meta.Features},
-		EvalScale: meta.EvalScale,
-	}
+	n := &Network{Input: meta.Input, EvalScale: meta.EvalScale}
 	for i, activation := range meta.Activations {
 		weight, bias := tensors[weightName(i)], tensors[biasName(i)]
 		if len(weight.Shape) != 2 || len(bias.Shape) != 1 {

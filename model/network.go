@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/chessmill/chessmill/encode"
 )
 
 // DefaultEvalScale turns centipawns into an expected score, as
@@ -19,34 +21,11 @@ const DefaultEvalScale = 0.00368208
 // maxWeights keeps a slip in the layer sizes from exhausting memory.
 const maxWeights = 1 << 30
 
-// An Input says what a network is shown of a position.
-type Input struct {
-	Spec     string
-	Flip     bool
-	History  int
-	Features []string
-}
-
-// Size returns the number of inputs.
-func (in Input) Size() int {
-	size := 768
-	if in.Spec == "6x8x8" || in.Spec == "384" {
-		size = 384
-	}
-	if slices.Contains(in.Features, "history") {
-		size *= 1 + in.History
-	}
-	if slices.Contains(in.Features, "state") {
-		size += 13
-	}
-	return size
-}
-
 // A Network maps a position to an expected score from 0 to 1: the mover's if
 // Input.Flip is set, otherwise White's. Its methods only read it, so they may
 // be called from several goroutines.
 type Network struct {
-	Input     Input
+	Input     encode.Input
 	EvalScale float64 // the scale between centipawns and scores that it was trained with
 	Layers    []Layer // the last has one output
 }
@@ -62,8 +41,8 @@ type Layer struct {
 // New returns an untrained network with hidden layers of the given sizes and
 // one sigmoid output. Weights and biases are uniform within ±1/√In, as in
 // PyTorch, and a seed gives the same ones on every machine.
-func New(input Input, hidden []int, activation Activation, seed uint64) (*Network, error) {
-	if err := activation.checkHidden(); err != nil {
+func New(input encode.Input, hidden []int, activation Activation, seed uint64) (*Network, error) {
+	if err := errors.Join(input.Validate(), activation.checkHidden()); err != nil {
 		return nil, err
 	}
 	n := &Network{Input: input, EvalScale: DefaultEvalScale}
@@ -109,6 +88,9 @@ func (n *Network) String() string {
 // Validate reports why n cannot be used or saved, if so. Networks from New,
 // Load and Read are valid.
 func (n *Network) Validate() error {
+	if err := n.Input.Validate(); err != nil {
+		return err
+	}
 	if !(n.EvalScale > 0) || math.IsInf(n.EvalScale, 0) {
 		return fmt.Errorf("eval_scale is %v, not a positive number", n.EvalScale)
 	}

@@ -1,7 +1,10 @@
 // Package backend is what the training loop and the back ends agree on.
 package backend
 
-import "github.com/chessmill/chessmill/model"
+import (
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/model"
+)
 
 // A Backend owns a copy of a network and trains it. It keeps no reference to
 // a batch after a call, and is not for use by several goroutines at once.
@@ -62,7 +65,7 @@ type State struct {
 }
 
 // Negative marks an input whose value is -1.
-const Negative = 1 << 15
+const Negative = encode.Negative
 
 // A Batch holds samples by their non-zero inputs. The zero Batch is empty.
 type Batch struct {

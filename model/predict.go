@@ -1,0 +1,57 @@
+package model
+
+import (
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/encode"
+)
+
+// Predict returns White's expected score, from 0 to 1, in the last position of
+// a game so far, given in playing order. One position is enough: the earlier
+// ones matter only to a network that is fed history, and the first stands in
+// for those that are missing.
+func (n *Network) Predict(game ...board.Position) float64 {
+	sample := n.Input.Sample(game...)
+	score := n.Score(&sample)
+	if n.Input.Flips(sample.Turn()) {
+		return 1 - score
+	}
+	return score
+}
+
+// Score returns the network's output for a sample in its encoding: the expected
+// score in the sample's view. It is computed plainly, in float64.
+func (n *Network) Score(sample *encode.Sample) float64 {
+	values := n.Layers[0].applySparse(n.Input.AppendActive(nil, sample))
+	for _, l := range n.Layers[1:] {
+		values = l.apply(values)
+	}
+	return values[0]
+}
+
+func (l Layer) applySparse(active []uint16) []float64 {
+	out := make([]float64, l.Out)
+	for o := range out {
+		weights, sum := l.Weight[o*l.In:], float64(l.Bias[o])
+		for _, index := range active {
+			if index&encode.Negative == 0 {
+				sum += float64(weights[index])
+			} else {
+				sum -= float64(weights[index&^encode.Negative])
+			}
+		}
+		out[o] = l.Activation.apply(sum)
+	}
+	return out
+}
+
+func (l Layer) apply(in []float64) []float64 {
+	out := make([]float64, l.Out)
+	for o := range out {
+		sum := float64(l.Bias[o])
+		for i, w := range l.Weight[o*l.In:][:len(in)] {
+			sum += float64(w) * in[i]
+		}
+		out[o] = l.Activation.apply(sum)
+	}
+	return out
+}
