@@ -1,0 +1,19 @@
+//go:build !noasm
+
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+func accelerated() []*Set {
+	x := &cpu.X86
+	if !x.HasAVX2 || !x.HasFMA {
+		return nil
+	}
+	if !x.HasAVX512F || !x.HasAVX512DQ {
+		return []*Set{avx2}
+	}
+	if x.HasAVX512BF16 && x.HasAVX512BW {
+		avx512.BF16 = avx512bf16
+	}
+	return []*Set{avx512, avx2}
+}
