@@ -1,0 +1,256 @@
+// Package native is the tuned back end.
+//
+// A step has two parallel phases. In the first, each task takes a block of
+// samples forward and backward through all layers, and leaves their outputs
+// and deltas behind. In the second, each task takes a block of weights, sums
+// their gradient over all samples and applies Adam while it is in the cache.
+// So nothing is summed across threads, and their number changes no result.
+package native
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/chessmill/chessmill/internal/kernel"
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train/internal/backend"
+)
+
+const (
+	// blockSamples bounds a task of the first phase. Larger blocks reuse the
+	// weights more often, but their outputs outgrow the second-level cache.
+	blockSamples = 256
+	// predictSamples bounds the memory that Predict takes.
+	predictSamples = 4096
+)
+
+// A trainer is the native backend.Backend.
+type trainer struct {
+	kernels *kernel.Set
+	pool    *pool
+	shape   *model.Network // without weights
+	adam    kernel.Adam
+	steps   int64
+
+	first   *sparseLayer
+	hidden  []*denseLayer
+	head    *head
+	tensors []*tensor // in the order of backend.Tensors
+	updates []func(*worker)
+
+	// The call in progress.
+	batch    *backend.Batch
+	samples  int // its length, padded to whole tiles
+	capacity int // the samples that the layers have room for
+	step     kernel.AdamStep
+	apply    applyFunc
+}
+
+// HasBF16 reports whether this CPU can train with Config.BF16.
+func HasBF16() bool { return kernel.Best().BF16 != nil }
+
+// New returns a back end that trains a copy of net.
+func New(net *model.Network, config backend.Config) (backend.Backend, error) {
+	return newTrainer(net, config, kernel.Best())
+}
+
+func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) (backend.Backend, error) {
+	if err := net.Validate(); err != nil {
+		return nil, err
+	}
+	if config.BF16 && kernels.BF16 == nil {
+		return nil, errors.New("bf16 needs a CPU with AVX-512 BF16, which this one lacks: use --precision fp32")
+	}
+	if config.Loss != backend.MSE && config.Loss != backend.BCE {
+		return nil, fmt.Errorf("unknown loss %q: use mse or bce", config.Loss)
+	}
+	threads := runtime.GOMAXPROCS(0)
+	if config.Threads > 0 {
+		threads = min(threads, config.Threads)
+	}
+	t := &trainer{
+		kernels: kernels,
+		shape:   withWeights(net, make(backend.Tensors, 2*len(net.Layers))),
+		adam: kernel.Adam{
+			Beta1: backend.Beta1, Beta2: backend.Beta2, Epsilon: backend.Epsilon,
+			WeightDecay: config.WeightDecay, Decoupled: config.Decoupled,
+		},
+	}
+	t.addLayers(net.Layers, config, threads)
+	if err := t.restore(config.State); err != nil {
+		return nil, err
+	}
+	t.pool = newPool(threads)
+	return t, nil
+}
+
+func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads int) {
+	t.first = newSparseLayer(t, layers[0])
+	t.tensors = append(t.tensors, t.first.weights, t.first.bias)
+	t.updates = t.first.updates(threads)
+	last := &t.first.layer
+	if len(layers) == 1 {
+		t.head = newPassingHead(t, last, config.Loss)
+		return
+	}
+	for _, l := range layers[1 : len(layers)-1] {
+		dense := newDenseLayer(t, l, last, config.BF16)
+		t.hidden = append(t.hidden, dense)
+		t.tensors = append(t.tensors, dense.weights, dense.bias)
+		t.updates = append(t.updates, dense.updates(threads)...)
+		last = &dense.layer
+	}
+	t.head = newHead(t, layers[len(layers)-1], last, config.Loss)
+	t.tensors = append(t.tensors, t.head.weights, t.head.bias)
+	t.updates = append(t.updates, t.head.updates()...)
+}
+
+func (t *trainer) restore(state *backend.State) error {
+	if state == nil {
+		return nil
+	}
+	fits := func(values []float32, x *tensor) bool { return len(values) == x.size() }
+	if state.Steps < 0 || !slices.EqualFunc(state.Mean, t.tensors, fits) || !slices.EqualFunc(state.MeanSquare, t.tensors, fits) {
+		return fmt.Errorf("the optimiser's state does not fit a network of shape %v", t.shape)
+	}
+	t.steps = state.Steps
+	for i, x := range t.tensors {
+		x.set(x.mean, state.Mean[i])
+		x.set(x.meanSquare, state.MeanSquare[i])
+	}
+	return nil
+}
+
+func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) {
+	t.steps++
+	t.step = t.adam.Step(t.steps, learningRate)
+	t.learn(b, t.applyAdam)
+	return t.head.meanLoss(), nil
+}
+
+// An applyFunc takes the gradient of the rows of x's panel p from first on.
+type applyFunc func(x *tensor, p, first int, gradient []kernel.Row) (changed bool)
+
+func (t *trainer) applyAdam(x *tensor, p, first int, gradient []kernel.Row) bool {
+	end := first + len(gradient)
+	t.kernels.Adam(x.value.Panel(p)[first:end], x.mean.Panel(p)[first:end], x.meanSquare.Panel(p)[first:end], gradient, &t.step)
+	return true
+}
+
+func (t *trainer) Gradients(b *backend.Batch) (backend.Tensors, error) {
+	gradients := map[*tensor]matrix{}
+	for _, x := range t.tensors {
+		gradients[x] = x.newMatrix()
+	}
+	t.learn(b, func(x *tensor, p, first int, gradient []kernel.Row) bool {
+		copy(gradients[x].Panel(p)[first:], gradient)
+		return false
+	})
+	return t.export(func(x *tensor) matrix { return gradients[x] }), nil
+}
+
+// learn runs both phases.
+func (t *trainer) learn(b *backend.Batch, apply applyFunc) {
+	t.begin(b)
+	t.apply = apply
+	blocks, parts := t.blocks(), t.first.parts()
+	t.pool.run(blocks+parts, func(w *worker, task int) {
+		if task >= blocks {
+			t.first.transpose(task - blocks)
+			return
+		}
+		from, to := t.block(task, blocks)
+		t.forward(w, from, to)
+		t.head.backward(from, to)
+		for _, l := range slices.Backward(t.hidden) {
+			l.backward(from, to)
+		}
+	})
+	t.pool.run(len(t.updates), func(w *worker, task int) { t.updates[task](w) })
+}
+
+func (t *trainer) Predict(b *backend.Batch, scores []float32) error {
+	for first := 0; first < b.Len(); first += predictSamples {
+		end := min(first+predictSamples, b.Len())
+		t.begin(&backend.Batch{Inputs: b.Inputs, Starts: b.Starts[first : end+1]})
+		blocks := t.blocks()
+		t.pool.run(blocks, func(w *worker, task int) {
+			from, to := t.block(task, blocks)
+			t.forward(w, from, to)
+			t.head.scores(scores[first+from:min(first+to, end)], from)
+		})
+	}
+	return nil
+}
+
+func (t *trainer) forward(w *worker, from, to int) {
+	t.first.forward(w, from, to)
+	for _, l := range t.hidden {
+		l.forward(from, to)
+	}
+	t.head.forward(from, to)
+}
+
+// begin makes b the batch in progress.
+func (t *trainer) begin(b *backend.Batch) {
+	t.batch, t.samples = b, ceilDiv(b.Len(), kernel.TileRows)*kernel.TileRows
+	if t.samples <= t.capacity {
+		return
+	}
+	t.capacity = t.samples
+	t.first.reserve(t.capacity)
+	for _, l := range t.hidden {
+		l.reserve(t.capacity)
+	}
+	t.head.reserve(t.capacity)
+}
+
+// blocks returns how many blocks give each thread an equal share of the batch.
+func (t *trainer) blocks() int {
+	threads := t.pool.threads()
+	return min(ceilDiv(t.samples, threads*blockSamples)*threads, t.samples/kernel.TileRows)
+}
+
+// block returns the samples of block i of n, in whole tiles.
+func (t *trainer) block(i, n int) (from, to int) {
+	from, to = share(t.samples/kernel.TileRows, i, n)
+	return from * kernel.TileRows, to * kernel.TileRows
+}
+
+// share returns part i of n nearly equal parts of total.
+func share(total, i, n int) (from, to int) { return total * i / n, total * (i + 1) / n }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func (t *trainer) Network() *model.Network {
+	return withWeights(t.shape, t.export(func(x *tensor) matrix { return x.value }))
+}
+
+func (t *trainer) State() *backend.State {
+	return &backend.State{
+		Steps:      t.steps,
+		Mean:       t.export(func(x *tensor) matrix { return x.mean }),
+		MeanSquare: t.export(func(x *tensor) matrix { return x.meanSquare }),
+	}
+}
+
+func (t *trainer) export(pick func(*tensor) matrix) backend.Tensors {
+	var all backend.Tensors
+	for _, x := range t.tensors {
+		all = append(all, x.get(pick(x)))
+	}
+	return all
+}
+
+func withWeights(shape *model.Network, weights backend.Tensors) *model.Network {
+	net := *shape
+	net.Layers = slices.Clone(shape.Layers)
+	for i := range net.Layers {
+		net.Layers[i].Weight, net.Layers[i].Bias = weights[2*i], weights[2*i+1]
+	}
+	return &net
+}
+
+func (t *trainer) Close() { t.pool.close() }

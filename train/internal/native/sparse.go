@@ -1,0 +1,77 @@
+package native
+
+import (
+	"github.com/chessmill/chessmill/internal/kernel"
+	"github.com/chessmill/chessmill/model"
+)
+
+// partSamples is how many samples one task sorts by input. It is fixed, as it
+// decides the order in which their deltas are summed.
+const partSamples = 512
+
+// A sparseLayer is the first. A sample's sums are those of a few rows of
+// weights, and an input's gradient is the sum of the deltas of the samples
+// that have it.
+type sparseLayer struct {
+	layer
+	byInput []kernel.Sparse // for each part of the batch
+}
+
+func newSparseLayer(t *trainer, l model.Layer) *sparseLayer {
+	return &sparseLayer{layer: newLayer(t, l, l.In)}
+}
+
+func (l *sparseLayer) reserve(samples int) {
+	l.layer.reserve(samples)
+	l.byInput = make([]kernel.Sparse, ceilDiv(samples, partSamples))
+}
+
+func (l *sparseLayer) forward(w *worker, from, to int) {
+	b, bias := l.t.batch, l.bias.vector()
+	end := min(to, b.Len())
+	w.inputs.Set(b.Inputs, b.Starts[from:end+1], l.weights.in)
+	for p := range l.panels() {
+		out := l.out.Panel(p)
+		l.t.kernels.Gather(out[from:end], bias[p:p+1], &w.inputs, 0, l.weights.value, p)
+		clear(out[end:to])
+		l.finishOut(p, from, to)
+	}
+}
+
+func (l *sparseLayer) parts() int { return ceilDiv(l.t.batch.Len(), partSamples) }
+
+func (l *sparseLayer) transpose(part int) {
+	b, from := l.t.batch, part*partSamples
+	to := min(from+partSamples, b.Len())
+	l.byInput[part].SetTransposed(b.Inputs, b.Starts[from:to+1], l.weights.in, from, l.delta.Rows)
+}
+
+// updates returns the layer's tasks for the second phase.
+func (l *sparseLayer) updates(threads int) (tasks []func(*worker)) {
+	cuts := ceilDiv(tasksPerThread*threads, l.panels())
+	for p := range l.panels() {
+		for i := range cuts {
+			tasks = append(tasks, func(w *worker) {
+				if i == 0 {
+					l.updateBias(w, p)
+				}
+				from, to := share(l.weights.in, i, cuts)
+				l.update(w, p, from, to)
+			})
+		}
+	}
+	return tasks
+}
+
+// update takes the weights from a range of inputs to a panel of units.
+func (l *sparseLayer) update(w *worker, p, from, to int) {
+	for ; from < to; from += len(w.rows) {
+		gradient := w.rows[:min(to-from, len(w.rows))]
+		var sum []kernel.Row
+		for part := range l.parts() {
+			l.t.kernels.Gather(gradient, sum, &l.byInput[part], from, l.delta, p)
+			sum = gradient
+		}
+		l.t.apply(l.weights, p, from, gradient)
+	}
+}
