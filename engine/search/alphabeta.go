@@ -67,16 +67,10 @@ func (w *worker) pruneNode(n *node, guess, beta int) (value int, ok bool) {
 	if n.depth <= 7 && guess-85*(n.depth-count(n.improving))-15 >= beta {
 		return (guess + beta) / 2, true
 	}
-	// Razoring: so far behind that only a capture could help.
-	if n.depth <= 2 && guess+250+200*n.depth < beta {
-		if value := w.quiesce(n.ply, beta-1, beta); value < beta {
-			return value, true
-		}
-	}
 	// Null move: even passing keeps the lead. Pawn endings are left out for their zugzwangs.
 	if n.depth >= 3 && guess >= beta && !n.passed && hasOfficers(&n.position) {
 		w.play(n.ply, board.NoMove)
-		depth := n.depth - 4 - n.depth/4 - min((guess-beta)/200, 2)
+		depth := n.depth - 3 - n.depth/3
 		if value := -w.search(n.ply+1, depth, -beta, 1-beta, !n.cut); value >= beta {
 			return min(value, max(beta, maxEvaluation)), true
 		}
@@ -129,7 +123,7 @@ func (w *worker) searchMoves(n *node, first board.Move, alpha, beta int) (bestVa
 // hopeless reports whether a move is so unlikely to beat alpha that it is left out.
 func (n *node) hopeless(m board.Move, quiet bool, alpha int) bool {
 	switch {
-	case n.depth > 8 || n.inCheck:
+	case n.depth > 8 || n.inCheck || givesCheck(&n.position, m):
 		return false
 	case !quiet:
 		return !gainsAtLeast(&n.position, m, -100*n.depth)
@@ -155,7 +149,7 @@ func (w *worker) searchMove(n *node, m board.Move, quiet bool, alpha, beta int) 
 	if n.tried == 1 {
 		return -w.search(ply, depth, -beta, -alpha, !n.principal && !n.cut)
 	}
-	if quiet && n.depth >= 3 {
+	if quiet && n.depth >= 3 && !n.inCheck && !next.inCheck {
 		if less := min(w.reduction(n, m), depth-1); less > 0 {
 			if value := -w.search(ply, depth-less, -alpha-1, -alpha, true); value <= alpha || w.stopped {
 				return value

@@ -4,9 +4,8 @@ import "github.com/chessmill/chessmill/board"
 
 // An Evaluator scores positions for one thread.
 type Evaluator interface {
-	// Evaluate returns centipawns for the side to move. ply is the distance from
-	// the root: a hint for an evaluator that reuses its work on nearby positions.
-	Evaluate(position *board.Position, ply int) int
+	// Evaluate returns centipawns for the side to move.
+	Evaluate(*board.Position) int
 }
 
 // An Evaluation makes an Evaluator for each thread. Material and PieceSquare
@@ -18,7 +17,7 @@ func Material() Evaluator { return material{} }
 
 type material struct{}
 
-func (material) Evaluate(p *board.Position, _ int) int {
+func (material) Evaluate(p *board.Position) int {
 	return materialOf(p, p.Turn()) - materialOf(p, p.Turn().Other())
 }
 

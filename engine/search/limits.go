@@ -21,8 +21,8 @@ func (c Clock) plan() (target, most time.Duration) {
 		moves = min(c.MovesToGo+1, horizon)
 	}
 	most = max(c.Left/2, 1)
-	target = min(c.Left/time.Duration(moves)+max(c.Increment, 0)/2, most)
-	return target, min(most, 4*target+1)
+	target = min(c.Left/time.Duration(moves)+max(c.Increment, 0)/2+1, most)
+	return target, min(most, 4*target)
 }
 
 const (

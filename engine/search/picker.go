@@ -92,8 +92,10 @@ func (w *worker) rankQuiets(f *frame) {
 	for _, m := range p.generated {
 		switch {
 		case !isQuiet(&f.position, m):
-		case m == f.killer:
+		case givesCheck(&f.position, m):
 			p.add(m, math.MaxInt16)
+		case m == f.killer:
+			p.add(m, math.MaxInt16-1)
 		default:
 			p.add(m, w.history.merit(f, m))
 		}
@@ -122,4 +124,9 @@ func (p *picker) takeBest() board.Move {
 func isLegal(p *board.Position, m board.Move) bool {
 	found, ok := p.FindMove(m.From(), m.To(), m.Promotion())
 	return ok && found == m
+}
+
+// givesCheck reports whether the piece that moves attacks the king. It overlooks discovered checks.
+func givesCheck(p *board.Position, m board.Move) bool {
+	return board.Attacks(p.PieceAt(m.From()), m.To(), p.Occupied()).Has(p.King(p.Turn().Other()))
 }

@@ -48,7 +48,7 @@ func worthOn(role board.Role, file, rank int) worth {
 	return worth{shelter - 25*min(rank, 4), 13*central + 3*rank}
 }
 
-func (pieceSquare) Evaluate(p *board.Position, _ int) int {
+func (pieceSquare) Evaluate(p *board.Position) int {
 	const tempo = 12
 	var lead worth
 	phase := 0

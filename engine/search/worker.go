@@ -95,7 +95,7 @@ func (w *worker) evaluate(ply int, known entry) (eval, guess int) {
 	eval, found := int(known.eval), known.bound != 0
 	if !found {
 		if eval, found = loneKing(&f.position); !found {
-			eval = max(-maxEvaluation, min(w.evaluator.Evaluate(&f.position, ply), maxEvaluation))
+			eval = max(-maxEvaluation, min(w.evaluator.Evaluate(&f.position), maxEvaluation))
 		}
 	}
 	// Part of an advantage fades as the fifty-move rule draws near, which urges progress.

@@ -1,0 +1,109 @@
+package search
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+func TestPickerGivesEachMoveOnce(t *testing.T) {
+	w := small().workers[0]
+	f := &w.stack[0]
+	var stray board.Move // from the position before, as after a collision in the table
+	for i, p := range randomPositions(t, 500) {
+		want := p.LegalMoves(nil)
+		for _, first := range []board.Move{board.NoMove, want[i%len(want)], stray} {
+			f.position, f.killer = p, want[0]
+			f.picker.start(first, true)
+			var got []board.Move
+			for m := w.pick(f); m != board.NoMove; m = w.pick(f) {
+				got = append(got, m)
+			}
+			if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+				t.Fatalf("%s: picked %v, want %v", p.FEN(), got, want)
+			}
+		}
+		stray = want[i%len(want)]
+	}
+}
+
+// recapture returns the most that side can win on a square where a piece of the given worth stands.
+func recapture(p *board.Position, s board.Square, side board.Color, occupied board.Bitboard, worth int) int {
+	for role := range board.NoRole {
+		if attackers := p.Attackers(s, side, occupied) & p.ByRole(role); attackers != 0 {
+			risk := roleValues[role] + 100000*count(role == board.King)
+			return max(0, worth-recapture(p, s, side.Other(), occupied&^attackers.First().Bit(), risk))
+		}
+	}
+	return 0
+}
+
+func TestExchangesAgreeWithPlayingThemOut(t *testing.T) {
+	for _, p := range randomPositions(t, 1000) {
+		for _, m := range p.LegalMoves(nil) {
+			want := 0
+			if next := p; !m.IsCastling() {
+				next.Play(m)
+				want = gain(&p, m) - recapture(&next, m.To(), next.Turn(), next.Occupied(), roleValues[next.RoleAt(m.To())])
+			}
+			if !gainsAtLeast(&p, m, want) || gainsAtLeast(&p, m, want+1) {
+				t.Fatalf("%s: %s does not gain exactly %d", p.FEN(), m.UCI(false), want)
+			}
+		}
+	}
+}
+
+func TestClockIsNeverSpent(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := Clock{
+			Left:      time.Duration(rapid.Int64Range(2, 1<<60).Draw(t, "left")),
+			Increment: time.Duration(rapid.Int64Range(-1<<60, 1<<60).Draw(t, "increment")),
+			MovesToGo: rapid.IntRange(-5, 1<<30).Draw(t, "moves"),
+		}
+		if target, most := c.plan(); target <= 0 || most < target || most > c.Left/2 {
+			t.Fatalf("plans %v and at most %v", target, most)
+		}
+	})
+}
+
+func TestPonderingHoldsTheClock(t *testing.T) {
+	ponder := make(chan struct{})
+	l := newLimits(t.Context(), &Request{MoveTime: time.Hour, Ponder: ponder})
+	l.clockBegan = l.clockBegan.Add(-2 * time.Hour)
+	if l.spent(l.most) {
+		t.Error("time ran out while pondering")
+	}
+	if close(ponder); l.spent(l.most) {
+		t.Error("the time spent pondering was counted")
+	}
+	if l.clockBegan = l.clockBegan.Add(-2 * time.Hour); !l.spent(l.most) {
+		t.Error("time does not run out after pondering")
+	}
+}
+
+func TestEvaluationsFavourNoColour(t *testing.T) {
+	for _, p := range randomPositions(t, 200) {
+		mirror := flipped(t, p)
+		for _, evaluator := range []Evaluator{Material(), PieceSquare()} {
+			if a, b := evaluator.Evaluate(&p), evaluator.Evaluate(&mirror); a != b {
+				t.Fatalf("%s: %T gives %d, and %d with colours swapped", p.FEN(), evaluator, a, b)
+			}
+		}
+	}
+}
+
+func flipped(t *testing.T, p board.Position) board.Position {
+	setup := board.Setup{Turn: p.Turn().Other()}
+	for piece, squares := range p.Setup().Pieces {
+		setup.Pieces[(piece+6)%12] = squares.Flip()
+	}
+	mirror, err := setup.Position()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return mirror
+}
