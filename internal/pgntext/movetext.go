@@ -1,0 +1,170 @@
+package pgntext
+
+import "bytes"
+
+// scanMovetext reads up to the result token, the next game or the end of the text.
+func (s *Scanner) scanMovetext() {
+	for s.scanPlain(); s.at < len(s.text) && s.scanOther(); {
+		s.scanPlain()
+	}
+}
+
+// scanPlain is the fast path. It takes spaces, numbers such as "12." and moves
+// such as "Nxf3+", and stops at anything else; scanOther can read those too.
+func (s *Scanner) scanPlain() {
+	text, i, words := s.text, s.at, s.Words
+	numbered := len(s.Tags) > 0 // without tags, a number may begin the next game
+	for i+10 <= len(text) && len(words) < MaxPlies {
+		x := load(text, i)
+		c := byte(x)
+		if c <= ' ' {
+			i++
+			continue
+		}
+		n := first(below(x, '0') | above(x, 'z') | equal(x, ';') | equal(x, '['))
+		end := i + n
+		if isLetter(c) && text[end-1]-'1' < 8 {
+			if text[end] == '+' {
+				end++
+			}
+			if text[end] > ' ' {
+				break
+			}
+			words = append(words, text[i:i+n])
+			i = end + 1
+		} else if c-'1' < 9 && text[end] == '.' && first(above(x, '9')) >= n && numbered {
+			i = end + 1
+			if text[i] == ' ' {
+				i++
+			}
+		} else {
+			break
+		}
+	}
+	s.at, s.Words = i, words
+}
+
+// scanOther reads one item of any kind and reports whether the game goes on.
+func (s *Scanner) scanOther() bool {
+	text, i := s.text, s.at
+	switch c := text[i]; {
+	case c <= ' ' || c == '.' || c == ')' || c == '}' || c == ',':
+		s.at++
+	case c == '{':
+		return s.scanComment(true)
+	case c == '(':
+		return s.skipVariation()
+	case c == ';':
+		s.at = lineEnd(text, i)
+		s.addComment(i+1, s.at)
+	case c == '%' && beginsLine(text, i):
+		s.at = lineEnd(text, i)
+	case c == '$':
+		for s.at++; s.at < len(text) && isDigit(text[s.at]); {
+			s.at++
+		}
+	case c == '[':
+		return s.scanBracket()
+	case c == '*':
+		s.at, s.ended = i+1, true
+	case c == '1' && len(s.Tags) == 0 && len(s.Words) > 1 && beginsLine(text, i) && beginsGame(text[i:]):
+		return false
+	default:
+		s.scanWord()
+	}
+	return !s.ended
+}
+
+func beginsLine(text []byte, i int) bool { return i == 0 || text[i-1] == '\n' }
+
+func (s *Scanner) scanComment(mainLine bool) bool {
+	start := s.at + 1
+	end, closed := commentEnd(s.text, start)
+	if !closed {
+		s.at = end
+		s.flag(OpenComment)
+		return false
+	}
+	if s.at = end + 1; mainLine {
+		s.addComment(start, end)
+	}
+	return true
+}
+
+func (s *Scanner) addComment(start, end int) {
+	const shortest = len("wv=0") // that can hold a score
+	if len(s.Words) > 0 && end-start >= shortest {
+		s.Comments = append(s.Comments, Comment{int32(len(s.Words)), int32(start), int32(end)})
+	}
+}
+
+// commentEnd returns the offset of the closing brace or, for a comment that
+// lacks it, of the next game.
+func commentEnd(text []byte, start int) (end int, closed bool) {
+	const stride = 1 << 10 // bounds the search for a brace that never comes
+	for i := start; i < len(text); i += stride {
+		part := text[i:min(i+stride, len(text))]
+		brace := bytes.IndexByte(part, '}')
+		if brace >= 0 {
+			part = part[:brace]
+		}
+		if bytes.IndexByte(part, '\n') >= 0 {
+			if game := findBoundary(text, i, i+len(part)); game >= 0 {
+				return game, false
+			}
+		}
+		if brace >= 0 {
+			return i + brace, true
+		}
+	}
+	return len(text), false
+}
+
+// skipVariation counts brackets instead of recursing, so any depth is safe.
+func (s *Scanner) skipVariation() bool {
+	text, depth := s.text, 0
+	for s.at < len(text) {
+		switch c := text[s.at]; {
+		case c == '{':
+			if !s.scanComment(false) {
+				return false
+			}
+			continue
+		case c == ';' || c == '%' && beginsLine(text, s.at):
+			s.at = lineEnd(text, s.at)
+			continue
+		case c == '[' && beginsTag(text[s.at:]):
+			s.flag(OpenVariation)
+			return false
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		}
+		if s.at++; depth == 0 {
+			return true
+		}
+	}
+	s.flag(OpenVariation)
+	return false
+}
+
+// scanBracket stops at a tag, and takes a command such as [%clk 0:01:00] that
+// stands outside braces for a comment.
+func (s *Scanner) scanBracket() bool {
+	const longestCommand = 200
+	rest := s.text[s.at:]
+	if beginsTag(rest) {
+		return false
+	}
+	size := 1
+	if bytes.HasPrefix(rest, []byte("[%")) {
+		rest = rest[:min(len(rest), longestCommand)]
+		if end := 1 + bytes.IndexAny(rest[1:], "[]\n"); rest[end] == ']' {
+			size = end + 1
+			s.addComment(s.at, s.at+size)
+		}
+	}
+	s.at += size
+	return true
+}

@@ -1,0 +1,196 @@
+// Package pgntext finds the games in PGN text, and the tags, move words and
+// comments in a game. It knows the notation but not the rules.
+package pgntext
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+// The most that one game may have.
+const (
+	MaxPlies = 20_000
+	MaxTags  = 1000
+)
+
+// A Flaw is what the text alone shows to be wrong with a game.
+type Flaw uint8
+
+// The flaws. Of several, the first one met counts.
+const (
+	Sound Flaw = iota
+	OpenComment
+	OpenVariation
+	NoEnding
+	NoBeginning
+	TooManyPlies
+	TooManyTags
+)
+
+// A Tag is a tag pair as written: neither unescaped nor decoded.
+type Tag struct{ Name, Value []byte }
+
+// A Comment is the place of a main-line comment's content in the text.
+type Comment struct {
+	Words      int32 // how many move words come before it
+	Start, End int32
+}
+
+// A Scanner steps through the games of a text. The exported fields describe the
+// current game and are overwritten by Next.
+type Scanner struct {
+	Start    int    // offset of the game
+	Header   []byte // the text that holds the tags
+	Tags     []Tag
+	Words    [][]byte // the main line, in ASCII, without numbers and glyphs
+	Comments []Comment
+	Result   board.Result // from the movetext
+	Flaw     Flaw
+
+	text    []byte
+	at      int
+	more    bool
+	ended   bool   // by a result token
+	spelled []byte // backs the words that had to be respelled
+}
+
+// Reset starts on a text whose lines end in LF or CRLF. more says that another
+// game follows it.
+func (s *Scanner) Reset(text []byte, more bool) {
+	s.text, s.at, s.more = text, 0, more
+}
+
+// Next moves to the next game and reports whether there is one.
+func (s *Scanner) Next() bool {
+	for s.scan() {
+		if !s.isProse() {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Scanner) scan() bool {
+	s.Tags, s.Words, s.Comments, s.spelled = s.Tags[:0], s.Words[:0], s.Comments[:0], s.spelled[:0]
+	s.Header, s.Result, s.Flaw, s.ended = nil, board.NoResult, Sound, false
+	if !s.findGame() {
+		return s.Flaw != Sound
+	}
+	if s.text[s.at] != '[' || s.scanHeader() {
+		s.scanMovetext()
+	}
+	if !s.ended && !s.endsCleanly() {
+		s.flag(NoEnding)
+	}
+	return true
+}
+
+func (s *Scanner) flag(flaw Flaw) {
+	if s.Flaw == Sound {
+		s.Flaw = flaw
+	}
+}
+
+// findGame passes over whatever stands between games.
+func (s *Scanner) findGame() bool {
+	for {
+		s.at = skipBlanks(s.text, s.at)
+		s.Start = s.at
+		rest := s.text[s.at:]
+		switch {
+		case len(rest) == 0:
+			return false
+		case beginsTag(rest):
+			return true
+		case rest[0] == '{':
+			s.skipLooseComment()
+			if s.Flaw != Sound {
+				return false
+			}
+			continue
+		}
+		if number, ok := beginsMoves(rest); ok {
+			if number > 1 {
+				s.flag(NoBeginning)
+			}
+			return true
+		}
+		s.at = lineEnd(s.text, s.at)
+	}
+}
+
+// skipLooseComment passes over a comment outside any game. Its brace may be mere
+// prose, so a single tag line ends it too.
+func (s *Scanner) skipLooseComment() {
+	for s.at < len(s.text) {
+		if s.text[s.at] == '}' {
+			s.at++
+			return
+		}
+		if s.text[s.at] != '\n' {
+			s.at++
+		} else if s.at = skipBlanks(s.text, s.at); beginsTag(s.text[s.at:]) {
+			return
+		}
+	}
+	if !s.more {
+		s.flag(OpenComment)
+	}
+}
+
+// isProse tells a sentence that happens to begin with a move from a game.
+func (s *Scanner) isProse() bool {
+	return len(s.Tags) == 0 && !s.ended &&
+		slices.ContainsFunc(s.Words, func(word []byte) bool { return !looksLikeMove(word) })
+}
+
+// endsCleanly judges a game that has no result token.
+func (s *Scanner) endsCleanly() bool {
+	if s.at < len(s.text) || s.more {
+		// Tags that are glued to a move were joined to a file that had been cut off.
+		return s.at > 0 && !isAlphanumeric(s.text[s.at-1])
+	}
+	hasResult := slices.ContainsFunc(s.Tags, func(t Tag) bool { return bytes.EqualFold(t.Name, []byte("Result")) })
+	return hasResult && bytes.HasSuffix(bytes.TrimRight(s.text, " \t\x00\x1a"), []byte("\n"))
+}
+
+// skipBlanks passes over white space and what joined or old files hold beside
+// it: byte order marks, NUL and Ctrl-Z.
+func skipBlanks(text []byte, i int) int {
+	for i < len(text) {
+		switch rest := text[i:]; {
+		case rest[0] <= ' ':
+			i++
+		case rest[0] < 0x80:
+			return i
+		case bytes.HasPrefix(rest, []byte("\ufeff")):
+			i += 3
+		case bytes.HasPrefix(rest, []byte("\u00a0")):
+			i += 2
+		default:
+			return i
+		}
+	}
+	return i
+}
+
+func skipSpaces(text []byte, i int) int {
+	for i < len(text) && (text[i] == ' ' || text[i] == '\t') {
+		i++
+	}
+	return i
+}
+
+// lineEnd returns the offset of the next LF, or the length of text.
+func lineEnd(text []byte, i int) int {
+	if n := bytes.IndexByte(text[i:], '\n'); n >= 0 {
+		return i + n
+	}
+	return len(text)
+}
+
+func isDigit(c byte) bool        { return c-'0' < 10 }
+func isLetter(c byte) bool       { return (c|0x20)-'a' < 26 }
+func isAlphanumeric(c byte) bool { return isDigit(c) || isLetter(c) }

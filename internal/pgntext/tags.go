@@ -1,0 +1,160 @@
+package pgntext
+
+import (
+	"bytes"
+	"slices"
+)
+
+// scanHeader reads the tags and reports whether movetext may follow. It may not
+// if the next header comes first, which shows in a name that recurs after a
+// blank line; other blank lines between tags mean nothing.
+func (s *Scanner) scanHeader() bool {
+	text := s.text
+	earlier, block := 0, 0 // the tags before the latest blank line, and the offset after it
+	for s.at < len(text) {
+		if c := text[s.at]; c == '%' || c == ';' {
+			s.at = lineEnd(text, s.at)
+		} else if tag, size := cutTag(text[s.at:]); size == 0 {
+			break
+		} else if earlier > 0 && hasName(s.Tags[:earlier], tag.Name) {
+			s.Tags, s.at = s.Tags[:earlier], block
+			s.Header = text[s.Start:s.at]
+			return false
+		} else {
+			s.addTag(tag)
+			s.at += size
+		}
+
+		gap := s.at
+		if s.at = skipBlanks(text, gap); s.at-gap > 1 && holdsBlankLine(text[gap:s.at]) {
+			earlier, block = len(s.Tags), s.at
+		}
+	}
+	s.Header = text[s.Start:s.at]
+	return true
+}
+
+func (s *Scanner) addTag(tag Tag) {
+	if len(s.Tags) == MaxTags {
+		s.flag(TooManyTags)
+		return
+	}
+	s.Tags = append(s.Tags, tag)
+}
+
+func hasName(tags []Tag, name []byte) bool {
+	return slices.ContainsFunc(tags, func(t Tag) bool { return bytes.EqualFold(t.Name, name) })
+}
+
+// holdsBlankLine looks at a run of white space.
+func holdsBlankLine(gap []byte) bool {
+	lines := 0
+	for _, c := range gap {
+		if c == '\n' {
+			lines++
+		}
+	}
+	return lines > 1
+}
+
+var inTagName = func() (table [256]bool) {
+	for c := range table {
+		table[c] = isAlphanumeric(byte(c)) || c >= 0x80 || bytes.IndexByte([]byte("_+#=:-./"), byte(c)) >= 0
+	}
+	return table
+}()
+
+// cutName reads "[Name " and returns the offset of what follows, or 0.
+func cutName(text []byte) (name []byte, next int) {
+	if len(text) == 0 || text[0] != '[' {
+		return nil, 0
+	}
+	start := skipSpaces(text, 1)
+	if start == len(text) || !isAlphanumeric(text[start]) {
+		return nil, 0
+	}
+	end := start
+	for end < len(text) && inTagName[text[end]] {
+		end++
+	}
+	return text[start:end], skipSpaces(text, end)
+}
+
+// beginsTag asks for a name and an opening quote, which prose and the commands
+// in comments do not have.
+func beginsTag(text []byte) bool {
+	_, next := cutName(text)
+	return next > 0 && next < len(text) && (text[next] == '"' || bytes.HasPrefix(text[next:], []byte("“")))
+}
+
+// cutTag reads the tag that text begins with, and returns its size or 0. One
+// that lacks its quotes or its bracket takes the rest of the line.
+func cutTag(text []byte) (Tag, int) {
+	name, next := cutName(text)
+	if next == 0 {
+		return Tag{}, 0
+	}
+	if value, size := cutQuoted(text[next:]); size > 0 {
+		return Tag{name, value}, next + size
+	}
+	end := lineEnd(text, next)
+	if quote := next + bytes.IndexByte(text[next:end], '"'); quote > next && text[quote-1] == ' ' {
+		name, next = bytes.TrimSpace(text[1:quote]), quote // a name of several words
+	}
+	return Tag{name, bytes.Trim(text[next:end], "\"'“”] \t\r")}, end
+}
+
+// wholeTagSize is the size of a tag that has both quotes and its bracket, or 0.
+func wholeTagSize(text []byte) int {
+	if _, next := cutName(text); next > 0 {
+		if _, size := cutQuoted(text[next:]); size > 0 {
+			return next + size
+		}
+	}
+	return 0
+}
+
+// cutQuoted reads `"value"]` on one line, and returns its size or 0. Programs
+// forget to escape quotes and backslashes, so only a quote before a bracket can
+// close the value, and one that looks escaped, or that another closer follows
+// with no opener between, does so for want of a better one.
+func cutQuoted(text []byte) (value []byte, size int) {
+	if len(text) == 0 || text[0] != '"' {
+		return nil, 0
+	}
+	settled := false
+	for i := 1; ; i++ {
+		if i = nextStop(text, i); i == len(text) || text[i] == '\n' || settled && text[i] == '[' {
+			return value, size
+		}
+		bracket := skipSpaces(text, i+1)
+		if text[i] == '"' && bracket < len(text) && text[bracket] == ']' {
+			value, size, settled = text[1:i], bracket+1, !endsInEscape(text[1:i])
+			if size == len(text) || text[size] == '\n' || text[size] == '\r' {
+				return value, size
+			}
+		}
+	}
+}
+
+// nextStop finds the next quote, opening bracket or line end.
+func nextStop(text []byte, i int) int {
+	for ; i+8 <= len(text); i += 8 {
+		x := load(text, i)
+		if stops := equal(x, '"') | equal(x, '[') | equal(x, '\n'); stops != 0 {
+			return i + first(stops)
+		}
+	}
+	for i < len(text) && text[i] != '"' && text[i] != '[' && text[i] != '\n' {
+		i++
+	}
+	return i
+}
+
+func endsInEscape(value []byte) bool {
+	escaped := false
+	for i := len(value) - 1; i >= 0 && value[i] == '\\'; i-- {
+		escaped = !escaped
+	}
+	return escaped
+}

@@ -1,0 +1,179 @@
+package pgn
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/pgntext"
+)
+
+// readComments sets Evals and Clocks. For each move the first reading counts.
+func (g *Game) readComments(text []byte, comments []pgntext.Comment) {
+	if len(comments) == 0 {
+		return
+	}
+	r := commentReader{game: g}
+	r.readAll(text, comments)
+	if r.sawWholeWithDepth && !r.sawDecimals {
+		// ChessBase and ChessGUI write [%eval 31,14], in centipawns.
+		g.Evals, r.centipawns = g.Evals[:0], true
+		r.readAll(text, comments)
+		if g.scoresFavourTheMover() {
+			for i := range g.Evals {
+				g.Evals[i] = g.Evals[i].For(g.mover(i))
+			}
+		}
+	}
+}
+
+func (g *Game) mover(i int) board.Color { return g.Start.Turn() ^ board.Color(i&1) }
+
+// scoresFavourTheMover tells ChessGUI's scores, which are the mover's, from
+// ChessBase's, which are White's. Nothing in the comments says which. But a
+// score for White seldom changes sign from one half-move to the next.
+func (g *Game) scoresFavourTheMover() bool {
+	if strings.HasPrefix(g.Tag("Site"), "ChessGUI") {
+		return true
+	}
+	const decisive = 500
+	agreement := 0
+	for i := 1; i < len(g.Evals); i++ {
+		if a, b := g.Evals[i-1], g.Evals[i]; a != board.NoScore && b != board.NoScore {
+			agreement += int(max(-decisive, min(a, decisive))) * int(max(-decisive, min(b, decisive)))
+		}
+	}
+	return agreement < 0
+}
+
+type commentReader struct {
+	game       *Game
+	move       int  // that the comment follows
+	centipawns bool // the unit of %eval
+
+	sawDecimals, sawWholeWithDepth bool
+}
+
+func (r *commentReader) readAll(text []byte, comments []pgntext.Comment) {
+	for _, c := range comments {
+		r.move = int(c.Words) - 1
+		comment := text[c.Start:c.End]
+		if !r.readCommands(comment) {
+			r.setEval(engineScore(comment, r.game.mover(r.move)))
+		}
+	}
+}
+
+// readCommands takes [%eval ...] and [%clk ...], and reports whether it found a score.
+func (r *commentReader) readCommands(text []byte) (scored bool) {
+	for {
+		i := bytes.IndexByte(text, '%')
+		if i < 0 {
+			return scored
+		}
+		switch text = text[i+1:]; {
+		case hasPrefix(text, "clk"):
+			text = trimLeft(text[len("clk"):])
+			r.setClock(parseClock(text))
+		case hasPrefix(text, "eval"):
+			score := r.parseEval(trimLeft(text[len("eval"):]))
+			r.setEval(score)
+			scored = scored || score != board.NoScore
+		}
+	}
+}
+
+func (r *commentReader) setEval(score board.Score) {
+	if g := r.game; score != board.NoScore {
+		g.Evals = setFirst(g.Evals, len(g.Moves), r.move, score, board.NoScore)
+	}
+}
+
+func (r *commentReader) setClock(seconds float32) {
+	if g := r.game; seconds != NoClock {
+		g.Clocks = setFirst(g.Clocks, len(g.Moves), r.move, seconds, NoClock)
+	}
+}
+
+// setFirst pads values to a length with none, and sets one that is still none.
+func setFirst[T comparable](values []T, length, i int, value, none T) []T {
+	for len(values) < length {
+		values = append(values, none)
+	}
+	if values[i] == none {
+		values[i] = value
+	}
+	return values
+}
+
+// parseEval reads "0.17", "-1.5,23", "#-3" or "-#3".
+func (r *commentReader) parseEval(text []byte) board.Score {
+	n, ok := cutScore(text)
+	switch {
+	case !ok:
+		return board.NoScore
+	case n.mate && n.whole == 0 && !n.signed:
+		return board.Mate.For(r.game.mover(r.move))
+	case n.mate:
+		r.sawWholeWithDepth = r.sawWholeWithDepth || hasPrefix(text, "-#")
+		return n.mateIn(n.whole)
+	}
+	r.sawDecimals = r.sawDecimals || n.decimals > 0
+	r.sawWholeWithDepth = r.sawWholeWithDepth || n.decimals == 0 && hasPrefix(n.rest, ",")
+	if r.centipawns {
+		return board.Centipawns(n.sign * n.whole)
+	}
+	return n.pawns()
+}
+
+// engineScore returns the score for White in the comment of a program that runs
+// engine matches. There are three forms:
+//
+//	+0.31/14 0.5s          cutechess, fastchess: for the mover, mates in half-moves
+//	(Nf3 Nf6) +0.31/14 5   Arena: for the mover, mates in moves
+//	d=14, wv=0.31, ...     TCEC: for White, mates in half-moves
+func engineScore(text []byte, mover board.Color) board.Score {
+	text = trimLeft(text)
+	score, arena := text, hasPrefix(text, "(")
+	if arena {
+		score = trimLeft(text[bytes.IndexByte(text, ')')+1:])
+	}
+	n, ok := cutScore(score)
+	// Two decimals and a depth set a score apart from prose such as "1.5/2".
+	if ok && (n.mate || n.decimals >= 2) && len(n.rest) > 1 && n.rest[0] == '/' && n.rest[1]-'0' < 10 {
+		return n.fromEngine(!arena).For(mover)
+	}
+	if i := bytes.Index(text, []byte("wv=")); i == 0 || i > 0 && text[i-1] <= ',' {
+		if n, ok := cutScore(text[i+len("wv="):]); ok {
+			return n.fromEngine(true)
+		}
+	}
+	return board.NoScore
+}
+
+// parseClock reads "1:29:08", "0:02:59.9" or "2:59".
+func parseClock(text []byte) float32 {
+	seconds := 0
+	for range 3 {
+		n, ok := cutNumber(text)
+		if !ok {
+			break
+		}
+		if seconds = 60*seconds + n.whole; !hasPrefix(n.rest, ":") {
+			return float32(float64(seconds) + float64(n.thousandths)/1000)
+		}
+		text = n.rest[1:]
+	}
+	return NoClock
+}
+
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+func trimLeft(text []byte) []byte {
+	for len(text) > 0 && text[0] <= ' ' {
+		text = text[1:]
+	}
+	return text
+}

@@ -1,0 +1,142 @@
+package pgn
+
+import (
+	"bytes"
+	"iter"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/chessmill/chessmill/internal/input"
+	"github.com/chessmill/chessmill/internal/pgntext"
+	"github.com/chessmill/chessmill/pgn/lines"
+)
+
+// A Chunk is text that holds whole games. Chunk{Text: text, Line: 1} is one for
+// all of a file, unpacked, whose lines end in LF or CRLF.
+type Chunk = input.Chunk
+
+// A Parser reads the games of chunks without allocating. It serves one
+// goroutine, and the zero value is ready for use.
+type Parser struct {
+	// Keep, if set, sees each game when only its tags, result and place are
+	// known. A game that it turns down is neither played nor yielded.
+	Keep func(*Game) bool
+
+	scanner  pgntext.Scanner
+	game     Game
+	decoded  []byte // backs the tags that differ from their text
+	unfolded []byte // a game of the line format, as PGN
+}
+
+// Games yields each game of a chunk, or the fault that it is skipped for.
+//
+// A game and the strings in it are overwritten by the next one, and point into
+// the chunk. Clone it to keep any part of it.
+func (p *Parser) Games(chunk *Chunk) iter.Seq2[*Game, *Fault] {
+	return func(yield func(*Game, *Fault) bool) {
+		switch {
+		case chunk.TooLong:
+			fault := faultf(TooLong, "the game has more than %d MiB of text", input.MaxRecord>>20)
+			fault.Line = chunk.Line
+			yield(nil, fault)
+		case chunk.Kind == input.Lines:
+			p.readLines(chunk, yield)
+		default:
+			p.readPGN(chunk, yield)
+		}
+	}
+}
+
+// MovesHash is a hash of the current game's main line as it is written. Keep
+// can tell games apart by it before any move is played.
+func (p *Parser) MovesHash() uint64 {
+	var hash uint64
+	for _, word := range p.scanner.Words {
+		hash = xxh3.HashSeed(word, hash)
+	}
+	return hash
+}
+
+func (p *Parser) readPGN(chunk *Chunk, yield func(*Game, *Fault) bool) {
+	line, counted := chunk.Line, 0
+	for p.scanner.Reset(chunk.Text, chunk.More); p.scanner.Next(); {
+		start := p.scanner.Start
+		line += int64(bytes.Count(chunk.Text[counted:start], []byte{'\n'}))
+		counted = start
+		if !p.finish(chunk.Text, line, chunk.Offset+int64(start), yield) {
+			return
+		}
+	}
+}
+
+func (p *Parser) readLines(chunk *Chunk, yield func(*Game, *Fault) bool) {
+	line, offset := chunk.Line, chunk.Offset
+	for text := range bytes.Lines(chunk.Text) {
+		whole := text[len(text)-1] == '\n'
+		p.unfolded = lines.AppendPGN(p.unfolded[:0], bytes.TrimRight(text, "\r\n"))
+		if !whole {
+			p.unfolded = bytes.TrimRight(p.unfolded, "\n") // it must now show that it is not cut off
+		}
+		if len(p.unfolded) == 0 && text[0]-'0' < 10 { // a game's line begins with a date
+			if !yield(nil, &Fault{Line: line, Reason: CutOff, Detail: "the line ends before the game's tags"}) {
+				return
+			}
+		}
+		for p.scanner.Reset(p.unfolded, whole); p.scanner.Next(); {
+			if !p.finish(p.unfolded, line, offset+int64(min(p.scanner.Start, len(text)-1)), yield) {
+				return
+			}
+		}
+		line, offset = line+1, offset+int64(len(text))
+	}
+}
+
+// finish turns what the scanner found in text into a game or a fault.
+func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Fault) bool) bool {
+	g := &p.game
+	g.Line, g.Offset = line, offset
+	g.Moves, g.Evals, g.Clocks = g.Moves[:0], g.Evals[:0], g.Clocks[:0]
+	p.takeTags()
+	conflict := g.settleResult(p.scanner.Result)
+	if p.Keep != nil && !p.Keep(g) {
+		return true
+	}
+	if fault := g.replay(&p.scanner, conflict); fault != nil {
+		fault.Line = line
+		return yield(nil, fault)
+	}
+	g.readComments(text, p.scanner.Comments)
+	return yield(g, nil)
+}
+
+func (p *Parser) takeTags() {
+	g, header := &p.game, p.scanner.Header
+	g.Tags, p.decoded = g.Tags[:0], p.decoded[:0]
+	if utf8.Valid(header) && bytes.IndexByte(header, '\\') < 0 {
+		for _, t := range p.scanner.Tags {
+			g.Tags = append(g.Tags, Tag{view(t.Name), view(t.Value)})
+		}
+		return
+	}
+	for _, t := range p.scanner.Tags {
+		g.Tags = append(g.Tags, Tag{p.decode(t.Name), p.decode(t.Value)})
+	}
+}
+
+// decode undoes \" and \\. Any other backslash is text, as in a Windows path.
+func (p *Parser) decode(text []byte) string {
+	start := len(p.decoded)
+	for len(text) > 0 {
+		if len(text) > 1 && text[0] == '\\' && (text[1] == '\\' || text[1] == '"') {
+			text = text[1:]
+		}
+		r, size := input.DecodeRune(text)
+		p.decoded, text = utf8.AppendRune(p.decoded, r), text[size:]
+	}
+	return view(p.decoded[start:])
+}
+
+// view is the string of text without a copy; see Parser.Games for its lifetime.
+func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

@@ -1,0 +1,74 @@
+package pgn
+
+import (
+	"fmt"
+	"io"
+	"iter"
+	"os"
+
+	"github.com/chessmill/chessmill/internal/input"
+	"github.com/chessmill/chessmill/internal/pgntext"
+)
+
+// File yields the games of a file, of standard input if path is "-", or of the
+// files in a folder or zip archive. See Games.
+func File(path string) iter.Seq2[*Game, error] {
+	return func(yield func(*Game, error) bool) {
+		sources, err := input.List([]string{path}, os.Stdin, nil)
+		if err != nil {
+			yield(nil, err)
+		}
+		for _, source := range sources {
+			if !readSource(source, yield) {
+				return
+			}
+		}
+	}
+}
+
+// Games yields the games of PGN or of the line format (.lpgn), which may be
+// compressed with zstd, gzip or bzip2. The games are the caller's to keep.
+//
+// A game that is skipped comes as an error of type *Fault, and more may follow.
+// Any other error is the last thing yielded.
+func Games(r io.Reader) iter.Seq2[*Game, error] {
+	return func(yield func(*Game, error) bool) {
+		if source, err := input.FromReader("input", r); err != nil {
+			yield(nil, err)
+		} else {
+			readSource(source, yield)
+		}
+	}
+}
+
+func readSource(source input.Source, yield func(*Game, error) bool) bool {
+	fail := func(err error) bool {
+		yield(nil, err)
+		return false
+	}
+	if source.Kind == input.Positions || source.Kind == input.Dataset {
+		return fail(fmt.Errorf("%s holds positions, not games", source.Name()))
+	}
+	r, err := source.Open()
+	if err != nil {
+		return fail(err)
+	}
+	defer r.Close()
+
+	var parser Parser
+	var chunk Chunk
+	cutter := input.Cutter{R: r, Kind: source.Kind, Syntax: pgntext.Syntax(source.Kind)}
+	for {
+		if err := cutter.Next(&chunk); err != nil {
+			return err == io.EOF || fail(err)
+		}
+		for game, fault := range parser.Games(&chunk) {
+			if fault != nil {
+				fault.File = source.Name()
+			}
+			if fault != nil && !yield(nil, fault) || fault == nil && !yield(game.Clone(), nil) {
+				return false
+			}
+		}
+	}
+}
