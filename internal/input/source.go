@@ -38,6 +38,9 @@ func (s Source) Name() string {
 	return s.Path
 }
 
+// IsPipe reports whether the source can be read only once, and has no known size.
+func (s Source) IsPipe() bool { return s.pipe != nil }
+
 // FromBytes returns a source for content in memory, such as an embedded file.
 func FromBytes(name string, data []byte) (Source, error) {
 	s := Source{Path: name, Size: int64(len(data)), data: append([]byte{}, data...)}
