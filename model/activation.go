@@ -17,6 +17,8 @@ const (
 	Sigmoid     Activation = "sigmoid"
 )
 
+const leakySlope = 0.01
+
 func (a Activation) checkHidden() error {
 	switch a {
 	case LeakyReLU, ReLU, ClippedReLU, Tanh:
@@ -28,7 +30,7 @@ func (a Activation) checkHidden() error {
 func (a Activation) apply(x float64) float64 {
 	switch a {
 	case LeakyReLU:
-		return max(x, 0.01*x)
+		return max(x, leakySlope*x)
 	case ReLU:
 		return max(x, 0)
 	case ClippedReLU:

@@ -36,21 +36,29 @@ func (n *Network) Save(path string) error { return atomicfile.Write(path, n.Writ
 // Write writes n as a checkpoint: a safetensors file that PyTorch reads too.
 // Equal networks give equal bytes.
 func (n *Network) Write(w io.Writer) error {
-	if err := n.Validate(); err != nil {
-		return fmt.Errorf("cannot save the network: %w", err)
-	}
-	meta := metadata{Format: format, Input: n.Input, EvalScale: n.EvalScale}
-	tensors := map[string]safetensors.Tensor{}
-	for i, l := range n.Layers {
-		meta.Activations = append(meta.Activations, l.Activation)
-		tensors[weightName(i)] = safetensors.Tensor{Shape: []int{l.Out, l.In}, Data: l.Weight}
-		tensors[biasName(i)] = safetensors.Tensor{Shape: []int{l.Out}, Data: l.Bias}
-	}
-	text, err := json.Marshal(meta)
+	meta, err := n.metadata()
 	if err != nil {
 		return err
 	}
-	return safetensors.Write(w, &safetensors.File{Metadata: map[string]string{metadataKey: string(text)}, Tensors: tensors})
+	tensors := map[string]safetensors.Tensor{}
+	for i, l := range n.Layers {
+		tensors[weightName(i)] = safetensors.Tensor{Shape: []int{l.Out, l.In}, Data: l.Weight}
+		tensors[biasName(i)] = safetensors.Tensor{Shape: []int{l.Out}, Data: l.Bias}
+	}
+	return safetensors.Write(w, &safetensors.File{Metadata: map[string]string{metadataKey: meta}, Tensors: tensors})
+}
+
+// metadata returns the JSON that describes n, if n is fit to be written.
+func (n *Network) metadata() (string, error) {
+	if err := n.Validate(); err != nil {
+		return "", fmt.Errorf("cannot write the network: %w", err)
+	}
+	meta := metadata{Format: format, Input: n.Input, EvalScale: n.EvalScale}
+	for _, l := range n.Layers {
+		meta.Activations = append(meta.Activations, l.Activation)
+	}
+	text, err := json.Marshal(meta)
+	return string(text), err
 }
 
 // Load reads the checkpoint at path.

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/model"
+)
+
+func init() { register(newPredictCommand) }
+
+func newPredictCommand(a *app) *cobra.Command {
+	var checkpoint string
+	cmd := &cobra.Command{
+		Use:   "predict --model FILE [FEN...]",
+		Short: "Score positions with a network",
+		Long: `Print White's expected score, from 0 to 1, for each FEN, or else for each line of
+standard input.
+
+As in UCI, "startpos" is the usual first position, and "moves e2e4 e7e5" after a
+position plays those moves first. A network that is fed history gets it that way.`,
+		Example: `  chessmill predict --model runs/001/best.safetensors '4k3/8/8/8/8/8/4P3/4K3 w - - 0 1'
+  chessmill predict --model runs/001/best.safetensors 'startpos moves e2e4 c7c5'
+  chessmill predict --model runs/001/best.safetensors < positions.txt`,
+		RunE: func(cmd *cobra.Command, fens []string) error {
+			net, err := model.Load(checkpoint)
+			if err != nil {
+				return err
+			}
+			return a.predict(cmd.Context(), net, fens)
+		},
+	}
+	cmd.Flags().StringVar(&checkpoint, "model", "", "checkpoint `file` of the network")
+	_ = cmd.MarkFlagRequired("model")
+	return cmd
+}
+
+func (a *app) predict(ctx context.Context, net *model.Network, fens []string) error {
+	scores := []float64{}
+	score := func(text string) error {
+		game, err := predictGame(text)
+		switch {
+		case err != nil:
+		case a.json:
+			scores = append(scores, net.Predict(game...))
+		default: // at once, for a program that waits for each answer
+			_, err = fmt.Fprintf(a.stdout, "%.6f\n", net.Predict(game...))
+		}
+		return err
+	}
+	if len(fens) == 0 || slices.Equal(fens, []string{"-"}) {
+		if err := predictLines(ctx, a.stdin, score); err != nil {
+			return err
+		}
+		fens = nil
+	}
+	for i, fen := range fens {
+		if err := score(fen); err != nil {
+			if len(strings.Fields(fen)) == 1 {
+				err = fmt.Errorf("%w; put each FEN in quotes, and give a file as standard input with <", err)
+			}
+			return fmt.Errorf("argument %d: %w", i+1, err)
+		}
+	}
+	return a.result(map[string]any{"scores": scores}, func(io.Writer) {})
+}
+
+// predictLines calls score for each line that is not blank.
+func predictLines(ctx context.Context, in io.Reader, score func(string) error) error {
+	const longest = 1 << 20
+	// Reading in the background lets Ctrl-C end the wait for a line.
+	pipe, feed := io.Pipe()
+	defer pipe.Close()
+	defer context.AfterFunc(ctx, func() { feed.CloseWithError(ctx.Err()) })()
+	go func() {
+		_, err := io.Copy(feed, in)
+		feed.CloseWithError(err)
+	}()
+	lines := bufio.NewScanner(transform.NewReader(pipe, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, longest)
+	number := 1
+	for ; lines.Scan() && ctx.Err() == nil; number++ {
+		if strings.TrimSpace(lines.Text()) == "" {
+			continue
+		}
+		if err := score(lines.Text()); err != nil {
+			return fmt.Errorf("standard input, line %d: %w", number, err)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("standard input, line %d: longer than 1 MiB; give one FEN a line", number)
+	}
+	return errors.Join(lines.Err(), ctx.Err())
+}
+
+// predictGame reads a FEN or "startpos", perhaps followed by "moves" and moves.
+func predictGame(text string) ([]board.Position, error) {
+	fen, moves, _ := strings.Cut(text, "moves")
+	if strings.TrimSpace(fen) == "startpos" {
+		fen = board.StartFEN
+	}
+	position, err := board.ParseFEN(fen)
+	if err != nil {
+		return nil, err
+	}
+	game := []board.Position{position}
+	for word := range strings.FieldsSeq(moves) {
+		move, err := position.ParseUCI(word)
+		if err != nil {
+			return nil, fmt.Errorf("move %.20q: %w", word, err)
+		}
+		position.Play(move)
+		game = append(game, position)
+	}
+	return game, nil
+}

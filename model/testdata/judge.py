@@ -1,0 +1,78 @@
+"""Scores games with a checkpoint in PyTorch and with its export in ONNX Runtime.
+
+Takes the stem of each pair of files. Reads games, a line of UCI moves each, and prints for each
+stem a line of JSON with White's scores. The inputs are made by python-chess alone.
+"""
+
+import json
+import sys
+
+import chess
+import numpy as np
+import onnxruntime
+import torch
+from safetensors import safe_open
+
+ACTIVATIONS = {
+    "leaky_relu": torch.nn.functional.leaky_relu,
+    "relu": torch.relu,
+    "clipped_relu": lambda x: x.clamp(0, 1),
+    "tanh": torch.tanh,
+    "sigmoid": torch.sigmoid,
+}
+
+
+def play(line):
+    game = [chess.Board()]
+    for move in line.split():
+        game.append(game[-1].copy(stack=False))
+        game[-1].push_uci(move)
+    return game
+
+
+def planes(board, spec):
+    both = np.zeros((2, 6, 64), np.float32)
+    for square, piece in board.piece_map().items():
+        both[int(not piece.color), piece.piece_type - 1, square] = 1
+    return (both[0] - both[1] if spec in ("6x8x8", "384") else both).ravel()
+
+
+def inputs(game, meta):
+    black = game[-1].turn == chess.BLACK
+    count = 1 + meta["history"] * ("history" in meta["features"])
+    boards = [game[max(len(game) - 1 - back, 0)] for back in range(count)]
+    boards = [board.mirror() if black and meta["flip"] else board for board in boards]
+    parts = [planes(board, meta["spec"]) for board in boards]
+    if "state" in meta["features"]:
+        now = boards[0]
+        file = chess.square_file(now.ep_square) if now.has_legal_en_passant() else None
+        rights = [letter in now.castling_xfen() for letter in "KQkq"]
+        parts.append(np.array([black, *rights, *(f == file for f in range(8))], np.float32))
+    return np.concatenate(parts)
+
+
+def judge(stem, games):
+    file = safe_open(stem + ".safetensors", "pt")
+    meta = json.loads(file.metadata()["chessmill"])
+    batch = np.stack([inputs(game, meta) for game in games])
+    x = torch.from_numpy(batch)
+    for k, name in enumerate(meta["activations"]):
+        weight, bias = file.get_tensor(f"layers.{k}.weight"), file.get_tensor(f"layers.{k}.bias")
+        x = ACTIVATIONS[name](torch.nn.functional.linear(x, weight, bias))
+
+    session = onnxruntime.InferenceSession(stem + ".onnx")
+    assert json.loads(session.get_modelmeta().custom_metadata_map["chessmill"]) == meta
+    assert session.get_inputs()[0].shape == ["batch", batch.shape[1]]
+    assert session.get_outputs()[0].shape == ["batch", 1]
+    exported = np.concatenate(
+        [session.run(["value"], {"board": b})[0] for b in np.split(batch, [1])]
+    )
+
+    flipped = np.array([meta["flip"] and game[-1].turn == chess.BLACK for game in games])
+    scores = {"PyTorch": x.numpy()[:, 0], "ONNX Runtime": exported[:, 0]}
+    return {name: np.where(flipped, 1 - s, s).tolist() for name, s in scores.items()}
+
+
+GAMES = [play(line) for line in sys.stdin]
+for path in sys.argv[1:]:
+    print(json.dumps(judge(path, GAMES)))
