@@ -13,7 +13,7 @@ import (
 func init() { register(newUCICommand) }
 
 func newUCICommand(a *app) *cobra.Command {
-	var evaluation evaluationFlags
+	model, plain := "", "piece-square"
 	cmd := &cobra.Command{
 		Use:   "uci",
 		Short: "Be a chess engine for any GUI that speaks UCI",
@@ -25,31 +25,16 @@ A GUI that passes no arguments can choose the network with the EvalFile option.`
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return server.Serve(cmd.Context(), a.stdin, a.stdout, server.Options{
-				Name: builtinEngineName(), EvalFile: evaluation.model, Evaluation: plainEvaluations[evaluation.plain],
+				Name: builtinEngineName(), EvalFile: model, Evaluation: plainEvaluations[plain],
 			})
 		},
 	}
-	evaluation.add(cmd)
+	cmd.Flags().StringVar(&model, "model", "", "checkpoint `file` of the network that scores positions")
+	choiceFlag(cmd, &plain, "eval", "what scores positions without a network", "piece-square", "material")
 	return cmd
 }
 
 var plainEvaluations = map[string]search.Evaluation{"piece-square": search.PieceSquare, "material": search.Material}
-
-// evaluationFlags choose how the built-in engine scores positions.
-type evaluationFlags struct{ model, plain string }
-
-func (e *evaluationFlags) add(cmd *cobra.Command) {
-	e.plain = "piece-square"
-	cmd.Flags().StringVar(&e.model, "model", "", "checkpoint `file` of the network that scores positions")
-	choiceFlag(cmd, &e.plain, "eval", "what scores positions without a network", "piece-square", "material")
-}
-
-func (e *evaluationFlags) load() (search.Evaluation, error) {
-	if e.model != "" {
-		return search.LoadNetwork(e.model)
-	}
-	return plainEvaluations[e.plain], nil
-}
 
 func builtinEngineName() string { return "chessmill " + versionName() }
 

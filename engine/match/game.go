@@ -1,0 +1,169 @@
+package match
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// An Ending is the reason why a game ended.
+type Ending string
+
+// The ways a game can end. An engine that crashes, hangs or plays an illegal move has a Fault.
+const (
+	Checkmate            Ending = "checkmate"
+	Stalemate            Ending = "stalemate"
+	InsufficientMaterial Ending = "insufficient material"
+	Repetition           Ending = "repetition"
+	FiftyMoves           Ending = "fifty moves"
+	Adjudication         Ending = "adjudication"
+	TimeForfeit          Ending = "time forfeit"
+	Fault                Ending = "engine fault"
+)
+
+// Limits bound each move. At least one must be set.
+type Limits struct {
+	Nodes    int64
+	Depth    int
+	MoveTime time.Duration
+	// Each side starts with Clock, gains Increment with each move, and loses if it runs out.
+	Clock, Increment time.Duration
+}
+
+// A game is one that is being played, and then its record.
+type game struct {
+	number      int // from 0
+	names       [2]string
+	start       board.Position
+	openingHash uint64
+	position    board.Position
+	hashes      []uint64 // of the positions before position
+	clocks      [2]time.Duration
+
+	// For each move: White's score in the position after it, and the seconds left to its player.
+	moves   []board.Move
+	evals   []board.Score
+	seconds []float32
+
+	result board.Result
+	ending Ending
+	fault  error // why the ending is Fault
+}
+
+func newGame(number int, opening Opening) *game {
+	g := &game{number: number, start: opening.Start, position: opening.Start}
+	for _, m := range opening.Moves {
+		g.push(m, pgn.NoClock)
+	}
+	g.openingHash = g.position.Hash()
+	return g
+}
+
+func (g *game) push(m board.Move, seconds float32) {
+	g.hashes = append(g.hashes, g.position.Hash())
+	g.position.Play(m)
+	g.moves, g.evals, g.seconds = append(g.moves, m), append(g.evals, board.NoScore), append(g.seconds, seconds)
+}
+
+// play has the engines of White and Black, which may be one, finish the game.
+func (g *game) play(ctx context.Context, engines [2]*uci.Engine, o *Options) error {
+	g.clocks = [2]time.Duration{o.Limits.Clock, o.Limits.Clock}
+	for turn := 0; !g.overByRule(); turn++ {
+		first := turn == 0 || turn == 1 && engines[0] != engines[1]
+		if err := g.takeTurn(ctx, engines[g.position.Turn()], o.Limits, first); err != nil || g.ending != "" {
+			return err
+		}
+		if o.Adjudicate && !g.overByRule() && g.adjudicate() {
+			break
+		}
+	}
+	return nil
+}
+
+func (g *game) takeTurn(ctx context.Context, engine *uci.Engine, l Limits, first bool) error {
+	mover := g.position.Turn()
+	answer, err := engine.Search(ctx, uci.Request{Start: g.start, Moves: g.moves, NewGame: first, Limits: uci.Limits{
+		Nodes: l.Nodes, Depth: l.Depth, MoveTime: l.MoveTime,
+		WhiteTime: g.clocks[board.White], BlackTime: g.clocks[board.Black],
+		WhiteIncrement: l.Increment, BlackIncrement: l.Increment,
+	}})
+	if _, ok := errors.AsType[*uci.Fault](err); ok {
+		g.fault = err
+		g.end(board.WinFor(mover.Other()), Fault)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if len(g.evals) > 0 {
+		g.evals[len(g.evals)-1] = answer.Score.For(mover)
+	}
+
+	seconds := float32(pgn.NoClock)
+	if l.Clock > 0 {
+		if g.clocks[mover] -= answer.Elapsed; g.clocks[mover] <= 0 {
+			g.flagFalls(mover)
+			return nil
+		}
+		g.clocks[mover] += l.Increment
+		seconds = float32(g.clocks[mover].Round(time.Millisecond).Seconds())
+	}
+	g.push(answer.Best, seconds)
+	return nil
+}
+
+func (g *game) flagFalls(loser board.Color) {
+	if bareKing := g.position.ByColor(loser.Other()).Count() == 1; bareKing {
+		g.end(board.Draw, TimeForfeit)
+	} else {
+		g.end(board.WinFor(loser.Other()), TimeForfeit)
+	}
+}
+
+func (g *game) end(result board.Result, ending Ending) { g.result, g.ending = result, ending }
+
+// overByRule ends the game if the rules do, or would on a claim.
+func (g *game) overByRule() bool {
+	p := &g.position
+	earlier := slices.Index(g.hashes, p.Hash())
+	switch canMove := p.HasLegalMove(); {
+	case !canMove && p.InCheck():
+		g.end(board.WinFor(p.Turn().Other()), Checkmate)
+	case !canMove:
+		g.end(board.Draw, Stalemate)
+	case p.InsufficientMaterial():
+		g.end(board.Draw, InsufficientMaterial)
+	case p.HalfmoveClock() >= 100:
+		g.end(board.Draw, FiftyMoves)
+	case earlier >= 0 && slices.Contains(g.hashes[earlier+1:], p.Hash()):
+		g.end(board.Draw, Repetition)
+	}
+	return g.ending != ""
+}
+
+// adjudicate ends the game if both engines have for some time agreed on its result.
+func (g *game) adjudicate() bool {
+	const (
+		decisive, decisivePlies       = 1000, 6
+		level, levelPlies, levelAfter = 10, 16, 80
+	)
+	scored := g.evals[:len(g.evals)-1]
+	agreed := func(plies int, lowest, highest board.Score) bool {
+		return len(scored) >= plies && !slices.ContainsFunc(scored[len(scored)-plies:], func(s board.Score) bool {
+			return s < lowest || s > highest
+		})
+	}
+	switch {
+	case agreed(decisivePlies, decisive, board.Mate):
+		g.end(board.WhiteWins, Adjudication)
+	case agreed(decisivePlies, -board.Mate, -decisive):
+		g.end(board.BlackWins, Adjudication)
+	case len(g.moves) >= levelAfter && agreed(levelPlies, -level, level):
+		g.end(board.Draw, Adjudication)
+	}
+	return g.ending != ""
+}

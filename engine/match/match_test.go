@@ -1,0 +1,257 @@
+package match
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/engine/server"
+	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/ucitest"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+func TestMain(m *testing.M) {
+	ucitest.MainIfAsked()
+	m.Run()
+}
+
+func builtin(name string, evaluation search.Evaluation) Player {
+	return Player{Name: name, Engine: uci.Config{
+		Options: []uci.Option{{Name: "Hash", Value: "1"}},
+		Serve: func(ctx context.Context, in io.Reader, out io.Writer) error {
+			return server.Serve(ctx, in, out, server.Options{Evaluation: evaluation})
+		},
+	}}
+}
+
+func opening(t *testing.T, fen string, moves ...string) Opening {
+	t.Helper()
+	start, err := board.ParseFEN(fen)
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := Opening{Start: start}
+	for _, text := range moves {
+		p := o.position()
+		m, err := p.ParseUCI(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		o.Moves = append(o.Moves, m)
+	}
+	return o
+}
+
+// recorded returns options for quick games from random openings, which are added to games.
+func recorded(n, workers int, games *[]*pgn.Game) Options {
+	return Options{
+		Games: n, Workers: workers, Limits: Limits{Nodes: 300}, Openings: Variety{RandomPlies: 4, Seed: 7}.Openings(),
+		Record: func(g *pgn.Game) error { *games = append(*games, g); return nil },
+	}
+}
+
+func TestMatchSwapsColoursAndIsRepeatable(t *testing.T) {
+	var games, again []*pgn.Game
+	s, err := Run(t.Context(), builtin("A", search.PieceSquare), builtin("B", search.Material), recorded(12, 1, &games))
+	if err != nil || s.Games != 12 || s.Openings != 6 || s.Wins <= s.Losses {
+		t.Fatalf("%+v, %v", s, err)
+	}
+	wins := 0
+	for i, g := range games {
+		if g.Tag("White") != "AB"[i%2:][:1] || !slices.Equal(g.Moves[:4], games[i^1].Moves[:4]) {
+			t.Errorf("game %d is not the twin of its neighbour:\n%s", i+1, g)
+		}
+		if g.Result == board.WinFor(board.Color(i%2)) {
+			wins++
+		}
+	}
+	if wins != s.Wins {
+		t.Errorf("the games hold %d wins, the summary %d", wins, s.Wins)
+	}
+	if _, err := Run(t.Context(), builtin("A", search.PieceSquare), builtin("B", search.Material), recorded(12, 5, &again)); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.EqualFunc(games, again, func(a, b *pgn.Game) bool { return a.String() == b.String() }) {
+		t.Error("five workers played other games than one")
+	}
+}
+
+func TestEvalsBelongToThePositionAfterTheMove(t *testing.T) {
+	var games []*pgn.Game
+	o := recorded(1, 1, &games)
+	o.Limits = Limits{Depth: 6}
+	o.Openings = slices.Values([]Opening{opening(t, "r2Bk2r/ppp2ppp/3p4/2bNp3/2Pnn1b1/3P4/PP2NPPP/R2QKB1R w KQkq - 0 1", "h2h3")})
+	if _, err := Selfplay(t.Context(), builtin("A", nil), o); err != nil {
+		t.Fatal(err)
+	}
+	if want := "1. h3 {[%eval #-2]} 1... Nf3+ {[%eval #-1]} 2. gxf3 {[%eval #-1]} 2... Bxf2# 0-1"; !strings.Contains(strings.ReplaceAll(games[0].String(), "\n", " "), want) {
+		t.Errorf("want %s in:\n%s", want, games[0])
+	}
+}
+
+func TestRulesEndGames(t *testing.T) {
+	shuffle := strings.Fields("g1f3 g8f6 f3g1 f6g8 g1f3 g8f6 f3g1 f6g8")
+	for want, o := range map[Ending]Opening{
+		Checkmate:            opening(t, "7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a8"),
+		FiftyMoves:           opening(t, "7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a7"),
+		Stalemate:            opening(t, "7k/5Q2/8/8/8/8/8/K7 b"),
+		InsufficientMaterial: opening(t, "7k/8/8/8/8/8/8/KN6 b"),
+		Repetition:           opening(t, board.StartFEN, shuffle...),
+		"":                   opening(t, board.StartFEN, shuffle[:7]...),
+	} {
+		if g := newGame(0, o); g.overByRule() != (want != "") || g.ending != want {
+			t.Errorf("ending %q, want %q", g.ending, want)
+		}
+	}
+}
+
+func TestAdjudication(t *testing.T) {
+	for _, c := range []struct {
+		plies      int
+		score, odd board.Score // all scores but the last but two, and that one
+		want       board.Result
+	}{
+		{20, 1200, board.MateIn(3), board.WhiteWins},
+		{20, -1200, -1000, board.BlackWins},
+		{20, -1200, board.NoScore, board.NoResult},
+		{20, 1200, 900, board.NoResult},
+		{20, 0, 0, board.NoResult},
+		{90, 0, -10, board.Draw},
+		{90, 0, 11, board.NoResult},
+	} {
+		g := game{moves: make([]board.Move, c.plies), evals: slices.Repeat([]board.Score{c.score}, c.plies)}
+		g.evals[c.plies-3], g.evals[c.plies-1] = c.odd, board.NoScore
+		if g.adjudicate(); g.result != c.want {
+			t.Errorf("%+v: result %v", c, g.result)
+		}
+	}
+}
+
+func TestAFaultLosesTheGame(t *testing.T) {
+	for _, script := range []string{"on go\n!exit", "on go\nbestmove a1a1"} {
+		var games []*pgn.Game
+		var warnings []string
+		o := recorded(4, 1, &games)
+		o.Warn = func(message string) { warnings = append(warnings, message) }
+		s, err := Run(t.Context(), builtin("A", nil), Player{Engine: uci.Config{Program: ucitest.Program(t, script)}}, o)
+		if err != nil || s.Wins != 4 || s.Faults != [2]int{0, 4} || len(warnings) != 4 || games[0].Tag("Termination") != "rules infraction" {
+			t.Errorf("%q: %+v, %v, %q", script, s, err, warnings)
+		}
+	}
+}
+
+func TestClocks(t *testing.T) {
+	var games []*pgn.Game
+	o := recorded(2, 1, &games)
+	o.Limits = Limits{Clock: time.Nanosecond, Increment: time.Hour}
+	o.Openings = slices.Values([]Opening{opening(t, "7k/8/8/8/8/8/8/KR6 w")})
+	s, err := Run(t.Context(), builtin("A", nil), builtin("A", nil), o)
+	if err != nil || s.Draws != 2 || s.TimeForfeits != [2]int{1, 1} || s.Players != [2]string{"A (1)", "A (2)"} {
+		t.Errorf("out of time against a bare king: %+v, %v", s, err)
+	}
+	o.Openings = slices.Values([]Opening{opening(t, "7k/8/8/8/8/8/8/KR6 b")})
+	if s, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o); err != nil || s.Pairs[2] != 1 || games[2].Result != board.WhiteWins {
+		t.Errorf("out of time against a rook: %+v, %v", s, err)
+	}
+	o.Limits = Limits{Clock: time.Hour, Increment: time.Hour, Depth: 1}
+	if _, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o); err != nil {
+		t.Fatal(err)
+	}
+	if left := games[4].Clocks[2]; left <= 2.9*3600 || left > 3*3600 {
+		t.Errorf("%v seconds left after two moves, want nearly three hours", left)
+	}
+}
+
+func TestAnErrorEndsTheMatch(t *testing.T) {
+	var games []*pgn.Game
+	o := recorded(1000, 3, &games)
+	o.Record = func(g *pgn.Game) error {
+		if g.Tag("Round") == "3" {
+			return io.ErrShortWrite
+		}
+		return nil
+	}
+	if s, err := Selfplay(t.Context(), builtin("A", nil), o); !errors.Is(err, io.ErrShortWrite) || s.Games != 2 {
+		t.Errorf("%+v, %v", s, err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	o.Record = func(*pgn.Game) error { cancel(); return nil }
+	if _, err := Selfplay(ctx, builtin("A", nil), o); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: %v", err)
+	}
+}
+
+func TestOpeningsVary(t *testing.T) {
+	pawnMoves := func(p *board.Position) []board.Move {
+		return slices.DeleteFunc(p.LegalMoves(nil), func(m board.Move) bool { return p.RoleAt(m.From()) != board.Pawn })
+	}
+	list := []Opening{opening(t, board.StartFEN, "e2e4"), opening(t, board.StartFEN, "d2d4")}
+	seen, firstMoves := map[string]bool{}, map[board.Move]int{}
+	for o := range (Variety{List: list, Book: pawnMoves, BookPlies: 1, RandomPlies: 1}).Openings() {
+		fen := o.position().FEN()
+		if len(o.Moves) != 3 || o.Moves[1].From().Rank() != 6 || seen[fen] {
+			t.Fatalf("opening %d: %s", len(seen), fen)
+		}
+		seen[fen] = true
+		if firstMoves[o.Moves[0]]++; len(seen) == 200 {
+			break
+		}
+	}
+	if firstMoves[list[0].Moves[0]] != 100 {
+		t.Errorf("the list is used unevenly: %v", firstMoves)
+	}
+}
+
+// simulate sums up pairs of games in which the first player wins and draws with the given chances.
+func simulate(random *rand.Rand, pairs int, win, draw float64) Summary {
+	s := newSummary("A", "B")
+	for range 2 * pairs {
+		g := game{result: board.BlackWins}
+		if x := random.Float64(); x < win {
+			g.result = board.WhiteWins
+		} else if x < win+draw {
+			g.result = board.Draw
+		}
+		s.add(&g, board.White)
+	}
+	return s
+}
+
+func TestEloIntervalHoldsTheTruth(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, c := range []struct {
+		pairs          int
+		win, draw, elo float64
+	}{{200, 0.6, 0.3, 190.85}, {50, 0.2, 0.6, 0}, {100, 0.95, 0.04, 603.86}, {10, 0.2, 0.1, -190.85}} {
+		hits := 0
+		for range 1000 {
+			s := simulate(random, c.pairs, c.win, c.draw)
+			if _, lowest, highest := s.Elo(); lowest <= c.elo && c.elo <= highest {
+				hits++
+			}
+		}
+		if hits < 930 || hits > 990 {
+			t.Errorf("%+v: the 95%% interval held the truth %d times in 1000", c, hits)
+		}
+	}
+}
+
+func TestEloOfOneSidedResults(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	won, drawn := simulate(random, 10, 1, 0), simulate(random, 10, 0, 1)
+	if elo, lowest, highest := won.Elo(); !math.IsInf(elo, 1) || !math.IsInf(highest, 1) || lowest < 100 || lowest > 300 {
+		t.Errorf("20 wins: %v, from %v to %v", elo, lowest, highest)
+	}
+	if elo, _, highest := drawn.Elo(); elo != 0 || highest < 30 || highest > 200 {
+		t.Errorf("20 draws: %v, at most %v", elo, highest)
+	}
+}

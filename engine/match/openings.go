@@ -1,0 +1,102 @@
+package match
+
+import (
+	"context"
+	"iter"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/search"
+)
+
+// An Opening is the part of a game that comes before the engines play.
+type Opening struct {
+	Start board.Position
+	Moves []board.Move
+}
+
+func (o Opening) position() board.Position {
+	p := o.Start
+	for _, m := range o.Moves {
+		p.Play(m)
+	}
+	return p
+}
+
+// Variety is a recipe for openings. Each is one of List, followed by moves from
+// a book and then by random ones. Any of the three may be left out.
+type Variety struct {
+	List        []Opening                          // used in a shuffled order; if empty, the start position
+	Book        func(*board.Position) []board.Move // the moves to draw from, with equal chances
+	BookPlies   int
+	RandomPlies int
+	Seed        uint64
+}
+
+// Openings returns an endless series, the same for the same Variety. It avoids
+// positions that it has given before, and random moves that spoil the balance.
+func (v Variety) Openings() iter.Seq[Opening] {
+	return func(yield func(Opening) bool) {
+		d := dealer{Variety: v, random: rand.New(rand.NewPCG(v.Seed, 0)), seen: map[uint64]bool{}}
+		d.judge = search.New(search.Options{HashMB: 1})
+		list := slices.Clone(v.List)
+		if len(list) == 0 {
+			list = []Opening{{Start: board.Start()}}
+		}
+		d.random.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
+		for i := 0; yield(d.vary(list[i])); i = (i + 1) % len(list) {
+		}
+	}
+}
+
+type dealer struct {
+	Variety
+	random *rand.Rand
+	seen   map[uint64]bool
+	judge  *search.Engine
+}
+
+// vary returns base, continued in a new way if it finds one.
+func (d *dealer) vary(base Opening) Opening {
+	const attempts = 100
+	chosen := base
+	for range attempts {
+		booked := d.extend(base, d.BookPlies, d.Book)
+		opening := d.extend(booked, d.RandomPlies, func(p *board.Position) []board.Move { return p.LegalMoves(nil) })
+		p := opening.position()
+		if p.Outcome() != board.NoResult || d.RandomPlies > 0 && !d.alike(booked, opening) {
+			continue
+		}
+		if chosen = opening; !d.seen[p.Hash()] {
+			d.seen[p.Hash()] = true
+			break
+		}
+	}
+	return chosen
+}
+
+func (d *dealer) extend(o Opening, plies int, choices func(*board.Position) []board.Move) Opening {
+	p := o.position()
+	o.Moves = slices.Clone(o.Moves)
+	for ; plies > 0 && choices != nil; plies-- {
+		moves := choices(&p)
+		if len(moves) == 0 {
+			break
+		}
+		m := moves[d.random.IntN(len(moves))]
+		p.Play(m)
+		o.Moves = append(o.Moves, m)
+	}
+	return o
+}
+
+// alike reports whether a brief search scores two openings within a pawn of each other.
+func (d *dealer) alike(a, b Opening) bool {
+	score := func(o Opening) int {
+		p := o.position()
+		return int(d.judge.Search(context.Background(), search.Request{Start: p, Depth: 4}).Lines[0].Score.For(p.Turn()))
+	}
+	gap := score(a) - score(b)
+	return -100 <= gap && gap <= 100
+}

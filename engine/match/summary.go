@@ -1,0 +1,102 @@
+package match
+
+import (
+	"math"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+// A Summary counts games, from the first player's point of view.
+type Summary struct {
+	Players [2]string `json:"players"`
+	Games   int       `json:"games"`
+	Plies   int       `json:"plies"`
+	Wins    int       `json:"wins"`
+	Draws   int       `json:"draws"`
+	Losses  int       `json:"losses"`
+	// Pairs counts the pairs of games in which the first player made 0, ½, 1, 1½ and 2 points.
+	Pairs   [5]int         `json:"pairs"`
+	Endings map[Ending]int `json:"endings"`
+	// The games that each player ended by a fault, and by running out of time.
+	Faults       [2]int `json:"faults"`
+	TimeForfeits [2]int `json:"time_forfeits"`
+
+	// Openings counts the different positions from which the engines began.
+	Openings int `json:"openings"`
+
+	lastHalfPoints int
+	seen           map[uint64]bool
+}
+
+func newSummary(first, second string) Summary {
+	return Summary{Players: [2]string{first, second}, Endings: map[Ending]int{}, seen: map[uint64]bool{}}
+}
+
+func (s *Summary) add(g *game, first board.Color) {
+	halfPoints := 0
+	switch g.result {
+	case board.WinFor(first):
+		s.Wins, halfPoints = s.Wins+1, 2
+	case board.Draw:
+		s.Draws, halfPoints = s.Draws+1, 1
+	default:
+		s.Losses++
+	}
+	if s.Games++; s.Games%2 == 0 {
+		s.Pairs[s.lastHalfPoints+halfPoints]++
+	}
+	s.lastHalfPoints = halfPoints
+	s.Plies += len(g.moves)
+	s.Endings[g.ending]++
+	s.seen[g.openingHash] = true
+	s.Openings = len(s.seen)
+	switch culprit := g.position.Turn() ^ first; g.ending {
+	case Fault:
+		s.Faults[culprit]++
+	case TimeForfeit:
+		s.TimeForfeits[culprit]++
+	}
+}
+
+// Score returns the first player's share of the points.
+func (s *Summary) Score() float64 {
+	return (float64(s.Wins) + float64(s.Draws)/2) / float64(s.Games)
+}
+
+// Elo returns how much stronger the first player is, with a 95% interval. Where
+// the games set no bound, as when one player wins them all, a figure is infinite.
+//
+// The two games of an opening are not independent, so the interval comes from
+// the spread of the pairs. It is Wilson's, which stays honest near 0% and 100%.
+func (s *Summary) Elo() (elo, lowest, highest float64) {
+	// One imagined pair, half of it lost and half won, keeps a few equal results
+	// from passing for certainty.
+	score, pairs := s.Score(), 0.0
+	squares := (score*score + (1-score)*(1-score)) / 2
+	for halfPoints, n := range s.Pairs {
+		deviation := float64(halfPoints)/4 - score
+		pairs, squares = pairs+float64(n), squares+float64(n)*deviation*deviation
+	}
+	if pairs == 0 {
+		return eloOf(score), math.Inf(-1), math.Inf(1)
+	}
+	// So many games without draws would be as telling, and never fewer than the pairs.
+	trials := max(score*(1-score)*pairs*(pairs+1)/squares, pairs)
+
+	const z = 1.959964
+	pull := z * z / trials
+	centre := (score + pull/2) / (1 + pull)
+	margin := math.Sqrt(pull*score*(1-score)+pull*pull/4) / (1 + pull)
+	return eloOf(score), eloOf(centre - margin), eloOf(centre + margin)
+}
+
+func eloOf(score float64) float64 {
+	const rounding = 1e-12
+	switch {
+	case score < rounding:
+		return math.Inf(-1)
+	case score > 1-rounding:
+		return math.Inf(1)
+	}
+	return 400 * math.Log10(score/(1-score))
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/engine/match"
+	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// matchFlags are what match and selfplay share.
+type matchFlags struct {
+	options             match.Options
+	variety             match.Variety
+	nodes               int
+	moveTime, clock     string
+	openings, book, out string
+	engineOptions       []string
+	force               bool
+}
+
+const matchDefaultNodes = 10000
+
+func (m *matchFlags) add(cmd *cobra.Command, out string) {
+	f, o := cmd.Flags(), &m.options
+	o.Games, o.Workers, m.variety.BookPlies = 100, runtime.GOMAXPROCS(0), 12
+	f.Var((*positive)(&o.Games), "games", "games to play")
+	f.Var((*positive)(&o.Workers), "workers", "games to play at once")
+	f.Lookup("workers").DefValue = "every core"
+	f.Var((*positive)(&m.nodes), "nodes", fmt.Sprintf("nodes for each move (%d if there is no other limit)", matchDefaultNodes))
+	f.Var((*positive)(&o.Limits.Depth), "depth", "depth for each move")
+	f.StringVar(&m.moveTime, "movetime", "", "`seconds` for each move")
+	f.StringVar(&m.clock, "tc", "", "time control in seconds, as `BASE+INCREMENT`, such as 10+0.1")
+	f.BoolVar(&o.Adjudicate, "adjudicate", false, "end a game once both sides agree that it is won or dead level")
+	f.StringVar(&m.openings, "openings", "", "`file` of start positions (EPD, FEN) or of opening lines (PGN)")
+	f.StringVar(&m.book, "book", "", "Polyglot or CTG `file` to draw opening moves from")
+	f.Var((*positive)(&m.variety.BookPlies), "book-plies", "half-moves to take from the book at most")
+	f.IntVar(&m.variety.RandomPlies, "random-plies", 0, "random half-moves after the opening (default 8 without --openings and --book)")
+	f.Uint64Var(&m.variety.Seed, "seed", 1, "decides the openings")
+	f.StringArrayVar(&m.engineOptions, "option", nil, "UCI option of every engine, as `Name=Value`")
+	f.StringVar(&m.out, "out", out, "PGN `file` to write")
+	f.BoolVar(&m.force, "force", false, "replace the PGN file if it exists")
+}
+
+// player sets up an engine named by a checkpoint, a plain evaluation or a program.
+func (m *matchFlags) player(engine string, arguments, options []string) (p match.Player, err error) {
+	for _, text := range slices.Concat(m.engineOptions, options) {
+		option, err := uci.ParseOption(text)
+		if err != nil {
+			return p, usageError{err}
+		}
+		p.Engine.Options = append(p.Engine.Options, option)
+	}
+	switch {
+	case plainEvaluations[engine] != nil:
+		p.Name, p.Engine.Serve = engine, builtinEngine(plainEvaluations[engine])
+	case strings.HasSuffix(strings.ToLower(engine), ".safetensors"):
+		err = useNetwork(&p, engine)
+	default:
+		p.Engine.Program, p.Engine.Args = engine, arguments
+	}
+	if len(arguments) > 0 && p.Engine.Program == "" {
+		return p, usagef("%s is the built-in engine, which takes options but no arguments", engine)
+	}
+	return p, err
+}
+
+func useNetwork(p *match.Player, path string) error {
+	evaluation, err := search.LoadNetwork(path)
+	p.Name, p.Engine.Serve = path, builtinEngine(evaluation)
+	return err
+}
+
+func (m *matchFlags) setLimits() error {
+	l := &m.options.Limits
+	var ok, incrementOK bool
+	if l.MoveTime, ok = matchSeconds(m.moveTime); m.moveTime != "" && (!ok || l.MoveTime == 0) {
+		return usagef("--movetime %s: give seconds, such as 0.1", m.moveTime)
+	}
+	base, increment, _ := strings.Cut(m.clock, "+")
+	l.Increment, incrementOK = matchSeconds(cmp.Or(increment, "0"))
+	if l.Clock, ok = matchSeconds(base); m.clock != "" && (!ok || !incrementOK || l.Clock == 0) {
+		return usagef("--tc %s: give seconds for the game and for each move, such as 10+0.1", m.clock)
+	}
+	if l.Nodes = int64(m.nodes); *l == (match.Limits{}) {
+		l.Nodes = matchDefaultNodes
+	}
+	return nil
+}
+
+func matchSeconds(text string) (time.Duration, bool) {
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || !(seconds >= 0 && seconds < 1e9) {
+		return 0, false
+	}
+	return time.Duration(seconds*1e6+0.5) * time.Microsecond, true
+}
+
+func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (err error) {
+	const mostRandomPlies = 100
+	v := &m.variety
+	if v.RandomPlies < 0 || v.RandomPlies > mostRandomPlies {
+		return usagef("--random-plies must be from 0 to %d", mostRandomPlies)
+	}
+	if m.openings == "" && m.book == "" && !cmd.Flags().Changed("random-plies") {
+		v.RandomPlies = 8
+	}
+	m.options.Openings = v.Openings()
+	return err
+}
+
+// play runs the games into the PGN file and prints their summary. If the run is
+// cut short, the games that were finished are still saved and summed up.
+func (m *matchFlags) play(a *app, cmd *cobra.Command, run func(match.Options) (match.Summary, error), print func(match.Summary, string) error) error {
+	if err := m.setLimits(); err != nil {
+		return err
+	}
+	if err := mayWrite(m.out, m.force); err != nil {
+		return err
+	}
+	if err := m.setOpenings(a, cmd); err != nil {
+		return err
+	}
+	file, err := atomicfile.Create(m.out)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+
+	var writeErr error
+	m.options.Record = func(game *pgn.Game) error {
+		_, writeErr = file.Write(game.AppendPGN(nil, nil))
+		return writeErr
+	}
+	m.options.Warn, m.options.Progress = func(message string) { a.warnf("%s", message) }, a.progress.report
+	summary, runErr := run(m.options)
+	if summary.Games == 0 || writeErr != nil {
+		return runErr
+	}
+	if err := file.Commit(); err != nil {
+		return err
+	}
+	return errors.Join(print(summary, m.out), runErr)
+}
