@@ -25,7 +25,7 @@ func (w *worker) search(ply, depth, alpha, beta int, cut bool) int {
 	}
 	n := node{frame: &w.stack[ply], ply: ply, depth: depth, principal: beta-alpha > 1, cut: cut}
 	if ply > 0 {
-		if w.drawn(ply) {
+		if w.stopped || w.drawn(ply) {
 			return 0
 		}
 		// No line from here can beat a mate that is already nearer.

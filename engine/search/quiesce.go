@@ -6,7 +6,7 @@ import "github.com/chessmill/chessmill/board"
 // answers to check, so that no evaluation falls in the middle of an exchange.
 func (w *worker) quiesce(ply, alpha, beta int) int {
 	f := &w.stack[ply]
-	if ply >= maxPly || w.drawn(ply) {
+	if w.stopped || ply >= maxPly || w.drawn(ply) {
 		return 0
 	}
 	known := w.table.probe(w.hash(ply))
