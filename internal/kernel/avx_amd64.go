@@ -8,6 +8,7 @@ var avx512 = &Set{
 	Name:            "avx512",
 	tile:            avx512Tile,
 	transposedTile:  avx512TransposedTile,
+	peak:            avx512Peak,
 	gather:          avx512Gather,
 	addSub:          avx512AddSub,
 	dot:             avx512Dot,
@@ -25,6 +26,9 @@ func avx512Tile(c, init []Row, initStep int, a []Row, aStride int, b []Row)
 
 //go:noescape
 func avx512TransposedTile(c, init []Row, initStep int, a []Row, column int, b []Row)
+
+//go:noescape
+func avx512Peak(from, to int)
 
 //go:noescape
 func avx512Gather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32)
@@ -59,6 +63,7 @@ func avx512Adam(weights, mean, meanSquare, gradient []Row, constants *[10]float3
 var avx512bf16 = &BF16{
 	tile:           avx512bf16Tile,
 	transposedTile: avx512bf16TransposedTile,
+	peak:           avx512bf16Peak,
 	narrow:         avx512bf16Narrow,
 	pair:           avx512bf16Pair,
 }
@@ -70,6 +75,9 @@ func avx512bf16Tile(c, init []Row, initStep int, a []HalfRow, aStride int, b []R
 func avx512bf16TransposedTile(c, init []Row, initStep int, a []RowPair, column int, b []RowPair)
 
 //go:noescape
+func avx512bf16Peak(from, to int)
+
+//go:noescape
 func avx512bf16Narrow(dst []HalfRow, src []Row)
 
 //go:noescape
@@ -79,6 +87,7 @@ var avx2 = &Set{
 	Name:            "avx2",
 	tile:            avx2Tile,
 	transposedTile:  avx2TransposedTile,
+	peak:            avx2Peak,
 	gather:          avx2Gather,
 	addSub:          avx2AddSub,
 	dot:             avx2Dot,
@@ -96,6 +105,9 @@ func avx2Tile(c, init []Row, initStep int, a []Row, aStride int, b []Row)
 
 //go:noescape
 func avx2TransposedTile(c, init []Row, initStep int, a []Row, column int, b []Row)
+
+//go:noescape
+func avx2Peak(from, to int)
 
 //go:noescape
 func avx2Gather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32)

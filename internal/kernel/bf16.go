@@ -14,6 +14,7 @@ type (
 type BF16 struct {
 	tile           tileFunc[HalfRow, RowPair]
 	transposedTile tileFunc[RowPair, RowPair]
+	peak           func(from, to int) // counts pairs of multiply-adds
 	narrow         func(dst []HalfRow, src []Row)
 	pair           func(dst []RowPair, src []Row)
 }

@@ -26,6 +26,10 @@ type Set struct {
 	transposedTile tileFunc[Row, Row]                                                                       // Σk a[k][column + i] × b[k]
 	gather         func(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32) // sign × Σ of the rows at offsets[starts[i]:starts[i+1]]
 
+	// peak does to - from multiply-adds in registers, as the yardstick of the
+	// benchmarks. The portable set has none.
+	peak func(from, to int)
+
 	// The methods of the same names describe these.
 	addSub          func(dst, add, sub []Row)
 	dot             func(sums []float32, rows []Row, w *Row)

@@ -47,16 +47,6 @@ func GetColumns(m Matrix[Row], values []float32, rows int) {
 	}
 }
 
-// Aligned returns n rows of zeros that start on a cache line. R must hold no
-// pointers.
-func Aligned[R any](n int) []R {
-	const line = 64
-	var row R
-	raw := make([]byte, n*int(unsafe.Sizeof(row))+int(unsafe.Sizeof(row))+line)
-	skip := -uintptr(unsafe.Pointer(&raw[0])) % line
-	return unsafe.Slice((*R)(unsafe.Pointer(&raw[skip])), n)
-}
-
 // Floats returns the same memory as a plain slice.
 func Floats(rows []Row) []float32 {
 	if len(rows) == 0 {

@@ -8,6 +8,7 @@ var neon = &Set{
 	Name:            "neon",
 	tile:            neonTile,
 	transposedTile:  neonTransposedTile,
+	peak:            neonPeak,
 	gather:          neonGather,
 	addSub:          neonAddSub,
 	dot:             neonDot,
@@ -25,6 +26,9 @@ func neonTile(c, init []Row, initStep int, a []Row, aStride int, b []Row)
 
 //go:noescape
 func neonTransposedTile(c, init []Row, initStep int, a []Row, column int, b []Row)
+
+//go:noescape
+func neonPeak(from, to int)
 
 //go:noescape
 func neonGather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32)

@@ -1221,6 +1221,48 @@ done4:
 	ADD $0, R9, R7
 	RET
 
+TEXT ·neonPeak(SB), NOSPLIT, $0-16
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD from+0(FP), R0
+	MOVD to+8(FP), R1
+	CMP R1, R0
+	BHS done1
+loop1:
+	WORD $0x4f8f11c0 // FMLA by lane 0 of V15, V14, V0
+	WORD $0x4f8f11c1 // FMLA by lane 0 of V15, V14, V1
+	WORD $0x4f8f11c2 // FMLA by lane 0 of V15, V14, V2
+	WORD $0x4f8f11c3 // FMLA by lane 0 of V15, V14, V3
+	WORD $0x4f8f11c4 // FMLA by lane 0 of V15, V14, V4
+	WORD $0x4f8f11c5 // FMLA by lane 0 of V15, V14, V5
+	WORD $0x4f8f11c6 // FMLA by lane 0 of V15, V14, V6
+	WORD $0x4f8f11c7 // FMLA by lane 0 of V15, V14, V7
+	WORD $0x4f8f11c8 // FMLA by lane 0 of V15, V14, V8
+	WORD $0x4f8f11c9 // FMLA by lane 0 of V15, V14, V9
+	WORD $0x4f8f11ca // FMLA by lane 0 of V15, V14, V10
+	WORD $0x4f8f11cb // FMLA by lane 0 of V15, V14, V11
+	WORD $0x4f8f11cc // FMLA by lane 0 of V15, V14, V12
+	WORD $0x4f8f11cd // FMLA by lane 0 of V15, V14, V13
+	ADD $56, R0, R0
+	CMP R1, R0
+	BLO loop1
+done1:
+	RET
+
 TEXT ·neonGather(SB), NOSPLIT, $0-132
 	FMOVS sign+128(FP), F17
 	VDUP V17.S[0], V17.S4

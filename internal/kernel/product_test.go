@@ -11,38 +11,40 @@ type precision struct {
 	name          string
 	round         func(float64) float64
 	mul           func(p Product, a, b Matrix[Row])
-	mulTransposed func(c *[Width]Row, a, b []Row)
+	mulTransposed func(c *[Width]Row, a, b Matrix[Row])
 }
 
 func precisions(s *Set) []precision {
-	all := []precision{{"fp32", func(x float64) float64 { return x }, s.Mul, s.MulTransposed}}
+	all := []precision{{
+		"fp32", func(x float64) float64 { return x }, s.Mul,
+		func(c *[Width]Row, a, b Matrix[Row]) { s.MulTransposed(c, a.Panel(0), b.Panel(0)) },
+	}}
 	if s.BF16 == nil {
 		return all
 	}
-	pairs := func(rows []Row) []RowPair {
-		dst := make([]RowPair, len(rows)/2)
-		s.BF16.Pair(dst, rows)
-		return dst
-	}
 	return append(all, precision{
 		"bf16", roundToBF16,
-		func(p Product, a, b Matrix[Row]) {
-			left, right := inBF16(s.BF16, a, b)
-			s.BF16.Mul(p, left, right)
+		func(p Product, a, b Matrix[Row]) { s.BF16.Mul(p, narrowed(s.BF16, a), paired(s.BF16, b)) },
+		func(c *[Width]Row, a, b Matrix[Row]) {
+			s.BF16.MulTransposed(c, paired(s.BF16, a).Panel(0), paired(s.BF16, b).Panel(0))
 		},
-		func(c *[Width]Row, a, b []Row) { s.BF16.MulTransposed(c, pairs(a), pairs(b)) },
 	})
 }
 
-func inBF16(s *BF16, a, b Matrix[Row]) (Matrix[HalfRow], Matrix[RowPair]) {
-	left, right := NewMatrix[HalfRow](a.Rows, a.Panels*Width), NewMatrix[RowPair](b.Rows/2, b.Panels*Width)
-	for p := range a.Panels {
-		s.Narrow(left.Panel(p), a.Panel(p))
+func narrowed(s *BF16, m Matrix[Row]) Matrix[HalfRow] {
+	dst := NewMatrix[HalfRow](m.Rows, m.Panels*Width)
+	for p := range m.Panels {
+		s.Narrow(dst.Panel(p), m.Panel(p))
 	}
-	for p := range b.Panels {
-		s.Pair(right.Panel(p), b.Panel(p))
+	return dst
+}
+
+func paired(s *BF16, m Matrix[Row]) Matrix[RowPair] {
+	dst := NewMatrix[RowPair](m.Rows/2, m.Panels*Width)
+	for p := range m.Panels {
+		s.Pair(dst.Panel(p), m.Panel(p))
 	}
-	return left, right
+	return dst
 }
 
 // roundToBF16 keeps eight significant bits.
@@ -80,7 +82,7 @@ func TestMulTransposed(t *testing.T) {
 		for _, way := range precisions(s) {
 			for _, rows := range []int{TileRows, 3 * TileRows, 4*depthRows + TileRows} {
 				a, b, c := randomMatrix(random, rows, Width), randomMatrix(random, rows, Width), randomMatrix(random, Width, Width)
-				way.mulTransposed((*[Width]Row)(c.Panel(0)), a.Panel(0), b.Panel(0))
+				way.mulTransposed((*[Width]Row)(c.Panel(0)), a, b)
 				for n := range Width * Width {
 					i, j, want := n/Width, n%Width, 0.0
 					for k := range rows {

@@ -30,6 +30,7 @@ const (
 var float32Kernels = []kernel[machine]{
 	{"tile", fmt.Sprintf(tileParams, "Row", "Row"), func(m machine) { tile(m, width, m.mulAddScalar) }},
 	{"transposedTile", fmt.Sprintf(transposedTileParams, "Row", "Row"), func(m machine) { transposedTile(m, m.mulAddScalar) }},
+	{"peak", "from, to int", func(m machine) { peak(m, m.mulAddScalar) }},
 	{"gather", "dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32", gather},
 	{"addSub", "dst, add, sub []Row", addSub},
 	{"dot", "sums []float32, rows []Row, w *Row", dot},
@@ -45,6 +46,7 @@ var float32Kernels = []kernel[machine]{
 var bf16Kernels = []kernel[*avx]{
 	{"tile", fmt.Sprintf(tileParams, "HalfRow", "RowPair"), func(m *avx) { tile(m, width/2, m.mulAddPairs) }},
 	{"transposedTile", fmt.Sprintf(transposedTileParams, "RowPair", "RowPair"), func(m *avx) { transposedTile(m, m.mulAddPairs) }},
+	{"peak", "from, to int", func(m *avx) { peak(m, m.mulAddPairs) }},
 	{"narrow", "dst []HalfRow, src []Row", narrow},
 	{"pair", "dst []RowPair, src []Row", pair},
 }

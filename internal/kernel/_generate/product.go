@@ -104,6 +104,21 @@ func transposedTile(m machine, multiply func(sum, a, scalar vec)) {
 	})
 }
 
+// peak multiplies in registers alone, to show how fast the core can.
+func peak(m machine, multiply func(sum, a, scalar vec)) {
+	const sums = 14
+	for v := range vec(sums + 2) {
+		m.zero(v)
+	}
+	done, end := value(m, "from"), value(m, "to")
+	m.while(done, end, func() {
+		for sum := range vec(sums) {
+			multiply(sum, sums, sums+1)
+		}
+		advance(m, sums*m.vectorBytes()/4, done)
+	})
+}
+
 // gather sums even and odd entries apart, so that one addition need not wait
 // for the one before.
 func gather(m machine) {
