@@ -31,7 +31,7 @@ func avx512TransposedTile(c, init []Row, initStep int, a []Row, column int, b []
 func avx512Peak(from, to int)
 
 //go:noescape
-func avx512Gather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32)
+func avx512Gather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32, ahead []Row, aheadStep int)
 
 //go:noescape
 func avx512AddSub(dst, add, sub []Row)
@@ -110,7 +110,7 @@ func avx2TransposedTile(c, init []Row, initStep int, a []Row, column int, b []Ro
 func avx2Peak(from, to int)
 
 //go:noescape
-func avx2Gather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32)
+func avx2Gather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32, ahead []Row, aheadStep int)
 
 //go:noescape
 func avx2AddSub(dst, add, sub []Row)

@@ -417,9 +417,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func avx512Gather(dst [][32]float32, init [][32]float32, initStep int, table [][32]float32, offsets []uint32, starts []uint32, sign float32)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Gather(SB), NOSPLIT, $0-132
+// func avx512Gather(dst [][32]float32, init [][32]float32, initStep int, table [][32]float32, offsets []uint32, starts []uint32, sign float32, ahead [][32]float32, aheadStep int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Gather(SB), NOSPLIT, $0-168
 	VMOVSS       sign+128(FP), X5
 	VBROADCASTSS X5, Z5
 	MOVQ         dst_base+0(FP), AX
@@ -432,51 +432,55 @@ TEXT ·avx512Gather(SB), NOSPLIT, $0-132
 	MOVQ         table_base+56(FP), SI
 	MOVQ         offsets_base+80(FP), DI
 	MOVQ         starts_base+104(FP), R8
-	MOVLQZX      (R8), R9
-	SHLQ         $0x02, R9
-	ADDQ         DI, R9
+	MOVQ         ahead_base+136(FP), R9
+	MOVQ         aheadStep+160(FP), R10
+	MOVLQZX      (R8), R11
+	SHLQ         $0x02, R11
+	ADDQ         DI, R11
 	CMPQ         AX, CX
 	JAE          done1
 
 loop1:
-	MOVLQZX 4(R8), R10
-	SHLQ    $0x02, R10
-	ADDQ    DI, R10
+	MOVLQZX 4(R8), R12
+	SHLQ    $0x02, R12
+	ADDQ    DI, R12
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	CMPQ    R9, R10
+	CMPQ    R11, R12
 	JAE     done2
 
 loop2:
-	MOVLQZX (R9), R11
-	ADDQ    SI, R11
-	VMOVUPS (R11), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(R11), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQZX 4(R9), R11
-	ADDQ    SI, R11
-	VMOVUPS (R11), Z4
-	VADDPS  Z4, Z2, Z2
-	VMOVUPS 64(R11), Z4
-	VADDPS  Z4, Z3, Z3
-	MOVLQZX 8(R9), R11
-	ADDQ    SI, R11
-	VMOVUPS (R11), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(R11), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQZX 12(R9), R11
-	ADDQ    SI, R11
-	VMOVUPS (R11), Z4
-	VADDPS  Z4, Z2, Z2
-	VMOVUPS 64(R11), Z4
-	VADDPS  Z4, Z3, Z3
-	LEAQ    16(R9), R9
-	CMPQ    R9, R10
-	JB      loop2
+	MOVLQZX    (R11), R13
+	ADDQ       SI, R13
+	VMOVUPS    (R13), Z4
+	VADDPS     Z4, Z0, Z0
+	VMOVUPS    64(R13), Z4
+	VADDPS     Z4, Z1, Z1
+	MOVLQZX    4(R11), R13
+	ADDQ       SI, R13
+	VMOVUPS    (R13), Z4
+	VADDPS     Z4, Z2, Z2
+	VMOVUPS    64(R13), Z4
+	VADDPS     Z4, Z3, Z3
+	MOVLQZX    8(R11), R13
+	ADDQ       SI, R13
+	VMOVUPS    (R13), Z4
+	VADDPS     Z4, Z0, Z0
+	VMOVUPS    64(R13), Z4
+	VADDPS     Z4, Z1, Z1
+	MOVLQZX    12(R11), R13
+	ADDQ       SI, R13
+	VMOVUPS    (R13), Z4
+	VADDPS     Z4, Z2, Z2
+	VMOVUPS    64(R13), Z4
+	VADDPS     Z4, Z3, Z3
+	PREFETCHT1 (R9)
+	ADDQ       R10, R9
+	LEAQ       16(R11), R11
+	CMPQ       R11, R12
+	JB         loop2
 
 done2:
 	VADDPS      Z2, Z0, Z0
@@ -487,6 +491,8 @@ done2:
 	VMOVUPS     64(DX), Z4
 	VFMADD231PS Z5, Z1, Z4
 	VMOVUPS     Z4, 64(AX)
+	PREFETCHT0  1024(AX)
+	PREFETCHT0  1088(AX)
 	ADDQ        BX, DX
 	LEAQ        4(R8), R8
 	LEAQ        128(AX), AX
@@ -869,7 +875,7 @@ done1:
 	RET
 
 // func avx512Adam(weights [][32]float32, mean [][32]float32, meanSquare [][32]float32, gradient [][32]float32, constants *[10]float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Adam(SB), NOSPLIT, $0-104
 	MOVQ         constants+96(FP), AX
 	VBROADCASTSS (AX), Z0
@@ -894,8 +900,11 @@ TEXT ·avx512Adam(SB), NOSPLIT, $0-104
 
 loop1:
 	VMOVUPS     (AX), Z10
+	PREFETCHT1  4096(AX)
 	VMOVUPS     (DX), Z11
+	PREFETCHT1  4096(DX)
 	VMOVUPS     (BX), Z12
+	PREFETCHT1  4096(BX)
 	VMOVUPS     (SI), Z13
 	VFMADD231PS Z0, Z10, Z13
 	VADDPS      Z8, Z13, Z13
@@ -919,8 +928,11 @@ loop1:
 	VSUBPS      Z8, Z10, Z10
 	VMOVUPS     Z10, (AX)
 	VMOVUPS     64(AX), Z10
+	PREFETCHT1  4160(AX)
 	VMOVUPS     64(DX), Z11
+	PREFETCHT1  4160(DX)
 	VMOVUPS     64(BX), Z12
+	PREFETCHT1  4160(BX)
 	VMOVUPS     64(SI), Z13
 	VFMADD231PS Z0, Z10, Z13
 	VADDPS      Z8, Z13, Z13
@@ -2722,9 +2734,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func avx2Gather(dst [][32]float32, init [][32]float32, initStep int, table [][32]float32, offsets []uint32, starts []uint32, sign float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Gather(SB), NOSPLIT, $0-132
+// func avx2Gather(dst [][32]float32, init [][32]float32, initStep int, table [][32]float32, offsets []uint32, starts []uint32, sign float32, ahead [][32]float32, aheadStep int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Gather(SB), NOSPLIT, $0-168
 	VMOVSS       sign+128(FP), X9
 	VBROADCASTSS X9, Y9
 	MOVQ         dst_base+0(FP), AX
@@ -2737,16 +2749,18 @@ TEXT ·avx2Gather(SB), NOSPLIT, $0-132
 	MOVQ         table_base+56(FP), SI
 	MOVQ         offsets_base+80(FP), DI
 	MOVQ         starts_base+104(FP), R8
-	MOVLQZX      (R8), R9
-	SHLQ         $0x02, R9
-	ADDQ         DI, R9
+	MOVQ         ahead_base+136(FP), R9
+	MOVQ         aheadStep+160(FP), R10
+	MOVLQZX      (R8), R11
+	SHLQ         $0x02, R11
+	ADDQ         DI, R11
 	CMPQ         AX, CX
 	JAE          done1
 
 loop1:
-	MOVLQZX 4(R8), R10
-	SHLQ    $0x02, R10
-	ADDQ    DI, R10
+	MOVLQZX 4(R8), R12
+	SHLQ    $0x02, R12
+	ADDQ    DI, R12
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2755,53 +2769,55 @@ loop1:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	CMPQ    R9, R10
+	CMPQ    R11, R12
 	JAE     done2
 
 loop2:
-	MOVLQZX (R9), R11
-	ADDQ    SI, R11
-	VMOVUPS (R11), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(R11), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(R11), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(R11), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQZX 4(R9), R11
-	ADDQ    SI, R11
-	VMOVUPS (R11), Y8
-	VADDPS  Y8, Y4, Y4
-	VMOVUPS 32(R11), Y8
-	VADDPS  Y8, Y5, Y5
-	VMOVUPS 64(R11), Y8
-	VADDPS  Y8, Y6, Y6
-	VMOVUPS 96(R11), Y8
-	VADDPS  Y8, Y7, Y7
-	MOVLQZX 8(R9), R11
-	ADDQ    SI, R11
-	VMOVUPS (R11), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(R11), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(R11), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(R11), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQZX 12(R9), R11
-	ADDQ    SI, R11
-	VMOVUPS (R11), Y8
-	VADDPS  Y8, Y4, Y4
-	VMOVUPS 32(R11), Y8
-	VADDPS  Y8, Y5, Y5
-	VMOVUPS 64(R11), Y8
-	VADDPS  Y8, Y6, Y6
-	VMOVUPS 96(R11), Y8
-	VADDPS  Y8, Y7, Y7
-	LEAQ    16(R9), R9
-	CMPQ    R9, R10
-	JB      loop2
+	MOVLQZX    (R11), R13
+	ADDQ       SI, R13
+	VMOVUPS    (R13), Y8
+	VADDPS     Y8, Y0, Y0
+	VMOVUPS    32(R13), Y8
+	VADDPS     Y8, Y1, Y1
+	VMOVUPS    64(R13), Y8
+	VADDPS     Y8, Y2, Y2
+	VMOVUPS    96(R13), Y8
+	VADDPS     Y8, Y3, Y3
+	MOVLQZX    4(R11), R13
+	ADDQ       SI, R13
+	VMOVUPS    (R13), Y8
+	VADDPS     Y8, Y4, Y4
+	VMOVUPS    32(R13), Y8
+	VADDPS     Y8, Y5, Y5
+	VMOVUPS    64(R13), Y8
+	VADDPS     Y8, Y6, Y6
+	VMOVUPS    96(R13), Y8
+	VADDPS     Y8, Y7, Y7
+	MOVLQZX    8(R11), R13
+	ADDQ       SI, R13
+	VMOVUPS    (R13), Y8
+	VADDPS     Y8, Y0, Y0
+	VMOVUPS    32(R13), Y8
+	VADDPS     Y8, Y1, Y1
+	VMOVUPS    64(R13), Y8
+	VADDPS     Y8, Y2, Y2
+	VMOVUPS    96(R13), Y8
+	VADDPS     Y8, Y3, Y3
+	MOVLQZX    12(R11), R13
+	ADDQ       SI, R13
+	VMOVUPS    (R13), Y8
+	VADDPS     Y8, Y4, Y4
+	VMOVUPS    32(R13), Y8
+	VADDPS     Y8, Y5, Y5
+	VMOVUPS    64(R13), Y8
+	VADDPS     Y8, Y6, Y6
+	VMOVUPS    96(R13), Y8
+	VADDPS     Y8, Y7, Y7
+	PREFETCHT1 (R9)
+	ADDQ       R10, R9
+	LEAQ       16(R11), R11
+	CMPQ       R11, R12
+	JB         loop2
 
 done2:
 	VADDPS      Y4, Y0, Y0
@@ -2820,6 +2836,8 @@ done2:
 	VMOVUPS     96(DX), Y8
 	VFMADD231PS Y9, Y3, Y8
 	VMOVUPS     Y8, 96(AX)
+	PREFETCHT0  1024(AX)
+	PREFETCHT0  1088(AX)
 	ADDQ        BX, DX
 	LEAQ        4(R8), R8
 	LEAQ        128(AX), AX
@@ -3352,7 +3370,7 @@ done1:
 	RET
 
 // func avx2Adam(weights [][32]float32, mean [][32]float32, meanSquare [][32]float32, gradient [][32]float32, constants *[10]float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Adam(SB), NOSPLIT, $0-104
 	MOVQ         constants+96(FP), AX
 	VBROADCASTSS (AX), Y0
@@ -3377,8 +3395,11 @@ TEXT ·avx2Adam(SB), NOSPLIT, $0-104
 
 loop1:
 	VMOVUPS     (AX), Y10
+	PREFETCHT1  4096(AX)
 	VMOVUPS     (DX), Y11
+	PREFETCHT1  4096(DX)
 	VMOVUPS     (BX), Y12
+	PREFETCHT1  4096(BX)
 	VMOVUPS     (SI), Y13
 	VFMADD231PS Y0, Y10, Y13
 	VADDPS      Y8, Y13, Y13
@@ -3427,8 +3448,11 @@ loop1:
 	VSUBPS      Y8, Y10, Y10
 	VMOVUPS     Y10, 32(AX)
 	VMOVUPS     64(AX), Y10
+	PREFETCHT1  4160(AX)
 	VMOVUPS     64(DX), Y11
+	PREFETCHT1  4160(DX)
 	VMOVUPS     64(BX), Y12
+	PREFETCHT1  4160(BX)
 	VMOVUPS     64(SI), Y13
 	VFMADD231PS Y0, Y10, Y13
 	VADDPS      Y8, Y13, Y13

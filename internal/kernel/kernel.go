@@ -21,10 +21,14 @@ type Set struct {
 	Name string
 	BF16 *BF16 // nil unless the CPU multiplies in bfloat16
 
-	// Row i of the result is init[i×initStep] plus a sum:
-	tile           tileFunc[Row, Row]                                                                       // Σk a[k/32×aStride + i][k%32] × b[k]
-	transposedTile tileFunc[Row, Row]                                                                       // Σk a[k][column + i] × b[k]
-	gather         func(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32) // sign × Σ of the rows at offsets[starts[i]:starts[i+1]]
+	// These set row i of their result to init[i×initStep] plus a sum, which is
+	// that of a[k/32×aStride + i][k%32] × b[k],
+	tile tileFunc[Row, Row]
+	// or of a[k][column + i] × b[k],
+	transposedTile tileFunc[Row, Row]
+	// or of sign × the rows at offsets[starts[i]:starts[i+1]]. For every four
+	// of those, gather prefetches aheadStep bytes more of ahead.
+	gather func(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32, ahead []Row, aheadStep int)
 
 	// peak does to - from multiply-adds in registers, as the yardstick of the
 	// benchmarks. The portable set has none.

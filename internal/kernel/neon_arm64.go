@@ -31,7 +31,7 @@ func neonTransposedTile(c, init []Row, initStep int, a []Row, column int, b []Ro
 func neonPeak(from, to int)
 
 //go:noescape
-func neonGather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32)
+func neonGather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32, ahead []Row, aheadStep int)
 
 //go:noescape
 func neonAddSub(dst, add, sub []Row)

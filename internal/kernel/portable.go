@@ -45,7 +45,7 @@ func portableWeightedSum(sum *Row, x []float32, rows []Row) {
 	}
 }
 
-func portableGather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32) {
+func portableGather(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32, _ []Row, _ int) {
 	for i := range dst {
 		sum := init[i*initStep]
 		for list := offsets[starts[i]:starts[i+1]]; len(list) > 0; list = list[listUnit:] {

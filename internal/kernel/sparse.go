@@ -1,6 +1,9 @@
 package kernel
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Negative marks an entry of a sparse matrix whose value is -1.
 const Negative = 1 << 15
@@ -19,6 +22,7 @@ type Sparse struct {
 	// rows+i names those that it subtracts. A name is an offset in bytes, and
 	// lists are padded to listUnit with the row of zeros after the table.
 	offsets, starts []uint32
+	places, byKey   []uint32 // scratch for SetTransposed
 }
 
 // Set makes s the matrix whose row i has entries[starts[i]:starts[i+1]]: each
@@ -38,22 +42,26 @@ func (s *Sparse) Set(entries []uint16, starts []int32, tableRows int) {
 // addLists adds a list for each row, of its entries that have this sign and a
 // column within the table. It returns how many those are.
 func (s *Sparse) addLists(entries []uint16, starts []int32, sign uint16) (found int) {
-	offsets, columns := s.offsets, uint32(min(s.tableRows, Negative))
-	padding := uint32(s.tableRows) * rowBytes
-	n := int(s.starts[len(s.starts)-1])
 	for i := range s.rows {
-		found -= n
-		for _, e := range entries[starts[i]:starts[i+1]] {
-			column := uint32(e ^ sign)
-			offsets[n] = column * rowBytes
-			n += int((column - columns) >> 31) // a branch on the sign would be mispredicted
-		}
+		start := int(s.starts[len(s.starts)-1])
+		n := pick(s.offsets[start:], entries[starts[i]:starts[i+1]], sign, uint32(min(s.tableRows, Negative)))
+		s.starts = append(s.starts, uint32(s.pad(start+n)))
 		found += n
-		*(*[listUnit]uint32)(offsets[n:]) = [listUnit]uint32{padding, padding, padding, padding}
-		n = (n + listUnit - 1) &^ (listUnit - 1)
-		s.starts = append(s.starts, uint32(n))
 	}
 	return found
+}
+
+// pick, count and place are the loops over every entry. Inlined, they run out
+// of registers.
+//
+//go:noinline
+func pick(offsets []uint32, entries []uint16, sign uint16, columns uint32) (n int) {
+	for _, e := range entries {
+		column := uint32(e ^ sign)
+		offsets[n] = column * rowBytes
+		n += int((column - columns) >> 31) // a branch on the sign would be mispredicted
+	}
+	return n
 }
 
 // SetTransposed makes s the transpose of what Set would make of entries with
@@ -62,34 +70,63 @@ func (s *Sparse) SetTransposed(entries []uint16, starts []int32, columns, first,
 	n := len(starts) - 1
 	require(first >= 0 && first+n <= tableRows && tableRows < 1<<32/rowBytes)
 	s.rows, s.tableRows = columns, tableRows
-	list := func(e uint16) int { return int(e&^Negative) + int(e>>15)*columns }
 
-	// A counting sort: next[l] is the length of list l, then its end, and moves
-	// back to its start as the list fills.
-	s.starts = resize(s.starts, 2*columns+1)
-	next := s.starts
-	clear(next)
-	for _, e := range entries[starts[0]:starts[n]] {
-		next[list(e)]++
+	// A counting sort. It keeps each entry's place in its list from the first
+	// pass, so that in the second no entry waits for the one before.
+	used := entries[starts[0]:starts[n]]
+	s.places, s.byKey = resize(s.places, len(used)), resize(s.byKey, 2*columns)
+	clear(s.byKey)
+	count(s.places, s.byKey, used)
+	s.layOut(len(used))
+	places := s.places
+	for i := range n {
+		row := entries[starts[i]:starts[i+1]]
+		place(s.offsets, s.byKey, places, row, uint32(first+i)*rowBytes)
+		places = places[len(row):]
 	}
-	s.offsets = resize(s.offsets, int(starts[n]-starts[0])+2*columns*listUnit)
-	offsets, padding := s.offsets, uint32(tableRows)*rowBytes
-	var end uint32
-	for l, length := range next[:2*columns] {
-		*(*[listUnit]uint32)(offsets[end+length:]) = [listUnit]uint32{padding, padding, padding, padding}
-		next[l] = end + length
-		end += (length + listUnit - 1) &^ (listUnit - 1)
+}
+
+// key numbers a column's two lists 2×column and, for -1, 2×column + 1.
+func key(entry uint16) uint16 { return bits.RotateLeft16(entry, 1) }
+
+//go:noinline
+func count(places, lengths []uint32, entries []uint16) {
+	places = places[:len(entries)]
+	for i, e := range entries {
+		places[i] = lengths[key(e)]
+		lengths[key(e)] = places[i] + 1
 	}
-	next[2*columns] = end
-	for i := n - 1; i >= 0; i-- {
-		offset := uint32(first+i) * rowBytes
-		for _, e := range entries[starts[i]:starts[i+1]] {
-			at := &next[list(e)]
-			*at--
-			offsets[*at] = offset
+}
+
+// layOut turns the lengths in byKey into the starts of padded lists.
+func (s *Sparse) layOut(entries int) {
+	s.starts, s.offsets = resize(s.starts, 2*s.rows+1), resize(s.offsets, entries+2*s.rows*listUnit)
+	starts, end := s.starts, 0
+	for sign := range 2 {
+		for column := range s.rows {
+			start := &s.byKey[2*column+sign]
+			length := int(*start)
+			*start, starts[sign*s.rows+column] = uint32(end), uint32(end)
+			end = s.pad(end + length)
 		}
 	}
-	s.signed = next[columns] < end
+	starts[2*s.rows] = uint32(end)
+	s.signed = starts[s.rows] < uint32(end)
+}
+
+//go:noinline
+func place(offsets, starts, places []uint32, entries []uint16, offset uint32) {
+	places = places[:len(entries)]
+	for i, e := range entries {
+		offsets[starts[key(e)]+places[i]] = offset
+	}
+}
+
+// pad finishes a list that ends at n, and returns where the next one starts.
+func (s *Sparse) pad(n int) int {
+	zeros, tail := uint32(s.tableRows)*rowBytes, s.offsets[n:n+listUnit]
+	tail[0], tail[1], tail[2] = zeros, zeros, zeros
+	return (n + listUnit - 1) &^ (listUnit - 1)
 }
 
 func resize(s []uint32, n int) []uint32 { return slices.Grow(s[:0], n)[:n] }
@@ -103,8 +140,16 @@ func (s *Set) Gather(dst, init []Row, a *Sparse, first int, table Matrix[Row], p
 		init = zeroRow
 	}
 	rows := table.data[p*table.stride():][:table.stride()]
-	s.gather(dst, init, initStep, rows, a.offsets, a.starts[first:], 1)
-	if a.signed {
-		s.gather(dst, dst, 1, rows, a.offsets, a.starts[a.rows+first:], -1)
+	// The hardware cannot foresee a gather. So the lists, taken together, fetch
+	// the next panel from beginning to end.
+	next := table.Panel(min(p+1, table.Panels-1))
+	step := min(len(next)*rowBytes*listUnit/max(int(a.starts[len(a.starts)-1]), 1), cacheLine)
+	for list, sign := first, float32(1); ; list, sign = list+a.rows, -1 {
+		ahead := next[int(a.starts[list])/listUnit*step/rowBytes:]
+		s.gather(dst, init, initStep, rows, a.offsets, a.starts[list:], sign, ahead, step)
+		if sign < 0 || !a.signed {
+			return
+		}
+		init, initStep = dst, 1
 	}
 }

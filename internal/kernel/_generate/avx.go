@@ -94,6 +94,7 @@ func (m *avx) address(dst reg, a mem)      { m.c.LEAQ(m.mem(a), m.regs[dst]) }
 func (m *avx) addReg(dst, src reg)         { m.c.ADDQ(m.regs[src], m.regs[dst]) }
 func (m *avx) shiftLeft(dst reg, bits int) { m.c.SHLQ(operand.U8(bits), m.regs[dst]) }
 func (m *avx) loadUint32(dst reg, a mem)   { m.c.MOVLQZX(m.mem(a), m.regs[dst]) }
+func (m *avx) prefetchFar(a mem)           { m.c.PREFETCHT1(m.mem(a)) }
 func (m *avx) prefetch(a mem)              { m.c.PREFETCHT0(m.mem(a)) }
 
 func (m *avx) while(p, end reg, body func()) {

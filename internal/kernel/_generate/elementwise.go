@@ -129,6 +129,9 @@ func adam(m machine) {
 	eachElement(m, []string{"weights", "mean", "meanSquare", "gradient"}, func(at []mem) {
 		for i, v := range []vec{w, mean, meanSquare, g} {
 			m.load(v, at[i])
+			if v != g && at[i].offset%lineSize == 0 { // callers go on with the next 32 rows
+				m.prefetchFar(at[i].base.at(at[i].offset + width*rowBytes))
+			}
 		}
 		m.mulAdd(g, w, l2)
 		flush(g)

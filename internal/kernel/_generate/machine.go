@@ -45,6 +45,8 @@ type machine interface {
 	// while repeats body as long as p is below end; body advances p.
 	while(p, end reg, body func())
 	prefetch(a mem)
+	// prefetchFar fetches into the second-level cache only.
+	prefetchFar(a mem)
 
 	load(dst vec, a mem)
 	store(a mem, src vec)

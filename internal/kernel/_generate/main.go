@@ -31,7 +31,7 @@ var float32Kernels = []kernel[machine]{
 	{"tile", fmt.Sprintf(tileParams, "Row", "Row"), func(m machine) { tile(m, width, m.mulAddScalar) }},
 	{"transposedTile", fmt.Sprintf(transposedTileParams, "Row", "Row"), func(m machine) { transposedTile(m, m.mulAddScalar) }},
 	{"peak", "from, to int", func(m machine) { peak(m, m.mulAddScalar) }},
-	{"gather", "dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32", gather},
+	{"gather", "dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32, ahead []Row, aheadStep int", gather},
 	{"addSub", "dst, add, sub []Row", addSub},
 	{"dot", "sums []float32, rows []Row, w *Row", dot},
 	{"outer", "dst []Row, x []float32, w *Row", outer},

@@ -61,6 +61,7 @@ func (m *neon) address(dst reg, a mem)      { m.op("ADD $%d, R%d, R%d", a.offset
 func (m *neon) addReg(dst, src reg)         { m.op("ADD R%d, R%d", src, dst) }
 func (m *neon) shiftLeft(dst reg, bits int) { m.op("LSL $%d, R%d", bits, dst) }
 func (m *neon) loadUint32(dst reg, a mem)   { m.op("MOVWU %d(R%d), R%d", a.offset, a.base, dst) }
+func (m *neon) prefetchFar(a mem)           { m.op("PRFM %d(R%d), PLDL2KEEP", a.offset, a.base) }
 func (m *neon) prefetch(a mem)              { m.op("PRFM %d(R%d), PLDL1KEEP", a.offset, a.base) }
 
 func (m *neon) while(p, end reg, body func()) {

@@ -128,6 +128,7 @@ func gather(m machine) {
 	dst, endDst := span(m, "dst", rowShift)
 	init, initStep := base(m, "init"), scaled(m, "initStep", rowShift)
 	table, offsets, starts := base(m, "table"), base(m, "offsets"), base(m, "starts")
+	ahead, aheadStep := base(m, "ahead"), value(m, "aheadStep")
 	entry, endEntry, row := m.newReg(), m.newReg(), m.newReg()
 	locate := func(dst reg, start mem) {
 		m.loadUint32(dst, start)
@@ -149,6 +150,8 @@ func gather(m machine) {
 					m.add(sum+i, sum+i, t)
 				})
 			}
+			m.prefetchFar(ahead.at(0))
+			m.addReg(ahead, aheadStep)
 			advance(m, 4*4, entry)
 		})
 		eachVector(m, func(i vec, offset int) {
@@ -157,6 +160,8 @@ func gather(m machine) {
 			m.mulAdd(t, even+i, sign)
 			m.store(dst.at(offset), t)
 		})
+		m.prefetch(dst.at(8 * rowBytes))
+		m.prefetch(dst.at(8*rowBytes + lineSize))
 		m.addReg(init, initStep)
 		advance(m, 4, starts)
 		advance(m, rowBytes, dst)
