@@ -25,33 +25,64 @@ func parseSpeeds(words []string) ([]string, error) {
 // speedOf classes a TimeControl tag as Lichess does, by the seconds that a
 // player has for 40 moves. It returns "" for a tag that it cannot read.
 func speedOf(control string) string {
-	const moves, day = 40, 24 * 60 * 60
-	if control == "-" {
+	const day = 24 * 60 * 60
+	seconds := secondsOf(control)
+	if seconds < 0 {
+		seconds = secondsInWords(control)
+	}
+	switch {
+	case control == "-" || seconds >= day:
 		return "correspondence"
+	case seconds >= 1500:
+		return "classical"
+	case seconds >= 480:
+		return "rapid"
+	case seconds >= 180:
+		return "blitz"
+	case seconds >= 0:
+		return "bullet"
+	}
+	return ""
+}
+
+const usualMoves = 40
+
+// secondsOf reads the first period of "300+3", "40/7200:3600" or "5/move".
+// It is negative for anything else.
+func secondsOf(control string) float64 {
+	if each, ok := strings.CutSuffix(control, "/move"); ok {
+		return usualMoves * number(each)
 	}
 	period, _, _ := strings.Cut(control, ":")
-	share := 1.0
-	if count, rest, ok := strings.Cut(period, "/"); ok {
-		share, period = max(moves/max(number(count), 1), 1), rest
+	periods := 1.0
+	if moves, rest, ok := strings.Cut(period, "/"); ok {
+		if number(moves) < 1 {
+			return -1
+		}
+		periods, period = max(usualMoves/number(moves), 1), rest
 	}
 	base, increment, ok := strings.Cut(strings.TrimPrefix(period, "*"), "+")
 	if !ok {
 		increment = "0"
 	}
-	start, bonus := number(base), number(increment)
-	switch seconds := share*start + moves*bonus; {
-	case start < 0 || bonus < 0:
-		return ""
-	case seconds < 180:
-		return "bullet"
-	case seconds < 480:
-		return "blitz"
-	case seconds < 1500:
-		return "rapid"
-	case seconds < day:
-		return "classical"
+	if number(base) < 0 || number(increment) < 0 {
+		return -1
 	}
-	return "correspondence"
+	return periods*number(base) + usualMoves*number(increment)
+}
+
+var inWords = regexp.MustCompile(`(?i)(\d+) ?(?:min|m\b|')(?:.*?(\d+) ?(?:sec|s\b|''|"))?`)
+
+// secondsInWords reads what broadcasts write, such as "15 min. + 10 s. per move".
+func secondsInWords(control string) float64 {
+	if len(control) < len("5m") {
+		return -1
+	}
+	m := inWords.FindStringSubmatch(control)
+	if m == nil {
+		return -1
+	}
+	return 60*number(m[1]) + usualMoves*max(number(m[2]), 0)
 }
 
 // number returns -1 for anything but a number.

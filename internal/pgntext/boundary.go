@@ -2,6 +2,7 @@ package pgntext
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/chessmill/chessmill/internal/input"
 )
@@ -61,14 +62,17 @@ func cut(text []byte, full bool) int {
 		return i
 	}
 	// Files without boundaries, such as those without tags, are scanned twice.
-	// What the scanner decides within whole lines, more text cannot change.
-	if i := lastGame(text[:bytes.LastIndexByte(text, '\n')+1], false); i > 0 || !full {
-		return i
+	// The scanner looks one line ahead at most, so more text cannot change what
+	// it decides above the last whole line.
+	lines := text[:bytes.LastIndexByte(text, '\n')+1]
+	lastLine := bytes.LastIndexByte(lines[:max(len(lines)-1, 0)], '\n') + 1
+	if start, _ := lastGame(lines, lastLine); start > 0 || !full {
+		return start
 	}
 	if skipBlanks(text, 0) == len(text) {
 		return len(text)
 	}
-	return lastGame(text, true)
+	return cmp.Or(lastGame(text, len(text)))
 }
 
 // lastSafeBoundary searches backwards for a boundary whose preceding line cannot
@@ -92,21 +96,16 @@ func lastSafeBoundary(text []byte) int {
 	}
 }
 
-// lastGame returns where the last game begins. If that is 0 and orEnd is set,
-// it returns the end of that game, provided that it has one.
-func lastGame(text []byte, orEnd bool) int {
+// lastGame returns the start of the last game that begins before limit, and its
+// end if that is a result which lies before limit too.
+func lastGame(text []byte, limit int) (start, end int) {
 	var s Scanner
-	s.Reset(text, true)
-	start, end := 0, 0
-	for s.scan() {
-		if start = s.Start; s.ended && orEnd && s.at < len(text) {
+	for s.Reset(text, true); s.Next() && s.Start < limit; {
+		if start, end = s.Start, 0; s.ended && s.at < limit {
 			end = s.at
 		}
 	}
-	if start == 0 {
-		return end
-	}
-	return start
+	return start, end
 }
 
 func resume(text []byte) int {

@@ -64,15 +64,6 @@ func (s *Scanner) Reset(text []byte, more bool) {
 
 // Next moves to the next game and reports whether there is one.
 func (s *Scanner) Next() bool {
-	for s.scan() {
-		if !s.isProse() {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *Scanner) scan() bool {
 	s.Tags, s.Words, s.Comments, s.spelled = s.Tags[:0], s.Words[:0], s.Comments[:0], s.spelled[:0]
 	s.Header, s.Result, s.Flaw, s.ended = nil, board.NoResult, Sound, false
 	if !s.findGame() {
@@ -104,6 +95,9 @@ func (s *Scanner) findGame() bool {
 			return false
 		case beginsTag(rest):
 			return true
+		case rest[0] == '%':
+			s.at = lineEnd(s.text, s.at)
+			continue
 		case rest[0] == '{':
 			s.skipLooseComment()
 			if s.Flaw != Sound {
@@ -138,12 +132,6 @@ func (s *Scanner) skipLooseComment() {
 	if !s.more {
 		s.flag(OpenComment)
 	}
-}
-
-// isProse tells a sentence that happens to begin with a move from a game.
-func (s *Scanner) isProse() bool {
-	return len(s.Tags) == 0 && !s.ended &&
-		slices.ContainsFunc(s.Words, func(word []byte) bool { return !looksLikeMove(word) })
 }
 
 // endsCleanly judges a game that has no result token.

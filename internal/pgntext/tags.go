@@ -9,9 +9,12 @@ import (
 // if the next header comes first, which shows in a name that recurs after a
 // blank line; other blank lines between tags mean nothing.
 func (s *Scanner) scanHeader() bool {
-	text := s.text
-	earlier, block := 0, 0 // the tags before the latest blank line, and the offset after it
+	text, afterBlank := s.text, false
+	earlier, block := 0, 0 // the tags above the latest blank line, and the offset of the first below
 	for s.at < len(text) {
+		if afterBlank && beginsTag(text[s.at:]) {
+			earlier, block, afterBlank = len(s.Tags), s.at, false
+		}
 		if c := text[s.at]; c == '%' || c == ';' {
 			s.at = lineEnd(text, s.at)
 		} else if tag, size := cutTag(text[s.at:]); size == 0 {
@@ -26,9 +29,8 @@ func (s *Scanner) scanHeader() bool {
 		}
 
 		gap := s.at
-		if s.at = skipBlanks(text, gap); s.at-gap > 1 && holdsBlankLine(text[gap:s.at]) {
-			earlier, block = len(s.Tags), s.at
-		}
+		s.at = skipBlanks(text, gap)
+		afterBlank = afterBlank || s.at-gap > 1 && holdsBlankLine(text[gap:s.at])
 	}
 	s.Header = text[s.Start:s.at]
 	return true

@@ -148,22 +148,39 @@ func ParseResult(text []byte) board.Result {
 
 var moveShape = regexp.MustCompile(`^([KQRBNP]?[a-h]?[1-8]?[-x:]?[a-h][1-8](=?[QRBNqrbn])?|[O0]-[O0](-[O0])?)$`)
 
-func looksLikeMove(word []byte) bool { return moveShape.Match(word) }
-
-// beginsMoves reports whether a line begins with a move, and gives the number
-// in front of that, if any.
+// beginsMoves tells a line of moves from prose, and gives its first move number.
+// It has to begin with a move, and either reach a result or hold nothing but
+// moves as far as its first bracket.
 func beginsMoves(text []byte) (number int, ok bool) {
-	text = text[:min(len(text), longestWord)]
-	text = text[:lineEnd(text, 0)]
-	for len(text) > 0 && isDigit(text[0]) && number < MaxPlies {
-		number, text = 10*number+int(text[0]-'0'), text[1:]
+	const enough = 1 << 10
+	line := text[:min(len(text), enough)]
+	if end := bytes.IndexAny(line, "\n{([;"); end >= 0 {
+		line = line[:end]
+	} else if len(line) < len(text) {
+		line = line[:bytes.LastIndexByte(line, ' ')+1]
 	}
-	if number > 0 {
-		text = bytes.TrimLeft(text, ". \t\u00a0")
+	for i := 0; i < len(line) && isDigit(line[i]) && number < MaxPlies; i++ {
+		number = 10*number + int(line[i]-'0')
 	}
+	moves, others := 0, 0
 	var buffer [2 * longestWord]byte
-	word, _ := appendWord(buffer[:0], text)
-	return number, looksLikeMove(trimWord(word))
+	for len(line) > 0 {
+		word, size := appendWord(buffer[:0], line)
+		if _, ended := resultOf(word); ended || line[0] == '*' {
+			return number, moves > 0
+		}
+		line = line[size:]
+		switch word = trimWord(word); {
+		case len(word) == 0:
+		case moveShape.Match(word):
+			moves++
+		case moves == 0:
+			return 0, false
+		default:
+			others++
+		}
+	}
+	return number, moves > 0 && others == 0
 }
 
 // beginsGame reports whether a line begins with a first move.

@@ -45,7 +45,7 @@ var columnNames = []struct {
 
 var (
 	notInName = regexp.MustCompile(`[^a-z0-9]`)
-	fenName   = regexp.MustCompile(`fen|epd|^pos|^board`)
+	fenName   = regexp.MustCompile(`fen|epd|^(pos|position|board)$`)
 	moveShape = regexp.MustCompile(`^([KQRBN]?[a-h]?[1-8]?x?[a-h][1-8]|O-O)`)
 	uciMoves  = regexp.MustCompile(`^[a-h][1-8][a-h][1-8][qrbn]?( [a-h][1-8][a-h][1-8][qrbn]?)+$`)
 )

@@ -87,13 +87,13 @@ func isResult(text string) bool {
 }
 
 func (r *reader) readEPD(line string) *pgn.Fault {
-	if !strings.Contains(line[:min(len(line), len("rnbqkbnr/"))], "/") || line[0] == '"' {
+	if i := strings.IndexAny(line, "/ \t\"'"); i >= 0 && line[i] != '/' {
 		// Something stands before the FEN: a quote, a number, "position fen".
 		if at := fenStart.FindStringIndex(line); at != nil {
 			line = strings.TrimSuffix(line[at[0]:], `"`)
 		}
 	}
-	fen, rest := cutFEN(strings.TrimLeft(line, "\t"))
+	fen, rest := cutFEN(line)
 	if fault := r.setPosition(fen); fault != nil {
 		return fault
 	}
