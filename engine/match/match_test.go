@@ -41,7 +41,7 @@ func opening(t *testing.T, fen string, moves ...string) Opening {
 	}
 	o := Opening{Start: start}
 	for _, text := range moves {
-		p := o.position()
+		p := o.Position()
 		m, err := p.ParseUCI(text)
 		if err != nil {
 			t.Fatal(err)
@@ -197,7 +197,7 @@ func TestOpeningsVary(t *testing.T) {
 	list := []Opening{opening(t, board.StartFEN, "e2e4"), opening(t, board.StartFEN, "d2d4")}
 	seen, firstMoves := map[string]bool{}, map[board.Move]int{}
 	for o := range (Variety{List: list, Book: pawnMoves, BookPlies: 1, RandomPlies: 1}).Openings() {
-		fen := o.position().FEN()
+		fen := o.Position().FEN()
 		if len(o.Moves) != 3 || o.Moves[1].From().Rank() != 6 || seen[fen] {
 			t.Fatalf("opening %d: %s", len(seen), fen)
 		}

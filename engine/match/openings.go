@@ -16,7 +16,8 @@ type Opening struct {
 	Moves []board.Move
 }
 
-func (o Opening) position() board.Position {
+// Position returns the position that the engines take over.
+func (o Opening) Position() board.Position {
 	p := o.Start
 	for _, m := range o.Moves {
 		p.Play(m)
@@ -64,7 +65,7 @@ func (d *dealer) vary(base Opening) Opening {
 	for range attempts {
 		booked := d.extend(base, d.BookPlies, d.Book)
 		opening := d.extend(booked, d.RandomPlies, func(p *board.Position) []board.Move { return p.LegalMoves(nil) })
-		p := opening.position()
+		p := opening.Position()
 		if p.Outcome() != board.NoResult || d.RandomPlies > 0 && !d.alike(booked, opening) {
 			continue
 		}
@@ -77,7 +78,7 @@ func (d *dealer) vary(base Opening) Opening {
 }
 
 func (d *dealer) extend(o Opening, plies int, choices func(*board.Position) []board.Move) Opening {
-	p := o.position()
+	p := o.Position()
 	o.Moves = slices.Clone(o.Moves)
 	for ; plies > 0 && choices != nil; plies-- {
 		moves := choices(&p)
@@ -94,7 +95,7 @@ func (d *dealer) extend(o Opening, plies int, choices func(*board.Position) []bo
 // alike reports whether a brief search scores two openings within a pawn of each other.
 func (d *dealer) alike(a, b Opening) bool {
 	score := func(o Opening) int {
-		p := o.position()
+		p := o.Position()
 		return int(d.judge.Search(context.Background(), search.Request{Start: p, Depth: 4}).Lines[0].Score.For(p.Turn()))
 	}
 	gap := score(a) - score(b)

@@ -34,7 +34,7 @@ const matchDefaultNodes = 10000
 
 func (m *matchFlags) add(cmd *cobra.Command, out string) {
 	f, o := cmd.Flags(), &m.options
-	o.Games, o.Workers, m.variety.BookPlies = 100, runtime.GOMAXPROCS(0), 12
+	o.Games, o.Workers, m.variety.BookPlies = 100, runtime.GOMAXPROCS(0), 16
 	f.Var((*positive)(&o.Games), "games", "games to play")
 	f.Var((*positive)(&o.Workers), "workers", "games to play at once")
 	f.Lookup("workers").DefValue = "every core"
@@ -45,7 +45,7 @@ func (m *matchFlags) add(cmd *cobra.Command, out string) {
 	f.BoolVar(&o.Adjudicate, "adjudicate", false, "end a game once both sides agree that it is won or dead level")
 	f.StringVar(&m.openings, "openings", "", "`file` of start positions (EPD, FEN) or of opening lines (PGN)")
 	f.StringVar(&m.book, "book", "", "Polyglot or CTG `file` to draw opening moves from")
-	f.Var((*positive)(&m.variety.BookPlies), "book-plies", "half-moves to take from the book at most")
+	f.Var((*positive)(&m.variety.BookPlies), "book-plies", "half-moves to take from a book or an opening line at most")
 	f.IntVar(&m.variety.RandomPlies, "random-plies", 0, "random half-moves after the opening (default 8 without --openings and --book)")
 	f.Uint64Var(&m.variety.Seed, "seed", 1, "decides the openings")
 	f.StringArrayVar(&m.engineOptions, "option", nil, "UCI option of every engine, as `Name=Value`")
@@ -107,22 +107,9 @@ func matchSeconds(text string) (time.Duration, bool) {
 	return time.Duration(seconds*1e6+0.5) * time.Microsecond, true
 }
 
-func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (err error) {
-	const mostRandomPlies = 100
-	v := &m.variety
-	if v.RandomPlies < 0 || v.RandomPlies > mostRandomPlies {
-		return usagef("--random-plies must be from 0 to %d", mostRandomPlies)
-	}
-	if m.openings == "" && m.book == "" && !cmd.Flags().Changed("random-plies") {
-		v.RandomPlies = 8
-	}
-	m.options.Openings = v.Openings()
-	return err
-}
-
 // play runs the games into the PGN file and prints their summary. If the run is
 // cut short, the games that were finished are still saved and summed up.
-func (m *matchFlags) play(a *app, cmd *cobra.Command, run func(match.Options) (match.Summary, error), print func(match.Summary, string) error) error {
+func (m *matchFlags) play(a *app, cmd *cobra.Command, run func(match.Options) (match.Summary, error), show func(match.Summary, string) error) error {
 	if err := m.setLimits(); err != nil {
 		return err
 	}
@@ -151,5 +138,5 @@ func (m *matchFlags) play(a *app, cmd *cobra.Command, run func(match.Options) (m
 	if err := file.Commit(); err != nil {
 		return err
 	}
-	return errors.Join(print(summary, m.out), runErr)
+	return errors.Join(show(summary, m.out), runErr)
 }

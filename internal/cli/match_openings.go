@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/match"
+	"github.com/chessmill/chessmill/internal/feed"
+	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (err error) {
+	const mostRandomPlies = 100
+	v := &m.variety
+	if v.RandomPlies < 0 || v.RandomPlies > mostRandomPlies {
+		return usagef("--random-plies must be from 0 to %d", mostRandomPlies)
+	}
+	if m.openings == "" && m.book == "" && !cmd.Flags().Changed("random-plies") {
+		v.RandomPlies = 8
+	}
+	if m.openings != "" {
+		if v.List, err = a.readOpenings(cmd.Context(), m.openings, v.BookPlies); err != nil {
+			return err
+		}
+	}
+	m.options.Openings = v.Openings()
+	return nil
+}
+
+// readOpenings returns the positions of a list, or the first half-moves of each game.
+func (a *app) readOpenings(ctx context.Context, path string, plies int) ([]match.Opening, error) {
+	sources, err := a.listInputs([]string{path})
+	if err != nil {
+		return nil, err
+	}
+	var openings []match.Opening
+	add := func(o match.Opening) error {
+		if p := o.Position(); p.Outcome() == board.NoResult {
+			openings = append(openings, o)
+		}
+		return nil
+	}
+	_, err = feed.Run(ctx, feed.Whole(sources), feed.Options{Threads: 1, Fault: a.faultWarner()}, func() feed.Worker {
+		return feed.Worker{
+			Record: func(_ int, r *positions.Record) error { return add(match.Opening{Start: r.Position}) },
+			Game: func(_ int, g *pgn.Game) error {
+				return add(match.Opening{Start: g.Start, Moves: slices.Clone(g.Moves[:min(plies, len(g.Moves))])})
+			},
+		}
+	})
+	if err == nil && len(openings) == 0 {
+		err = fmt.Errorf("%s has no position to play from: give EPD, FEN or PGN", path)
+	}
+	return openings, err
+}
