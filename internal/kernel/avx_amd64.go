@@ -64,6 +64,7 @@ var avx512bf16 = &BF16{
 	tile:           avx512bf16Tile,
 	transposedTile: avx512bf16TransposedTile,
 	peak:           avx512bf16Peak,
+	gather:         avx512bf16Gather,
 	narrow:         avx512bf16Narrow,
 	pair:           avx512bf16Pair,
 }
@@ -76,6 +77,9 @@ func avx512bf16TransposedTile(c, init []Row, initStep int, a []RowPair, column i
 
 //go:noescape
 func avx512bf16Peak(from, to int)
+
+//go:noescape
+func avx512bf16Gather(dst, init []Row, initStep int, table []HalfRow, offsets, starts []uint32, sign float32, ahead []HalfRow, aheadStep int)
 
 //go:noescape
 func avx512bf16Narrow(dst []HalfRow, src []Row)

@@ -422,81 +422,81 @@ done1:
 TEXT ·avx512Gather(SB), NOSPLIT, $0-168
 	VMOVSS       sign+128(FP), X5
 	VBROADCASTSS X5, Z5
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         dst_len+8(FP), CX
-	SHLQ         $0x07, CX
-	ADDQ         AX, CX
-	MOVQ         init_base+24(FP), DX
-	MOVQ         initStep+48(FP), BX
-	SHLQ         $0x07, BX
-	MOVQ         table_base+56(FP), SI
-	MOVQ         offsets_base+80(FP), DI
-	MOVQ         starts_base+104(FP), R8
-	MOVQ         ahead_base+136(FP), R9
-	MOVQ         aheadStep+160(FP), R10
-	MOVLQZX      (R8), R11
-	SHLQ         $0x02, R11
-	ADDQ         DI, R11
-	CMPQ         AX, CX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	SHLQ         $0x07, DX
+	ADDQ         CX, DX
+	MOVQ         init_base+24(FP), BX
+	MOVQ         initStep+48(FP), SI
+	SHLQ         $0x07, SI
+	MOVQ         table_base+56(FP), DI
+	MOVQ         offsets_base+80(FP), R8
+	MOVQ         starts_base+104(FP), R9
+	MOVQ         ahead_base+136(FP), R10
+	MOVQ         aheadStep+160(FP), R11
+	MOVLQZX      (R9), R12
+	SHLQ         $0x02, R12
+	ADDQ         R8, R12
+	CMPQ         CX, DX
 	JAE          done1
 
 loop1:
-	MOVLQZX 4(R8), R12
-	SHLQ    $0x02, R12
-	ADDQ    DI, R12
+	MOVLQZX 4(R9), R13
+	SHLQ    $0x02, R13
+	ADDQ    R8, R13
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	CMPQ    R11, R12
+	CMPQ    R12, R13
 	JAE     done2
 
 loop2:
-	MOVLQZX    (R11), R13
-	ADDQ       SI, R13
-	VMOVUPS    (R13), Z4
+	MOVLQZX    (R12), AX
+	ADDQ       DI, AX
+	VMOVUPS    (AX), Z4
 	VADDPS     Z4, Z0, Z0
-	VMOVUPS    64(R13), Z4
+	VMOVUPS    64(AX), Z4
 	VADDPS     Z4, Z1, Z1
-	MOVLQZX    4(R11), R13
-	ADDQ       SI, R13
-	VMOVUPS    (R13), Z4
+	MOVLQZX    4(R12), AX
+	ADDQ       DI, AX
+	VMOVUPS    (AX), Z4
 	VADDPS     Z4, Z2, Z2
-	VMOVUPS    64(R13), Z4
+	VMOVUPS    64(AX), Z4
 	VADDPS     Z4, Z3, Z3
-	MOVLQZX    8(R11), R13
-	ADDQ       SI, R13
-	VMOVUPS    (R13), Z4
+	MOVLQZX    8(R12), AX
+	ADDQ       DI, AX
+	VMOVUPS    (AX), Z4
 	VADDPS     Z4, Z0, Z0
-	VMOVUPS    64(R13), Z4
+	VMOVUPS    64(AX), Z4
 	VADDPS     Z4, Z1, Z1
-	MOVLQZX    12(R11), R13
-	ADDQ       SI, R13
-	VMOVUPS    (R13), Z4
+	MOVLQZX    12(R12), AX
+	ADDQ       DI, AX
+	VMOVUPS    (AX), Z4
 	VADDPS     Z4, Z2, Z2
-	VMOVUPS    64(R13), Z4
+	VMOVUPS    64(AX), Z4
 	VADDPS     Z4, Z3, Z3
-	PREFETCHT1 (R9)
-	ADDQ       R10, R9
-	LEAQ       16(R11), R11
-	CMPQ       R11, R12
+	PREFETCHT1 (R10)
+	ADDQ       R11, R10
+	LEAQ       16(R12), R12
+	CMPQ       R12, R13
 	JB         loop2
 
 done2:
 	VADDPS      Z2, Z0, Z0
-	VMOVUPS     (DX), Z4
-	VFMADD231PS Z5, Z0, Z4
-	VMOVUPS     Z4, (AX)
 	VADDPS      Z3, Z1, Z1
-	VMOVUPS     64(DX), Z4
+	VMOVUPS     (BX), Z4
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     Z4, (CX)
+	VMOVUPS     64(BX), Z4
 	VFMADD231PS Z5, Z1, Z4
-	VMOVUPS     Z4, 64(AX)
-	PREFETCHT0  1024(AX)
-	PREFETCHT0  1088(AX)
-	ADDQ        BX, DX
-	LEAQ        4(R8), R8
-	LEAQ        128(AX), AX
-	CMPQ        AX, CX
+	VMOVUPS     Z4, 64(CX)
+	PREFETCHT0  1024(CX)
+	PREFETCHT0  1088(CX)
+	ADDQ        SI, BX
+	LEAQ        4(R9), R9
+	LEAQ        128(CX), CX
+	CMPQ        CX, DX
 	JB          loop1
 
 done1:
@@ -1804,6 +1804,161 @@ done1:
 	VZEROUPPER
 	RET
 
+// func avx512bf16Gather(dst [][32]float32, init [][32]float32, initStep int, table [][16]uint32, offsets []uint32, starts []uint32, sign float32, ahead [][16]uint32, aheadStep int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512bf16Gather(SB), NOSPLIT, $0-168
+	VMOVUPS      ones<>+0(SB), Z8
+	VMOVUPS      firstHalf<>+0(SB), Z9
+	VMOVUPS      secondHalf<>+0(SB), Z10
+	VMOVSS       sign+128(FP), X5
+	VBROADCASTSS X5, Z5
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	SHLQ         $0x07, DX
+	ADDQ         CX, DX
+	MOVQ         init_base+24(FP), BX
+	MOVQ         initStep+48(FP), SI
+	SHLQ         $0x07, SI
+	MOVQ         table_base+56(FP), DI
+	MOVQ         offsets_base+80(FP), R8
+	MOVQ         starts_base+104(FP), R9
+	MOVQ         ahead_base+136(FP), R10
+	MOVQ         aheadStep+160(FP), R11
+	MOVLQZX      (R9), R12
+	SHLQ         $0x02, R12
+	ADDQ         R8, R12
+	CMPQ         CX, DX
+	JAE          done1
+
+loop1:
+	MOVLQZX 4(R9), R13
+	SHLQ    $0x02, R13
+	ADDQ    R8, R13
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	CMPQ    R12, R13
+	JAE     done2
+
+loop2:
+	MOVLQZX    (R12), AX
+	SHRQ       $0x01, AX
+	VMOVUPS    (DI)(AX*1), Z11
+	MOVLQZX    4(R12), AX
+	SHRQ       $0x01, AX
+	VMOVUPS    (DI)(AX*1), Z12
+	VPUNPCKLWD Z12, Z11, Z13
+
+	// VDPBF16PS Z8, Z13, Z0
+	LONG       $0x4816d262
+	WORD       $0xc052
+	VPUNPCKHWD Z12, Z11, Z13
+
+	// VDPBF16PS Z8, Z13, Z1
+	LONG       $0x4816d262
+	WORD       $0xc852
+	MOVLQZX    8(R12), AX
+	SHRQ       $0x01, AX
+	VMOVUPS    (DI)(AX*1), Z11
+	MOVLQZX    12(R12), AX
+	SHRQ       $0x01, AX
+	VMOVUPS    (DI)(AX*1), Z12
+	VPUNPCKLWD Z12, Z11, Z13
+
+	// VDPBF16PS Z8, Z13, Z2
+	LONG       $0x4816d262
+	WORD       $0xd052
+	VPUNPCKHWD Z12, Z11, Z13
+
+	// VDPBF16PS Z8, Z13, Z3
+	LONG       $0x4816d262
+	WORD       $0xd852
+	PREFETCHT1 (R10)
+	ADDQ       R11, R10
+	LEAQ       16(R12), R12
+	CMPQ       R12, R13
+	JB         loop2
+
+done2:
+	VADDPS      Z2, Z0, Z11
+	VADDPS      Z3, Z1, Z12
+	VMOVAPS     Z9, Z0
+	VPERMI2PS   Z12, Z11, Z0
+	VMOVAPS     Z10, Z1
+	VPERMI2PS   Z12, Z11, Z1
+	VMOVUPS     (BX), Z4
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     Z4, (CX)
+	VMOVUPS     64(BX), Z4
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     Z4, 64(CX)
+	PREFETCHT0  1024(CX)
+	PREFETCHT0  1088(CX)
+	ADDQ        SI, BX
+	LEAQ        4(R9), R9
+	LEAQ        128(CX), CX
+	CMPQ        CX, DX
+	JB          loop1
+
+done1:
+	VZEROUPPER
+	RET
+
+DATA ones<>+0(SB)/4, $0x3f803f80
+DATA ones<>+4(SB)/4, $0x3f803f80
+DATA ones<>+8(SB)/4, $0x3f803f80
+DATA ones<>+12(SB)/4, $0x3f803f80
+DATA ones<>+16(SB)/4, $0x3f803f80
+DATA ones<>+20(SB)/4, $0x3f803f80
+DATA ones<>+24(SB)/4, $0x3f803f80
+DATA ones<>+28(SB)/4, $0x3f803f80
+DATA ones<>+32(SB)/4, $0x3f803f80
+DATA ones<>+36(SB)/4, $0x3f803f80
+DATA ones<>+40(SB)/4, $0x3f803f80
+DATA ones<>+44(SB)/4, $0x3f803f80
+DATA ones<>+48(SB)/4, $0x3f803f80
+DATA ones<>+52(SB)/4, $0x3f803f80
+DATA ones<>+56(SB)/4, $0x3f803f80
+DATA ones<>+60(SB)/4, $0x3f803f80
+GLOBL ones<>(SB), RODATA|NOPTR, $64
+
+DATA firstHalf<>+0(SB)/4, $0x00000000
+DATA firstHalf<>+4(SB)/4, $0x00000001
+DATA firstHalf<>+8(SB)/4, $0x00000002
+DATA firstHalf<>+12(SB)/4, $0x00000003
+DATA firstHalf<>+16(SB)/4, $0x00000010
+DATA firstHalf<>+20(SB)/4, $0x00000011
+DATA firstHalf<>+24(SB)/4, $0x00000012
+DATA firstHalf<>+28(SB)/4, $0x00000013
+DATA firstHalf<>+32(SB)/4, $0x00000004
+DATA firstHalf<>+36(SB)/4, $0x00000005
+DATA firstHalf<>+40(SB)/4, $0x00000006
+DATA firstHalf<>+44(SB)/4, $0x00000007
+DATA firstHalf<>+48(SB)/4, $0x00000014
+DATA firstHalf<>+52(SB)/4, $0x00000015
+DATA firstHalf<>+56(SB)/4, $0x00000016
+DATA firstHalf<>+60(SB)/4, $0x00000017
+GLOBL firstHalf<>(SB), RODATA|NOPTR, $64
+
+DATA secondHalf<>+0(SB)/4, $0x00000008
+DATA secondHalf<>+4(SB)/4, $0x00000009
+DATA secondHalf<>+8(SB)/4, $0x0000000a
+DATA secondHalf<>+12(SB)/4, $0x0000000b
+DATA secondHalf<>+16(SB)/4, $0x00000018
+DATA secondHalf<>+20(SB)/4, $0x00000019
+DATA secondHalf<>+24(SB)/4, $0x0000001a
+DATA secondHalf<>+28(SB)/4, $0x0000001b
+DATA secondHalf<>+32(SB)/4, $0x0000000c
+DATA secondHalf<>+36(SB)/4, $0x0000000d
+DATA secondHalf<>+40(SB)/4, $0x0000000e
+DATA secondHalf<>+44(SB)/4, $0x0000000f
+DATA secondHalf<>+48(SB)/4, $0x0000001c
+DATA secondHalf<>+52(SB)/4, $0x0000001d
+DATA secondHalf<>+56(SB)/4, $0x0000001e
+DATA secondHalf<>+60(SB)/4, $0x0000001f
+GLOBL secondHalf<>(SB), RODATA|NOPTR, $64
+
 // func avx512bf16Narrow(dst [][16]uint32, src [][32]float32)
 // Requires: AVX, AVX512F
 TEXT ·avx512bf16Narrow(SB), NOSPLIT, $0-48
@@ -2739,28 +2894,28 @@ done1:
 TEXT ·avx2Gather(SB), NOSPLIT, $0-168
 	VMOVSS       sign+128(FP), X9
 	VBROADCASTSS X9, Y9
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         dst_len+8(FP), CX
-	SHLQ         $0x07, CX
-	ADDQ         AX, CX
-	MOVQ         init_base+24(FP), DX
-	MOVQ         initStep+48(FP), BX
-	SHLQ         $0x07, BX
-	MOVQ         table_base+56(FP), SI
-	MOVQ         offsets_base+80(FP), DI
-	MOVQ         starts_base+104(FP), R8
-	MOVQ         ahead_base+136(FP), R9
-	MOVQ         aheadStep+160(FP), R10
-	MOVLQZX      (R8), R11
-	SHLQ         $0x02, R11
-	ADDQ         DI, R11
-	CMPQ         AX, CX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	SHLQ         $0x07, DX
+	ADDQ         CX, DX
+	MOVQ         init_base+24(FP), BX
+	MOVQ         initStep+48(FP), SI
+	SHLQ         $0x07, SI
+	MOVQ         table_base+56(FP), DI
+	MOVQ         offsets_base+80(FP), R8
+	MOVQ         starts_base+104(FP), R9
+	MOVQ         ahead_base+136(FP), R10
+	MOVQ         aheadStep+160(FP), R11
+	MOVLQZX      (R9), R12
+	SHLQ         $0x02, R12
+	ADDQ         R8, R12
+	CMPQ         CX, DX
 	JAE          done1
 
 loop1:
-	MOVLQZX 4(R8), R12
-	SHLQ    $0x02, R12
-	ADDQ    DI, R12
+	MOVLQZX 4(R9), R13
+	SHLQ    $0x02, R13
+	ADDQ    R8, R13
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2769,79 +2924,79 @@ loop1:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	CMPQ    R11, R12
+	CMPQ    R12, R13
 	JAE     done2
 
 loop2:
-	MOVLQZX    (R11), R13
-	ADDQ       SI, R13
-	VMOVUPS    (R13), Y8
+	MOVLQZX    (R12), AX
+	ADDQ       DI, AX
+	VMOVUPS    (AX), Y8
 	VADDPS     Y8, Y0, Y0
-	VMOVUPS    32(R13), Y8
+	VMOVUPS    32(AX), Y8
 	VADDPS     Y8, Y1, Y1
-	VMOVUPS    64(R13), Y8
+	VMOVUPS    64(AX), Y8
 	VADDPS     Y8, Y2, Y2
-	VMOVUPS    96(R13), Y8
+	VMOVUPS    96(AX), Y8
 	VADDPS     Y8, Y3, Y3
-	MOVLQZX    4(R11), R13
-	ADDQ       SI, R13
-	VMOVUPS    (R13), Y8
+	MOVLQZX    4(R12), AX
+	ADDQ       DI, AX
+	VMOVUPS    (AX), Y8
 	VADDPS     Y8, Y4, Y4
-	VMOVUPS    32(R13), Y8
+	VMOVUPS    32(AX), Y8
 	VADDPS     Y8, Y5, Y5
-	VMOVUPS    64(R13), Y8
+	VMOVUPS    64(AX), Y8
 	VADDPS     Y8, Y6, Y6
-	VMOVUPS    96(R13), Y8
+	VMOVUPS    96(AX), Y8
 	VADDPS     Y8, Y7, Y7
-	MOVLQZX    8(R11), R13
-	ADDQ       SI, R13
-	VMOVUPS    (R13), Y8
+	MOVLQZX    8(R12), AX
+	ADDQ       DI, AX
+	VMOVUPS    (AX), Y8
 	VADDPS     Y8, Y0, Y0
-	VMOVUPS    32(R13), Y8
+	VMOVUPS    32(AX), Y8
 	VADDPS     Y8, Y1, Y1
-	VMOVUPS    64(R13), Y8
+	VMOVUPS    64(AX), Y8
 	VADDPS     Y8, Y2, Y2
-	VMOVUPS    96(R13), Y8
+	VMOVUPS    96(AX), Y8
 	VADDPS     Y8, Y3, Y3
-	MOVLQZX    12(R11), R13
-	ADDQ       SI, R13
-	VMOVUPS    (R13), Y8
+	MOVLQZX    12(R12), AX
+	ADDQ       DI, AX
+	VMOVUPS    (AX), Y8
 	VADDPS     Y8, Y4, Y4
-	VMOVUPS    32(R13), Y8
+	VMOVUPS    32(AX), Y8
 	VADDPS     Y8, Y5, Y5
-	VMOVUPS    64(R13), Y8
+	VMOVUPS    64(AX), Y8
 	VADDPS     Y8, Y6, Y6
-	VMOVUPS    96(R13), Y8
+	VMOVUPS    96(AX), Y8
 	VADDPS     Y8, Y7, Y7
-	PREFETCHT1 (R9)
-	ADDQ       R10, R9
-	LEAQ       16(R11), R11
-	CMPQ       R11, R12
+	PREFETCHT1 (R10)
+	ADDQ       R11, R10
+	LEAQ       16(R12), R12
+	CMPQ       R12, R13
 	JB         loop2
 
 done2:
 	VADDPS      Y4, Y0, Y0
-	VMOVUPS     (DX), Y8
-	VFMADD231PS Y9, Y0, Y8
-	VMOVUPS     Y8, (AX)
 	VADDPS      Y5, Y1, Y1
-	VMOVUPS     32(DX), Y8
-	VFMADD231PS Y9, Y1, Y8
-	VMOVUPS     Y8, 32(AX)
 	VADDPS      Y6, Y2, Y2
-	VMOVUPS     64(DX), Y8
-	VFMADD231PS Y9, Y2, Y8
-	VMOVUPS     Y8, 64(AX)
 	VADDPS      Y7, Y3, Y3
-	VMOVUPS     96(DX), Y8
+	VMOVUPS     (BX), Y8
+	VFMADD231PS Y9, Y0, Y8
+	VMOVUPS     Y8, (CX)
+	VMOVUPS     32(BX), Y8
+	VFMADD231PS Y9, Y1, Y8
+	VMOVUPS     Y8, 32(CX)
+	VMOVUPS     64(BX), Y8
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     Y8, 64(CX)
+	VMOVUPS     96(BX), Y8
 	VFMADD231PS Y9, Y3, Y8
-	VMOVUPS     Y8, 96(AX)
-	PREFETCHT0  1024(AX)
-	PREFETCHT0  1088(AX)
-	ADDQ        BX, DX
-	LEAQ        4(R8), R8
-	LEAQ        128(AX), AX
-	CMPQ        AX, CX
+	VMOVUPS     Y8, 96(CX)
+	PREFETCHT0  1024(CX)
+	PREFETCHT0  1088(CX)
+	ADDQ        SI, BX
+	LEAQ        4(R9), R9
+	LEAQ        128(CX), CX
+	CMPQ        CX, DX
 	JB          loop1
 
 done1:

@@ -15,6 +15,7 @@ type BF16 struct {
 	tile           tileFunc[HalfRow, RowPair]
 	transposedTile tileFunc[RowPair, RowPair]
 	peak           func(from, to int) // counts pairs of multiply-adds
+	gather         gatherFunc[HalfRow]
 	narrow         func(dst []HalfRow, src []Row)
 	pair           func(dst []RowPair, src []Row)
 }
@@ -29,6 +30,11 @@ func (s *BF16) Narrow(dst []HalfRow, src []Row) {
 func (s *BF16) Pair(dst []RowPair, src []Row) {
 	require(len(src) == 2*len(dst))
 	s.pair(dst, src)
+}
+
+// Gather is like Set.Gather.
+func (s *BF16) Gather(dst, init []Row, a *Sparse, first int, table Matrix[HalfRow], p int) {
+	gather(s.gather, dst, init, a, first, table, p)
 }
 
 // Mul is like Set.Mul.

@@ -28,7 +28,7 @@ type Set struct {
 	transposedTile tileFunc[Row, Row]
 	// or of sign × the rows at offsets[starts[i]:starts[i+1]]. For every four
 	// of those, gather prefetches aheadStep bytes more of ahead.
-	gather func(dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32, ahead []Row, aheadStep int)
+	gather gatherFunc[Row]
 
 	// peak does to - from multiply-adds in registers, as the yardstick of the
 	// benchmarks. The portable set has none.

@@ -12,12 +12,14 @@ type precision struct {
 	round         func(float64) float64
 	mul           func(p Product, a, b Matrix[Row])
 	mulTransposed func(c *[Width]Row, a, b Matrix[Row])
+	gather        func(dst, init []Row, a *Sparse, first int, table Matrix[Row], p int)
 }
 
 func precisions(s *Set) []precision {
 	all := []precision{{
 		"fp32", func(x float64) float64 { return x }, s.Mul,
 		func(c *[Width]Row, a, b Matrix[Row]) { s.MulTransposed(c, a.Panel(0), b.Panel(0)) },
+		s.Gather,
 	}}
 	if s.BF16 == nil {
 		return all
@@ -27,6 +29,9 @@ func precisions(s *Set) []precision {
 		func(p Product, a, b Matrix[Row]) { s.BF16.Mul(p, narrowed(s.BF16, a), paired(s.BF16, b)) },
 		func(c *[Width]Row, a, b Matrix[Row]) {
 			s.BF16.MulTransposed(c, paired(s.BF16, a).Panel(0), paired(s.BF16, b).Panel(0))
+		},
+		func(dst, init []Row, a *Sparse, first int, table Matrix[Row], p int) {
+			s.BF16.Gather(dst, init, a, first, narrowed(s.BF16, table), p)
 		},
 	})
 }
@@ -116,20 +121,21 @@ func TestGather(t *testing.T) {
 	eachSet(t, func(t *testing.T, s *Set, random *rand.Rand) {
 		var a Sparse // reused, so that stale lists would show
 		for round := range 60 {
+			way := precisions(s)[round/2%len(precisions(s))]
 			rows, columns := 1+random.IntN(45), 1+random.IntN(45)
 			entries, starts, dense := randomSparse(random, rows, columns, round%2 == 0)
 			check := func(table Matrix[Row], rows, depth int, value func(i, k int) float64) {
 				first, init := random.IntN(rows), randomMatrix(random, 1, Width)
 				c := randomMatrix(random, rows-first, Width)
-				s.Gather(c.Panel(0), init.Panel(0), &a, first, table, 1)
-				s.Gather(c.Panel(0), c.Panel(0), &a, first, table, 0)
+				way.gather(c.Panel(0), init.Panel(0), &a, first, table, 1)
+				way.gather(c.Panel(0), c.Panel(0), &a, first, table, 0)
 				for n := range c.Rows * Width {
 					i, j := n/Width, n%Width
 					want := at(init, 0, j)
 					for k := range depth {
-						want += value(first+i, k) * (at(table, k, j) + at(table, k, Width+j))
+						want += value(first+i, k) * (way.round(at(table, k, j)) + way.round(at(table, k, Width+j)))
 					}
-					checkClose(t, at(c, i, j), want, 2e-5, round, i, j)
+					checkClose(t, at(c, i, j), want, 2e-5, way.name, round, i, j)
 				}
 			}
 			a.Set(entries, starts, columns)

@@ -130,26 +130,3 @@ func (s *Sparse) pad(n int) int {
 }
 
 func resize(s []uint32, n int) []uint32 { return slices.Grow(s[:0], n)[:n] }
-
-// Gather sets dst to init plus the product of a's rows from first on and panel
-// p of the table. Init is one row for all, or dst itself, or nil for zeros.
-func (s *Set) Gather(dst, init []Row, a *Sparse, first int, table Matrix[Row], p int) {
-	require(table.Rows == a.tableRows && first+len(dst) <= a.rows && (len(init) <= 1 || len(init) == len(dst)))
-	initStep := min(max(len(init)-1, 0), 1)
-	if len(init) == 0 {
-		init = zeroRow
-	}
-	rows := table.data[p*table.stride():][:table.stride()]
-	// The hardware cannot foresee a gather. So the lists, taken together, fetch
-	// the next panel from beginning to end.
-	next := table.Panel(min(p+1, table.Panels-1))
-	step := min(len(next)*rowBytes*listUnit/max(int(a.starts[len(a.starts)-1]), 1), cacheLine)
-	for list, sign := first, float32(1); ; list, sign = list+a.rows, -1 {
-		ahead := next[int(a.starts[list])/listUnit*step/rowBytes:]
-		s.gather(dst, init, initStep, rows, a.offsets, a.starts[list:], sign, ahead, step)
-		if sign < 0 || !a.signed {
-			return
-		}
-		init, initStep = dst, 1
-	}
-}

@@ -24,6 +24,7 @@ type kernel[M any] struct {
 
 const (
 	tileParams           = "c, init []Row, initStep int, a []%s, aStride int, b []%s"
+	gatherParams         = "dst, init []Row, initStep int, table []%s, offsets, starts []uint32, sign float32, ahead []%[1]s, aheadStep int"
 	transposedTileParams = "c, init []Row, initStep int, a []%s, column int, b []%s"
 )
 
@@ -31,7 +32,7 @@ var float32Kernels = []kernel[machine]{
 	{"tile", fmt.Sprintf(tileParams, "Row", "Row"), func(m machine) { tile(m, width, m.mulAddScalar) }},
 	{"transposedTile", fmt.Sprintf(transposedTileParams, "Row", "Row"), func(m machine) { transposedTile(m, m.mulAddScalar) }},
 	{"peak", "from, to int", func(m machine) { peak(m, m.mulAddScalar) }},
-	{"gather", "dst, init []Row, initStep int, table []Row, offsets, starts []uint32, sign float32, ahead []Row, aheadStep int", gather},
+	{"gather", fmt.Sprintf(gatherParams, "Row"), gather},
 	{"addSub", "dst, add, sub []Row", addSub},
 	{"dot", "sums []float32, rows []Row, w *Row", dot},
 	{"outer", "dst []Row, x []float32, w *Row", outer},
@@ -47,6 +48,7 @@ var bf16Kernels = []kernel[*avx]{
 	{"tile", fmt.Sprintf(tileParams, "HalfRow", "RowPair"), func(m *avx) { tile(m, width/2, m.mulAddPairs) }},
 	{"transposedTile", fmt.Sprintf(transposedTileParams, "RowPair", "RowPair"), func(m *avx) { transposedTile(m, m.mulAddPairs) }},
 	{"peak", "from, to int", func(m *avx) { peak(m, m.mulAddPairs) }},
+	{"gather", fmt.Sprintf(gatherParams, "HalfRow"), gatherHalves},
 	{"narrow", "dst []HalfRow, src []Row", narrow},
 	{"pair", "dst []RowPair, src []Row", pair},
 }

@@ -87,7 +87,7 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 }
 
 func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads int) {
-	t.first = newSparseLayer(t, layers[0])
+	t.first = newSparseLayer(t, layers[0], config.BF16)
 	t.tensors = append(t.tensors, t.first.weights, t.first.bias)
 	t.updates = t.first.updates(threads)
 	last := &t.first.layer

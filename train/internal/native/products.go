@@ -27,7 +27,7 @@ func (f *floatProducts) gradient(dst *square, p, q int) {
 }
 
 // bf16Products multiply copies rounded to bfloat16. The sums, the weights that
-// Adam updates and the first and last layers stay in float32.
+// Adam updates and the last layer stay in float32.
 type bf16Products struct {
 	l                   *denseLayer
 	kernels             *kernel.BF16

@@ -15,15 +15,34 @@ const partSamples = 512
 type sparseLayer struct {
 	layer
 	byInput []kernel.Sparse // for each part of the batch
+
+	// In bfloat16, these rounded copies are what is summed.
+	bf16                   *kernel.BF16
+	halfWeights, halfDelta kernel.Matrix[kernel.HalfRow]
 }
 
-func newSparseLayer(t *trainer, l model.Layer) *sparseLayer {
-	return &sparseLayer{layer: newLayer(t, l, l.In)}
+func newSparseLayer(t *trainer, l model.Layer, bf16 bool) *sparseLayer {
+	s := &sparseLayer{layer: newLayer(t, l, l.In)}
+	if bf16 {
+		s.bf16, s.halfWeights = t.kernels.BF16, kernel.NewMatrix[kernel.HalfRow](l.In, l.Out)
+		s.onDelta = func(p, from, to int) { s.round(s.halfDelta, s.delta, p, from, to) }
+		for p := range s.panels() {
+			s.round(s.halfWeights, s.weights.value, p, 0, l.In)
+		}
+	}
+	return s
+}
+
+func (l *sparseLayer) round(dst kernel.Matrix[kernel.HalfRow], src matrix, p, from, to int) {
+	l.bf16.Narrow(dst.Panel(p)[from:to], src.Panel(p)[from:to])
 }
 
 func (l *sparseLayer) reserve(samples int) {
 	l.layer.reserve(samples)
 	l.byInput = make([]kernel.Sparse, ceilDiv(samples, partSamples))
+	if l.bf16 != nil {
+		l.halfDelta = kernel.NewMatrix[kernel.HalfRow](samples, l.units)
+	}
 }
 
 func (l *sparseLayer) forward(w *worker, from, to int) {
@@ -32,7 +51,11 @@ func (l *sparseLayer) forward(w *worker, from, to int) {
 	w.inputs.Set(b.Inputs, b.Starts[from:end+1], l.weights.in)
 	for p := range l.panels() {
 		out := l.out.Panel(p)
-		l.t.kernels.Gather(out[from:end], bias[p:p+1], &w.inputs, 0, l.weights.value, p)
+		if l.bf16 != nil {
+			l.bf16.Gather(out[from:end], bias[p:p+1], &w.inputs, 0, l.halfWeights, p)
+		} else {
+			l.t.kernels.Gather(out[from:end], bias[p:p+1], &w.inputs, 0, l.weights.value, p)
+		}
 		clear(out[end:to])
 		l.finishOut(p, from, to)
 	}
@@ -69,9 +92,15 @@ func (l *sparseLayer) update(w *worker, p, from, to int) {
 		gradient := w.rows[:min(to-from, len(w.rows))]
 		var sum []kernel.Row
 		for part := range l.parts() {
-			l.t.kernels.Gather(gradient, sum, &l.byInput[part], from, l.delta, p)
+			if l.bf16 != nil {
+				l.bf16.Gather(gradient, sum, &l.byInput[part], from, l.halfDelta, p)
+			} else {
+				l.t.kernels.Gather(gradient, sum, &l.byInput[part], from, l.delta, p)
+			}
 			sum = gradient
 		}
-		l.t.apply(l.weights, p, from, gradient)
+		if l.t.apply(l.weights, p, from, gradient) && l.bf16 != nil {
+			l.round(l.halfWeights, l.weights.value, p, from, from+len(gradient))
+		}
 	}
 }
