@@ -1,13 +1,12 @@
 package positions
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/chessmill/chessmill/pgn"
 )
 
 // A role is what a column holds.
@@ -114,50 +113,56 @@ func (f *Format) assign(column int, r role) {
 func (f *Format) assignByName(rows [][]string) {
 	for _, known := range columnNames {
 		for i, name := range f.names {
-			switch role := known.role; {
-			case !known.name.MatchString(plainName(name)):
-			case role == labelColumn && !slices.Contains(f.roles, resultColumn) && holdsResults(rows, i):
-				f.assign(i, resultColumn)
-			case role == labelColumn:
-				f.assign(i, scoreColumn)
-			case role == bestColumn || role == moveColumn:
-				if mostly(rows, i, moveShape.MatchString) {
-					f.assign(i, role)
-				}
-			case role == solutionColumn:
-				if f.hasColumn("rating") && mostly(rows, i, uciMoves.MatchString) {
-					f.assign(i, role)
-				}
-			default:
-				f.assign(i, role)
+			if known.name.MatchString(plainName(name)) {
+				f.assign(i, f.confirm(known.role, rows, i))
 			}
 		}
 	}
 }
 
-func (f *Format) hasColumn(name string) bool {
-	return slices.ContainsFunc(f.names, func(n string) bool { return plainName(n) == name })
+// confirm returns the role of a column whose name suggests the given one.
+func (f *Format) confirm(suggested role, rows [][]string, column int) role {
+	fits := true
+	switch suggested {
+	case labelColumn:
+		if !slices.Contains(f.roles, resultColumn) && holdsResults(rows, column) {
+			return resultColumn
+		}
+		return scoreColumn
+	case mateColumn:
+		fits = len(values(rows, column)) == 0 || mostly(rows, column, isScore)
+	case bestColumn, moveColumn:
+		fits = mostly(rows, column, moveShape.MatchString)
+	case solutionColumn:
+		rated := slices.ContainsFunc(f.names, func(name string) bool { return plainName(name) == "rating" })
+		fits = rated && mostly(rows, column, uciMoves.MatchString)
+	case ratingColumn:
+		fits = slices.Contains(f.roles, solutionColumn)
+	}
+	if !fits {
+		return unusedColumn
+	}
+	return suggested
 }
 
-// assignByValue looks only at the columns after the FEN: one before it is an id.
+// assignByValue takes the columns after the FEN or, if there are none, those before it.
 func (f *Format) assignByValue(rows [][]string, fen int) {
-	isScore := func(text string) bool {
-		_, ok := parseScore(text)
-		return ok
-	}
 	if fen == 1 && mostly(rows, 2, uciMoves.MatchString) {
 		f.assign(2, solutionColumn)
 		f.assign(3, ratingColumn)
 		return
 	}
-	if f.separator == '|' && mostly(rows, fen+1, isScore) && holdsResults(rows, fen+2) {
+	if f.separator == '|' && len(f.roles) == fen+3 && mostly(rows, fen+1, isScore) && holdsResults(rows, fen+2) {
 		f.assign(fen+1, scoreColumn) // even if every score in sight is 0
 	}
-	for i := fen + 1; i < len(f.roles); i++ {
+	first := fen + 1
+	if first == len(f.roles) {
+		first = 0
+	}
+	for i := first; i < len(f.roles); i++ {
 		switch {
+		case i < fen && countsUp(rows, i):
 		case holdsResults(rows, i):
-			f.assign(i, resultColumn)
-		case f.separator == '|' && i == fen+2 && f.roles[i-1] == scoreColumn && mostly(rows, i, isScore):
 			f.assign(i, resultColumn)
 		case mostly(rows, i, isScore):
 			f.assign(i, scoreColumn)
@@ -165,6 +170,20 @@ func (f *Format) assignByValue(rows [][]string, fen int) {
 			f.assign(i, bestColumn)
 		}
 	}
+}
+
+// countsUp tells a column of row numbers.
+func countsUp(rows [][]string, column int) bool {
+	return slices.IsSortedFunc(values(rows, column), func(a, b string) int {
+		m, _ := parseNumber(a)
+		n, _ := parseNumber(b)
+		return cmp.Compare(m, n)
+	})
+}
+
+func isScore(text string) bool {
+	_, ok := parseScore(text)
+	return ok
 }
 
 // values returns the cells of a column that are not empty.
@@ -191,8 +210,7 @@ func holdsResults(rows [][]string, column int) bool {
 		return isPlainResult(text) || ok && (n == -1 || n >= 0 && n <= 1)
 	}
 	return mostly(rows, column, isResult) && !slices.ContainsFunc(values(rows, column), func(text string) bool {
-		_, isScore := parseScore(text)
-		return isScore && !isResult(text)
+		return isScore(text) && !isResult(text)
 	})
 }
 
@@ -201,77 +219,4 @@ func hasNegative(rows [][]string, column int) bool {
 		n, _ := parseNumber(text)
 		return n < 0
 	})
-}
-
-// split appends the cells of a row, unquoted and trimmed. Doubled quotes stay,
-// as no cell that is read can hold one.
-func (f *Format) split(cells []string, line string) []string {
-	trim := func(cell string) string {
-		return strings.TrimFunc(cell, func(r rune) bool { return isBlank(r) || strings.ContainsRune(`"'[];`, r) })
-	}
-	if f.separator == ' ' {
-		fen, rest := cutFEN(line)
-		cells = append(cells, fen)
-		for cell := range strings.FieldsSeq(rest) {
-			cells = append(cells, trim(cell))
-		}
-		return cells
-	}
-	start, quoted := 0, false
-	for i := range len(line) {
-		switch c := line[i]; {
-		case c == '"' && (quoted || line[max(i-1, 0)] == '"' || strings.TrimSpace(line[start:i]) == ""):
-			quoted = !quoted
-		case c == f.separator && !quoted:
-			cells, start = append(cells, trim(line[start:i])), i+1
-		}
-	}
-	return append(cells, trim(line[start:]))
-}
-
-func (r *reader) readRow(line string) *pgn.Fault {
-	r.cells = r.split(r.cells[:0], line)
-	fen := slices.Index(r.roles, fenColumn)
-	if fen >= len(r.cells) {
-		return faultf(pgn.Unreadable, "the row has no FEN in column %d", fen+1)
-	}
-	if r.names != nil && slices.ContainsFunc(r.cells[min(len(r.names), len(r.cells)):], func(c string) bool { return c != "" }) {
-		return faultf(pgn.Unreadable, "the row has %d cells but the header has %d", len(r.cells), len(r.names))
-	}
-	if fault := r.setPosition(r.cells[fen]); fault != nil {
-		return fault
-	}
-	for i, cell := range r.cells[:min(len(r.cells), len(r.roles))] {
-		if r.roles[i] <= fenColumn || isMissing(cell) {
-			continue
-		}
-		if fault := r.readCell(r.roles[i], cell); fault != nil {
-			return fault
-		}
-	}
-	if slices.Contains(r.roles, solutionColumn) && len(r.record.Solution) == 0 {
-		return faultf(pgn.Unreadable, "a puzzle needs the opponent's move and a solution")
-	}
-	return nil
-}
-
-func (r *reader) readCell(role role, cell string) (fault *pgn.Fault) {
-	switch role {
-	case scoreColumn:
-		return r.setScore(cell)
-	case mateColumn:
-		return r.setMate(cell)
-	case resultColumn:
-		return r.setResult(cell)
-	case bestColumn:
-		r.record.Best, fault = firstMove(&r.record.Position, cell)
-	case moveColumn:
-		r.record.Move, fault = firstMove(&r.record.Position, cell)
-	case solutionColumn:
-		return r.setPuzzle(cell)
-	case ratingColumn:
-		rating, _ := parseNumber(cell)
-		r.record.Rating = int(max(0, min(rating, 9999)))
-	}
-	return fault
 }

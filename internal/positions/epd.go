@@ -49,7 +49,7 @@ func operations(text string) iter.Seq2[string, string] {
 			case i == len(text) || text[i] == ';' && !quoted:
 				operation := strings.TrimSpace(text[start:i])
 				end := strings.IndexAny(operation+" ", " \t\"")
-				if operation != "" && !yield(strings.ToLower(operation[:end]), strings.Trim(operation[end:], " \t\"")) {
+				if operation != "" && !yield(strings.ToLower(operation[:end]), strings.Trim(operation[end:], " \t\"“”")) {
 					return
 				}
 				start = i + 1

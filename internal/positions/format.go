@@ -25,7 +25,7 @@ type Format struct {
 
 var (
 	fenStart = regexp.MustCompile(`([1-8pnbrqkPNBRQK]+/){7}[1-8pnbrqkPNBRQK]+`)
-	numeric  = regexp.MustCompile(`^["\[]?[-+−#M]*[0-9½.]`)
+	numeric  = regexp.MustCompile(`^["\[]?[-+#M]*[0-9½.]`)
 )
 
 // sampleSize is how much of a file's beginning decides its format.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/pgntext"
@@ -32,16 +33,18 @@ func isMissing(text string) bool {
 	return false
 }
 
-// parseNumber also takes a decimal comma, unless that may part thousands instead.
+// parseNumber also takes a decimal comma.
 func parseNumber(text string) (float64, bool) {
-	if whole, fraction, ok := strings.Cut(text, ","); ok {
-		if len(fraction) == 3 && strings.Trim(whole, "+-0") != "" {
-			return 0, false
-		}
-		text = whole + "." + fraction
-	}
-	n, err := strconv.ParseFloat(strings.Replace(text, "−", "-", 1), 64)
+	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	return n, err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
+}
+
+// mayPartThousands reports whether a number looks like "1,234", or like "1.234"
+// in a file with semicolons, as spreadsheets write where the comma is decimal.
+func (f *Format) mayPartThousands(text string) bool {
+	mark := len(text) - len(",234")
+	return mark > 0 && (text[mark] == ',' || text[mark] == '.' && f.separator == ';') &&
+		strings.Trim(text[:mark], "+-0") != ""
 }
 
 // A score is as the file writes it.
@@ -53,10 +56,8 @@ type score struct {
 // parseScore reads "+36", "-0.5", "cp 36", "#+5", "-M5" or "mate -5".
 func parseScore(text string) (s score, ok bool) {
 	cutSign := func() {
-		for _, sign := range []string{"+", "-", "−"} {
-			if rest, found := strings.CutPrefix(text, sign); found && !s.signed {
-				text, s.signed, s.negative = rest, true, sign != "+"
-			}
+		if text != "" && (text[0] == '+' || text[0] == '-') && !s.signed {
+			text, s.signed, s.negative = text[1:], true, text[0] == '-'
 		}
 	}
 	cutSign()
@@ -76,6 +77,9 @@ func (r *reader) setScore(text string) *pgn.Fault {
 	if !ok {
 		return faultf(pgn.Unreadable, "%.30q is not a score", text)
 	}
+	if r.opts.ScoreUnit == Centipawns && r.mayPartThousands(text) {
+		return faultf(pgn.Unreadable, "the score %.30q is ambiguous; save it without a thousands separator, or give --score-unit pawns", text)
+	}
 	if _, mate := r.record.Eval.MateMoves(); !mate { // a column for mates outranks this one
 		r.record.Eval = r.forWhite(s)
 		r.record.fraction = !s.mate && s.value != math.Round(s.value) && r.opts.ScoreUnit == Centipawns
@@ -86,7 +90,10 @@ func (r *reader) setScore(text string) *pgn.Fault {
 // setMate reads a column of moves to mate, in which 0 may also mean none.
 func (r *reader) setMate(text string) *pgn.Fault {
 	s, ok := parseScore(text)
-	if p := &r.record.Position; ok && (s.value != 0 || p.InCheck() && !p.HasLegalMove()) {
+	if !ok {
+		return faultf(pgn.Unreadable, "%.30q is not a number of moves to mate", text)
+	}
+	if p := &r.record.Position; s.value != 0 || p.InCheck() && !p.HasLegalMove() {
 		s.mate = true
 		r.record.Eval = r.forWhite(s)
 	}
@@ -154,6 +161,21 @@ func (r *reader) setResult(text string) *pgn.Fault {
 			r.record.Result = result
 		}
 	}
+	return nil
+}
+
+func (r *reader) setRating(text string) *pgn.Fault {
+	digits := strings.Map(func(c rune) rune {
+		if c == ',' || c == '.' || unicode.IsSpace(c) { // between thousands
+			return -1
+		}
+		return c
+	}, strings.TrimSuffix(strings.TrimSuffix(text, ".0"), ",0"))
+	rating, err := strconv.Atoi(digits)
+	if err != nil || rating < 0 || rating > 9999 {
+		return faultf(pgn.Unreadable, "%.30q is not a rating", text)
+	}
+	r.record.Rating = rating
 	return nil
 }
 

@@ -106,14 +106,20 @@ func (f *Format) ignores(line string) bool {
 
 func isRemark(line string) bool {
 	// A row may begin with a mate score, such as #3.
-	return strings.HasPrefix(line, "//") || strings.HasPrefix(line, "%") ||
+	return strings.HasPrefix(line, "//") || strings.HasPrefix(line, "%") || strings.HasPrefix(line, "```") ||
 		strings.HasPrefix(line, "#") && (len(line) == 1 || strings.IndexByte("+-0123456789", line[1]) < 0)
 }
 
-// clean leaves tabs, which may stand for empty cells.
+// clean undoes a word processor's dashes and trims a line. It leaves tabs, which
+// may stand for empty cells.
 func clean(line string) string {
+	if strings.Contains(line, "\xe2") {
+		line = dashes.Replace(line)
+	}
 	return strings.TrimFunc(line, func(r rune) bool { return r != '\t' && isBlank(r) })
 }
+
+var dashes = strings.NewReplacer("–", "-", "—", "-", "−", "-")
 
 func isBlank(r rune) bool { return r <= ' ' || r == '\u00a0' || r == '\ufeff' }
 
