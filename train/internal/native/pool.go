@@ -19,7 +19,7 @@ type worker struct {
 	rows   []kernel.Row // for gradients on their way to the optimiser
 }
 
-func newWorker() *worker { return &worker{rows: kernel.Aligned[kernel.Row](4*kernel.Width)} }
+func newWorker() *worker { return &worker{rows: kernel.Aligned[kernel.Row](4 * kernel.Width)} }
 
 // A pool shares tasks between its caller and its helpers. The caller waits only
 // for tasks that were begun, so a helper whose core is busy holds nothing up.
