@@ -147,6 +147,7 @@ func TestInputPastALimitCostsOneGame(t *testing.T) {
 		{"long comment", header + "1. e4 {", "x\n", beyond, "too_long"},
 		{"long tag", `[Event "`, "x", beyond, "too_long"},
 		{"comment within the limit", header + "1. e4 {", "x", input.MaxRecord - 1<<20, "e2e4 1-0"},
+		{"blank lines in a comment", header + "1. e4 {", "\n", input.MaxRecord / 2, "e2e4 1-0"},
 		{"many moves", header, "Nf3 Nf6 Ng1 Ng8 ", 1 << 17, "too_long"},
 		{"many tags", "", "[A \"\"]\n", 1 << 16, "too_long"},
 		{"round brackets", header, "(", 1 << 20, "cut_off"},

@@ -11,22 +11,21 @@ import (
 // line of its own) and follows a blank line or a result. It begins a game even
 // inside a comment, so one lost brace costs one game.
 
-// findBoundary returns the first boundary after a line end in text[from:to], or -1.
-func findBoundary(text []byte, from, to int) int {
-	for i := from; i < to; {
-		n := bytes.IndexByte(text[i:to], '\n')
+// findBoundary looks for a boundary after each line end in text[from:to]. If
+// there is none, next is where to go on, which white space may put beyond to.
+func findBoundary(text []byte, from, to int) (next int, found bool) {
+	for next = from; next < to; {
+		n := bytes.IndexByte(text[next:to], '\n')
 		if n < 0 {
-			break
+			return to, false
 		}
-		gap := i + n
-		if i = skipBlanks(text, gap); !beginsTwoTags(text[i:]) {
-			continue
-		}
-		if holdsBlankLine(text[gap:i]) || endsInResult(text[:gap]) {
-			return i
+		gap := next + n
+		next = skipBlanks(text, gap)
+		if beginsTwoTags(text[next:]) && (holdsBlankLine(text[gap:next]) || endsInResult(text[:gap])) {
+			return next, true
 		}
 	}
-	return -1
+	return next, false
 }
 
 func beginsTwoTags(text []byte) bool {

@@ -102,19 +102,18 @@ func (s *Scanner) addComment(start, end int) {
 // lacks it, of the next game.
 func commentEnd(text []byte, start int) (end int, closed bool) {
 	const stride = 1 << 10 // bounds the search for a brace that never comes
-	for i := start; i < len(text); i += stride {
-		part := text[i:min(i+stride, len(text))]
-		brace := bytes.IndexByte(part, '}')
+	for i := start; i < len(text); {
+		end = min(i+stride, len(text))
+		brace := bytes.IndexByte(text[i:end], '}')
 		if brace >= 0 {
-			part = part[:brace]
+			end = i + brace
 		}
-		if bytes.IndexByte(part, '\n') >= 0 {
-			if game := findBoundary(text, i, i+len(part)); game >= 0 {
-				return game, false
-			}
+		var found bool
+		if i, found = findBoundary(text, i, end); found {
+			return i, false
 		}
 		if brace >= 0 {
-			return i + brace, true
+			return end, true
 		}
 	}
 	return len(text), false

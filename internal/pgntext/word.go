@@ -149,10 +149,10 @@ func ParseResult(text []byte) board.Result {
 var moveShape = regexp.MustCompile(`^([KQRBNP]?[a-h]?[1-8]?[-x:]?[a-h][1-8](=?[QRBNqrbn])?|[O0]-[O0](-[O0])?)$`)
 
 // beginsMoves tells a line of moves from prose, and gives its first move number.
-// It has to begin with a move, and either reach a result or hold nothing but
-// moves as far as its first bracket.
+// It has to begin with a move, and either reach a result or go on with moves
+// alone, for a while or as far as its first bracket.
 func beginsMoves(text []byte) (number int, ok bool) {
-	const enough = 1 << 10
+	const enough, convincing = 1 << 10, 6 // bytes and moves
 	line := text[:min(len(text), enough)]
 	if end := bytes.IndexAny(line, "\n{([;"); end >= 0 {
 		line = line[:end]
@@ -164,7 +164,7 @@ func beginsMoves(text []byte) (number int, ok bool) {
 	}
 	moves, others := 0, 0
 	var buffer [2 * longestWord]byte
-	for len(line) > 0 {
+	for len(line) > 0 && (moves < convincing || others > 0) {
 		word, size := appendWord(buffer[:0], line)
 		if _, ended := resultOf(word); ended || line[0] == '*' {
 			return number, moves > 0

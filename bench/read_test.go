@@ -1,0 +1,145 @@
+package bench
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/corentings/chess/v2"
+
+	"github.com/chessmill/chessmill/internal/feed"
+	"github.com/chessmill/chessmill/internal/input"
+	"github.com/chessmill/chessmill/internal/pgntext"
+	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// BenchmarkReadPGN reads Lichess games from a plain file and plays every move,
+// on one core. corentings/chess is given only the first 3 MB of the 78.
+func BenchmarkReadPGN(b *testing.B) {
+	extract := testenv.Program(b, "pgn-extract")
+	plain, text := readUnpacked(b, "lichess.pgn.zst")
+	head := text[:bytes.LastIndex(text[:3<<20], []byte("[Event "))]
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	for b.Loop() {
+		plies, ours := readAndPlay(b, plain, 1)
+
+		began := time.Now()
+		if out, err := exec.Command(extract, "-r", "-s", "--quiet", plain.Path).CombinedOutput(); err != nil {
+			b.Fatalf("pgn-extract: %v: %s", err, out)
+		}
+		extracting := time.Since(began).Seconds()
+
+		rate, peer := plies/ours, readWithCorentings(b, head)
+		b.ReportMetric(rate, "half-moves/s")
+		b.ReportMetric(peer, "corentings-half-moves/s")
+		b.ReportMetric(rate/peer, "x-corentings")
+		b.ReportMetric(extracting/ours, "x-pgn-extract")
+	}
+}
+
+// BenchmarkReadScaling gives the gain from a second core, and the share of one
+// core's time that the serial stage takes: reading, unpacking and cutting. That
+// stage runs beside the others, so its share s caps the gain from more cores at 1/s.
+func BenchmarkReadScaling(b *testing.B) {
+	for _, name := range []string{"lichess", "otb"} {
+		plain, _ := readUnpacked(b, name+".pgn.zst")
+		packed := readSource(b, testenv.Shared(b, "data", "games", name+".pgn.zst"))
+		for _, source := range []input.Source{plain, packed} {
+			b.Run(filepath.Base(source.Path), func(b *testing.B) {
+				defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+				for b.Loop() {
+					runtime.GOMAXPROCS(1)
+					_, one := readAndPlay(b, source, 1)
+					b.ReportMetric(100*readAndCut(b, source)/one, "%-serial")
+					runtime.GOMAXPROCS(2)
+					_, two := readAndPlay(b, source, 2)
+					b.ReportMetric(one/two, "x-on-two-cores")
+				}
+			})
+		}
+	}
+}
+
+func readSource(b *testing.B, path string) input.Source {
+	sources, err := input.List([]string{path}, nil, nil)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return sources[0]
+}
+
+func readOpen(b *testing.B, source input.Source) io.Reader {
+	r, err := source.Open()
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { r.Close() })
+	return r
+}
+
+func readUnpacked(b *testing.B, name string) (input.Source, []byte) {
+	path := filepath.Join(b.TempDir(), name[:len(name)-len(".zst")])
+	text, err := io.ReadAll(readOpen(b, readSource(b, testenv.Shared(b, "data", "games", name))))
+	if err == nil {
+		err = os.WriteFile(path, text, 0o644)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	return readSource(b, path), text
+}
+
+func readAndPlay(b *testing.B, source input.Source, threads int) (plies, seconds float64) {
+	var count atomic.Int64
+	began := time.Now()
+	_, err := feed.Run(b.Context(), []feed.Piece{{Source: source}}, feed.Options{Threads: threads}, func() feed.Worker {
+		return feed.Worker{Game: func(_ int, g *pgn.Game) error {
+			count.Add(int64(len(g.Moves)))
+			return nil
+		}}
+	})
+	if err != nil {
+		b.Fatal(err)
+	}
+	return float64(count.Load()), time.Since(began).Seconds()
+}
+
+func readAndCut(b *testing.B, source input.Source) (seconds float64) {
+	began := time.Now()
+	cutter := input.Cutter{R: readOpen(b, source), Syntax: pgntext.Syntax(source.Kind)}
+	for chunk := new(input.Chunk); ; {
+		if err := cutter.Next(chunk); err == io.EOF {
+			return time.Since(began).Seconds()
+		} else if err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// readWithCorentings returns its half-moves a second. It refuses a few sound
+// games, and is credited with their moves all the same.
+func readWithCorentings(b *testing.B, text []byte) float64 {
+	plies, began := 0, time.Now()
+	for scanner := chess.NewScanner(bytes.NewReader(text)); scanner.HasNext(); {
+		if game, err := scanner.ParseNext(); err == nil {
+			plies += len(game.Moves())
+		}
+	}
+	seconds := time.Since(began).Seconds()
+	source, err := input.FromBytes("head", text)
+	if err != nil {
+		b.Fatal(err)
+	}
+	all, _ := readAndPlay(b, source, 1)
+	if float64(plies) < 0.95*all {
+		b.Fatalf("corentings/chess played only %d of %v half-moves", plies, all)
+	}
+	return all / seconds
+}
