@@ -1,6 +1,7 @@
 package pgn
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -60,7 +61,7 @@ func readSource(source input.Source, yield func(*Game, error) bool) bool {
 	cutter := input.Cutter{R: r, Kind: source.Kind, Syntax: pgntext.Syntax(source.Kind)}
 	for {
 		if err := cutter.Next(&chunk); err != nil {
-			return err == io.EOF || fail(err)
+			return errors.Is(err, io.EOF) || fail(err)
 		}
 		for game, fault := range parser.Games(&chunk) {
 			if fault != nil {

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 
@@ -42,7 +43,7 @@ func Split(ctx context.Context, source input.Source, size int64) (pieces []Piece
 	canCut := source.Plain && source.Kind != input.Positions
 	pieces = []Piece{{Source: source}}
 	for chunk := new(input.Chunk); ctx.Err() == nil; {
-		if err := cutter.Next(chunk); err == io.EOF {
+		if err := cutter.Next(chunk); errors.Is(err, io.EOF) {
 			return pieces, r.SHA256(), nil
 		} else if err != nil {
 			return nil, "", err

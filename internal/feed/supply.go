@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"errors"
 	"io"
 	"sync"
 
@@ -47,7 +48,7 @@ func (s *supply) next(chunk *input.Chunk) (job, bool) {
 	defer s.mu.Unlock()
 	for s.piece < len(s.pieces) {
 		err := s.cut(chunk)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			s.finishPiece()
 			continue
 		}

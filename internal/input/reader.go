@@ -67,7 +67,7 @@ func (r *Reader) unwrap(opts readOptions) error {
 	for range maxLayers + 1 {
 		buffered := bufio.NewReaderSize(r.text, 64<<10)
 		magic, err := buffered.Peek(magicSize)
-		if err != nil && err != io.EOF {
+		if failed(err) {
 			return readError(r.name, r.format, err)
 		}
 		switch format := formatOf(magic); format {
@@ -143,7 +143,7 @@ func formatOf(magic []byte) string {
 
 func (r *Reader) Read(p []byte) (int, error) {
 	n, err := r.text.Read(p)
-	if err != nil && err != io.EOF {
+	if failed(err) {
 		err = readError(r.name, r.format, err)
 	}
 	return n, err
@@ -179,6 +179,11 @@ func (r *rawReader) Read(p []byte) (int, error) {
 		r.hash.Write(p[:n])
 	}
 	return n, err
+}
+
+// failed takes only a bare io.EOF for the end: a decoder that wraps one has run dry.
+func failed(err error) bool {
+	return err != nil && err != io.EOF //nolint:errorlint // see above
 }
 
 func readError(name, format string, err error) error {
