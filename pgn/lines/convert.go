@@ -42,11 +42,11 @@ type Options struct {
 
 // A Summary counts what became of the games: Read is the sum of the rest.
 type Summary struct {
-	Read       int64 `json:"read"`
-	Written    int64 `json:"written"`
-	Filtered   int64 `json:"filtered"`
-	Duplicates int64 `json:"duplicates"`
-	NoMovetext int64 `json:"no_movetext"`
+	Read       int64
+	Written    int64
+	Filtered   int64 // dropped by a filter of Options
+	Duplicates int64
+	NoMovetext int64 // headers that nothing followed
 }
 
 // maxWarnings is how many headers without movetext are reported one by one.

@@ -26,7 +26,8 @@ type Input struct {
 	// one of them to be among the files read.
 	Outputs []string
 
-	// Threads defaults to the number of cores.
+	// Threads defaults to the number of cores. Each needs 16 MiB of Memory, or
+	// fewer are used.
 	Threads int
 	// Memory bounds the tools that sort, in bytes. The default is 1 GiB.
 	Memory int64
@@ -56,6 +57,8 @@ func (in Input) withDefaults() Input {
 		in.Warn = func(string) {}
 	}
 	in.chunkSize = cmp.Or(in.chunkSize, defaultChunkSize)
+	threadCost := 64 * int64(in.chunkSize) // its chunk, and its buffers in the sorts
+	in.Threads = int(min(int64(in.Threads), max(in.Memory/threadCost, 1)))
 	return in
 }
 

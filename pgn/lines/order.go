@@ -135,7 +135,7 @@ func walkGroups(ctx context.Context, texts *texts, opts *Options, grouped, final
 		progressLock.Lock()
 		defer progressLock.Unlock()
 		done += int64(size)
-		texts.Progress("sorting", done, total)
+		texts.Progress("sorting (bytes)", done, total)
 	}
 	return sorted.Ranges(ctx, cuts, func(_ int, it *extsort.Iterator) error {
 		w := walker{opts: opts, final: final.NewWriter(ctx), copies: copies.NewWriter(ctx)}
@@ -168,7 +168,7 @@ func writeSorted(ctx context.Context, texts *texts, final *extsort.Sorter, out o
 				c.out = append(appendFinalLine(c.out, it.Record(), reverse), '\n')
 				done += int64(len(it.Record()))
 			}
-			texts.Progress("writing", done, total)
+			texts.Progress("writing (bytes)", done, total)
 			if len(c.out) == 0 {
 				return cmp.Or(it.Err(), io.EOF)
 			}

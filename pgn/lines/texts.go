@@ -127,7 +127,7 @@ func (t *texts) read(ctx context.Context, c *chunk, cut cutter) error {
 	t.offset += uint64(end)
 
 	done := t.done + t.file.raw.RawBytes()
-	t.Progress("reading", done, t.total)
+	t.Progress("reading (bytes)", done, t.total)
 	if atEOF {
 		t.file.raw.Close()
 		t.file, t.done = nil, done

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/pgn/lines"
+)
+
+func init() {
+	register(newLine2PGNCommand, newTournamentsCommand, newPlayersCommand, newWordsearchCommand)
+}
+
+func newLine2PGNCommand(a *app) *cobra.Command {
+	var in lines.Input
+	cmd := &cobra.Command{
+		Use:   "line2pgn INPUT OUTPUT",
+		Short: "Turn one game a line back into PGN",
+		Example: `  chessmill line2pgn games.lpgn games.pgn
+  grep 'Harbour Open' games.lpgn | chessmill line2pgn - harbour.pgn`,
+		Args: lineToolArgs("INPUT OUTPUT"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.runLineTool(in, args, "games", func(w io.Writer, in lines.Input) (int64, error) {
+				return lines.ToPGN(cmd.Context(), w, in)
+			})
+		},
+	}
+	threadsFlag(cmd, &in.Threads)
+	return cmd
+}
+
+func newTournamentsCommand(a *app) *cobra.Command {
+	var asList bool
+	cmd := &cobra.Command{
+		Use:   "tournaments [flags] INPUT [OUTPUT]",
+		Short: "List the tournaments of a .lpgn file",
+		Example: `  chessmill tournaments games.lpgn
+  chessmill tournaments -b games.lpgn whitelist.txt`,
+		Args: lineToolArgs("INPUT [OUTPUT]"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.runLineTool(lines.Input{}, args, "tournaments", func(w io.Writer, in lines.Input) (int64, error) {
+				return lines.Tournaments(cmd.Context(), w, in, asList)
+			})
+		},
+	}
+	cmd.Flags().BoolVarP(&asList, "bare", "b", false, "print lines for a whitelist, blacklist or fixup file")
+	return cmd
+}
+
+func newPlayersCommand(a *app) *cobra.Command {
+	var in lines.Input
+	var opts lines.PlayerOptions
+	cmd := &cobra.Command{
+		Use:   "players [flags] INPUT [OUTPUT]",
+		Short: "List the players of a PGN or .lpgn file",
+		Long:  `List the players of a PGN or .lpgn file. "@ " marks a name without a comma.`,
+		Example: `  chessmill players games.pgn.zst
+  chessmill players -b -d games.lpgn spellings.txt`,
+		Args: lineToolArgs("INPUT [OUTPUT]"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.runLineTool(in, args, "players", func(w io.Writer, in lines.Input) (int64, error) {
+				return lines.Players(cmd.Context(), w, in, opts)
+			})
+		},
+	}
+	cmd.Flags().BoolVarP(&opts.NamesOnly, "bare", "b", false, "leave out the numbers of games")
+	cmd.Flags().BoolVarP(&opts.SharedSurnames, "same-surname", "d", false, "print only neighbours that share a surname")
+	lineSortFlags(cmd, &in)
+	return cmd
+}
+
+func newWordsearchCommand(a *app) *cobra.Command {
+	var in lines.Input
+	var ignoreCase bool
+	cmd := &cobra.Command{
+		Use:   "wordsearch [flags] WORD INPUT [OUTPUT]",
+		Short: "Copy the lines that hold a word",
+		Long: `Copy the lines that hold a word, which may have spaces in it.
+
+A word ends at a space, tab, comma, quote or @, but not at a hyphen.`,
+		Example: `  chessmill wordsearch Carlsen games.lpgn carlsen.lpgn
+  chessmill wordsearch -i 'wijk aan zee' games.lpgn | chessmill tournaments -`,
+		Args: lineToolArgs("WORD INPUT [OUTPUT]"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.runLineTool(in, args[1:], "found", func(w io.Writer, in lines.Input) (int64, error) {
+				return lines.Search(cmd.Context(), w, in, args[0], ignoreCase)
+			})
+		},
+	}
+	cmd.Flags().BoolVarP(&ignoreCase, "ignore-case", "i", false, "ignore the case of ASCII letters")
+	threadsFlag(cmd, &in.Threads)
+	return cmd
+}
