@@ -1,0 +1,212 @@
+// Package dataset reads the folders of shuffled shards that package
+// dataset/build writes.
+//
+// A dataset is read a chunk at a time, in any order and from any number of
+// goroutines. Whatever the layout and file format, boards come as bitboards,
+// and every chunk is checked against its checksum first.
+package dataset
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/chessmill/chessmill/dataset/internal/schema"
+	"github.com/chessmill/chessmill/dataset/internal/table"
+)
+
+var (
+	// ErrNotDataset is wrapped by Open's error for a path without a manifest.
+	ErrNotDataset = errors.New("not a dataset")
+	// ErrDamaged is wrapped by the error for a shard or manifest that is
+	// missing, cut short or altered.
+	ErrDamaged = table.ErrDamaged
+)
+
+// Dataset is an open dataset. It keeps no file open, so there is nothing to
+// close. Its fields must not be changed.
+type Dataset struct {
+	Manifest
+	Dir string
+
+	hash    string
+	rows    *schema.Rows
+	games   *table.Schema
+	files   []func() (*table.File, error) // by shard
+	scratch sync.Pool
+}
+
+// Open reads the manifest of the dataset in dir.
+func Open(dir string) (*Dataset, error) {
+	path := filepath.Join(dir, ManifestName)
+	text, err := os.ReadFile(path)
+	if info, statErr := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || statErr == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is %w: there is no %s; make one with build-dataset", dir, ErrNotDataset, path)
+	} else if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(text)
+	d := &Dataset{Dir: dir, hash: hex.EncodeToString(sum[:])}
+	if err := d.parse(path, bytes.TrimPrefix(text, []byte("\ufeff"))); err != nil {
+		return nil, err
+	}
+	d.rows, d.games = schema.NewRows(d.description()), schema.NewGames(d.description())
+	d.scratch.New = func() any { return new(schema.Scratch) }
+	for i := range d.Shards {
+		d.files = append(d.files, sync.OnceValues(func() (*table.File, error) { return d.openShard(i) }))
+	}
+	return d, nil
+}
+
+func (m *Manifest) parse(path string, text []byte) error {
+	var version struct{ Format int }
+	if json.Unmarshal(text, &version) == nil && version.Format > schema.Format {
+		return fmt.Errorf("%s has format %d, and this chessmill reads only format %d; install a newer one",
+			path, version.Format, schema.Format)
+	}
+	err := json.Unmarshal(text, m)
+	if err == nil && m.Format < 1 {
+		err = errors.New("it names no format")
+	}
+	if err == nil {
+		err = m.validate()
+	}
+	if err != nil {
+		return fmt.Errorf("%s is %w or not chessmill's: %w; %s", path, ErrDamaged, err, remedy)
+	}
+	return nil
+}
+
+const remedy = "restore it from a copy, or build the dataset again"
+
+// Hash returns the SHA-256 of the manifest, which holds those of all shards.
+func (d *Dataset) Hash() string { return d.hash }
+
+func (d *Dataset) path(shard int) string {
+	return filepath.Join(d.Dir, filepath.FromSlash(d.Shards[shard].Path))
+}
+
+func (d *Dataset) openShard(i int) (*table.File, error) {
+	shard, columns := &d.Shards[i], &d.rows.Schema
+	if shard.Split == Games {
+		columns = d.games
+	}
+	var f *table.File
+	err := ErrDamaged
+	if shard.Footer != "" {
+		f, err = table.Open(d.path(i), columns, shard.Footer)
+	}
+	// Another program may have written the shard and entered its SHA-256.
+	if errors.Is(err, ErrDamaged) {
+		if hashErr := d.Verify(context.Background(), i); hashErr == nil {
+			f, err = table.Open(d.path(i), columns, "")
+		} else if shard.Footer == "" {
+			return nil, hashErr
+		}
+	}
+	if err != nil {
+		return nil, d.explain(i, err)
+	}
+	var rows int64
+	for chunk := range f.Chunks() {
+		rows += int64(f.Rows(chunk))
+	}
+	if rows != shard.Rows {
+		return nil, d.explain(i, fmt.Errorf("%w: it has %d rows, and the manifest says %d", ErrDamaged, rows, shard.Rows))
+	}
+	return f, nil
+}
+
+// explain adds the shard's name and the remedy to an error.
+func (d *Dataset) explain(shard int, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s is missing, so the dataset is %w; %s", d.path(shard), ErrDamaged, remedy)
+	case errors.Is(err, ErrDamaged):
+		return fmt.Errorf("%s is %w; %s", d.path(shard), err, remedy)
+	}
+	return err
+}
+
+// Verify reads all of Shards[shard] and compares its SHA-256 with the manifest's.
+func (d *Dataset) Verify(ctx context.Context, shard int) error {
+	f, err := os.Open(d.path(shard))
+	if err != nil {
+		return d.explain(shard, err)
+	}
+	defer f.Close()
+	hash := sha256.New()
+	for err == nil {
+		if err = ctx.Err(); err == nil {
+			_, err = io.CopyN(hash, f, 16<<20)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	if hex.EncodeToString(hash.Sum(nil)) != d.Shards[shard].SHA256 {
+		return d.explain(shard, fmt.Errorf("%w: its SHA-256 checksum is not the one in the manifest", ErrDamaged))
+	}
+	return nil
+}
+
+// Chunk is the unit of reading: a record batch or row group of a shard.
+type Chunk struct {
+	Shard int // in Manifest.Shards
+	Index int // within the shard
+	Rows  int
+}
+
+// Chunks lists the chunks of a split in row order. It reads the footers of the
+// split's shards, and so finds those that are missing or cut short.
+func (d *Dataset) Chunks(split Split) ([]Chunk, error) {
+	var all []Chunk
+	for i := range d.Shards {
+		if d.Shards[i].Split != split {
+			continue
+		}
+		chunks, err := d.ShardChunks(i)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, chunks...)
+	}
+	return all, nil
+}
+
+// ShardChunks lists the chunks of Shards[shard].
+func (d *Dataset) ShardChunks(shard int) ([]Chunk, error) {
+	f, err := d.files[shard]()
+	if err != nil {
+		return nil, err
+	}
+	chunks := make([]Chunk, f.Chunks())
+	for i := range chunks {
+		chunks[i] = Chunk{shard, i, f.Rows(i)}
+	}
+	return chunks, nil
+}
+
+// Read replaces b with the chosen columns of a chunk of rows, reusing b's
+// memory. The other columns are left empty, as are those that the dataset lacks.
+func (d *Dataset) Read(c Chunk, columns Columns, b *Batch) error {
+	if d.Shards[c.Shard].Split == Games {
+		return fmt.Errorf("%s holds games, not rows: use ReadGames", d.path(c.Shard))
+	}
+	f, err := d.files[c.Shard]()
+	if err != nil {
+		return err
+	}
+	scratch := d.scratch.Get().(*schema.Scratch)
+	defer d.scratch.Put(scratch)
+	return d.explain(c.Shard, d.rows.Read(f, c.Index, uint32(columns), (*schema.Batch)(b), scratch))
+}

@@ -1,0 +1,82 @@
+package table
+
+import (
+	"math"
+	"math/bits"
+)
+
+// validity sets a bit in bitmap for each row that is not null, and returns the
+// bitmap and the number of nulls.
+func validity(bitmap []byte, f *Field, c *Column, rows int) ([]byte, int) {
+	bitmap = Resize(bitmap, (rows+7)/8)
+	switch f.Type {
+	case Int8:
+		markDifferent(bitmap, Values[int8](c.Data), int8(f.Null))
+	case Int16:
+		markDifferent(bitmap, Values[int16](c.Data), int16(f.Null))
+	case Int32:
+		markDifferent(bitmap, Values[int32](c.Data), int32(f.Null))
+	case Float32:
+		clear(bitmap)
+		for i, v := range Values[float32](c.Data) {
+			bitmap[i/8] |= bit(!math.IsNaN(float64(v))) << (i % 8)
+		}
+	case String:
+		clear(bitmap)
+		for i := range rows {
+			bitmap[i/8] |= bit(c.Offsets[i] < c.Offsets[i+1]) << (i % 8)
+		}
+	default:
+		panic("table: column " + f.Name + " has a type that cannot be null")
+	}
+	nulls := rows
+	for _, b := range bitmap {
+		nulls -= bits.OnesCount8(b)
+	}
+	return bitmap, nulls
+}
+
+// markDifferent sets bit i of bitmap where values[i] is not other.
+func markDifferent[T comparable](bitmap []byte, values []T, other T) {
+	whole := len(values) / 8
+	for i := range whole {
+		v := (*[8]T)(values[8*i:])
+		bitmap[i] = bit(v[0] != other) | bit(v[1] != other)<<1 | bit(v[2] != other)<<2 | bit(v[3] != other)<<3 |
+			bit(v[4] != other)<<4 | bit(v[5] != other)<<5 | bit(v[6] != other)<<6 | bit(v[7] != other)<<7
+	}
+	clear(bitmap[whole:])
+	for i, v := range values[8*whole:] {
+		bitmap[whole] |= bit(v != other) << i
+	}
+}
+
+func bit(b bool) byte {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func isSet(bitmap []byte, i int) bool { return bitmap[i/8]>>(i%8)&1 != 0 }
+
+// fillNulls writes the field's null value wherever bitmap has no bit set.
+func fillNulls(f *Field, c *Column, bitmap []byte) {
+	switch f.Type {
+	case Int8:
+		fillUnset(Values[int8](c.Data), bitmap, int8(f.Null))
+	case Int16:
+		fillUnset(Values[int16](c.Data), bitmap, int16(f.Null))
+	case Int32:
+		fillUnset(Values[int32](c.Data), bitmap, int32(f.Null))
+	case Float32:
+		fillUnset(Values[float32](c.Data), bitmap, float32(math.NaN()))
+	}
+}
+
+func fillUnset[T any](values []T, bitmap []byte, null T) {
+	for i := range values {
+		if !isSet(bitmap, i) {
+			values[i] = null
+		}
+	}
+}
