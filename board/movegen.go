@@ -102,9 +102,16 @@ func (p *Position) Perft(depth int) uint64 {
 	}
 	var nodes uint64
 	for _, m := range moves {
-		next := *p
-		next.Play(m)
-		nodes += next.Perft(depth - 1)
+		nodes += p.perftAfter(m, depth-1)
 	}
 	return nodes
+}
+
+// perftAfter is apart from the loop, inside which the copy would escape to the heap.
+//
+//go:noinline
+func (p *Position) perftAfter(m Move, depth int) uint64 {
+	next := *p
+	next.Play(m)
+	return next.Perft(depth)
 }
