@@ -78,8 +78,13 @@ func parseTOML(text []byte) (map[string]any, error) {
 		return nil, err
 	}
 	text = bytes.ReplaceAll(bytes.TrimRight(text, "\x1a\x00"), []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	var top map[string]any
-	err = toml.Unmarshal(bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), &top)
+	if err = toml.Unmarshal(text, &top); err != nil {
+		// Text pasted from a web page is spaced with no-break spaces.
+		top = nil
+		err = toml.Unmarshal(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")), &top)
+	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := syntax.Position()
 		err = fmt.Errorf("line %d, column %d: %s", line, column, strings.TrimPrefix(err.Error(), "toml: "))

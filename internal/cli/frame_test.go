@@ -37,13 +37,14 @@ func TestConfig(t *testing.T) {
 		"[train]\nval-rows = 1e6\nlayers = [4, 2]\nloss = 'BCE'\nmemory = '1.5 KiB'": "1000000 [4 2] bce 1536",
 		"\ufeff[Train]\r\nVal_Rows = 5\r\nlayers = '4,2'\r\n[mine]\r\nother = 1\r\n": "5 [4 2] mse",
 		"\xff\xfe[\x00t\x00r\x00a\x00i\x00n\x00]\x00":                                "1 [8] mse",
-		"[train]\nvalrow = 5":      `c.toml: [train]: unknown key "valrow"; did you mean "val-rows"?`,
-		"[trian]":                  "unknown table [trian]; did you mean [train]?",
-		"loss = 'mse'":             `"loss" must stand in a table`,
-		"[train]\nloss = 'l1'":     "choose one of mse, bce",
-		"[train]\nmemory = 'lots'": "give a size such as",
-		"[train]\nlayers = [[1]]":  "takes a value or a plain list",
-		"[train]\n\nloss = mse":    "c.toml: line 3, column 8",
+		"[train]\nvalrow = 5":             `c.toml: [train]: unknown key "valrow"; did you mean "val-rows"?`,
+		"[train]\nval-rows\u00a0=\u00a07": "7 [8] mse",
+		"[trian]":                         "unknown table [trian]; did you mean [train]?",
+		"loss = 'mse'":                    `"loss" must stand in a table`,
+		"[train]\nloss = 'l1'":            "choose one of mse, bce",
+		"[train]\nmemory = 'lots'":        "give a size such as",
+		"[train]\nlayers = [[1]]":         "takes a value or a plain list",
+		"[train]\n\nloss = mse":           "c.toml: line 3, column 8",
 	} {
 		if got := applyConfig(t, text); !strings.Contains(got, want) {
 			t.Errorf("%q: got %s, want %s", text, got, want)
