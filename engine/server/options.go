@@ -17,6 +17,7 @@ type settings struct {
 	multiPV      int
 	moveOverhead int // milliseconds
 	chess960     bool
+	books        [2]bookSlot
 }
 
 // An option is one that "uci" lists and "setoption" changes.
@@ -40,6 +41,9 @@ func (s *server) setDefaults() error {
 		check("Ponder", false, func(bool) {}),
 		check("UCI_Chess960", false, func(on bool) { s.chess960 = on }),
 		{name: "Clear Hash", kind: "button", set: func(string) error { s.forget = true; return nil }},
+	}
+	for i := range s.books {
+		s.declared = append(s.declared, s.books[i].options(i+1, s.out)...)
 	}
 	for _, o := range s.declared {
 		if err := o.set(o.initial); err != nil {

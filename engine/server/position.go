@@ -47,3 +47,6 @@ func (s *server) parseStart(words []string) (board.Position, error) {
 	}
 	return board.ParseFEN(strings.Join(words[1:], " "))
 }
+
+// kingTakesRook reports whether castling is written as in Chess960.
+func (s *server) kingTakesRook() bool { return s.chess960 || s.position.Chess960() }

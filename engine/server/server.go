@@ -43,6 +43,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		}
 	}
 	s.jobs.finish()
+	for i := range s.books {
+		s.books[i].close()
+	}
 	if err != nil {
 		return err
 	}
@@ -113,6 +116,10 @@ func (s *server) execute(name, arguments string) (known bool) {
 		s.jobs.stop()
 	case "ponderhit":
 		s.jobs.ponderHit()
+	case "d":
+		s.out.send(describePosition(&s.position))
+	case "book":
+		s.out.send(s.describeBooks())
 	case "debug", "register":
 	default:
 		return false

@@ -16,9 +16,13 @@ func (s *server) startSearch(words []string) {
 	if len(ignored) > 0 {
 		s.out.note("go: ignored %.80q", strings.Join(ignored, " "))
 	}
-	t := &thought{out: s.out, position: s.position, chess960: s.chess960 || s.position.Chess960()}
+	t := &thought{out: s.out, position: s.position, chess960: s.kingTakesRook()}
 	if l.has("perft") {
 		s.jobs.add(func(ctx context.Context, _ <-chan struct{}) { t.perft(ctx, int(l.positive("perft", 0))) }, false, false)
+		return
+	}
+	if m := s.bookMove(l); m != board.NoMove {
+		s.jobs.add(func(context.Context, <-chan struct{}) { t.answer([]search.Line{{Moves: []board.Move{m}}}) }, false, false)
 		return
 	}
 	t.engine, t.request, t.infinite = s.readyEngine(), s.request(l), l.infinite

@@ -116,9 +116,11 @@ func (m *matchFlags) play(a *app, cmd *cobra.Command, run func(match.Options) (m
 	if err := mayWrite(m.out, m.force); err != nil {
 		return err
 	}
-	if err := m.setOpenings(a, cmd); err != nil {
+	done, err := m.setOpenings(a, cmd)
+	if err != nil {
 		return err
 	}
+	defer done()
 	file, err := atomicfile.Create(m.out)
 	if err != nil {
 		return err

@@ -8,28 +8,47 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/book"
 	"github.com/chessmill/chessmill/engine/match"
 	"github.com/chessmill/chessmill/internal/feed"
 	"github.com/chessmill/chessmill/internal/positions"
 	"github.com/chessmill/chessmill/pgn"
 )
 
-func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (err error) {
+// setOpenings returns a function that closes the book.
+func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (done func(), err error) {
 	const mostRandomPlies = 100
 	v := &m.variety
 	if v.RandomPlies < 0 || v.RandomPlies > mostRandomPlies {
-		return usagef("--random-plies must be from 0 to %d", mostRandomPlies)
+		return nil, usagef("--random-plies must be from 0 to %d", mostRandomPlies)
 	}
 	if m.openings == "" && m.book == "" && !cmd.Flags().Changed("random-plies") {
 		v.RandomPlies = 8
 	}
 	if m.openings != "" {
 		if v.List, err = a.readOpenings(cmd.Context(), m.openings, v.BookPlies); err != nil {
-			return err
+			return nil, err
+		}
+	}
+	done = func() {}
+	if m.book != "" {
+		b, err := book.Open(m.book)
+		if err != nil {
+			return nil, err
+		}
+		done, v.Book = func() { b.Close() }, func(p *board.Position) (moves []board.Move) {
+			for _, candidate := range b.Candidates(p, false) {
+				moves = append(moves, candidate.Move)
+			}
+			return moves
+		}
+		if start := board.Start(); m.openings == "" && len(v.Book(&start)) == 0 {
+			done()
+			return nil, fmt.Errorf("%s has no move for the start position: choose another book, or lead into it with --openings", m.book)
 		}
 	}
 	m.options.Openings = v.Openings()
-	return nil
+	return done, nil
 }
 
 // readOpenings returns the positions of a list, or the first half-moves of each game.
