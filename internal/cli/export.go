@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -40,8 +39,7 @@ func (a *app) export(checkpoint, out string, force bool) error {
 	if err != nil {
 		return err
 	}
-	source, _ := os.Stat(checkpoint)
-	if target, err := os.Stat(out); err == nil && os.SameFile(source, target) {
+	if sameFile(checkpoint, out) {
 		return usagef("--out %s is the checkpoint itself: choose another name", out)
 	}
 	if err := mayWrite(out, force); err != nil {

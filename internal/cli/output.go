@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
+
+	"github.com/chessmill/chessmill/internal/report"
 )
 
 // result prints a command's result: value as JSON with --json, else what text writes.
@@ -39,10 +40,11 @@ func mayWrite(path string, force bool) error {
 }
 
 // thousands writes 1234567 as "1,234,567".
-func thousands[N ~int | ~int64 | ~uint64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
+func thousands[N ~int | ~int64 | ~uint64](n N) string { return report.Thousands(n) }
+
+// sameFile reports whether two paths lead to one file or folder.
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

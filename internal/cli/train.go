@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/chessmill/chessmill/internal/report"
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train"
+)
+
+func init() { register(newTrainCommand) }
+
+// A trainJob is the train command's flags, and the work that they describe.
+type trainJob struct {
+	*app
+	flags       *pflag.FlagSet
+	settings    train.Config
+	out, resume string
+	force       bool
+}
+
+func newTrainCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "train [DATASET...]",
+		Short: "Train a value network on datasets",
+		Long: `Trains a network to predict a position's expected score, from the datasets named
+or else from "shards". The run's folder gets its settings, a checkpoint for each
+epoch, best.safetensors, metrics.jsonl and report.html.`,
+		Example: `  chessmill train --epochs 10
+  chessmill train lichess engines --layers 512,32 --mirror --out runs/wide
+  chessmill train --resume runs/wide
+  chessmill train --init runs/001/best.safetensors --mined-weight 4 --epochs 2`,
+	}
+	job := newTrainJob(a, cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		status, err := job.run(cmd.Context(), args)
+		if err != nil {
+			return err
+		}
+		return a.result(trainResultOf(status), func(w io.Writer) { printTrainResult(w, status) })
+	}
+	return cmd
+}
+
+// newTrainJob adds the flags of train to cmd.
+func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
+	j := &trainJob{app: a, flags: cmd.Flags(), settings: train.DefaultConfig()}
+	f, s := j.flags, &j.settings
+	f.SortFlags = false
+	f.StringVar(&j.out, "out", "", "`folder` for the run (default runs/001, runs/002, ...)")
+	f.BoolVar(&j.force, "force", false, "replace the run in --out")
+	f.StringVar(&j.resume, "resume", "", "go on with the run in this `folder`")
+	f.StringVar(&s.Init, "init", "", "start from this `checkpoint`, with its layers and features")
+
+	s.Activation = model.LeakyReLU
+	f.IntSliceVar(&s.Layers, "layers", []int{256, 32}, "`sizes` of the hidden layers")
+	choiceFlag(cmd, &s.Activation, "activation", "of the hidden layers", "leaky_relu", "relu", "clipped_relu", "tanh")
+	f.StringSliceVar(&s.Features, "features", []string{"board"}, "`inputs`: board, and any of history and state (turn, castling, en passant)")
+
+	f.Var((*positive)(&s.Epochs), "epochs", "epochs to train")
+	f.Int64Var(&s.EpochSize, "epoch-size", 0, "`samples` in an epoch (default all)")
+	f.Var((*positive)(&s.BatchSize), "batch-size", "samples in a step")
+	f.IntVar(&s.Patience, "patience", 0, "stop after this many `epochs` without a new best (default never)")
+	choiceFlag(cmd, &s.Optimizer, "optimizer", "adamw decays the weights; adam adds the decay to the gradient", "adamw", "adam")
+	f.Float64Var(&s.LearningRate, "lr", s.LearningRate, "learning `rate` at the start")
+	choiceFlag(cmd, &s.Schedule, "schedule", "how the rate falls over the run", "cosine", "linear", "constant")
+	f.Var((*trainDecay)(&s.WeightDecay), "weight-decay", "a number, or auto: suited to the data with adamw, 0 with adam")
+
+	choiceFlag(cmd, &s.Loss, "loss", "squared error or cross-entropy", "mse", "bce")
+	addEvalWeightFlag(cmd, &s.EvalWeight)
+	f.Float64Var(&s.EvalScale, "eval-scale", model.DefaultEvalScale, "`factor` on centipawns inside the logistic function")
+	f.Float64Var(&s.MinedWeight, "mined-weight", s.MinedWeight, "`times` that each mined row is used in an epoch")
+	f.BoolVar(&s.Mirror, "mirror", false, "add left-right mirrored positions where nobody can castle")
+
+	f.Var((*positive)(&s.ValRows), "val-rows", "most rows to validate on")
+	f.Var((*positive)(&s.ChunksInMemory), "chunks-in-memory", "chunks that are shuffled together")
+	choiceFlag(cmd, &s.Backend, "backend", "the tuned back end, or the slow independent one", "native", "gorgonia")
+	choiceFlag(cmd, &s.Precision, "precision", "bf16 is faster where the CPU has AVX-512 BF16", "fp32", "bf16")
+	f.Uint64Var(&s.Seed, "seed", s.Seed, "`number` that decides the first weights and the shuffles")
+	threadsFlag(cmd, &s.Threads)
+	f.StringArrayVar(&s.Datasets, "dataset", nil, "a dataset's `folder`, as config files name it; arguments replace these")
+	f.StringArrayVar(&s.DatasetHashes, "dataset-hash", nil, "the `hash` that each --dataset must have")
+	return j
+}
+
+func addEvalWeightFlag(cmd *cobra.Command, weight *float64) {
+	cmd.Flags().Float64Var(weight, "eval-weight", train.DefaultConfig().EvalWeight, "`share` of the eval in the target; the rest is the result")
+}
+
+// trainDecay is a weight decay: a number or "auto".
+type trainDecay float64
+
+func (d *trainDecay) Type() string { return "X" }
+
+func (d *trainDecay) String() string {
+	if *d == train.AutoWeightDecay {
+		return "auto"
+	}
+	return fmt.Sprint(float64(*d))
+}
+
+func (d *trainDecay) Set(text string) error {
+	x, err := strconv.ParseFloat(text, 64)
+	if text == "auto" {
+		x = train.AutoWeightDecay
+	} else if err != nil {
+		return errors.New("give a number or auto")
+	}
+	*d = trainDecay(x)
+	return nil
+}
+
+// run trains on the datasets, or on those of the flags if there are none. It
+// prints each epoch on standard error and keeps the run's report up to date.
+func (j *trainJob) run(ctx context.Context, datasets []string) (*train.Status, error) {
+	config, err := j.configFor(datasets)
+	if err != nil {
+		return nil, err
+	}
+	config.Progress, config.Warn = j.progress.report, func(text string) { j.warnf("%s", text) }
+	started := false
+	config.OnStatus = func(status *train.Status) error {
+		if started {
+			j.printEpoch(status.Epochs[len(status.Epochs)-1])
+		} else {
+			j.printStart(status)
+		}
+		started = true
+		return report.Training(status).Save(trainReportPath(status))
+	}
+
+	var status *train.Status
+	if j.resume != "" {
+		status, err = train.Resume(ctx, j.resume, config)
+	} else {
+		status, err = j.start(ctx, config)
+	}
+	if status != nil && ctx.Err() != nil {
+		j.notef("to go on: chessmill train --resume %s", status.Dir)
+	}
+	return status, err
+}
+
+func (j *trainJob) start(ctx context.Context, config train.Config) (*train.Status, error) {
+	// Run looks at the folder last, so a mistake elsewhere costs no earlier run.
+	status, err := train.Run(ctx, j.out, config)
+	switch {
+	case !errors.Is(err, train.ErrExists):
+		return status, err
+	case !j.force:
+		return nil, fmt.Errorf("%w: go on with --resume %s, choose another --out, or replace it with --force", err, j.out)
+	case config.Init != "" && sameFile(filepath.Dir(config.Init), j.out):
+		return nil, fmt.Errorf("--force would delete %s, which the run starts from: choose another --out", config.Init)
+	}
+	if err := train.Remove(j.out); err != nil {
+		return nil, err
+	}
+	return train.Run(ctx, j.out, config)
+}
+
+// configFor returns the flags' settings, on top of those of a run that is resumed.
+func (j *trainJob) configFor(datasets []string) (train.Config, error) {
+	if j.resume != "" {
+		if j.out != "" && !sameFile(j.out, j.resume) {
+			return train.Config{}, usagef("--resume goes on in the run's own folder: leave out --out")
+		}
+		if _, err := train.ReadConfig(j.resume); err != nil {
+			return train.Config{}, err
+		}
+		saved := configFile{path: filepath.Join(j.resume, "config.toml"), commands: j.config.commands}
+		if err := saved.apply("train", j.flags); err != nil {
+			return train.Config{}, err
+		}
+	}
+	config := j.settings
+	if len(datasets) > 0 {
+		config.Datasets, config.DatasetHashes = slices.Clone(datasets), nil
+	} else if len(config.Datasets) == 0 {
+		config.Datasets = []string{"shards"}
+	}
+	if config.EvalScale == 0 {
+		return config, usagef("eval-scale is 0: give a number above 0")
+	}
+	// What was not asked for is left to the checkpoint of --init.
+	for name, unset := range map[string]func(){
+		"layers":     func() { config.Layers = nil },
+		"activation": func() { config.Activation = "" },
+		"features":   func() { config.Features = nil },
+		"eval-scale": func() { config.EvalScale = 0 },
+	} {
+		if !j.flags.Changed(name) {
+			unset()
+		}
+	}
+	if err := config.Validate(); err != nil {
+		return config, usageError{err}
+	}
+	return config, nil
+}

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/chessmill/chessmill/train"
+)
+
+// Training returns the page of a run, finished or not.
+func Training(s *train.Status) *Page {
+	page := &Page{Title: "Training run " + s.Dir}
+	state := fmt.Sprintf("%d of %d epochs done", len(s.Epochs), s.Config.Epochs)
+	if s.StoppedEarly() {
+		state += ", then stopped early for want of a new best"
+	}
+	page.Text(fmt.Sprintf("Network %s: %s.", s.Network, state))
+	for _, verdict := range s.Verdicts() {
+		page.Verdict(verdict.Good, verdict.Text)
+	}
+	if len(s.Epochs) > 0 {
+		page.Charts(lossChart(s), calibrationChart("Calibration of the latest epoch", s.Calibration))
+		page.Heading("Epochs")
+		page.Table([]string{"Epoch", "Training loss", "Validation loss", "Against material", "Samples", "Seconds"}, epochRows(s))
+	}
+	page.Heading("Settings")
+	page.Table(nil, settingRows(s))
+	return page
+}
+
+func lossChart(s *train.Status) Chart {
+	training, validation := Line{Name: "training"}, Line{Name: "validation"}
+	for _, e := range s.Epochs {
+		training.X, training.Y = append(training.X, float64(e.Epoch)), append(training.Y, e.TrainLoss)
+		validation.X, validation.Y = append(validation.X, float64(e.Epoch)), append(validation.Y, e.ValLoss)
+	}
+	level := func(name string, loss float64) Line {
+		return Line{Name: name, X: []float64{0, float64(max(len(s.Epochs)-1, 1))}, Y: []float64{loss, loss}, Reference: true}
+	}
+	return Chart{
+		Title: "Loss", XLabel: "epoch", YLabel: s.Config.Loss, WholeX: true,
+		Lines: []Line{training, validation, level("material", s.MaterialLoss), level("constant", s.ConstantLoss)},
+	}
+}
+
+func calibrationChart(title string, bins []train.Bin) Chart {
+	network := Line{Name: "network"}
+	for _, bin := range bins {
+		network.X, network.Y = append(network.X, bin.Score), append(network.Y, bin.Target)
+	}
+	return Chart{
+		Title: title, XLabel: "predicted score", YLabel: "mean target", LegendLeft: true,
+		Lines: []Line{network, {Name: "perfect", X: []float64{0, 1}, Y: []float64{0, 1}, Reference: true}},
+	}
+}
+
+func epochRows(s *train.Status) [][]string {
+	var rows [][]string
+	best := s.Best().Epoch
+	for _, e := range s.Epochs {
+		name := fmt.Sprint(e.Epoch)
+		if e.Epoch == best {
+			name += " (best)"
+		}
+		rows = append(rows, []string{
+			name, fmt.Sprintf("%.5f", e.TrainLoss), fmt.Sprintf("%.5f", e.ValLoss), lossChange(e.ValLoss, s.MaterialLoss),
+			Thousands(e.Samples), fmt.Sprintf("%.1f", e.TrainSeconds),
+		})
+	}
+	return rows
+}
+
+// lossChange says how far a loss is above or below a baseline's.
+func lossChange(loss, baseline float64) string {
+	if baseline <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("%+.1f%%", 100*(loss/baseline-1))
+}
+
+func settingRows(s *train.Status) [][]string {
+	c := s.Config
+	rows := [][]string{
+		{"Datasets", strings.Join(c.Datasets, ", ")},
+		{"Network", fmt.Sprintf("%s, %s, fed %s", s.Network, c.Activation, strings.Join(c.Features, ", "))},
+		{"Optimiser", fmt.Sprintf("%s, rate %g, %s schedule, weight decay %g, batches of %d", c.Optimizer, c.LearningRate, c.Schedule, c.WeightDecay, c.BatchSize)},
+		{"Target", fmt.Sprintf("eval weight %g, eval scale %g, loss %s", c.EvalWeight, c.EvalScale, c.Loss)},
+		{"Samples", fmt.Sprintf("%s an epoch, mined weight %g, mirror %t, seed %d", Thousands(s.Samples), c.MinedWeight, c.Mirror, c.Seed)},
+		{"Validation", fmt.Sprintf("%s rows; material %.5f, constant %.5f", Thousands(s.ValRows), s.MaterialLoss, s.ConstantLoss)},
+		{"Back end", c.Backend + ", " + c.Precision},
+	}
+	if c.Init != "" {
+		rows = append(rows, []string{"Started from", c.Init})
+	}
+	return rows
+}

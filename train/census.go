@@ -1,0 +1,222 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/train/internal/backend"
+	"github.com/chessmill/chessmill/train/internal/loader"
+)
+
+// A census knows how many samples each training chunk gives. That fixes the
+// place of every sample in the run before the first is read.
+type census struct {
+	config  *Config
+	blend   blend
+	streams []stream  // each dataset's ordinary rows, then its mined ones
+	buffers sync.Pool // of *dataset.Batch
+}
+
+// A stream is the mined or the other rows of a dataset's training split.
+type stream struct {
+	mined  bool
+	chunks []chunk
+	counts []count // by chunk
+}
+
+// A count is what a stream has of one chunk.
+type count struct {
+	rows    int     // that have a label
+	samples int     // the rows and their mirror images
+	results float64 // the sum of the result's share in the rows' targets
+}
+
+// takeCensus checks the training and validation shards against the manifests,
+// so that damage shows at once and not hours later, and counts the samples.
+func (c *corpus) takeCensus(ctx context.Context, config *Config) (*census, error) {
+	if err := c.verify(ctx, config); err != nil {
+		return nil, err
+	}
+	n := &census{config: config, blend: blend{config.EvalWeight, config.EvalScale}}
+	n.buffers.New = func() any { return new(dataset.Batch) }
+	var total int64
+	for _, d := range c.datasets {
+		chunks, err := chunksOf(d, dataset.Train)
+		if err != nil {
+			return nil, err
+		}
+		n.streams = append(n.streams, stream{false, chunks, make([]count, len(chunks))}, stream{true, chunks, make([]count, len(chunks))})
+		total += d.Rows[dataset.Train]
+	}
+
+	var done atomic.Int64
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.SetLimit(config.Threads)
+	for s := 0; s < len(n.streams); s += 2 {
+		for i, c := range n.streams[s].chunks {
+			tasks.Go(func() error {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				progressFunc(config.Progress).report("counting (rows)", done.Add(int64(c.Rows)), total)
+				return n.countChunk(c, &n.streams[s].counts[i], &n.streams[s+1].counts[i])
+			})
+		}
+	}
+	return n, tasks.Wait()
+}
+
+func (c *corpus) verify(ctx context.Context, config *Config) error {
+	type shard struct {
+		from  *dataset.Dataset
+		index int
+	}
+	var shards []shard
+	var total int64
+	for _, d := range c.datasets {
+		for i, s := range d.Shards {
+			if s.Split == dataset.Train || s.Split == dataset.Val {
+				shards, total = append(shards, shard{d, i}), total+s.Bytes
+			}
+		}
+	}
+	var done atomic.Int64
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.SetLimit(config.Threads)
+	for _, s := range shards {
+		tasks.Go(func() error {
+			err := s.from.Verify(ctx, s.index)
+			progressFunc(config.Progress).report("checking (bytes)", done.Add(s.from.Shards[s.index].Bytes), total)
+			return err
+		})
+	}
+	return tasks.Wait()
+}
+
+func (n *census) countChunk(c chunk, ordinary, mined *count) error {
+	rows := n.buffers.Get().(*dataset.Batch)
+	defer n.buffers.Put(rows)
+	if err := c.read(labelColumns|dataset.Castling, rows); err != nil {
+		return err
+	}
+	for i := range rows.Len {
+		if !hasLabel(rows, i) {
+			continue
+		}
+		if rows.Value[i] < 0 || rows.Value[i] > 1 {
+			return fmt.Errorf("%s: %s holds the value %g, which is no score from 0 to 1: run chessmill audit on it",
+				c.from.Dir, c.from.Shards[c.Shard].Path, rows.Value[i])
+		}
+		count := ordinary
+		if isMined(rows, i) {
+			count = mined
+		}
+		count.rows++
+		count.samples += n.copies(rows, i)
+		count.results += 1 - n.blend.evalShare(rows, i)
+	}
+	return nil
+}
+
+// copies returns how many samples a row gives: 2 with its mirror image.
+func (n *census) copies(rows *dataset.Batch, i int) int {
+	if n.config.Mirror && rows.Castling[i] == 0 {
+		return 2
+	}
+	return 1
+}
+
+func (n *census) repeat(s *stream) float64 {
+	if s.mined {
+		return n.config.MinedWeight
+	}
+	return 1
+}
+
+func (n *census) newLoader(input encode.Input) *loader.Loader {
+	config := loader.Config{ChunksInMemory: n.config.ChunksInMemory, Seed: n.config.Seed, Threads: n.config.Threads}
+	for _, s := range n.streams {
+		samples := make([]int, len(s.counts))
+		for i, count := range s.counts {
+			samples[i] = count.samples
+		}
+		config.Streams = append(config.Streams, loader.Stream{Chunks: samples, Repeat: n.repeat(&s)})
+	}
+	config.Read = func(piece loader.Piece, batch *backend.Batch) error { return n.readPiece(piece, input, batch) }
+	return loader.New(config)
+}
+
+// readPiece appends a range of the samples that a stream has of a chunk.
+func (n *census) readPiece(piece loader.Piece, input encode.Input, batch *backend.Batch) error {
+	s := &n.streams[piece.Stream]
+	rows := n.buffers.Get().(*dataset.Batch)
+	defer n.buffers.Put(rows)
+	if err := s.chunks[piece.Chunk].read(inputColumns(input)|labelColumns, rows); err != nil {
+		return err
+	}
+	var sample encode.Sample
+	next := 0
+	for i := 0; i < rows.Len && next < piece.To; i++ {
+		if !hasLabel(rows, i) || isMined(rows, i) != s.mined {
+			continue
+		}
+		for image := range n.copies(rows, i) {
+			if next >= piece.From && next < piece.To {
+				if sampleAt(rows, i, &sample); image == 1 {
+					sample.Mirror()
+				}
+				batch.Inputs = input.AppendActive(batch.Inputs, &sample)
+				batch.EndSample(n.blend.target(rows, i))
+			}
+			next++
+		}
+	}
+	if next < piece.To {
+		return fmt.Errorf("%s changed during the run: leave a dataset alone while it is in use", s.chunks[piece.Chunk].from.Dir)
+	}
+	return nil
+}
+
+// totals adds up the streams that are used.
+func (n *census) totals() (rows int, results float64) {
+	for _, s := range n.streams {
+		for _, count := range s.counts {
+			if n.repeat(&s) > 0 {
+				rows, results = rows+count.rows, results+count.results
+			}
+		}
+	}
+	return rows, results
+}
+
+func (n *census) weightDecay() float64 {
+	if n.config.Optimizer != "adamw" {
+		return 0
+	}
+	return 1.2
+}
+
+// emptyError says why there is nothing to train on.
+func (n *census) emptyError() error {
+	var stored, labelled int
+	for _, s := range n.streams {
+		for i, c := range s.chunks {
+			stored, labelled = stored+c.Rows, labelled+s.counts[i].rows
+		}
+	}
+	cause := "every labelled training row is mined, and --mined-weight leaves them out"
+	if stored == 0 {
+		cause = "the training split is empty; build it from more games, or with a smaller --val and --test"
+	} else if labelled == 0 {
+		cause = "no training row has a result or an eval; chessmill label adds evals"
+	}
+	return errors.New("nothing to train on in " + strings.Join(n.config.Datasets, ", ") + ": " + cause)
+}

@@ -1,0 +1,159 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/model"
+)
+
+// AutoWeightDecay as Config.WeightDecay chooses a decay that suits the data.
+const AutoWeightDecay = -1
+
+const maxMinedWeight = 1000
+
+// Config describes a run. Start from DefaultConfig. The keys are those of the
+// run's config.toml and the flags of the train command.
+type Config struct {
+	// Datasets are the folders to learn from. They must share an encoding.
+	Datasets []string `toml:"dataset"`
+	// DatasetHashes, if given, are the hashes that the datasets must have.
+	DatasetHashes []string `toml:"dataset-hash"`
+	// Init names a checkpoint to start from in place of random weights.
+	Init string `toml:"init"`
+
+	// The network. Those of these four that are left zero are Init's, or else
+	// 256 and 32 units, leaky ReLU, the board alone and model.DefaultEvalScale.
+	Layers     []int            `toml:"layers"`
+	Activation model.Activation `toml:"activation"`
+	Features   []string         `toml:"features"`
+	EvalScale  float64          `toml:"eval-scale"`
+
+	Epochs    int   `toml:"epochs"`
+	EpochSize int64 `toml:"epoch-size"` // in samples; 0 is one pass over the data
+	BatchSize int   `toml:"batch-size"`
+	// Patience ends the run after so many epochs without a new best; 0 never does.
+	Patience int `toml:"patience"`
+
+	Optimizer    string  `toml:"optimizer"` // adamw or adam
+	LearningRate float64 `toml:"lr"`
+	Schedule     string  `toml:"schedule"` // cosine, linear or constant
+	WeightDecay  float64 `toml:"weight-decay"`
+	Loss         string  `toml:"loss"` // mse or bce
+
+	// EvalWeight is the eval's share in the target of a row that has a result too.
+	EvalWeight float64 `toml:"eval-weight"`
+	// MinedWeight is how often a pass over the data takes each mined row.
+	MinedWeight float64 `toml:"mined-weight"`
+	// Mirror adds a left-right mirrored copy of each row in which nobody can castle.
+	Mirror bool `toml:"mirror"`
+
+	ValRows        int    `toml:"val-rows"`
+	ChunksInMemory int    `toml:"chunks-in-memory"`
+	Seed           uint64 `toml:"seed"`
+	Backend        string `toml:"backend"`   // native or gorgonia
+	Precision      string `toml:"precision"` // fp32 or bf16
+
+	// Threads changes no result; 0 means every core.
+	Threads int `toml:"-"`
+
+	// Each of these may be nil. Progress is called from any goroutine.
+	Progress func(stage string, done, total int64) `toml:"-"`
+	Warn     func(text string)                     `toml:"-"`
+	// OnStatus is called when the run is ready to train and after each epoch
+	// has been saved. An error ends the run.
+	OnStatus func(*Status) error `toml:"-"`
+}
+
+// DefaultConfig returns the train command's defaults, with no dataset.
+func DefaultConfig() Config {
+	return Config{
+		Epochs: 10, BatchSize: 1000,
+		Optimizer: "adamw", LearningRate: 0.001, Schedule: "cosine", WeightDecay: AutoWeightDecay, Loss: "mse",
+		EvalWeight: 0.75, MinedWeight: 1,
+		ValRows: 1_000_000, ChunksInMemory: 64, Seed: 1, Backend: "native", Precision: "fp32",
+	}
+}
+
+// Validate reports the first setting that is out of range.
+func (c *Config) Validate() error {
+	need := func(ok bool, key string, value any, wanted string) error {
+		if ok {
+			return nil
+		}
+		return fmt.Errorf("%s is %v: give %s", key, value, wanted)
+	}
+	among := func(key, value string, choices ...string) error {
+		return need(slices.Contains(choices, value), key, fmt.Sprintf("%q", value), strings.Join(choices, " or "))
+	}
+	within := func(x, low, high float64) bool { return x >= low && x <= high }
+	var features error
+	if c.Features != nil {
+		_, features = encode.ParseFeatures(c.Features)
+	}
+	if len(c.Datasets) == 0 {
+		return errors.New("there is no dataset to train on")
+	}
+	return cmp.Or(
+		features,
+		need(len(c.DatasetHashes) == 0 || len(c.DatasetHashes) == len(c.Datasets), "dataset-hash", c.DatasetHashes, "one for each dataset, or none"),
+		need(!slices.ContainsFunc(c.Layers, func(units int) bool { return units < 1 }), "layers", c.Layers, "sizes of at least 1"),
+		need(within(c.EvalScale, 0, 1), "eval-scale", c.EvalScale, "a number above 0, up to 1"),
+		need(c.Epochs >= 1, "epochs", c.Epochs, "at least 1"),
+		need(c.EpochSize >= 0, "epoch-size", c.EpochSize, "a number of samples, or 0 for all"),
+		need(c.BatchSize >= 1 && c.BatchSize <= 1<<20, "batch-size", c.BatchSize, "1 to 1048576"),
+		need(c.Patience >= 0, "patience", c.Patience, "a number of epochs, or 0 never to stop early"),
+		among("optimizer", c.Optimizer, "adamw", "adam"),
+		need(within(c.LearningRate, math.SmallestNonzeroFloat64, math.MaxFloat64), "lr", c.LearningRate, "a number above 0"),
+		among("schedule", c.Schedule, "cosine", "linear", "constant"),
+		need(c.WeightDecay == AutoWeightDecay || within(c.WeightDecay, 0, math.MaxFloat64), "weight-decay", c.WeightDecay, "0 or more"),
+		among("loss", c.Loss, "mse", "bce"),
+		need(within(c.EvalWeight, 0, 1), "eval-weight", c.EvalWeight, "0 to 1"),
+		need(within(c.MinedWeight, 0, maxMinedWeight), "mined-weight", c.MinedWeight, fmt.Sprint("0 to ", maxMinedWeight)),
+		need(c.ValRows >= 1, "val-rows", c.ValRows, "at least 1"),
+		need(c.ChunksInMemory >= 1, "chunks-in-memory", c.ChunksInMemory, "at least 1"),
+		need(c.Seed <= math.MaxInt64, "seed", c.Seed, "a number below 2^63"),
+		among("backend", c.Backend, "native", "gorgonia"),
+		among("precision", c.Precision, "fp32", "bf16"),
+		need(c.Backend == "native" || c.Precision == "fp32", "precision", c.Precision, "fp32 with the gorgonia back end"),
+	)
+}
+
+// rate returns the learning rate once a share of the run, from 0 to 1, is done.
+func (c *Config) rate(done float64) float64 {
+	switch c.Schedule {
+	case "cosine":
+		return c.LearningRate * (1 + math.Cos(math.Pi*done)) / 2
+	case "linear":
+		return c.LearningRate * (1 - done)
+	}
+	return c.LearningRate
+}
+
+func (c *Config) warnf(format string, args ...any) {
+	if c.Warn != nil {
+		c.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+func threadsOrCores(threads int) int {
+	if threads < 1 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return threads
+}
+
+// progressFunc is a Progress field, which may be nil.
+type progressFunc func(stage string, done, total int64)
+
+func (p progressFunc) report(stage string, done, total int64) {
+	if p != nil {
+		p(stage, done, total)
+	}
+}

@@ -1,0 +1,61 @@
+package train
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/encode"
+)
+
+// A corpus is the datasets of a run.
+type corpus struct {
+	datasets []*dataset.Dataset
+	encoding encode.Encoding
+}
+
+// openCorpus checks the settings, opens their datasets and notes the hashes.
+func openCorpus(config *Config) (*corpus, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	config.Threads = threadsOrCores(config.Threads)
+	c := &corpus{}
+	var hashes []string
+	for i, dir := range config.Datasets {
+		d, err := dataset.Open(dir)
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			c.encoding = d.Encoding
+		}
+		if !sameEncoding(d.Encoding, c.encoding) {
+			return nil, fmt.Errorf("the encodings differ: %s is %s, but %s is %s; build one again with the other's settings",
+				config.Datasets[0], describe(c.encoding), dir, describe(d.Encoding))
+		}
+		if len(config.DatasetHashes) > 0 && config.DatasetHashes[i] != d.Hash() {
+			return nil, fmt.Errorf("%s is not the dataset that the run had, as its hash differs: "+
+				"to train on it as it is now, name it as an argument of a new run, with --init for the network so far", dir)
+		}
+		if twin := slices.Index(hashes, d.Hash()); twin >= 0 {
+			config.warnf("%s and %s are the same dataset, so its rows are used twice", config.Datasets[twin], dir)
+		}
+		c.datasets, hashes = append(c.datasets, d), append(hashes, d.Hash())
+	}
+	config.DatasetHashes = hashes
+	return c, nil
+}
+
+// sameEncoding takes 12x8x8 and 768 for one, as their bytes are; likewise 6x8x8 and 384.
+func sameEncoding(a, b encode.Encoding) bool {
+	return a.Flip == b.Flip && a.History == b.History && a.Spec.Size() == b.Spec.Size()
+}
+
+func describe(e encode.Encoding) string {
+	flip := "not flipped"
+	if e.Flip {
+		flip = "flipped"
+	}
+	return fmt.Sprintf("%s, %s, history %d", e.Spec, flip, e.History)
+}

@@ -1,0 +1,226 @@
+package train
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train/internal/backend"
+)
+
+// The files of a run, which docs/training.md describes.
+const (
+	configFile  = "config.toml"
+	bestFile    = "best.safetensors"
+	metricsFile = "metrics.jsonl"
+	resumeFile  = "resume.safetensors"
+)
+
+var runFile = regexp.MustCompile(`^(config\.toml|metrics\.jsonl|report\.html|(best|resume|epoch_\d+)\.safetensors)$`)
+
+// ErrExists is returned, wrapped, for a folder that holds a run's files already.
+var ErrExists = errors.New("holds a run already")
+
+// A folder is a run on disk.
+type folder struct {
+	dir     string
+	metrics []byte // the finished epochs' lines, as whichever trainer wrote them
+}
+
+func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
+
+func (f *folder) checkpoint(epoch int) string {
+	return f.path(fmt.Sprintf("epoch_%d.safetensors", epoch))
+}
+
+// runFiles lists the files in dir that a run writes.
+func runFiles(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		if runFile.MatchString(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// createFolder makes the folder of a new run: dir, or else the next of runs/001, runs/002 and so on.
+func createFolder(dir string) (*folder, error) {
+	if dir == "" {
+		return createNumberedFolder("runs")
+	}
+	names, err := runFiles(dir)
+	if err != nil {
+		return nil, err
+	}
+	if len(names) > 0 {
+		return nil, fmt.Errorf("%s %w (%s)", dir, ErrExists, names[0])
+	}
+	atomicfile.RemoveStale(dir)
+	return &folder{dir: dir}, os.MkdirAll(dir, 0o777)
+}
+
+func createNumberedFolder(parent string) (*folder, error) {
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(parent)
+	if err != nil {
+		return nil, err
+	}
+	next := 1
+	for _, entry := range entries {
+		if number, err := strconv.Atoi(entry.Name()); err == nil {
+			next = max(next, number+1)
+		}
+	}
+	// Of two runs that start together, only one can make a folder.
+	for ; ; next++ {
+		dir := filepath.Join(parent, fmt.Sprintf("%03d", next))
+		if err := os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
+			return &folder{dir: dir}, err
+		}
+	}
+}
+
+// Remove deletes the run in dir, and leaves the folder and its other files.
+// If dir's config.toml is not one that a run wrote, it deletes nothing.
+func Remove(dir string) error {
+	names, err := runFiles(dir)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	if config, err := ReadConfig(dir); err != nil || len(config.DatasetHashes) == 0 {
+		return fmt.Errorf("%s holds %s but no config.toml that a run wrote, so it is left alone: choose another folder", dir, names[0])
+	}
+	// In this order, a kill leaves a run at its start, or none.
+	middle := slices.DeleteFunc(names, func(name string) bool { return name == resumeFile || name == configFile })
+	for _, name := range slices.Concat([]string{resumeFile}, middle, []string{configFile}) {
+		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// configTables is a config.toml.
+type configTables struct {
+	Train Config `toml:"train"`
+}
+
+// ReadConfig returns the settings of the run in dir, for Resume.
+func ReadConfig(dir string) (Config, error) {
+	path := filepath.Join(dir, configFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, fmt.Errorf("%s holds no run, as it has no %s: name a run's folder, or start a new run", dir, configFile)
+	}
+	if err != nil {
+		return Config{}, err
+	}
+	tables := configTables{DefaultConfig()}
+	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &tables); err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return tables.Train, nil
+}
+
+func (f *folder) saveConfig(c Config) (err error) {
+	c.Datasets = slices.Clone(c.Datasets)
+	for i := range c.Datasets {
+		if c.Datasets[i], err = filepath.Abs(c.Datasets[i]); err != nil {
+			return err
+		}
+	}
+	if c.Init != "" {
+		if c.Init, err = filepath.Abs(c.Init); err != nil {
+			return err
+		}
+	}
+	text, err := toml.Marshal(configTables{c})
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteFile(f.path(configFile), text)
+}
+
+// saveEpoch writes the latest of the status's epochs. The state comes last and
+// makes the epoch count; a kill before that leaves files that will be written again.
+func (f *folder) saveEpoch(status *Status, net *model.Network, state *backend.State) error {
+	epoch := status.Epochs[len(status.Epochs)-1]
+	if err := net.Save(f.checkpoint(epoch.Epoch)); err != nil {
+		return err
+	}
+	if status.Best().Epoch == epoch.Epoch {
+		if err := net.Save(f.path(bestFile)); err != nil {
+			return err
+		}
+	}
+	line, err := json.Marshal(epoch)
+	if err != nil {
+		return err
+	}
+	f.metrics = append(append(f.metrics, line...), '\n')
+	if err := atomicfile.WriteFile(f.path(metricsFile), f.metrics); err != nil {
+		return err
+	}
+	return saveState(f.path(resumeFile), len(status.Epochs), net, state)
+}
+
+// readMetrics returns the first lines of the metrics.
+func (f *folder) readMetrics(count int) ([]Epoch, error) {
+	if count == 0 {
+		return nil, nil
+	}
+	path := f.path(metricsFile)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, initRemedy)
+	}
+	var epochs []Epoch
+	for line := range bytes.Lines(text) {
+		epoch := Epoch{Epoch: -1}
+		if len(epochs) == count || json.Unmarshal(line, &epoch) != nil || epoch.Epoch != len(epochs) {
+			break
+		}
+		epochs = append(epochs, epoch)
+		f.metrics = append(append(f.metrics, bytes.TrimSpace(line)...), '\n')
+	}
+	if len(epochs) < count {
+		return nil, fmt.Errorf("%s: line %d is not that of epoch %d; %s", path, len(epochs)+1, len(epochs), initRemedy)
+	}
+	return epochs, nil
+}
+
+// rollBack undoes what a killed run wrote of an epoch that does not count.
+func (f *folder) rollBack(status *Status) error {
+	atomicfile.RemoveStale(f.dir)
+	if len(status.Epochs) == 0 {
+		return nil
+	}
+	if err := os.Remove(f.checkpoint(len(status.Epochs))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// The user may have deleted old checkpoints; then the best one stays as it is.
+	if best, err := model.Load(f.checkpoint(status.Best().Epoch)); err == nil {
+		if err := best.Save(f.path(bestFile)); err != nil {
+			return err
+		}
+	}
+	return atomicfile.WriteFile(f.path(metricsFile), f.metrics)
+}

@@ -1,0 +1,168 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train/internal/backend"
+)
+
+// Run trains a network and keeps the run in the folder dir, which must not hold
+// one already. An empty dir is the next of runs/001, runs/002 and so on. Once
+// the run has a folder, its status is returned even with an error.
+func Run(ctx context.Context, dir string, config Config) (*Status, error) {
+	data, err := openCorpus(&config)
+	if err != nil {
+		return nil, err
+	}
+	net, err := config.startingNetwork(config.Init, data.encoding)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := createFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	// The settings are saved before the data is checked, which may take long,
+	// so that there is a run to resume from here on.
+	if err := folder.saveConfig(config); err != nil {
+		return nil, err
+	}
+	r := &run{Status: Status{Dir: folder.dir, Config: config}, folder: folder}
+	if err := r.prepare(ctx, data, net, nil); err != nil {
+		if ctx.Err() != nil {
+			return &r.Status, err
+		}
+		_, _ = os.Remove(folder.path(configFile)), os.Remove(folder.dir)
+		return nil, err
+	}
+	defer r.backend.Close()
+	return &r.Status, r.train(ctx)
+}
+
+// Resume goes on with the run in dir from its last finished epoch. config is
+// what ReadConfig returns, or what the run was started with. Only the datasets'
+// paths, Epochs, Patience, Backend, Precision, Threads and the functions may change.
+func Resume(ctx context.Context, dir string, config Config) (*Status, error) {
+	saved, err := ReadConfig(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := config.inherit(saved); err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	data, err := openCorpus(&config)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{Status: Status{Dir: dir, Config: config}, folder: &folder{dir: dir}}
+	net, state, err := r.restore(data)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.prepare(ctx, data, net, state); err != nil {
+		return &r.Status, err
+	}
+	defer r.backend.Close()
+	if len(r.Epochs) > 0 {
+		if _, r.Calibration, err = r.validation.measure(ctx, r.backend); err != nil {
+			return &r.Status, err
+		}
+	}
+	return &r.Status, r.train(ctx)
+}
+
+// inherit fills in what c leaves open from a run's saved settings, and refuses
+// a change that would make it another run.
+func (c *Config) inherit(saved Config) error {
+	c.Init, c.DatasetHashes = saved.Init, saved.DatasetHashes
+	c.Activation, c.EvalScale = cmp.Or(c.Activation, saved.Activation), cmp.Or(c.EvalScale, saved.EvalScale)
+	if c.Layers == nil {
+		c.Layers = saved.Layers
+	}
+	if c.Features == nil || slices.Equal(slices.Sorted(slices.Values(c.Features)), saved.Features) {
+		c.Features = saved.Features
+	}
+	if c.WeightDecay == AutoWeightDecay {
+		c.WeightDecay = saved.WeightDecay
+	}
+	if len(c.Datasets) != len(saved.Datasets) {
+		return fmt.Errorf("the run has %d datasets, not %d; for other data, %s", len(saved.Datasets), len(c.Datasets), initRemedy)
+	}
+	mayChange := []string{"-", "dataset", "epochs", "patience", "backend", "precision"}
+	for field, value := range reflect.ValueOf(*c).Fields() {
+		key := field.Tag.Get("toml")
+		if slices.Contains(mayChange, key) {
+			continue
+		}
+		was, is := fmt.Sprint(reflect.ValueOf(saved).FieldByIndex(field.Index)), fmt.Sprint(value)
+		if was != is {
+			return fmt.Errorf("the run has %s %s, which cannot change to %s; for other settings, %s", key, was, is, initRemedy)
+		}
+	}
+	return nil
+}
+
+// restore returns the network and the optimiser's state after the last finished epoch.
+func (r *run) restore(data *corpus) (*model.Network, *backend.State, error) {
+	saved, err := loadState(r.folder.path(resumeFile))
+	if err != nil {
+		return nil, nil, err
+	}
+	if saved.Epochs > r.Config.Epochs {
+		return nil, nil, fmt.Errorf("%s has finished %d epochs already: give --epochs %[2]d or more", r.Dir, saved.Epochs)
+	}
+	if r.Epochs, err = r.folder.readMetrics(saved.Epochs); err != nil {
+		return nil, nil, err
+	}
+	checkpoint := r.Config.Init
+	if saved.Epochs > 0 {
+		checkpoint = r.folder.checkpoint(saved.Epochs - 1)
+	} else if _, err := os.Stat(r.folder.checkpoint(1)); err == nil {
+		// No kill leaves this, and starting over would replace the checkpoints.
+		return nil, nil, fmt.Errorf("%s is missing; %s", saved.path, initRemedy)
+	}
+	net, err := r.Config.startingNetwork(checkpoint, data.encoding)
+	if err != nil {
+		return nil, nil, err
+	}
+	state, err := saved.optimizerState(net)
+	if err != nil {
+		return nil, nil, err
+	}
+	return net, state, r.folder.rollBack(&r.Status)
+}
+
+// prepare checks and counts the data, and sets up all that the loop uses.
+func (r *run) prepare(ctx context.Context, data *corpus, net *model.Network, state *backend.State) (err error) {
+	config := &r.Config
+	if !net.Input.Flip && !net.Input.Features.State {
+		config.warnf("the network cannot see whose turn it is: build the dataset with --flip, or train with --features board,state")
+	}
+	census, err := data.takeCensus(ctx, config)
+	if err != nil {
+		return err
+	}
+	if r.loader = census.newLoader(net.Input); r.loader.Len() == 0 {
+		return census.emptyError()
+	}
+	if config.WeightDecay == AutoWeightDecay {
+		config.WeightDecay = census.weightDecay()
+	}
+	if r.validation, err = data.loadValidation(ctx, config, net.Input); err != nil {
+		return err
+	}
+	r.Network, r.Samples = net.String(), cmp.Or(config.EpochSize, r.loader.Len())
+	r.ValRows, r.HeldOut = r.validation.rows, r.validation.heldOut
+	r.ConstantLoss, r.MaterialLoss = r.validation.constantLoss, r.validation.materialLoss
+	if err := r.folder.saveConfig(*config); err != nil {
+		return err
+	}
+	r.backend, err = config.newBackend(net, state)
+	return err
+}

@@ -1,0 +1,101 @@
+// Package train teaches a value network from datasets on disk, and measures it.
+//
+// A run streams its data, so a dataset may be far larger than memory. It keeps
+// a folder with its settings, a checkpoint for each epoch, its metrics and what
+// Resume needs. The same data, settings and CPU give the same weights, with any
+// number of threads, interrupted or not.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/chessmill/chessmill/train/internal/backend"
+	"github.com/chessmill/chessmill/train/internal/loader"
+)
+
+// ErrDiverged is returned, wrapped, when a loss or a weight turns NaN or infinite.
+var ErrDiverged = errors.New("training diverged")
+
+// A run is what the loop works with.
+type run struct {
+	Status
+	folder     *folder
+	loader     *loader.Loader
+	validation *validation
+	backend    backend.Backend
+}
+
+// train is the loop.
+func (r *run) train(ctx context.Context) error {
+	for {
+		if r.Config.OnStatus != nil {
+			if err := r.Config.OnStatus(&r.Status); err != nil {
+				return err
+			}
+		}
+		if r.Finished() {
+			return nil
+		}
+
+		epoch := Epoch{Epoch: len(r.Epochs), ConstantLoss: r.ConstantLoss, MaterialLoss: r.MaterialLoss}
+		err := r.trainEpoch(ctx, &epoch)
+		if err != nil {
+			return err
+		}
+		if epoch.ValLoss, r.Calibration, err = r.validation.measure(ctx, r.backend); err != nil {
+			return err
+		}
+		net := r.backend.Network()
+		if !finite(epoch.ValLoss) || net.Validate() != nil {
+			return r.diverged(fmt.Sprintf("the network computes NaN after epoch %d", epoch.Epoch))
+		}
+		r.Epochs = append(r.Epochs, epoch)
+		if err := r.folder.saveEpoch(&r.Status, net, r.backend.State()); err != nil {
+			return err
+		}
+	}
+}
+
+// trainEpoch takes a step for each batch of an epoch, and fills in its figures.
+func (r *run) trainEpoch(ctx context.Context, epoch *Epoch) error {
+	config, began := &r.Config, time.Now()
+	stage := fmt.Sprintf("epoch %d (samples)", epoch.Epoch)
+	first := int64(epoch.Epoch) * r.Samples
+	step, steps := 0, (r.Samples-1)/int64(config.BatchSize)+1
+
+	for batch, err := range r.loader.Batches(ctx, first, first+r.Samples, config.BatchSize) {
+		if err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		epoch.LearningRate = config.rate((float64(epoch.Epoch) + float64(step)/float64(steps)) / float64(config.Epochs))
+		loss, err := r.backend.Step(batch, epoch.LearningRate)
+		if err != nil {
+			return err
+		}
+		if !finite(loss) {
+			return r.diverged(fmt.Sprintf("the loss is NaN or infinite at step %d of epoch %d", step, epoch.Epoch))
+		}
+		step++
+		epoch.TrainLoss += loss * float64(batch.Len())
+		epoch.Samples += int64(batch.Len())
+		progressFunc(config.Progress).report(stage, epoch.Samples, r.Samples)
+	}
+	epoch.TrainLoss /= float64(epoch.Samples)
+	epoch.TrainSeconds = time.Since(began).Seconds()
+	return nil
+}
+
+func (r *run) diverged(symptom string) error {
+	remedy := "No epoch was finished. Start again with"
+	if len(r.Epochs) > 0 {
+		remedy = fmt.Sprintf("The last good checkpoint is kept. Go on from it with --init %s and", r.folder.checkpoint(len(r.Epochs)-1))
+	}
+	return fmt.Errorf("%w: %s. %s a far lower --lr than %g, or a lower --weight-decay than %g",
+		ErrDiverged, symptom, remedy, r.Config.LearningRate, r.Config.WeightDecay)
+}

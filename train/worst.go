@@ -1,0 +1,73 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
+)
+
+// A Miss is a position that a network scores far from its target. All scores are White's.
+type Miss struct {
+	FEN    string  `json:"fen"`
+	Score  float64 `json:"score"`
+	Target float64 `json:"target"`
+	Eval   string  `json:"eval,omitempty"` // in pawns, or as "#3"
+
+	GameID int64  `json:"game_id"`
+	White  string `json:"white,omitempty"`
+	Black  string `json:"black,omitempty"`
+	Result string `json:"result"`
+	File   string `json:"file"`
+	Line   int64  `json:"line"`
+}
+
+func (m Miss) size() float64 { return math.Abs(m.Score - m.Target) }
+
+// noteMiss keeps a row if it is among the worst so far. One lost game would fill
+// the list with its neighbouring positions, so a game gets one place.
+func (e *evaluator) noteMiss(rows *dataset.Batch, i int, score, target float64) error {
+	miss := Miss{Score: score, Target: target, GameID: rows.GameID[i]}
+	if e.options.Worst == 0 || len(e.Worst) == e.options.Worst && miss.size() <= e.Worst[len(e.Worst)-1].size() {
+		return nil
+	}
+	if same := slices.IndexFunc(e.Worst, func(m Miss) bool { return m.GameID == miss.GameID }); same >= 0 {
+		if miss.size() <= e.Worst[same].size() {
+			return nil
+		}
+		e.Worst = slices.Delete(e.Worst, same, same+1)
+	}
+
+	position, err := e.data.Position(rows, i)
+	if err != nil {
+		return fmt.Errorf("%s, game %d: %w; run chessmill audit on it", e.data.Dir, miss.GameID, err)
+	}
+	view := board.White
+	if e.data.Flips(position.Turn()) {
+		view, miss.Score, miss.Target = board.Black, 1-score, 1-target
+	}
+	if miss.FEN = position.FEN(); hasEval(rows, i) {
+		miss.Eval = rows.Eval[i].For(view).String()
+	}
+	place, _ := slices.BinarySearchFunc(e.Worst, miss, func(a, b Miss) int { return cmp.Compare(b.size(), a.size()) })
+	e.Worst = slices.Insert(e.Worst, place, miss)
+	e.Worst = e.Worst[:min(len(e.Worst), e.options.Worst)]
+	return nil
+}
+
+// traceMisses adds where each of the worst positions comes from.
+func (e *evaluator) traceMisses() error {
+	for i := range e.Worst {
+		miss := &e.Worst[i]
+		game, err := e.data.Game(miss.GameID)
+		if err != nil {
+			return err
+		}
+		miss.White, miss.Black, miss.Result = game.Tag("White"), game.Tag("Black"), game.Result.String()
+		miss.File, miss.Line = game.File, game.Line
+	}
+	return nil
+}
