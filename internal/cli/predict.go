@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -88,6 +89,7 @@ func predictLines(ctx context.Context, in io.Reader, score func(string) error) e
 	}()
 	lines := bufio.NewScanner(transform.NewReader(pipe, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, longest)
+	lines.Split(scanAnyLines())
 	number := 1
 	for ; lines.Scan() && ctx.Err() == nil; number++ {
 		if strings.TrimSpace(lines.Text()) == "" {
@@ -101,6 +103,25 @@ func predictLines(ctx context.Context, in io.Reader, score func(string) error) e
 		return fmt.Errorf("standard input, line %d: longer than 1 MiB; give one FEN a line", number)
 	}
 	return errors.Join(lines.Err(), ctx.Err())
+}
+
+// scanAnyLines splits at LF, CRLF or a lone CR, without waiting to see which.
+func scanAnyLines() bufio.SplitFunc {
+	afterCR := false
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		start := 0
+		if afterCR && bytes.HasPrefix(data, []byte{'\n'}) {
+			start = 1
+		}
+		if length := bytes.IndexAny(data[start:], "\r\n"); length >= 0 {
+			afterCR = data[start+length] == '\r'
+			return start + length + 1, data[start : start+length], nil
+		}
+		if atEOF && len(data) > start {
+			return len(data), data[start:], nil
+		}
+		return 0, nil, nil
+	}
 }
 
 // predictGame reads a FEN or "startpos", perhaps followed by "moves" and moves.
