@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -70,9 +71,9 @@ type server struct {
 // receive acts on one line, and reports whether to wait for another.
 func (s *server) receive(c command) (more bool, err error) {
 	switch {
-	case c.err == io.EOF:
+	case errors.Is(c.err, io.EOF):
 		return false, nil
-	case c.err == errTooLong:
+	case errors.Is(c.err, errTooLong):
 		s.out.note("%v", c.err)
 		return true, nil
 	case c.err != nil:

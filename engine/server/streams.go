@@ -33,7 +33,7 @@ func readCommands(ctx context.Context, in io.Reader) <-chan command {
 			case <-ctx.Done():
 				return
 			}
-			if c.err != nil && c.err != errTooLong {
+			if c.err != nil && !errors.Is(c.err, errTooLong) {
 				return
 			}
 		}
@@ -83,7 +83,7 @@ func newOutput(w io.Writer, fail context.CancelCauseFunc) *output {
 func (o *output) send(lines string) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.writer.WriteString(lines)
+	_, _ = o.writer.WriteString(lines) // Flush reports a failure
 	if err := o.writer.Flush(); err != nil {
 		o.fail(fmt.Errorf("writing answers: %w", err))
 	}
@@ -93,7 +93,7 @@ func (o *output) send(lines string) {
 func (o *output) hold(lines string) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.writer.WriteString(lines)
+	_, _ = o.writer.WriteString(lines) // Flush reports a failure
 }
 
 // note tells the user something, on one line whatever the text holds.
