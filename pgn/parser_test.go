@@ -81,6 +81,7 @@ func TestNotations(t *testing.T) {
 func TestTags(t *testing.T) {
 	for text, want := range map[string]string{
 		`[ White  "a" ]`:             "a",
+		"[White\u00a0\"a\"]":         "a",
 		`[White"a"]`:                 "a",
 		`[White "C:\games\"]`:        `C:\games\`,
 		`[White "a \"b\"] c"]`:       `a "b"] c`,

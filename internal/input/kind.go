@@ -23,7 +23,7 @@ const (
 const headSize = 64 << 10
 
 var (
-	tagLine   = regexp.MustCompile(`^\[\s*\w+\s*["“].*["”]\s*\]`)
+	tagLine   = regexp.MustCompile(`^\[\s*\w+[\s\xa0]*["“].*["”]\s*\]`)
 	firstMove = regexp.MustCompile(`^1\s*\.\s*(N|♘)?([a-h][12]-?)?[a-h][34]\b`)
 	placement = regexp.MustCompile(`([1-8pnbrqkPNBRQK]{1,8}/){7}[1-8pnbrqkPNBRQK]{1,8}`)
 )

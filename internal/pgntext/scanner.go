@@ -144,6 +144,8 @@ func (s *Scanner) endsCleanly() bool {
 	return hasResult && bytes.HasSuffix(bytes.TrimRight(s.text, " \t\x00\x1a"), []byte("\n"))
 }
 
+const noBreakSpace = "\u00a0"
+
 // skipBlanks passes over white space and what joined or old files hold beside
 // it: byte order marks, NUL and Ctrl-Z.
 func skipBlanks(text []byte, i int) int {
@@ -155,8 +157,8 @@ func skipBlanks(text []byte, i int) int {
 			return i
 		case bytes.HasPrefix(rest, []byte("\ufeff")):
 			i += 3
-		case bytes.HasPrefix(rest, []byte("\u00a0")):
-			i += 2
+		case bytes.HasPrefix(rest, []byte(noBreakSpace)):
+			i += len(noBreakSpace)
 		default:
 			return i
 		}
@@ -164,9 +166,14 @@ func skipBlanks(text []byte, i int) int {
 	return i
 }
 
+// skipSpaces stays on its line.
 func skipSpaces(text []byte, i int) int {
-	for i < len(text) && (text[i] == ' ' || text[i] == '\t') {
-		i++
+	for ; i < len(text); i++ {
+		if text[i] == noBreakSpace[0] && i+1 < len(text) && text[i+1] == noBreakSpace[1] {
+			i++
+		} else if text[i] != ' ' && text[i] != '\t' {
+			break
+		}
 	}
 	return i
 }

@@ -63,6 +63,7 @@ var inTagName = func() (table [256]bool) {
 	for c := range table {
 		table[c] = isAlphanumeric(byte(c)) || c >= 0x80 || bytes.IndexByte([]byte("_+#=:-./"), byte(c)) >= 0
 	}
+	table[noBreakSpace[0]] = false
 	return table
 }()
 
