@@ -42,7 +42,7 @@ func TestFaultKillsAndNextSearchRestarts(t *testing.T) {
 		"no move":          {"bestmove (none)", `illegal move "(none)"`},
 		"bare bestmove":    {"bestmove", `illegal move ""`},
 		"illegal line":     {"info depth 1 score cp 0 pv e7e5\nbestmove e2e4", `illegal move "e7e5"`},
-		"deaf to \"stop\"": {"info depth 1 nodes 9999 score cp 0 pv e2e4\n!hang", "gave no answer"},
+		"deaf to \"stop\"": {"info depth 2 nodes 9999 score cp 0 pv e2e4\n!hang", "gave no answer"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := start(t, Config{Program: ucitest.Program(t, "once go\n"+c.answer)})

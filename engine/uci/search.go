@@ -204,8 +204,9 @@ func (s *search) take(line Line) (stop bool) {
 		s.result.Line = line
 	}
 	// Some engines ignore a node limit. Their reports do not depend on timing,
-	// so stopping at the first one well past the limit is repeatable.
-	s.overran = s.Limits.Nodes > 0 && line.Nodes > 2*s.Limits.Nodes+1000 && len(s.result.PV) > 0
+	// so stopping at the first one well past the limit, and past the first
+	// iteration, is repeatable.
+	s.overran = s.Limits.Nodes > 0 && line.Nodes > 2*s.Limits.Nodes+1000 && line.Depth > 1
 	return s.Watch != nil && s.Watch(line) || s.overran
 }
 
