@@ -49,7 +49,7 @@ type Summary struct {
 	NoMovetext int64 // headers that nothing followed
 }
 
-// maxWarnings is how many headers without movetext are reported one by one.
+// maxWarnings is how many places in the input are reported.
 const maxWarnings = 10
 
 // FromPGN writes the games of PGN input as lines, sorted by tournament. The
@@ -126,6 +126,8 @@ func convertAll(ctx context.Context, texts *texts, opts *Options, out output, gr
 			for _, message := range c.warnings {
 				if warnings++; warnings <= maxWarnings {
 					texts.Warn(message)
+				} else if warnings == maxWarnings+1 {
+					texts.Warn("further such places are not listed")
 				}
 			}
 			if err := writeTo(opts.FixupLog, c.log); err != nil {
@@ -148,12 +150,13 @@ func convertAll(ctx context.Context, texts *texts, opts *Options, out output, gr
 // A converter is one worker's state.
 type converter struct {
 	Summary
-	opts    *Options
-	grouper *grouper
-	scanner scanner
-	game    game
-	escaped []byte
-	key     []byte
+	opts     *Options
+	grouper  *grouper
+	scanner  scanner
+	game     game
+	escaped  []byte
+	key      []byte
+	warnings int
 }
 
 func (v *converter) convert(c *chunk) (err error) {
@@ -167,16 +170,24 @@ func (v *converter) convert(c *chunk) (err error) {
 			err = v.add(raw, c)
 		}
 	}
+	v.scanner.skipped = func(at place) {
+		v.warn(c, at, `this is skipped, since a game must start with a tag on a line of its own; "games --to pgn" can rewrite the file so`)
+	}
 	v.scanner.scan(text)
 	v.scanner.finish()
 	return err
 }
 
+func (v *converter) warn(c *chunk, at place, message string) {
+	if v.warnings++; v.warnings <= maxWarnings+1 {
+		c.warnings = append(c.warnings, fmt.Sprintf("%s:%d: %s", c.file, c.line+at.line, message))
+	}
+}
+
 func (v *converter) add(raw *rawGame, c *chunk) error {
 	if len(raw.moves) == 0 {
-		if v.NoMovetext++; v.NoMovetext <= maxWarnings {
-			c.warnings = append(c.warnings, fmt.Sprintf("%s:%d: a header without movetext is dropped", c.file, c.line+raw.line))
-		}
+		v.NoMovetext++
+		v.warn(c, raw.place, "a header without movetext is dropped")
 		return nil
 	}
 	v.game.read(raw)

@@ -104,12 +104,15 @@ func appendMoveWords(dst, token []byte) []byte {
 	return dst
 }
 
-func isLetter(b byte) bool { return b|0x20-'a' < 26 }
+// caseBit is set in a lower-case ASCII letter and clear in its capital.
+const caseBit = 0x20
+
+func isLetter(b byte) bool { return (b|caseBit)-'a' < 26 }
 func isDigit(b byte) bool  { return b-'0' < 10 }
 
 func lower(b byte) byte {
 	if b-'A' < 26 {
-		return b | 0x20
+		return b | caseBit
 	}
 	return b
 }

@@ -15,8 +15,10 @@ type place struct{ line, offset int }
 // first and last bytes of a line.
 type scanner struct {
 	found func(*rawGame) // the game is valid during the call
-	game  rawGame
-	gap   bool // a blank line came last
+	// skipped, if set, is told of text between games that looks like a game.
+	skipped func(place)
+	game    rawGame
+	gap     bool // a blank line came last
 
 	// Blank lines part a header into blocks.
 	block      int // index of the first tag of the latest block
@@ -63,6 +65,8 @@ func (s *scanner) add(line []byte, at place) {
 		s.addTag(line, at)
 	case len(g.tags) > 0:
 		g.moves = append(g.moves, line)
+	case s.skipped != nil && (bytes.HasPrefix(line, []byte("1.")) || bytes.Contains(line, []byte(whiteTag))):
+		s.skipped(at)
 	}
 }
 

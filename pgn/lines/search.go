@@ -3,10 +3,8 @@ package lines
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
-	"math/bits"
 	"strings"
 )
 
@@ -25,6 +23,8 @@ func Search(ctx context.Context, w io.Writer, in Input, word string, ignoreCase 
 	return texts.mapLines(ctx, w, finder{word, ignoreCase}.copyLines)
 }
 
+const sampleSize = 4 << 10
+
 type finder struct {
 	word       string
 	ignoreCase bool
@@ -33,18 +33,60 @@ type finder struct {
 var isBoundary = [256]bool{' ': true, '\t': true, '\'': true, '"': true, ',': true, '@': true, '\r': true, '\n': true}
 
 // copyLines searches the chunk as a whole, and looks for line ends only around
-// a match.
+// a match. It leaps from one copy of the word's rarest byte to the next:
+// bytes.Index leaps by the first byte, and movetext may be full of that.
 func (f finder) copyLines(c *chunk) {
 	text := c.text
-	for at := f.next(text, 0); at >= 0; at = f.next(text, at+1) {
-		if !isBoundary[text[at+len(f.word)]] || !startsWord(text[:at]) {
-			continue
-		}
-		start := bytes.LastIndexByte(text[:at], '\n') + 1
-		at += bytes.IndexByte(text[at:], '\n')
-		c.out = append(append(c.out, bareLine(text[start:at])...), '\n')
-		c.count++
+	rare := f.rarestByte(text[:min(len(text), sampleSize)])
+	asTyped, inOtherCase := byteCursor{f.word[rare], -1}, byteCursor{f.word[rare] ^ caseBit, -1}
+	if !f.ignoreCase || !isLetter(f.word[rare]) {
+		inOtherCase.at = len(text)
 	}
+	for at := 0; ; at++ {
+		at = min(asTyped.next(text, at+rare), inOtherCase.next(text, at+rare)) - rare
+		end := at + len(f.word)
+		if end >= len(text) {
+			return
+		}
+		if isBoundary[text[end]] && f.matches(text[at:end]) && startsWord(text[:at]) {
+			start := bytes.LastIndexByte(text[:at], '\n') + 1
+			at += bytes.IndexByte(text[at:], '\n')
+			c.out = append(append(c.out, bareLine(text[start:at])...), '\n')
+			c.count++
+		}
+	}
+}
+
+// rarestByte returns the index of the word's byte that sample has fewest of.
+func (f finder) rarestByte(sample []byte) (rarest int) {
+	fewest := len(sample) + 1
+	for i, b := range []byte(f.word) {
+		count := bytes.Count(sample, []byte{b})
+		if f.ignoreCase && isLetter(b) {
+			count += bytes.Count(sample, []byte{b ^ caseBit})
+		}
+		if count < fewest {
+			rarest, fewest = i, count
+		}
+	}
+	return rarest
+}
+
+// A byteCursor remembers where a byte next occurs.
+type byteCursor struct {
+	b  byte
+	at int
+}
+
+// next returns the first place of the byte from a place on, or len(text).
+func (c *byteCursor) next(text []byte, from int) int {
+	if c.at < from {
+		c.at = len(text)
+		if i := bytes.IndexByte(text[min(from, len(text)):], c.b); i >= 0 {
+			c.at = from + i
+		}
+	}
+	return c.at
 }
 
 // startsWord says whether a word can begin after this text.
@@ -56,42 +98,6 @@ func startsWord(before []byte) bool {
 		before = before[:len(before)-len(bom)]
 	}
 	return len(before) == 0 || before[len(before)-1] == '\n'
-}
-
-const everyByte = 0x0101010101010101
-
-// next returns the place of the word's first occurrence from a place on, or -1.
-//
-// It tests 16 places at a time for the word's first and last byte. bytes.Index
-// stops at each copy of the first byte alone, and movetext is full of those.
-func (f finder) next(text []byte, from int) int {
-	last := len(f.word) - 1
-	var fold uint64 // setting this bit makes a letter lower case
-	if f.ignoreCase {
-		fold = 0x20 * everyByte
-	}
-	wantFirst, wantLast := uint64(f.word[0])*everyByte|fold, uint64(f.word[last])*everyByte|fold
-	candidates := func(firsts, lasts []byte) uint64 {
-		differs := (binary.LittleEndian.Uint64(firsts) | fold ^ wantFirst) | (binary.LittleEndian.Uint64(lasts) | fold ^ wantLast)
-		return (differs - everyByte) &^ differs & (0x80 * everyByte) // the lowest bit set marks a zero byte
-	}
-	for at := from; at+last < len(text); at++ {
-		for ; at+last+16 < len(text); at += 16 {
-			firsts, lasts := (*[16]byte)(text[at:]), (*[16]byte)(text[at+last:])
-			low, high := candidates(firsts[:], lasts[:]), candidates(firsts[8:], lasts[8:])
-			if low|high != 0 {
-				if low == 0 {
-					at, low = at+8, high
-				}
-				at += bits.TrailingZeros64(low) / 8
-				break
-			}
-		}
-		if f.matches(text[at : at+last+1]) {
-			return at
-		}
-	}
-	return -1
 }
 
 func (f finder) matches(text []byte) bool {
