@@ -1,6 +1,7 @@
 package diagram
 
 import (
+	"image/color"
 	"math"
 
 	"github.com/chessmill/chessmill/board"
@@ -8,6 +9,14 @@ import (
 
 // Pieces are drawn as polygons in a square of this size, y downwards.
 const squareSize = 100
+
+const strokeWidth = 3
+
+// paints holds each side's colours.
+var paints = [2]struct{ fill, stroke color.Gray }{
+	board.White: {color.Gray{Y: 0xff}, color.Gray{Y: 0x22}},
+	board.Black: {color.Gray{Y: 0x3a}, color.Gray{Y: 0x00}},
+}
 
 type point struct{ x, y float64 }
 

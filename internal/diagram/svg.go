@@ -3,6 +3,7 @@ package diagram
 
 import (
 	"fmt"
+	"image/color"
 	"math"
 	"strings"
 
@@ -45,19 +46,26 @@ func SharedSVG() string {
 	}
 	svg.WriteString(`"/></g>`)
 	for piece := range board.NoPiece {
-		paint := [2]string{`fill="#fff" stroke="#222"`, `fill="#3a3a3a" stroke="#000"`}[piece.Color()]
-		fmt.Fprintf(&svg, `<g id="piece%d" %s stroke-width="3" stroke-linejoin="round">`, piece, paint)
-		for _, shape := range outlines[piece.Role()] {
-			svg.WriteString(`<polygon points="`)
-			for _, at := range shape {
-				fmt.Fprintf(&svg, "%.4g,%.4g ", at.x, at.y)
-			}
-			svg.WriteString(`"/>`)
-		}
-		svg.WriteString(`</g>`)
+		writePiece(&svg, piece, fmt.Sprintf(`id="piece%d"`, piece))
 	}
 	return svg.String() + `</defs>`
 }
+
+// writePiece writes a piece's shapes as a group with the given attributes.
+func writePiece(svg *strings.Builder, piece board.Piece, attributes string) {
+	paint := paints[piece.Color()]
+	fmt.Fprintf(svg, `<g %s fill="%s" stroke="%s" stroke-width="%d" stroke-linejoin="round">`, attributes, hex(paint.fill), hex(paint.stroke), strokeWidth)
+	for _, shape := range outlines[piece.Role()] {
+		svg.WriteString(`<polygon points="`)
+		for _, at := range shape {
+			fmt.Fprintf(svg, "%.4g,%.4g ", at.x, at.y)
+		}
+		svg.WriteString(`"/>`)
+	}
+	svg.WriteString(`</g>`)
+}
+
+func hex(c color.Gray) string { return fmt.Sprintf("#%02x%02[1]x%02[1]x", c.Y) }
 
 // InlineSVG returns an svg element for a page that holds SharedSVG.
 func (b Board) InlineSVG() string {
