@@ -198,9 +198,10 @@ func (d *Dataset) ShardChunks(shard int) ([]Chunk, error) {
 
 // Read replaces b with the chosen columns of a chunk of rows, reusing b's
 // memory. The other columns are left empty, as are those that the dataset lacks.
+// Of a chunk of the games table it gives GameID and Source; see ReadGames.
 func (d *Dataset) Read(c Chunk, columns Columns, b *Batch) error {
 	if d.Shards[c.Shard].Split == Games {
-		return fmt.Errorf("%s holds games, not rows: use ReadGames", d.path(c.Shard))
+		return d.readGameKeys(c, b)
 	}
 	f, err := d.files[c.Shard]()
 	if err != nil {

@@ -41,6 +41,15 @@ func (d *Dataset) ReadGames(c Chunk) ([]Game, error) {
 	return games, nil
 }
 
+func (d *Dataset) readGameKeys(c Chunk, b *Batch) error {
+	*b = Batch{}
+	columns, err := d.readGameColumns(c, schema.GameSource+1)
+	if err == nil {
+		b.Len, b.GameID, b.Source = c.Rows, table.Values[int64](columns[schema.GameID].Data), table.Values[int8](columns[schema.GameSource].Data)
+	}
+	return err
+}
+
 // readGameColumns reads the first n columns.
 func (d *Dataset) readGameColumns(c Chunk, n int) ([]*table.Column, error) {
 	if d.Shards[c.Shard].Split != Games {

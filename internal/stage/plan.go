@@ -150,12 +150,27 @@ func Open(dir string) (*Work, error) {
 	if w.Committed() {
 		return w, nil
 	}
-	for _, planned := range w.Inputs {
-		if now, _ := fingerprintOf(planned.Path); now != planned {
-			return nil, fmt.Errorf("%s has changed or gone since the plan was made; delete %s and plan again", planned.Path, dir)
-		}
+	if err := w.CheckInputs(); err != nil {
+		return nil, err
 	}
 	return w, nil
+}
+
+// CheckInputs reports an input that has changed since the plan was made.
+func (w *Work) CheckInputs() error {
+	for _, planned := range w.Inputs {
+		if now, _ := fingerprintOf(planned.Path); now != planned {
+			return fmt.Errorf("%s has changed or gone since the plan was made; delete %s and plan again", planned.Path, w.Dir)
+		}
+	}
+	return nil
+}
+
+// Remove deletes a work folder. The plan goes first, so that whatever a kill
+// leaves is never resumed.
+func Remove(dir string) error {
+	_ = os.Remove(filepath.Join(dir, planName))
+	return os.RemoveAll(dir)
 }
 
 // Load decodes the settings that Plan was given.

@@ -180,7 +180,12 @@ func (w *Work) run(ctx context.Context, p *Phase, task int, r Resources) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w.receiptPath(p.Name, task), receipt)
+	return w.Record(p.Name, task, receipt)
+}
+
+// Record marks a task as finished.
+func (w *Work) Record(phase string, task int, receipt any) error {
+	return writeJSON(w.receiptPath(phase, task), receipt)
 }
 
 func (p *Phase) size(task int) int64 {

@@ -1,0 +1,167 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/internal/schema"
+	"github.com/chessmill/chessmill/dataset/internal/spill"
+	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/internal/stage"
+)
+
+// ErrNoRows is wrapped by the error for input that gives no row at all.
+var ErrNoRows = errors.New("the input gave no rows")
+
+// outcomeName is a file in the work folder that is written just before the
+// dataset changes. A commit that was killed learns from it whether it got through.
+const outcomeName = "outcome.json"
+
+type outcome struct {
+	Manifest string // its hash
+	Summary  *Summary
+}
+
+// Commit implements stage.Job.
+func (j *job) Commit(ctx context.Context) (_ any, err error) {
+	if j.folder, err = lockFolder(j.Dir); err != nil {
+		return nil, err
+	}
+	defer j.folder.unlock()
+	var earlier outcome
+	if text, err := os.ReadFile(j.work.Path(outcomeName)); err == nil && json.Unmarshal(text, &earlier) == nil && j.folder.holds(earlier.Manifest) {
+		return earlier.Summary, nil
+	}
+	if j.Base != "" && !j.folder.holds(j.Base) {
+		return nil, errChanged(j.Dir)
+	}
+	if err := j.folder.prepare(j.Base != "", j.Force); err != nil {
+		return nil, err
+	}
+	return j.commit(ctx)
+}
+
+func (j *job) commit(ctx context.Context) (*Summary, error) {
+	read, generation, shards, err := j.results()
+	if err != nil {
+		return nil, err
+	}
+	m := j.manifest(generation, read.Hashes, shards)
+	summary := &Summary{
+		Dir: j.Dir, Games: generation.Games, Rows: generation.Rows, Removed: generation.Removed,
+		Faults: generation.Faults, Shards: len(shards), Total: m.Rows, Warnings: read.Warnings,
+	}
+	for _, s := range shards {
+		summary.Bytes += s.Bytes
+	}
+	if len(shards) == 0 {
+		if games := generation.Games; j.Base == "" || games.Read > 0 && games.Skipped["duplicate"] == 0 {
+			return nil, noRowsError(generation)
+		}
+		summary.Faults = 0
+		return summary, nil
+	}
+
+	text, err := json.Marshal(outcome{hashOf(m), summary})
+	if err := cmp.Or(err, ctx.Err(), atomicfile.WriteFile(j.work.Path(outcomeName), text)); err != nil {
+		return nil, err
+	}
+	return summary, j.folder.publish(m, shards, func(s *dataset.Shard) string { return workShardPath(j.work.Dir, s) }, j.writeFaults)
+}
+
+// results adds up the receipts of all phases.
+func (j *job) results() (read *receipt, g dataset.Generation, shards []dataset.Shard, err error) {
+	read, readErr := j.total(phaseRead)
+	tally, shuffleErr := j.total(phaseShuffle)
+	shards, err = stage.Receipts[dataset.Shard](j.work, phaseWrite)
+	if err = cmp.Or(readErr, shuffleErr, err); err == nil && j.Form.Dedupe {
+		var merged *receipt
+		merged, err = j.total(phaseDedupe)
+		tally.Add(&spill.Tally{Removed: merged.Removed})
+	}
+	tally.Add(&read.Tally)
+	g = dataset.Generation{
+		Seed: j.Seed, Buckets: j.Buckets, SkipDraws: j.SkipDraws, Filters: j.Filters,
+		Games: dataset.Counts{Read: read.Read, Kept: tally.Rows[spill.Games], Skipped: tally.Skipped},
+		Rows:  countRows(shards), Removed: tally.Removed, Faults: read.Faults, Rejoined: tally.Rejoined,
+	}
+	return read, g, shards, err
+}
+
+func countRows(shards []dataset.Shard) map[dataset.Split]int64 {
+	rows := map[dataset.Split]int64{dataset.Train: 0, dataset.Val: 0, dataset.Test: 0}
+	for _, s := range shards {
+		if s.Split != dataset.Games {
+			rows[s.Split] += s.Rows
+		}
+	}
+	return rows
+}
+
+// manifest returns the base's manifest, if any, with a generation added.
+func (j *job) manifest(g dataset.Generation, hashes map[int]string, shards []dataset.Shard) *dataset.Manifest {
+	var base dataset.Manifest
+	if j.folder.base != nil {
+		base = j.folder.base.Manifest
+	}
+	m := &dataset.Manifest{
+		Format: schema.Format, Form: j.Form, Labellers: j.Labellers,
+		Games:       dataset.Counts{Skipped: map[string]int64{}},
+		Generations: append(slices.Clone(base.Generations), g),
+		Inputs:      append([]dataset.Input{}, base.Inputs...),
+		Shards:      slices.Concat(base.Shards, shards),
+	}
+	slices.SortStableFunc(m.Shards, func(a, b dataset.Shard) int {
+		return slices.Index(spill.Splits[:], a.Split) - slices.Index(spill.Splits[:], b.Split)
+	})
+	m.Rows = countRows(m.Shards)
+	for _, counts := range []dataset.Counts{base.Games, g.Games} {
+		m.Games.Read, m.Games.Kept = m.Games.Read+counts.Read, m.Games.Kept+counts.Kept
+		for reason, n := range counts.Skipped {
+			m.Games.Skipped[reason] += n
+		}
+	}
+	for i, in := range j.Inputs {
+		in.SHA256 = cmp.Or(in.SHA256, hashes[i])
+		m.Inputs = append(m.Inputs, in.Input)
+	}
+	return m
+}
+
+func (j *job) writeFaults(w io.Writer) (err error) {
+	if j.folder.base != nil {
+		err = copyFaults(w, j.folder.base)
+	}
+	for task := 0; task < len(j.Reads) && err == nil; task++ {
+		err = copyLines(w, j.faultsPath(task), 1<<62)
+	}
+	return err
+}
+
+func noRowsError(g dataset.Generation) error {
+	if g.Games.Read == 0 {
+		return fmt.Errorf("%w: it holds no games or positions", ErrNoRows)
+	}
+	text := fmt.Sprintf("of %d games read, all were skipped (%s)", g.Games.Read, listCounts(g.Games.Skipped))
+	if len(g.Removed) > 0 {
+		text += fmt.Sprintf(", and filters removed their positions (%s)", listCounts(g.Removed))
+	}
+	return fmt.Errorf("%w: %s", ErrNoRows, text)
+}
+
+func listCounts(counts map[string]int64) string {
+	reasons := slices.Sorted(maps.Keys(counts))
+	for i, reason := range reasons {
+		reasons[i] = fmt.Sprint(counts[reason], " ", reason)
+	}
+	return strings.Join(reasons, ", ")
+}

@@ -1,0 +1,166 @@
+package build
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/internal/spill"
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/internal/dirlock"
+)
+
+// The files beside the manifest.
+const (
+	movesName  = "moves.txt"
+	cardName   = "README.md"
+	faultsName = "skipped.jsonl"
+)
+
+// sideFiles begin with the move table, which shows that a folder is ours even
+// if its manifest is damaged or not there yet.
+var sideFiles = []string{movesName, cardName, faultsName}
+
+var shardName = regexp.MustCompile(`^\d{4}-\d{5}\.(arrow|parquet)$`)
+
+func moveTable() string { return strings.Join(encode.Moves(), "\n") + "\n" }
+
+// A folder is the place of a dataset, locked for writing.
+type folder struct {
+	dir    string
+	unlock func()
+
+	current *dataset.Dataset // what is there, or nil
+	openErr error            // why not
+	base    *dataset.Dataset // current, if it is appended to
+}
+
+// claim locks a folder and checks that a dataset may be written there.
+func claim(dir string, appending, force bool) (*folder, error) {
+	f, err := lockFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.prepare(appending, force); err != nil {
+		f.unlock()
+		return nil, err
+	}
+	return f, nil
+}
+
+// lockFolder also finishes or undoes what a killed writer had begun there.
+func lockFolder(dir string) (*folder, error) {
+	if dir == "" {
+		return nil, errors.New("the dataset's folder has no name")
+	}
+	unlock, err := dirlock.Lock(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{dir: dir, unlock: unlock}
+	if f.current, f.openErr = dataset.Open(dir); f.current != nil && isInterim(&f.current.Manifest) {
+		if err := f.resume(); err != nil {
+			unlock()
+			return nil, err
+		}
+		f.current, f.openErr = dataset.Open(dir)
+	}
+	f.tidy()
+	return f, nil
+}
+
+func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
+
+// holds reports whether the manifest there has the given hash.
+func (f *folder) holds(hash string) bool { return f.current != nil && f.current.Hash() == hash }
+
+func (f *folder) isOurs() bool {
+	text, _ := os.ReadFile(f.path(movesName))
+	return f.current != nil || string(text) == moveTable()
+}
+
+// prepare refuses to harm what is in the folder without leave.
+func (f *folder) prepare(appending, force bool) error {
+	switch hasManifest := exists(f.path(dataset.ManifestName)); {
+	case !f.isOurs():
+		return f.checkUnused()
+	case !hasManifest && !force && len(f.unlisted(nil)) > 0:
+		return fmt.Errorf("%s holds shards but no %s: restore that, or replace them with --force", f.dir, dataset.ManifestName)
+	case !hasManifest:
+		return nil
+	case appending && f.current == nil:
+		return f.openErr
+	case appending:
+		f.base = f.current
+	case !force:
+		return fmt.Errorf("%s already holds a dataset: add to it with --append, replace it with --force, or choose another folder", f.dir)
+	}
+	return nil
+}
+
+// checkUnused makes sure that a dataset would neither replace nor mingle with
+// anybody's files.
+func (f *folder) checkUnused() error {
+	names := append([]string{dataset.ManifestName}, sideFiles...)
+	for _, split := range spill.Splits {
+		entries, _ := os.ReadDir(f.path(string(split)))
+		for _, entry := range entries {
+			names = append(names, string(split)+"/"+entry.Name())
+		}
+	}
+	for _, name := range names {
+		if exists(f.path(name)) {
+			return fmt.Errorf("%s is in the way, and chessmill did not write it, so not even --force replaces it; move it or choose another folder", f.path(name))
+		}
+	}
+	return nil
+}
+
+// tidy removes what an earlier writer left and the manifest does not list.
+func (f *folder) tidy() {
+	atomicfile.RemoveStale(f.dir)
+	switch {
+	case f.current != nil:
+		f.prune(&f.current.Manifest)
+	case !exists(f.path(dataset.ManifestName)) && exists(f.path(incomingName)) && f.isOurs():
+		// The first build was cut short while it moved its files into place.
+		f.prune(new(dataset.Manifest))
+		for i := range sideFiles {
+			_ = os.Remove(f.path(sideFiles[len(sideFiles)-1-i]))
+		}
+	}
+	_ = os.RemoveAll(f.path(incomingName))
+}
+
+// unlisted returns the files that are named like shards but are not among those given.
+func (f *folder) unlisted(shards []dataset.Shard) (paths []string) {
+	listed := map[string]bool{}
+	for _, s := range shards {
+		listed[s.Path] = true
+	}
+	for _, split := range spill.Splits {
+		entries, _ := os.ReadDir(f.path(string(split)))
+		for _, entry := range entries {
+			if name := string(split) + "/" + entry.Name(); shardName.MatchString(entry.Name()) && !listed[name] {
+				paths = append(paths, f.path(name))
+			}
+		}
+	}
+	return paths
+}
+
+func (f *folder) prune(m *dataset.Manifest) {
+	for _, path := range f.unlisted(m.Shards) {
+		_ = os.Remove(path) // the next writer tries again
+	}
+	for _, split := range spill.Splits {
+		if info, err := os.Lstat(f.path(string(split))); err == nil && info.IsDir() {
+			_ = os.Remove(f.path(string(split))) // if it is empty
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package build
+
+import (
+	"context"
+	"path/filepath"
+	"sync"
+
+	"github.com/chessmill/chessmill/dataset/internal/spill"
+	"github.com/chessmill/chessmill/internal/extsort"
+	"github.com/chessmill/chessmill/internal/stage"
+)
+
+// The phases of a build, in order. Only --dedupe has the third.
+const (
+	phaseRead    = "read"
+	phaseShuffle = "shuffle"
+	phaseDedupe  = "dedupe"
+	phaseWrite   = "write"
+)
+
+// A job is a plan at work.
+type job struct {
+	*plan
+	work   *stage.Work
+	folder *folder // set while this process holds the dataset's lock
+	hooks  hooks
+
+	datasets sync.Map // those that are read, by hash and path
+}
+
+// Phase implements stage.Job.
+func (j *job) Phase(n int) (*stage.Phase, error) {
+	if n >= 2 && !j.Form.Dedupe {
+		n++
+	}
+	switch n {
+	case 0:
+		return j.readPhase(), nil
+	case 1:
+		return j.shufflePhase()
+	case 2:
+		return j.dedupePhase()
+	case 3:
+		return j.writePhase()
+	}
+	return nil, nil
+}
+
+// A receipt is what a task of the first three phases leaves.
+type receipt struct {
+	Runs []string // files of sorted records, within the work folder
+	spill.Tally
+
+	// Only reading has the rest.
+	Read     int64
+	Expected int64          // the rows that the runs will give, at most
+	Faults   int64          // the lines of the task's file of faults
+	Hashes   map[int]string `json:",omitempty"` // by input
+	Warnings []string       `json:",omitempty"`
+}
+
+// total adds up the receipts of a phase.
+func (j *job) total(phase string) (*receipt, error) {
+	receipts, err := stage.Receipts[receipt](j.work, phase)
+	sum := &receipt{Tally: spill.NewTally(), Hashes: map[int]string{}}
+	for _, r := range receipts {
+		sum.Runs, sum.Warnings = append(sum.Runs, r.Runs...), append(sum.Warnings, r.Warnings...)
+		sum.Read, sum.Expected, sum.Faults = sum.Read+r.Read, sum.Expected+r.Expected, sum.Faults+r.Faults
+		sum.Add(&r.Tally)
+		for in, hash := range r.Hashes {
+			sum.Hashes[in] = hash
+		}
+	}
+	return sum, err
+}
+
+const (
+	// minThreadMemory is what a thread needs to read or sort at a fair speed.
+	minThreadMemory = 4 << 20
+	// maxSortMemory is the most that a thread sorts in. More would not save
+	// any comparisons, and fresh memory costs as much as writing a file.
+	maxSortMemory = 96 << 20
+)
+
+// sortThreads is how many threads the memory has room for.
+func sortThreads(r stage.Resources) int {
+	return int(max(min(int64(r.Threads), r.Memory/minThreadMemory), 1))
+}
+
+// newSorter returns a sorter for a task's output, in most of the task's memory.
+func (j *job) newSorter(phase string, r stage.Resources) *extsort.Sorter {
+	threads := sortThreads(r)
+	memory := min(r.Memory*5/8, int64(threads)*maxSortMemory)
+	return extsort.New(extsort.Options{Memory: memory, Threads: threads, Dir: j.work.Path(phase)})
+}
+
+// save writes out a sorter's records, and returns the files for a receipt.
+func (j *job) save(ctx context.Context, sorter *extsort.Sorter) ([]string, error) {
+	runs, err := sorter.Save(ctx)
+	for i := 0; i < len(runs) && err == nil; i++ {
+		runs[i], err = filepath.Rel(j.work.Dir, runs[i])
+	}
+	return runs, err
+}
+
+// openRuns returns the records of a phase for so many readers, in the quarter
+// of a task's memory that its output leaves.
+func (j *job) openRuns(runs []string, readers int, r stage.Resources) (*extsort.Sorted, error) {
+	paths := make([]string, len(runs))
+	for i, run := range runs {
+		paths[i] = j.work.Path(run)
+	}
+	return extsort.Open(paths, extsort.Options{Memory: r.Memory / 4, Threads: readers, Dir: j.work.Dir})
+}
+
+func ceilDiv(n, d int64) int { return int((n + d - 1) / d) }

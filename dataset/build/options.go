@@ -1,0 +1,152 @@
+package build
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/input"
+	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// Options say what to build. Start from Defaults.
+type Options struct {
+	// Form is not used when appending to a dataset that exists. An empty
+	// Compression is lz4 for Arrow and zstd for Parquet.
+	dataset.Form
+	Seed uint64
+	// Buckets is the number of training shards; 0 is one for each million rows.
+	Buckets   int
+	SkipDraws bool
+	Filters   filter.Options
+	Scores    Scores
+	Strict    bool // makes the first faulty game an error
+	// Labeller is where the scores come from that a Writer's AddMined gets.
+	Labeller *dataset.Labeller
+
+	// Append adds a generation to the dataset, or creates it. Force replaces it.
+	// Without either, a dataset that exists is an error.
+	Append, Force bool
+
+	// Nothing below changes the output.
+
+	Threads int   `json:"-"` // 0 means every core
+	Memory  int64 `json:"-"` // in bytes; 0 means 1 GiB
+
+	// Stdin is read for the input "-", and StdinName, if set, names it in the dataset.
+	Stdin     io.Reader `json:"-"`
+	StdinName string    `json:"-"`
+
+	Progress func(stage string, done, total int64) `json:"-"`
+	// These are called one at a time.
+	Fault func(*pgn.Fault)  `json:"-"` // a game or record is skipped as faulty
+	Note  func(text string) `json:"-"`
+	Warn  func(text string) `json:"-"`
+}
+
+// Scores overrules the conventions of lists of positions. An empty field leaves
+// them alone.
+type Scores struct {
+	ScoreView   string `json:"score_view,omitempty"`   // "white" or "mover"
+	ScoreUnit   string `json:"score_unit,omitempty"`   // "centipawns" or "pawns"
+	ResultView  string `json:"result_view,omitempty"`  // "white" or "mover"
+	ResultScale string `json:"result_scale,omitempty"` // "points" or "signed"
+}
+
+// Defaults returns the options of build-dataset without any flag.
+func Defaults() Options {
+	return Options{Seed: 1, Form: dataset.Form{
+		Layout:   dataset.Dense,
+		Settings: dataset.Settings{FileFormat: "arrow", ChunkSize: 5000, Val: 0.05, Test: 0.05},
+	}}
+}
+
+// Validate reports an option that is out of range, by the name of its flag.
+func (o *Options) Validate() error {
+	if o.Buckets < 0 || o.Buckets > maxShards {
+		return fmt.Errorf("--buckets must be from 1 to %d", maxShards)
+	}
+	_, err := filter.New(o.Filters, o.Seed)
+	return cmp.Or(o.form().Validate(), err)
+}
+
+func (o *Options) form() dataset.Form {
+	form := o.Form
+	if form.Compression == "" {
+		if form.Compression = "lz4"; form.FileFormat == "parquet" {
+			form.Compression = "zstd"
+		}
+	}
+	return form
+}
+
+func (o *Options) resources() stage.Resources {
+	return stage.Resources{Threads: cmp.Or(max(o.Threads, 0), runtime.GOMAXPROCS(0)), Memory: cmp.Or(max(o.Memory, 0), 1<<30)}
+}
+
+func (o *Options) list(inputs []string) ([]input.Source, error) {
+	if len(inputs) == 0 {
+		return nil, errors.New("no input is named")
+	}
+	if o.StdinName != "" && len(inputs) == 1 && inputs[0] == input.Stdin {
+		source, err := input.FromReader(o.StdinName, o.Stdin)
+		return []input.Source{source}, err
+	}
+	return input.List(inputs, o.Stdin, func(name string) {
+		(&hooks{opts: o}).note("passing over " + name + ": not a file of games or positions that chessmill can read")
+	})
+}
+
+// hooks calls the functions in Options, if there are any, one at a time.
+type hooks struct {
+	mu   sync.Mutex
+	opts *Options
+}
+
+func (h *hooks) note(text string) {
+	if h.opts != nil {
+		call(&h.mu, h.opts.Note, text)
+	}
+}
+
+func (h *hooks) warn(text string) {
+	if h.opts != nil {
+		call(&h.mu, h.opts.Warn, text)
+	}
+}
+
+func (h *hooks) fault(f *pgn.Fault) {
+	if h.opts != nil {
+		call(&h.mu, h.opts.Fault, f)
+	}
+}
+
+func call[T any](mu *sync.Mutex, hook func(T), value T) {
+	if hook != nil {
+		mu.Lock()
+		defer mu.Unlock()
+		hook(value)
+	}
+}
+
+// Summary says what one build or append did.
+type Summary struct {
+	Dir   string                  `json:"out"`
+	Games dataset.Counts          `json:"games"`
+	Rows  map[dataset.Split]int64 `json:"rows"`
+	// Removed counts the positions of sound games that gave no row, by reason.
+	Removed map[string]int64 `json:"removed"`
+	Faults  int64            `json:"faults"` // the lines added to skipped.jsonl
+	Shards  int              `json:"shards"`
+	Bytes   int64            `json:"bytes"`
+	// Total is the rows of the whole dataset, with those of earlier generations.
+	Total map[dataset.Split]int64 `json:"total_rows"`
+	// Warnings are those that no Options.Warn was there to take.
+	Warnings []string `json:"warnings,omitempty"`
+}

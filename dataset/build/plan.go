@@ -1,0 +1,234 @@
+package build
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/feed"
+	"github.com/chessmill/chessmill/internal/input"
+)
+
+const (
+	// The names of shards have room for so many.
+	maxGenerations = 10_000
+	maxShards      = 100_000
+	// minReadTask is the bytes of input below which parts share a task.
+	minReadTask = 4 << 20
+)
+
+// A plan is all that the tasks of a build need to know.
+type plan struct {
+	Call       string // what was asked for, to recognise a repeated call
+	Dir        string
+	Force      bool
+	Base       string // the hash of the dataset that is appended to, if any
+	Generation int
+
+	Form      dataset.Form
+	Seed      uint64
+	Buckets   int
+	SkipDraws bool
+	Filters   filter.Options
+	Scores    Scores
+	Strict    bool
+
+	Labellers []dataset.Labeller // of the finished dataset
+	Inputs    []plannedInput
+	Reads     [][]part // for each task of the read phase
+
+	files []string // must not change during the build
+	once  bool     // some input cannot be read again
+}
+
+type plannedInput struct {
+	dataset.Input
+	// EvalSources maps a dataset's eval_source values to the new ones.
+	EvalSources []int16 `json:",omitempty"`
+}
+
+// A part is a piece of a file, or a shard of a dataset.
+type part struct {
+	Input int // in plan.Inputs, or held
+	Piece feed.Piece
+	Shard int
+}
+
+// held stands for the dataset that is appended to, in place of an input.
+const held = -1
+
+func (p part) isShard() bool { return p.Piece.Kind == input.Dataset }
+
+// rank orders the part's games among those with the same id.
+func (p part) rank() int { return p.Input + 1 }
+
+func describeCall(dir string, inputs []string, opts Options) string {
+	text, _ := json.Marshal([]any{dir, inputs, opts})
+	return string(text)
+}
+
+func newPlan(f *folder, opts *Options) (*plan, error) {
+	if err := opts.Validate(); err != nil {
+		return nil, err
+	}
+	p := &plan{
+		Dir: f.dir, Force: opts.Force, Form: opts.form(), Seed: opts.Seed, Buckets: opts.Buckets,
+		SkipDraws: opts.SkipDraws, Filters: opts.Filters, Scores: opts.Scores, Strict: opts.Strict,
+		Labellers: []dataset.Labeller{},
+	}
+	if f.base != nil {
+		p.Base, p.Form, p.Generation = f.base.Hash(), f.base.Form, len(f.base.Generations)
+		p.Labellers = append(p.Labellers, f.base.Labellers...)
+		if err := p.addHeld(f.base); err != nil {
+			return nil, err
+		}
+	}
+	_, err := chunkWorkers(p.Form, opts.resources())
+	return p, err
+}
+
+// addHeld plans to read which games and mined rows the dataset has already.
+func (p *plan) addHeld(base *dataset.Dataset) error {
+	switch {
+	case base.Dedupe:
+		return fmt.Errorf("%s was built with --dedupe, so nothing can be appended to it; build it again from all its inputs", base.Dir)
+	case p.Generation >= maxGenerations:
+		return fmt.Errorf("%s has %d generations, the most there can be; give it to build-dataset as input to make one of them", base.Dir, p.Generation)
+	}
+	for i, shard := range base.Shards {
+		if _, err := base.ShardChunks(i); err != nil {
+			return err
+		}
+		rejoined := shard.Generation < len(base.Generations) && base.Generations[shard.Generation].Rejoined > 0
+		if shard.Split == dataset.Games || shard.Mined > 0 || rejoined {
+			p.addShard(held, base, i)
+		}
+	}
+	return nil
+}
+
+func (p *plan) addShard(in int, d *dataset.Dataset, shard int) {
+	source := input.Source{Path: d.Dir, Kind: input.Dataset, Size: d.Shards[shard].Bytes}
+	p.addPart(part{Input: in, Piece: feed.Piece{Source: source}, Shard: shard})
+}
+
+// addPart adds a part to the last task if that is small, or if the input must
+// be counted in order for --max-games.
+func (p *plan) addPart(next part) {
+	last := len(p.Reads) - 1
+	if last < 0 || p.Filters.MaxGames == 0 && (next.Piece.End > 0 || sizeOf(p.Reads[last]) >= minReadTask) {
+		p.Reads, last = append(p.Reads, nil), last+1
+	}
+	p.Reads[last] = append(p.Reads[last], next)
+}
+
+func sizeOf(parts []part) (bytes int64) {
+	for i := range parts {
+		bytes += parts[i].Piece.Bytes()
+	}
+	return bytes
+}
+
+// addSources plans to read the inputs. With a pieceSize, it is for other
+// processes: paths are made absolute and large plain files are cut.
+func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Options, pieceSize int64) (err error) {
+	for i := range sources {
+		source := &sources[i]
+		p.Inputs = append(p.Inputs, plannedInput{Input: dataset.Input{Path: source.Name(), Bytes: source.Size, Generation: p.Generation}})
+		if source.IsPipe() {
+			p.once = true
+		} else if pieceSize > 0 {
+			if source.Path, err = filepath.Abs(source.Path); err != nil {
+				return err
+			}
+		}
+	}
+	pieces, err := p.cut(ctx, sources, opts, pieceSize)
+	if err != nil {
+		return err
+	}
+	for i, source := range sources {
+		if source.Kind == input.Dataset {
+			if err := p.addDataset(i, source.Path); err != nil {
+				return err
+			}
+			continue
+		}
+		if !source.IsPipe() {
+			p.files = append(p.files, source.Path)
+		}
+		for _, piece := range pieces[i] {
+			p.addPart(part{Input: i, Piece: piece})
+		}
+	}
+	p.files = slices.Compact(p.files) // the members of one archive
+	return nil
+}
+
+// cut returns the pieces of each source. Cutting a file also gives its hash,
+// which no single task could then compute.
+func (p *plan) cut(ctx context.Context, sources []input.Source, opts *Options, size int64) ([][]feed.Piece, error) {
+	pieces := make([][]feed.Piece, len(sources))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(opts.resources().Threads)
+	var done atomic.Int64
+	for i, source := range sources {
+		pieces[i] = feed.Whole(sources[i : i+1])
+		if size == 0 || source.Size <= size || !source.Plain || source.Kind == input.Positions || p.Filters.MaxGames > 0 {
+			continue
+		}
+		group.Go(func() (err error) {
+			pieces[i], p.Inputs[i].SHA256, err = feed.Split(ctx, source, size)
+			if opts.Progress != nil {
+				opts.Progress("planning (bytes)", done.Add(source.Size), input.TotalSize(sources))
+			}
+			return err
+		})
+	}
+	return pieces, group.Wait()
+}
+
+func (p *plan) addDataset(in int, dir string) error {
+	d, err := dataset.Open(dir)
+	if err != nil {
+		return err
+	}
+	planned := &p.Inputs[in]
+	planned.SHA256, planned.EvalSources = d.Hash(), []int16{0}
+	for _, labeller := range d.Labellers {
+		source, err := addLabeller(&p.Labellers, labeller)
+		if err != nil {
+			return err
+		}
+		planned.EvalSources = append(planned.EvalSources, source)
+	}
+	for i, shard := range d.Shards {
+		planned.Bytes += shard.Bytes
+		p.addShard(in, d, i)
+	}
+	return nil
+}
+
+// addLabeller returns a labeller's eval_source, after adding it if it is new.
+func addLabeller(all *[]dataset.Labeller, l dataset.Labeller) (int16, error) {
+	if len(l.Options) == 0 {
+		l.Options = nil // as it comes back from JSON
+	}
+	if i := slices.IndexFunc(*all, func(known dataset.Labeller) bool { return reflect.DeepEqual(known, l) }); i >= 0 {
+		return int16(i + 1), nil
+	}
+	if len(*all) == math.MaxInt16 {
+		return 0, fmt.Errorf("a dataset can name at most %d labellers", math.MaxInt16)
+	}
+	*all = append(*all, l)
+	return int16(len(*all)), nil
+}

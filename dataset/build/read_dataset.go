@@ -1,0 +1,148 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/dataset/internal/spill"
+)
+
+// A dataset is read without its boards. Its rows become marks on the games of
+// its games table, and are replayed like any others, so they can be encoded anew.
+const markColumns = dataset.GameID | dataset.Ply | dataset.Source | dataset.BlackToMove | dataset.Value |
+	dataset.Eval | dataset.EvalSource | dataset.Move | dataset.Best | dataset.Clock | dataset.Count
+
+// readShard reads a shard of an input, or of the dataset that is appended to.
+func (t *readTask) readShard(ctx context.Context, p part) error {
+	d, err := t.openPlanned(p)
+	if err != nil {
+		return err
+	}
+	chunks, err := d.ShardChunks(p.Shard)
+	if err != nil {
+		return err
+	}
+	s := shardReading{readTask: t, part: p, dataset: d}
+	if s.filter, err = filter.New(t.Filters, t.Seed); err != nil {
+		return err
+	}
+	readers, read := t.readers, s.readRows
+	if d.Shards[p.Shard].Split == dataset.Games {
+		if read = s.readGames; t.Filters.MaxGames > 0 {
+			readers = readers[:1] // in order
+		}
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for _, r := range readers {
+		group.Go(func() (err error) {
+			var batch dataset.Batch
+			for i := int(taken.Add(1)) - 1; i < len(chunks) && err == nil; i = int(taken.Add(1)) - 1 {
+				err = cmp.Or(ctx.Err(), read(r, chunks[i], &batch))
+				t.resources.Advance(p.Piece.Size / int64(len(chunks)))
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (t *readTask) openPlanned(p part) (*dataset.Dataset, error) {
+	hash := t.Base
+	if p.Input != held {
+		hash = t.Inputs[p.Input].SHA256
+	}
+	if d, ok := t.datasets.Load(hash + p.Piece.Path); ok {
+		return d.(*dataset.Dataset), nil
+	}
+	d, err := dataset.Open(p.Piece.Path)
+	if err != nil {
+		return nil, err
+	}
+	if d.Hash() != hash {
+		return nil, errChanged(d.Dir)
+	}
+	t.datasets.Store(hash+p.Piece.Path, d)
+	return d, nil
+}
+
+func errChanged(dir string) error {
+	return fmt.Errorf("the dataset %s has changed since the plan was made; plan again in a new folder", dir)
+}
+
+type shardReading struct {
+	*readTask
+	part    part
+	dataset *dataset.Dataset
+	filter  *filter.Filter
+}
+
+func (s *shardReading) readGames(r *reader, chunk dataset.Chunk, batch *dataset.Batch) error {
+	if s.part.Input == held {
+		return s.readRows(r, chunk, batch)
+	}
+	if s.reachedLimit() {
+		return nil
+	}
+	games, err := s.dataset.ReadGames(chunk)
+	for i := 0; i < len(games) && err == nil && !s.reachedLimit(); i++ {
+		g := &games[i]
+		reason := s.filter.Sample(uint64(g.ID))
+		if g.Source != dataset.SourceList {
+			reason = cmp.Or(s.filter.Game(&g.Game), reason)
+		}
+		if reason == "" && s.Filters.MaxGames > 0 {
+			s.passed++
+		}
+		if r.admit(reason, g.Result) {
+			r.entry = spill.AppendMarked(r.entry[:0], s.part.rank(), g)
+			err = r.add(0)
+		}
+	}
+	return err
+}
+
+func (s *shardReading) readRows(r *reader, chunk dataset.Chunk, b *dataset.Batch) error {
+	if s.part.Input == held {
+		return s.readHeld(r, chunk, b)
+	}
+	err := s.dataset.Read(chunk, markColumns, b)
+	sources := s.Inputs[s.part.Input].EvalSources
+	for i := 0; i < b.Len && err == nil; i++ {
+		m := spill.Mark{
+			Ply: b.Ply[i], Count: 1, Value: b.Value[i], Clock: b.Clock[i], Eval: b.Eval[i],
+			Move: b.Move[i], Best: b.Best[i], Source: b.Source[i], Flipped: s.dataset.Flip && b.BlackToMove[i],
+		}
+		if source := int(b.EvalSource[i]); source > 0 && source < len(sources) {
+			m.EvalSource = sources[source]
+		}
+		if len(b.Count) > 0 {
+			m.Count = max(b.Count[i], 1)
+		}
+		r.entry = spill.AppendLoose(r.entry[:0], s.part.rank(), b.GameID[i], &m)
+		err = r.add(1)
+	}
+	return err
+}
+
+// readHeld notes the games or rows that must not be added again.
+func (s *shardReading) readHeld(r *reader, chunk dataset.Chunk, b *dataset.Batch) error {
+	games := s.dataset.Shards[chunk.Shard].Split == dataset.Games
+	err := s.dataset.Read(chunk, dataset.GameID|dataset.Source|dataset.Ply, b)
+	for i := 0; i < b.Len && err == nil; i++ {
+		if games {
+			r.entry = spill.AppendHeldGame(r.entry[:0], b.GameID[i], b.Source[i])
+		} else {
+			r.entry = spill.AppendHeldRow(r.entry[:0], b.GameID[i], b.Ply[i], b.Source[i])
+		}
+		err = r.add(0)
+	}
+	return err
+}

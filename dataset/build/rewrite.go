@@ -1,0 +1,123 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/internal/schema"
+)
+
+// A Rewriter writes a dataset again with changed columns, such as new labels,
+// in the same shards and row order. It keeps no state but the finished shards in
+// its work folder, so several processes may share a rewrite.
+type Rewriter struct {
+	source     *dataset.Dataset
+	dir, work  string
+	force      bool
+	labellers  []dataset.Labeller
+	evalSource int16
+}
+
+// NewRewriter prepares to write source again in dir. work is a folder that the
+// caller removes in the end, best on dir's file system. labeller, if not nil, is
+// added to the manifest. With force a dataset in dir is replaced.
+func NewRewriter(source *dataset.Dataset, dir, work string, labeller *dataset.Labeller, force bool) (r *Rewriter, err error) {
+	r = &Rewriter{source: source, dir: dir, work: work, force: force, labellers: append([]dataset.Labeller{}, source.Labellers...)}
+	if labeller != nil {
+		r.evalSource, err = addLabeller(&r.labellers, *labeller)
+	}
+	return r, err
+}
+
+// EvalSource returns the value of the eval_source column for the labeller's scores.
+func (r *Rewriter) EvalSource() int16 { return r.evalSource }
+
+// Check reports why Commit would refuse the folder, so that no work is wasted.
+func (r *Rewriter) Check() error {
+	f, err := claim(r.dir, false, r.force)
+	if err == nil {
+		f.unlock()
+	}
+	return err
+}
+
+// Shard writes the source's Shards[shard] into the work folder, and returns its
+// entry for Commit. edit gets each chunk in order with all columns, and changes
+// values in place.
+func (r *Rewriter) Shard(ctx context.Context, shard, threads int, edit func(dataset.Chunk, *dataset.Batch) error) (dataset.Shard, error) {
+	chunks, err := r.source.ShardChunks(shard)
+	if err != nil {
+		return dataset.Shard{}, err
+	}
+	fill := func(b *dataset.Batch) error {
+		if b.Len = 0; len(chunks) == 0 {
+			return nil
+		}
+		chunk := chunks[0]
+		chunks = chunks[1:]
+		err := r.source.Read(chunk, dataset.AllColumns, b)
+		if err == nil {
+			err = edit(chunk, b)
+		}
+		if err != nil {
+			b.Len, chunks = 0, nil
+		}
+		return err
+	}
+	old, rows := r.source.Shards[shard], schema.NewRows(describe(r.source.Form))
+	file := shardFile{
+		Shard: dataset.Shard{Path: old.Path, Split: old.Split, Generation: old.Generation},
+		work:  r.work, schema: &rows.Schema, advance: func(int64) {},
+	}
+	return file.write(ctx, max(threads, 1), func() chunkMaker { return &rowsMaker{schema: rows, fill: fill} })
+}
+
+// Commit puts the dataset in place, given what Shard returned. The shards that
+// are not among those, such as the games table's, are copied. It may be repeated.
+func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error {
+	m := r.source.Manifest
+	m.Labellers, m.Shards = r.labellers, slices.Clone(m.Shards)
+	byPath := map[string]dataset.Shard{}
+	for _, s := range rewritten {
+		byPath[s.Path] = s
+	}
+	var unchanged []int
+	for i, old := range m.Shards {
+		if s, ok := byPath[old.Path]; ok {
+			m.Shards[i] = s
+		} else {
+			unchanged = append(unchanged, i)
+		}
+	}
+	if len(unchanged)+len(byPath) != len(m.Shards) {
+		return fmt.Errorf("some rewritten shards are not those of %s", r.source.Dir)
+	}
+
+	f, err := lockFolder(r.dir)
+	if err != nil {
+		return err
+	}
+	defer f.unlock()
+	if f.holds(hashOf(&m)) {
+		return nil
+	}
+	if err := f.prepare(false, r.force); err != nil {
+		return err
+	}
+	for _, i := range unchanged {
+		if err := r.source.Verify(ctx, i); err != nil {
+			return err
+		}
+		// A link would let damage to one dataset reach the other.
+		from := filepath.Join(r.source.Dir, filepath.FromSlash(m.Shards[i].Path))
+		if err := copyFile(from, workShardPath(r.work, &m.Shards[i])); err != nil {
+			return err
+		}
+	}
+	return f.publish(&m, m.Shards, func(s *dataset.Shard) string { return workShardPath(r.work, s) },
+		func(w io.Writer) error { return copyFaults(w, r.source) })
+}

@@ -1,0 +1,131 @@
+package build
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/internal/schema"
+	"github.com/chessmill/chessmill/dataset/internal/table"
+	"github.com/chessmill/chessmill/internal/atomicfile"
+)
+
+// A chunkMaker is one goroutine's part in writing a shard. The makers take
+// their rows in turn, encode them side by side, and write them in turn again.
+type chunkMaker interface {
+	// take gets the next rows, and none at the end of the shard.
+	take() (rows, mined int, err error)
+	encode(*table.Chunk) error
+}
+
+type rowsMaker struct {
+	schema  *schema.Rows
+	fill    func(*dataset.Batch) error
+	batch   dataset.Batch
+	scratch schema.Scratch
+}
+
+func (m *rowsMaker) take() (rows, mined int, err error) {
+	err = m.fill(&m.batch)
+	for _, source := range m.batch.Source[:m.batch.Len] {
+		if source == dataset.SourceMined {
+			mined++
+		}
+	}
+	return m.batch.Len, mined, err
+}
+
+func (m *rowsMaker) encode(chunk *table.Chunk) error {
+	return m.schema.Encode(chunk, (*schema.Batch)(&m.batch), &m.scratch)
+}
+
+// A shardFile is a shard that is being written in a work folder.
+type shardFile struct {
+	dataset.Shard
+	work    string
+	schema  *table.Schema
+	advance func(rows int64)
+
+	out *table.Writer
+
+	mu      sync.Mutex
+	written chan struct{} // closed once the chunk that was taken last is in the file
+}
+
+func workShardPath(work string, s *dataset.Shard) string {
+	return filepath.Join(work, shardsName, filepath.FromSlash(s.Path))
+}
+
+// write makes the file, and returns its entry for the manifest.
+func (s *shardFile) write(ctx context.Context, workers int, newMaker func() chunkMaker) (dataset.Shard, error) {
+	path := workShardPath(s.work, &s.Shard)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return s.Shard, err
+	}
+	file, err := atomicfile.Create(path)
+	if err != nil {
+		return s.Shard, err
+	}
+	defer file.Discard()
+	hash := sha256.New()
+	if s.out, err = table.NewWriter(io.MultiWriter(hash, file), s.schema); err != nil {
+		return s.Shard, err
+	}
+
+	s.written = make(chan struct{})
+	close(s.written)
+	group, ctx := errgroup.WithContext(ctx)
+	for range workers {
+		group.Go(func() error { return s.feed(ctx, newMaker()) })
+	}
+	if err := group.Wait(); err != nil {
+		return s.Shard, err
+	}
+	if s.Footer, err = s.out.Close(); err != nil {
+		return s.Shard, err
+	}
+	if s.Bytes, err = file.Seek(0, io.SeekCurrent); err != nil {
+		return s.Shard, err
+	}
+	s.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	return s.Shard, file.Commit()
+}
+
+// feed adds chunks to the file until the rows run out.
+func (s *shardFile) feed(ctx context.Context, maker chunkMaker) error {
+	var chunk table.Chunk
+	for ctx.Err() == nil {
+		s.mu.Lock()
+		rows, mined, err := maker.take()
+		if rows == 0 || err != nil {
+			s.mu.Unlock()
+			return err
+		}
+		s.Rows, s.Mined = s.Rows+int64(rows), s.Mined+int64(mined)
+		turn, written := s.written, make(chan struct{})
+		s.written = written
+		s.mu.Unlock()
+
+		if err := maker.encode(&chunk); err != nil {
+			return err
+		}
+		select {
+		case <-turn:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if err := s.out.Append(&chunk); err != nil {
+			return err
+		}
+		close(written)
+		s.advance(int64(rows))
+	}
+	return ctx.Err()
+}

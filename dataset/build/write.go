@@ -1,0 +1,191 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/internal/schema"
+	"github.com/chessmill/chessmill/dataset/internal/spill"
+	"github.com/chessmill/chessmill/dataset/internal/table"
+	"github.com/chessmill/chessmill/internal/extsort"
+	"github.com/chessmill/chessmill/internal/stage"
+)
+
+const (
+	rowsPerShard  = 1_000_000
+	gamesPerShard = 100_000
+	// With fewer rows a shard than this, a range of hashes might hold none.
+	fewRows = 32
+	// maxGamesChunk ends a chunk of the games table early, in bytes.
+	maxGamesChunk = 2 << 20
+	// shardsName is the folder, within the work folder, of the finished shards.
+	shardsName = "shards"
+)
+
+// A shardPlan says which records make a shard.
+type shardPlan struct {
+	dataset.Shard
+	runs        []string
+	keys        spill.Range
+	skip, limit int64 // records within those keys
+	expected    int64
+}
+
+// writePhase cuts the order of the records into shards.
+func (j *job) writePhase() (*stage.Phase, error) {
+	shards, err := j.planShards()
+	return &stage.Phase{
+		Name: phaseWrite, Tasks: len(shards), Activity: "writing (rows)",
+		Size: func(task int) int64 { return shards[task].expected },
+		// One task more than threads keeps them busy while a file is synced.
+		AtOnce: func(r stage.Resources) int {
+			r.Threads++
+			n, _ := chunkWorkers(j.Form, r)
+			return n
+		},
+		Run: func(ctx context.Context, task int, r stage.Resources) (any, error) {
+			return j.writeShard(ctx, &shards[task], r)
+		},
+	}, err
+}
+
+func (j *job) planShards() ([]shardPlan, error) {
+	games, err := j.total(phaseShuffle)
+	rows := games
+	if err == nil && j.Form.Dedupe {
+		rows, err = j.total(phaseDedupe)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var shards []shardPlan
+	for section, split := range spill.Splits {
+		from, count := rows, ceilDiv(rows.Rows[section], rowsPerShard)
+		if section == spill.Games {
+			from, count = games, ceilDiv(games.Rows[section], gamesPerShard)
+		} else if section == spill.Train && j.Buckets > 0 {
+			count = j.Buckets
+		}
+		total := from.Rows[section]
+		n := min(int64(count), total, maxShards)
+		for i := range n {
+			s := shardPlan{runs: from.Runs, keys: spill.Section(section), limit: math.MaxInt64, expected: total*(i+1)/n - total*i/n}
+			s.Split, s.Generation = split, j.Generation
+			s.Path = fmt.Sprintf("%s/%04d-%05d.%s", split, j.Generation, i, j.Form.FileFormat)
+			if total < fewRows*n {
+				s.skip, s.limit = total*i/n, s.expected
+			} else {
+				s.keys = s.keys.Part(int(i), int(n))
+			}
+			shards = append(shards, s)
+		}
+	}
+	return shards, nil
+}
+
+func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources) (dataset.Shard, error) {
+	// A second worker hashes and writes one chunk while the next is merged.
+	r.Threads = max(r.Threads, 2)
+	workers, err := chunkWorkers(j.Form, r)
+	if err != nil {
+		return dataset.Shard{}, err
+	}
+	in, err := j.openRuns(plan.runs, 1, r)
+	if err != nil {
+		return dataset.Shard{}, err
+	}
+	low, high := plan.keys.Bounds()
+	records := &recordSource{Iterator: in.Range(ctx, low, high), left: plan.limit}
+	defer records.Close()
+	for skip := plan.skip; skip > 0 && records.Next(); {
+		skip--
+	}
+
+	rows := schema.NewRows(describe(j.Form))
+	file := shardFile{Shard: plan.Shard, work: j.work.Dir, schema: &rows.Schema, advance: r.Advance}
+	// No shard has twice the rows expected, so a huge
+	// --chunk-size claims no memory that it would not use.
+	room := int(min(int64(j.Form.ChunkSize), 2*plan.expected+1000))
+	newMaker := func() chunkMaker {
+		return &rowsMaker{schema: rows, fill: func(b *dataset.Batch) error { return records.fill(b, rows, room, j.Form.History) }}
+	}
+	if plan.Split == dataset.Games {
+		file.schema = schema.NewGames(describe(j.Form))
+		newMaker = func() chunkMaker {
+			return &gamesMaker{schema: file.schema, records: records, chunkSize: j.Form.ChunkSize}
+		}
+	}
+	return file.write(ctx, workers, newMaker)
+}
+
+// A recordSource yields the records of one shard.
+type recordSource struct {
+	*extsort.Iterator
+	left int64
+}
+
+func (s *recordSource) next() bool {
+	s.left--
+	return s.left >= 0 && s.Next()
+}
+
+// fill replaces b with up to room rows.
+func (s *recordSource) fill(b *dataset.Batch, rows *schema.Rows, room, history int) error {
+	rows.Resize((*schema.Batch)(b), room)
+	n := 0
+	for ; n < room && s.next(); n++ {
+		spill.Unpack(s.Record(), b, n, history)
+	}
+	rows.Resize((*schema.Batch)(b), n)
+	return s.Err()
+}
+
+type gamesMaker struct {
+	schema    *table.Schema
+	records   *recordSource
+	chunkSize int
+	games     spill.GamesChunk
+}
+
+func (m *gamesMaker) take() (rows, mined int, err error) {
+	m.games.Reset()
+	for size := 0; m.games.Rows < m.chunkSize && size < maxGamesChunk && m.records.next(); {
+		m.games.Add(m.records.Record())
+		size += len(m.records.Record())
+	}
+	return m.games.Rows, 0, m.records.Err()
+}
+
+func (m *gamesMaker) encode(chunk *table.Chunk) error {
+	return chunk.Encode(m.schema, m.games.Rows, m.games.Columns[:])
+}
+
+func describe(f dataset.Form) schema.Description {
+	return schema.Description{
+		Encoding: f.Encoding, Layout: string(f.Layout),
+		FileFormat: f.FileFormat, Compression: f.Compression, Count: f.Dedupe, FEN: f.FEN,
+	}
+}
+
+// chunkWorkers returns how many of the threads have room to encode a chunk each.
+func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
+	// A board is held as bitboards, in its layout, and twice compressed. Parquet's
+	// encoder makes further copies.
+	stored := int64(96)
+	if f.Layout == dataset.Dense {
+		stored = int64(f.Spec.Size())
+	}
+	copies := int64(2)
+	if f.Compression == "none" || f.FileFormat == "parquet" {
+		copies = 4
+	}
+	perRow := int64(1+f.History)*(2*96+copies*stored) + 400
+	need := max(min(int64(f.ChunkSize), math.MaxInt32)*perRow*4/3, minThreadMemory)
+	if r.Memory < need {
+		return 1, fmt.Errorf("chunks of %d rows need --memory %dMiB or more; give that, or lower --chunk-size", f.ChunkSize, ceilDiv(need, 1<<20))
+	}
+	return int(cmp.Or(min(int64(r.Threads), r.Memory/need), 1)), nil
+}

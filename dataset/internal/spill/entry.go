@@ -1,0 +1,153 @@
+package spill
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/internal/table"
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// An entry is what one input says about one game. It is a header, then the
+// game if the kind has one, then marks to its end. Entries sort by game, and
+// then in input order, after what the dataset holds already.
+type header struct {
+	id     [8]byte // big-endian, as are the next two
+	piece  [4]byte // 0 for the dataset that is appended to
+	offset [8]byte
+	kind   kind
+}
+
+type kind uint8
+
+const (
+	wholeGame  kind = iota // gives a row for every position
+	markedGame             // gives a row for each of its marks
+	looseMarks             // belong to the game before them from the same piece
+	heldGame               // is in the games table
+	heldRows               // has ordinary rows
+	heldMined              // has these mined rows
+)
+
+// Place is where in the input something was found. Pieces count from 1.
+type Place struct {
+	Piece  int
+	Offset int64
+}
+
+// A Mark asks for one row of a game, and holds its labels.
+type Mark struct {
+	Ply, Count   int32
+	Value, Clock float32 // or NaN
+	Eval         board.Score
+	EvalSource   int16
+	Move, Best   int16 // in the move table
+	Source       int8
+	// Flipped says that Value, Eval, Move and Best are in Black's view.
+	Flipped bool
+	_       [2]byte
+}
+
+var nan = float32(math.NaN())
+
+var resultValues = [...]float32{board.NoResult: nan, board.WhiteWins: 1, board.BlackWins: 0, board.Draw: 0.5}
+
+// ValueOf returns White's score in a game with the given result, or NaN.
+func ValueOf(r board.Result) float32 { return resultValues[r&3] }
+
+// MarkOf returns the ordinary row of a game after i half-moves.
+func MarkOf(g *pgn.Game, i int) Mark {
+	m := Mark{
+		Ply: int32(g.Start.Ply() + i), Count: 1, Value: ValueOf(g.Result), Clock: g.ClockAt(i),
+		Eval: g.EvalAt(i), Move: -1, Best: -1,
+	}
+	if m.Clock < 0 {
+		m.Clock = nan
+	}
+	if i < len(g.Moves) {
+		m.Move = encode.MoveIndex(g.Moves[i], g.Start.Chess960(), false)
+	}
+	return m
+}
+
+// bytesOf views a value without pointers as bytes.
+func bytesOf[T any](v *T) []byte { return table.Bytes(unsafe.Slice(v, 1)) }
+
+// take copies a value from the start of b, and returns the rest.
+func take[T any](v *T, b []byte) []byte { return b[copy(bytesOf(v), b):] }
+
+func appendHeader(dst []byte, id int64, at Place, k kind) []byte {
+	dst = be.AppendUint32(be.AppendUint64(dst, uint64(id)), uint32(at.Piece))
+	return append(be.AppendUint64(dst, uint64(at.Offset)), byte(k))
+}
+
+// AppendWhole appends the entry of a game that gives all its positions.
+func AppendWhole(dst []byte, piece int, file string, g *pgn.Game) []byte {
+	dst = appendHeader(dst, GameID(g), Place{piece, g.Offset}, wholeGame)
+	return appendSlice(appendSlice(appendGame(dst, g, dataset.SourceGame, file), g.Evals), g.Clocks)
+}
+
+// AppendMarked appends the entry of a game that gives only the marked rows, and
+// those of any AppendLoose from the same piece.
+func AppendMarked(dst []byte, piece int, g *dataset.Game, marks ...Mark) []byte {
+	dst = appendHeader(dst, g.ID, Place{piece, g.Offset}, markedGame)
+	return append(appendGame(dst, &g.Game, g.Source, g.File), table.Bytes(marks)...)
+}
+
+// AppendLoose appends the entry of one row of a dataset that is read as input.
+func AppendLoose(dst []byte, piece int, gameID int64, m *Mark) []byte {
+	return append(appendHeader(dst, gameID, Place{piece, math.MaxInt64}, looseMarks), bytesOf(m)...)
+}
+
+// AppendRecord appends the entry of a record of a list of positions.
+func AppendRecord(dst []byte, piece int, file string, r *positions.Record) []byte {
+	g := dataset.Game{ID: recordID(r), Source: dataset.SourceList, File: file}
+	g.Start, g.Result, g.Line, g.Offset = r.Position, r.Result, r.Line, r.Offset
+	m, chess960 := MarkOf(&g.Game, 0), r.Position.Chess960()
+	m.Source, m.Value, m.Eval = dataset.SourceList, r.Value, r.Eval
+	m.Move, m.Best = encode.MoveIndex(r.Move, chess960, false), encode.MoveIndex(r.Best, chess960, false)
+	return AppendMarked(dst, piece, &g, m)
+}
+
+// AppendHeldGame appends the entry that says that the dataset has a game.
+// source is that of the rows it came with.
+func AppendHeldGame(dst []byte, gameID int64, source int8) []byte {
+	if source == dataset.SourceMined {
+		return appendHeader(dst, gameID, Place{}, heldGame)
+	}
+	return appendHeader(dst, gameID, Place{}, heldRows)
+}
+
+// AppendHeldRow appends the entry that says that the dataset has a row.
+func AppendHeldRow(dst []byte, gameID int64, ply int32, source int8) []byte {
+	if source != dataset.SourceMined {
+		return appendHeader(dst, gameID, Place{}, heldRows)
+	}
+	return append(appendHeader(dst, gameID, Place{}, heldMined), bytesOf(&Mark{Ply: ply})...)
+}
+
+func appendSlice[T any](dst []byte, values []T) []byte {
+	raw := table.Bytes(values)
+	return append(le.AppendUint32(dst, uint32(len(raw))), raw...)
+}
+
+func appendText(dst []byte, text string) []byte {
+	return append(le.AppendUint32(dst, uint32(len(text))), text...)
+}
+
+// cut splits off what appendSlice or appendText wrote.
+func cut(b []byte) (field, rest []byte) {
+	end := 4 + le.Uint32(b)
+	return b[4:end], b[end:]
+}
+
+// copyValues replaces values with those in raw, which need not be aligned.
+func copyValues[T any](values []T, raw []byte) []T {
+	values = table.Resize(values, len(raw)/int(unsafe.Sizeof(*new(T))))
+	copy(table.Bytes(values), raw)
+	return values
+}

@@ -1,0 +1,288 @@
+package spill
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/dataset/internal/schema"
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// Tally counts what became of games and positions.
+type Tally struct {
+	Rows     [Sections]int64
+	Skipped  map[string]int64 // games, by reason
+	Removed  map[string]int64 // positions, by reason
+	Rejoined int64
+}
+
+// NewTally returns an empty tally.
+func NewTally() Tally { return Tally{Skipped: map[string]int64{}, Removed: map[string]int64{}} }
+
+// Add adds other's counts to t's.
+func (t *Tally) Add(other *Tally) {
+	for section, n := range other.Rows {
+		t.Rows[section] += n
+	}
+	for reason, n := range other.Skipped {
+		t.Skipped[reason] += n
+	}
+	for reason, n := range other.Removed {
+		t.Removed[reason] += n
+	}
+	t.Rejoined += other.Rejoined
+}
+
+// An Expander turns sorted entries into records of rows and of the games table.
+// It serves one goroutine.
+type Expander struct {
+	Form   dataset.Form
+	Seed   uint64
+	Filter *filter.Filter
+	Emit   func(record []byte) error
+	Tally  Tally
+
+	group  group
+	stored storedGame
+	game   pgn.Game
+	keep   []bool
+	boards []quad // of the game so far
+	record []byte
+}
+
+// Add takes the next entry.
+func (e *Expander) Add(entry []byte) error {
+	var h header
+	body := take(&h, entry)
+	if id := int64(be.Uint64(h.id[:])); id != e.group.id {
+		if err := e.Flush(); err != nil {
+			return err
+		}
+		e.group.id = id
+	}
+	e.group.add(&h, body)
+	return nil
+}
+
+// Flush emits the game whose entries were added last.
+func (e *Expander) Flush() error {
+	g := &e.group
+	defer g.reset(0)
+	if g.copies == 0 {
+		return nil
+	}
+	if g.copies > 1 {
+		e.Tally.Skipped["duplicate"] += g.copies - 1
+	}
+	if !g.whole && len(g.marks) == 0 && g.held {
+		e.Tally.Skipped["duplicate"]++
+		return nil
+	}
+	stored, err := e.load()
+	if err != nil {
+		return err
+	}
+	if err := e.choose(); err != nil {
+		return err
+	}
+	if len(g.marks) == 0 {
+		e.Tally.Skipped["no_position_passes"]++
+		return nil
+	}
+	section := Shares{e.Form.Val, e.Form.Test}.sectionOf(lineHash(&e.game.Start, e.game.Moves))
+	if err := e.emitRows(section); err != nil {
+		return err
+	}
+	return e.emitGame(section, stored)
+}
+
+// load decodes the group's game and completes its marks. It returns the game's
+// bytes without its labels.
+func (e *Expander) load() (stored []byte, err error) {
+	g, game := &e.group, &e.game
+	labels := e.stored.cut(g.game)
+	if game.Start, err = e.stored.startPosition(); err != nil {
+		return nil, err
+	}
+	game.Moves, game.Result = copyValues(game.Moves, e.stored.moves), e.stored.result
+	sorted := len(g.marks) == 0
+	if g.whole {
+		evals, rest := cut(labels)
+		clocks, _ := cut(rest)
+		game.Evals, game.Clocks = copyValues(game.Evals, evals), copyValues(game.Clocks, clocks)
+		for i := range len(game.Moves) + 1 {
+			g.marks = append(g.marks, MarkOf(game, i))
+		}
+	}
+	if !sorted {
+		sortMarks(g.marks)
+	}
+	return g.game[:len(g.game)-len(labels)], nil
+}
+
+// replay calls visit with each mark and its position, and keeps e.boards.
+func (e *Expander) replay(visit func(*Mark, *board.Position) error) error {
+	position, marks := e.game.Start, e.group.marks
+	first := int32(position.Ply())
+	e.boards = append(e.boards[:0], quadOf(&position))
+	for i := range marks {
+		index := int(marks[i].Ply - first)
+		if index < 0 || index > len(e.game.Moves) {
+			return fmt.Errorf("game %d from %s has no ply %d, which a row names", e.group.id, e.stored.file, marks[i].Ply)
+		}
+		for len(e.boards) <= index {
+			position.Play(e.game.Moves[len(e.boards)-1])
+			e.boards = append(e.boards, quadOf(&position))
+		}
+		if err := visit(&marks[i], &position); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// choose drops the marks that the position filters turn down.
+func (e *Expander) choose() error {
+	if !e.Filter.ChecksPositions() {
+		return nil
+	}
+	players := [2]string{string(e.stored.players[0]), string(e.stored.players[1])}
+	needsMoves := e.Filter.Options().SkipCaptures
+	e.keep = e.keep[:0]
+	err := e.replay(func(m *Mark, p *board.Position) error {
+		row := filter.Row{Position: p, Eval: m.Eval, Clock: pgn.NoClock, Mover: players[p.Turn()]}
+		if m.Clock >= 0 {
+			row.Clock = m.Clock
+		}
+		if needsMoves {
+			row.Move, row.Best = legalMove(p, m.Move, m.Flipped), legalMove(p, m.Best, m.Flipped)
+		}
+		reason := e.Filter.Position(&row)
+		if e.keep = append(e.keep, reason == ""); reason != "" {
+			e.Tally.Removed[reason]++
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if n := e.Filter.Thin(uint64(e.group.id), e.keep); n > 0 {
+		e.Tally.Removed[filter.PerGame] += int64(n)
+	}
+	kept := e.group.marks[:0]
+	for i, m := range e.group.marks {
+		if e.keep[i] {
+			kept = append(kept, m)
+		}
+	}
+	e.group.marks = kept
+	return nil
+}
+
+func legalMove(p *board.Position, index int16, flipped bool) board.Move {
+	if index < 0 {
+		return board.NoMove
+	}
+	move, _ := encode.DecodeMove(p, index, flipped) // NoMove if it is not legal
+	return move
+}
+
+func (e *Expander) emitRows(section uint8) error {
+	e.record = slices.Grow(e.record[:0], rowSize)[:rowSize]
+	shared := row{
+		section: section, result: schema.StoreResult(e.game.Result), chess960: e.stored.chess960,
+		gameLength: int16(len(e.game.Moves)), whiteRating: e.stored.elo[0], blackRating: e.stored.elo[1],
+	}
+	if e.stored.source == dataset.SourceList {
+		shared.gameLength = -1
+	}
+	be.PutUint64(shared.gameID[:], uint64(e.group.id))
+	*view[row](e.record) = shared
+	e.Tally.Rows[section] += int64(len(e.group.marks))
+	return e.replay(e.emitRow)
+}
+
+// emitRow completes the row in e.record.
+func (e *Expander) emitRow(m *Mark, p *board.Position) error {
+	e.record = e.record[:rowSize]
+	r, flipped, last := view[row](e.record), e.Form.Flips(p.Turn()), len(e.boards)-1
+	state := encode.StateOf(p, flipped)
+	r.board, r.blackToMove, r.castling, r.enPassant = e.boards[last].flipIf(flipped), state.BlackToMove, state.Castling, state.EnPassant
+	r.halfmoveClock = int16(min(p.HalfmoveClock(), math.MaxInt16))
+	r.setLabels(m, flipped)
+	if e.Form.Dedupe {
+		be.PutUint64(r.key[:], sectionKey(0, xxh3.Hash(e.record[keySize:positionEnd])))
+	} else {
+		r.shuffle(e.Seed)
+	}
+	for back := 1; back <= e.Form.History; back++ {
+		earlier := e.boards[max(last-back, 0)].flipIf(flipped)
+		e.record = append(e.record, bytesOf(&earlier)...)
+	}
+	if e.Form.FEN {
+		e.record = p.AppendFEN(e.record)
+	}
+	return e.Emit(e.record)
+}
+
+func (r *row) setLabels(m *Mark, flipped bool) {
+	be.PutUint32(r.ply[:], uint32(m.Ply))
+	r.source, r.count, r.clock, r.evalSource = m.Source, m.Count, m.Clock, m.EvalSource
+	r.value, r.eval, r.move, r.best = m.Value, m.Eval, m.Move, m.Best
+	if flipped != m.Flipped {
+		r.value, r.eval, r.move, r.best = 1-m.Value, m.Eval.For(board.Black), flipMove(m.Move), flipMove(m.Best)
+	}
+	if math.IsNaN(float64(r.value)) {
+		r.value = nan // arithmetic may change a NaN's bits, and they are stored
+	}
+	if r.eval == board.NoScore {
+		r.evalSource = -1
+	}
+}
+
+// flippedMoves gives each index of the move table with its ranks mirrored.
+var flippedMoves = func() (flipped [encode.MoveCount]int16) {
+	names := encode.Moves()
+	for i, name := range names {
+		text := []byte(name)
+		text[1], text[3] = '1'+'8'-text[1], '1'+'8'-text[3]
+		index, _ := slices.BinarySearch(names, string(text))
+		flipped[i] = int16(index)
+	}
+	return flipped
+}()
+
+func flipMove(index int16) int16 {
+	if index < 0 || index >= encode.MoveCount {
+		return -1
+	}
+	return flippedMoves[index]
+}
+
+// emitGame enters the game in the games table, unless it is there.
+func (e *Expander) emitGame(section uint8, stored []byte) error {
+	ordinary := slices.ContainsFunc(e.group.marks, func(m Mark) bool { return m.Source != dataset.SourceMined })
+	if e.group.held {
+		e.Tally.Skipped["already_stored"]++
+		if ordinary {
+			e.Tally.Rejoined++
+		}
+		return nil
+	}
+	// A later append learns from the source whether the game has ordinary rows.
+	if facts := view[gameFacts](stored); !ordinary {
+		facts.source = dataset.SourceMined
+	} else if facts.source == dataset.SourceMined {
+		facts.source = dataset.SourceGame
+	}
+	e.Tally.Rows[Games]++
+	e.record = appendTableRow(e.record[:0], e.group.id, section, stored)
+	return e.Emit(e.record)
+}

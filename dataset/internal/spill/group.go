@@ -1,0 +1,97 @@
+package spill
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/chessmill/chessmill/dataset"
+)
+
+// A group gathers the entries of one game, and settles which of them count.
+// Ordinary rows come from the first input that has any, and each mined row from
+// the first that has its ply.
+type group struct {
+	id     int64
+	copies int64 // of the game in the input
+
+	held, heldRows bool
+	// hasRows says that ordinary rows have been found, and rowsPiece where.
+	hasRows   bool
+	rowsPiece [4]byte
+	gamePiece [4]byte // of the latest copy
+
+	game  []byte // the first copy, or the one that gave the ordinary rows
+	whole bool   // game is followed by evals and clocks, and gives all its rows
+	marks []Mark
+	mined map[int32]bool // by ply
+	spare []Mark
+}
+
+func (g *group) reset(id int64) {
+	clear(g.mined)
+	*g = group{id: id, game: g.game[:0], marks: g.marks[:0], mined: g.mined, spare: g.spare}
+}
+
+func (g *group) add(h *header, body []byte) {
+	switch h.kind {
+	case heldGame:
+		g.held = true
+	case heldRows:
+		g.held, g.heldRows = true, true
+	case heldMined:
+		g.claimMined(view[Mark](body).Ply)
+	case looseMarks:
+		// Without its game, which a filter must have removed, a row is dropped.
+		if g.copies > 0 && g.gamePiece == h.piece {
+			g.addMarks(h, body, !g.hasRows || g.rowsPiece == h.piece)
+		}
+	default:
+		g.addCopy(h, body)
+	}
+}
+
+func (g *group) addCopy(h *header, body []byte) {
+	g.copies++
+	g.gamePiece = h.piece
+	if h.kind == wholeGame && !g.hasRows && !g.heldRows {
+		g.game, g.whole, g.hasRows, g.rowsPiece = append(g.game[:0], body...), true, true, h.piece
+		return
+	}
+	marks := new(storedGame).cut(body)
+	if g.copies == 1 {
+		g.game = append(g.game, body[:len(body)-len(marks)]...)
+	}
+	if h.kind == markedGame {
+		g.addMarks(h, marks, !g.hasRows)
+	}
+}
+
+func (g *group) addMarks(h *header, raw []byte, ordinaryToo bool) {
+	g.spare = copyValues(g.spare, raw)
+	for _, m := range g.spare {
+		switch {
+		case m.Source == dataset.SourceMined:
+			if g.claimMined(m.Ply) {
+				g.marks = append(g.marks, m)
+			}
+		case ordinaryToo && !g.heldRows:
+			g.marks, g.hasRows, g.rowsPiece = append(g.marks, m), true, h.piece
+		}
+	}
+}
+
+// claimMined reports whether a ply had no mined row until now.
+func (g *group) claimMined(ply int32) bool {
+	if g.mined[ply] {
+		return false
+	}
+	if g.mined == nil {
+		g.mined = map[int32]bool{}
+	}
+	g.mined[ply] = true
+	return true
+}
+
+func sortMarks(marks []Mark) {
+	slices.SortFunc(marks, func(a, b Mark) int { return cmp.Or(cmp.Compare(a.Ply, b.Ply), cmp.Compare(a.Source, b.Source)) })
+}

@@ -1,0 +1,94 @@
+package spill
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+// A Merger joins the rows of each position into one, in bounded memory however
+// many they are. It takes rows in their sorted order, and serves one goroutine.
+type Merger struct {
+	Seed  uint64
+	Emit  func(record []byte) error
+	Tally Tally
+
+	first []byte // the row that stands for the position
+	count int64
+
+	valueSum    float64
+	valueWeight int64
+
+	evalWeights [1 << 16]int64
+	evals       []board.Score // those with a weight
+	evalWeight  int64
+}
+
+// Add takes the next row. One that was merged before weighs as much as the rows
+// that it stands for.
+func (m *Merger) Add(record []byte) error {
+	if len(m.first) == 0 || !bytes.Equal(record[:positionEnd], m.first[:positionEnd]) {
+		if err := m.Flush(); err != nil {
+			return err
+		}
+		m.first = append(m.first, record...)
+	} else {
+		m.Tally.Removed["dedupe"]++
+	}
+	r, first := view[row](record), view[row](m.first)
+	if r.section != first.section {
+		return nil
+	}
+	weight := int64(r.count)
+	m.count += weight
+	if !math.IsNaN(float64(r.value)) {
+		// The conversion forbids a fused multiply-add, which would differ between processors.
+		m.valueSum += float64(float64(r.value) * float64(weight))
+		m.valueWeight += weight
+	}
+	if r.eval != board.NoScore {
+		if m.evalWeight == 0 {
+			first.evalSource = r.evalSource
+		}
+		if m.evalWeights[uint16(r.eval)] == 0 {
+			m.evals = append(m.evals, r.eval)
+		}
+		m.evalWeights[uint16(r.eval)] += weight
+		m.evalWeight += weight
+	}
+	return nil
+}
+
+// Flush emits the position whose rows were added last.
+func (m *Merger) Flush() error {
+	if len(m.first) == 0 {
+		return nil
+	}
+	r := view[row](m.first)
+	r.count, r.eval = int32(min(m.count, math.MaxInt32)), m.takeMedian()
+	if m.valueWeight > 0 {
+		r.value = float32(m.valueSum / float64(m.valueWeight))
+	}
+	r.shuffle(m.Seed)
+	m.Tally.Rows[r.section]++
+	record := m.first
+	m.first, m.count, m.valueSum, m.valueWeight = m.first[:0], 0, 0, 0
+	return m.Emit(record)
+}
+
+// takeMedian returns the lower median of the evals, and forgets them.
+func (m *Merger) takeMedian() board.Score {
+	slices.Sort(m.evals)
+	median, left := board.NoScore, (m.evalWeight+1)/2
+	for _, eval := range m.evals {
+		if left > 0 {
+			median = eval
+		}
+		left -= m.evalWeights[uint16(eval)]
+		m.evalWeights[uint16(eval)] = 0
+	}
+	m.evals, m.evalWeight = m.evals[:0], 0
+	return median
+}

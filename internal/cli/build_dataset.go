@@ -1,0 +1,194 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/internal/sample"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+func init() {
+	register(func(a *app) *cobra.Command { return newBuildCommand(a).Command })
+}
+
+// buildCommand is build-dataset. Other commands can set its flags and call run.
+type buildCommand struct {
+	*app
+	*cobra.Command
+	out  string
+	opts build.Options
+}
+
+func newBuildCommand(a *app) *buildCommand {
+	c := &buildCommand{app: a, opts: build.Defaults()}
+	c.Command = &cobra.Command{
+		Use:   "build-dataset [INPUT...]",
+		Short: "Turn games and positions into shuffled shards",
+		Long: `Reads PGN, .lpgn, FEN, EPD, CSV or other datasets from files, folders or "-",
+compressed or not, and writes every position as a row of shuffled Arrow or Parquet
+shards, split by game into train, val and test. Without input it uses the built-in
+sample. An interrupted build goes on when it is typed again.`,
+		Example: `  chessmill build-dataset --spec 12x8x8 --flip games.pgn.zst
+  chessmill build-dataset --layout packed --min-elo 2000 --memory 512MiB --out strong archive/
+  chessmill build-dataset --append more-games.pgn
+  chessmill build-dataset --dedupe --format parquet --out merged shards labels.csv`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			began := time.Now()
+			summary, err := c.run(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			return a.result(summary, func(w io.Writer) { printBuildSummary(w, summary, time.Since(began)) })
+		},
+	}
+	c.addFlags()
+	return c
+}
+
+func (c *buildCommand) addFlags() {
+	cmd, flags, o := c.Command, c.Flags(), &c.opts
+	flags.SortFlags = false
+	flags.StringVar(&c.out, "out", "shards", "the dataset's `folder`")
+	flags.Var((*specValue)(&o.Spec), "spec", "the shape of a board")
+	_ = cmd.RegisterFlagCompletionFunc("spec", cobra.FixedCompletions([]string{"12x8x8", "6x8x8", "768", "384"}, cobra.ShellCompDirectiveNoFileComp))
+	flags.BoolVar(&o.Flip, "flip", false, "show every position from the mover's side")
+	flags.IntVar(&o.History, "history", 0, "earlier positions to store with each, up to 32")
+	choiceFlag(cmd, &o.Layout, "layout", "boards as tensors, bitboards or lists of indexes", "dense", "packed", "sparse")
+	choiceFlag(cmd, &o.FileFormat, "format", "file format", "arrow", "parquet")
+	choiceFlag(cmd, &o.Compression, "compression", "(default lz4 for Arrow, zstd for Parquet)", "lz4", "zstd", "none")
+	flags.BoolVar(&o.FEN, "fen", false, "add a column with each position's FEN")
+	flags.Var((*positive)(&o.Buckets), "buckets", "training shards (default: one for each million rows)")
+	flags.Var((*positive)(&o.ChunkSize), "chunk-size", "rows in a record batch or row group")
+	flags.Uint64Var(&o.Seed, "seed", o.Seed, "seed of the shuffle")
+	flags.Float64Var(&o.Val, "val", o.Val, "share of the games for validation")
+	flags.Float64Var(&o.Test, "test", o.Test, "share of the games for testing")
+	flags.BoolVar(&o.Dedupe, "dedupe", false, "merge the rows of each position into one")
+	flags.BoolVar(&o.SkipDraws, "skip-draws", false, "leave out drawn games")
+	flags.BoolVar(&o.Append, "append", false, "add to the dataset, in its own settings")
+	flags.BoolVar(&o.Force, "force", false, "replace the dataset")
+	flags.BoolVar(&o.Strict, "strict", false, "fail at the first faulty game")
+	threadsFlag(cmd, &o.Threads)
+	memoryFlag(cmd, &o.Memory)
+	addFilterFlags(cmd, &o.Filters)
+	addScoreFlags(cmd, (*positions.Options)(&o.Scores))
+}
+
+type specValue encode.Spec
+
+func (s *specValue) String() string        { return encode.Spec(*s).String() }
+func (s *specValue) Type() string          { return "12x8x8|6x8x8|768|384" }
+func (s *specValue) Set(text string) error { return (*encode.Spec)(s).UnmarshalText([]byte(text)) }
+
+// run builds the dataset from the inputs, or from the sample if there are none.
+func (c *buildCommand) run(ctx context.Context, inputs []string) (*build.Summary, error) {
+	opts, err := c.options()
+	if err != nil {
+		return nil, err
+	}
+	if len(inputs) == 0 {
+		c.notef("no input given: using the built-in sample of engine games")
+		inputs, opts.Stdin, opts.StdinName = []string{"-"}, bytes.NewReader(sample.PGN), sample.Name
+	}
+	defer limitResources(opts.Threads, opts.Memory)()
+	return build.Run(ctx, c.out, inputs, opts)
+}
+
+// limitResources holds the runtime to a command's flags until restore is called.
+// Without a limit, garbage could double the memory in use.
+func limitResources(threads int, memory int64) (restore func()) {
+	const headroom = 160 << 20
+	oldThreads := runtime.GOMAXPROCS(min(threads, runtime.GOMAXPROCS(0)))
+	oldLimit := debug.SetMemoryLimit(min(memory, math.MaxInt64-headroom) + headroom)
+	return func() {
+		runtime.GOMAXPROCS(oldThreads)
+		debug.SetMemoryLimit(oldLimit)
+	}
+}
+
+// options checks the flags, and connects the build to the terminal.
+func (c *buildCommand) options() (build.Options, error) {
+	opts := c.opts
+	if opts.Append && opts.Force {
+		return opts, usagef("--append adds to a dataset and --force replaces it; give one of them")
+	}
+	if err := opts.Validate(); err != nil {
+		return opts, usagef("%w", err)
+	}
+	warnOfFault := c.faultWarner()
+	opts.Stdin, opts.Progress = c.stdin, c.progress.report
+	opts.Fault = func(f *pgn.Fault) { _ = warnOfFault(f) }
+	opts.Note = func(text string) { c.notef("%s", text) }
+	opts.Warn = func(text string) { c.warnf("%s", text) }
+	if d, err := dataset.Open(c.out); opts.Append && err == nil {
+		return opts, c.checkAppend(d)
+	}
+	return opts, nil
+}
+
+// checkAppend refuses a flag that was given and that the dataset contradicts.
+func (c *buildCommand) checkAppend(d *dataset.Dataset) error {
+	for _, setting := range []struct {
+		flag  string
+		value any
+	}{
+		{"spec", d.Spec}, {"flip", d.Flip}, {"history", d.History}, {"layout", d.Layout}, {"format", d.FileFormat},
+		{"compression", d.Compression}, {"fen", d.FEN}, {"chunk-size", d.ChunkSize}, {"val", d.Val}, {"test", d.Test},
+		{"dedupe", d.Dedupe},
+	} {
+		if flag := c.Flags().Lookup(setting.flag); flag.Changed && flag.Value.String() != fmt.Sprint(setting.value) {
+			return fmt.Errorf("%s was built with --%s=%v, so rows with --%[2]s=%[4]s cannot be appended; leave the flag out, or build another dataset",
+				c.out, setting.flag, setting.value, flag.Value)
+		}
+	}
+	return nil
+}
+
+// printBuildSummary says what was kept and skipped; took may be 0 if it is unknown.
+func printBuildSummary(w io.Writer, s *build.Summary, took time.Duration) {
+	fmt.Fprintf(w, "games:     %s read, %s kept\n", thousands(s.Games.Read), thousands(s.Games.Kept))
+	if len(s.Games.Skipped) > 0 {
+		fmt.Fprintf(w, "  skipped: %s\n", reasonCounts(s.Games.Skipped))
+	}
+	if s.Faults > 0 {
+		fmt.Fprintf(w, "  faulty:  %s, listed in skipped.jsonl\n", thousands(s.Faults))
+	}
+	fmt.Fprintf(w, "rows:      %s\n", splitCounts(s.Rows))
+	if len(s.Removed) > 0 {
+		fmt.Fprintf(w, "  removed: %s\n", reasonCounts(s.Removed))
+	}
+	if totalRows(s.Total) != totalRows(s.Rows) {
+		fmt.Fprintf(w, "  in all:  %s\n", splitCounts(s.Total))
+	}
+	if s.Shards == 0 {
+		fmt.Fprintf(w, "nothing is new, so %s is unchanged\n", s.Dir)
+		return
+	}
+	fmt.Fprintf(w, "wrote %d shards, %.1f MB, to %s", s.Shards, float64(s.Bytes)/1e6, s.Dir)
+	if took > 0 {
+		fmt.Fprintf(w, " in %.1f s", took.Seconds())
+	}
+	fmt.Fprintln(w)
+}
+
+func totalRows(rows map[dataset.Split]int64) int64 {
+	return rows[dataset.Train] + rows[dataset.Val] + rows[dataset.Test]
+}
+
+func splitCounts(rows map[dataset.Split]int64) string {
+	return fmt.Sprintf("%s (%s train, %s val, %s test)", thousands(totalRows(rows)),
+		thousands(rows[dataset.Train]), thousands(rows[dataset.Val]), thousands(rows[dataset.Test]))
+}
