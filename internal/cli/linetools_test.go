@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -42,5 +43,32 @@ func TestLineToolsMatchTheOriginals(t *testing.T) {
 				t.Errorf("%s: OUT%s is\n%s\nwant\n%s", command, suffix, got, want)
 			}
 		}
+	}
+}
+
+func TestInterruptedPGN2LineLeavesNothing(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("one process cannot send another Ctrl-C")
+	}
+	dir := t.TempDir()
+	cmd := exec.Command("chessmill", "pgn2line", "--memory", "1MiB", "-", filepath.Join(dir, "out.lpgn"))
+	games, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	for spilled := []string(nil); err == nil && spilled == nil; spilled, _ = filepath.Glob(filepath.Join(dir, "*", "*.run")) {
+		_, err = games.Write(bytes.Repeat([]byte("[Event \"Cup\"]\n\n1. e4 *\n\n"), 10_000))
+	}
+	if err == nil {
+		err = cmd.Process.Signal(os.Interrupt)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
+		t.Errorf("got %v", err)
+	}
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
 	}
 }
