@@ -166,6 +166,18 @@ func TestThinIsUniformAndSeeded(t *testing.T) {
 	}
 }
 
+func TestSampleNeedsNoWellMixedHash(t *testing.T) {
+	f, kept := newFilter(t, Options{SampleGames: 0.25}, 0), 0
+	for id := range uint64(4000) {
+		if f.Sample(id) == "" {
+			kept++
+		}
+	}
+	if kept < 900 || kept > 1100 {
+		t.Errorf("a quarter of 4000 came to %d", kept)
+	}
+}
+
 func Example() {
 	f, err := New(Options{MinElo: 2000, TimeControls: []string{"blitz", "rapid"}}, 1)
 	if err != nil {

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -27,10 +28,16 @@ func (f *Filter) Game(g *pgn.Game) (reason string) {
 // ChecksTags reports whether Game can turn anything down.
 func (f *Filter) ChecksTags() bool { return len(f.tagChecks) > 0 }
 
-// Sample applies Options.SampleGames to a well-mixed hash of a game. A smaller
-// share is thus a part of any larger one.
+// Sample applies Options.SampleGames to a hash of a game. A smaller share is
+// thus a part of any larger one.
 func (f *Filter) Sample(hash uint64) (reason string) {
-	if share := f.opts.SampleGames; share > 0 && float64(hash>>11) >= share*(1<<53) {
+	if f.opts.SampleGames == 0 {
+		return ""
+	}
+	// Mixed again, as a game's id also decides its place in a dataset.
+	var random rand.PCG
+	random.Seed(hash, hash)
+	if float64(random.Uint64()>>11) >= f.opts.SampleGames*(1<<53) {
 		return "sample_games"
 	}
 	return ""

@@ -18,11 +18,9 @@ type Check struct {
 // A tally counts the labels that favour the side with more material, and the other side.
 type tally struct{ with, against int64 }
 
-// Only clear cases count.
-const (
-	clearLead  = 3 // in pawns of material
-	clearScore = 1 // in centipawns, so that pawns read as centipawns count too
-)
+// clearScore is the least that counts as favouring a side. Below it lie the
+// positions in the middle of an exchange, where material says nothing.
+const clearScore = 100
 
 // Add takes a record into account.
 func (c *Check) Add(r *Record) {
@@ -36,7 +34,7 @@ func (c *Check) Add(r *Record) {
 		}
 	}
 	lead, turn := material(&r.Position), r.Position.Turn()
-	if max(lead, -lead) < clearLead {
+	if lead == 0 {
 		return
 	}
 	if r.Eval != board.NoScore && max(r.Eval, -r.Eval) >= clearScore {
