@@ -115,12 +115,12 @@ func TestOptionsAndDescription(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for rows, want := range map[string]string{
-		"$w,500\n$b,500\n":   "",
-		"$w,500\n$b,-500\n":  "--score-view mover",
-		"$w,-500\n$b,-500\n": "100% of the scores run against the material",
-		"$w,5.2\n$b,4.9\n":   "--score-unit pawns",
-		"$w,1\n$b,0\n":       "--result-view mover",
-		"$W ce 9\n$B ce 9\n": "--score-view white",
+		"$w,500\n$b,500\n":       "",
+		"$w,500\n$b,-500\n":      "--score-view mover",
+		"$w,-500\n$b,-500\n":     "100% of the scores run against the material",
+		"$w,5.2\n$b,4.9\n":       "--score-unit pawns",
+		"$w,1\n$b,0\n":           "--result-view mover",
+		"$W ce 500\n$B ce 500\n": "--score-view white",
 	} {
 		_, _, warnings := read(strings.Repeat(rows, 10), Options{})
 		if got := strings.Join(warnings, "\n"); len(warnings) != min(len(want), 1) || !strings.Contains(got, want) {
