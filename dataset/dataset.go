@@ -91,6 +91,21 @@ const remedy = "restore it from a copy, or build the dataset again"
 // Hash returns the SHA-256 of the manifest, which holds those of all shards.
 func (d *Dataset) Hash() string { return d.hash }
 
+// Field describes a column of the shards.
+type Field struct {
+	Name string `json:"name"`
+	Type string `json:"type"` // such as "int16" or "int8[12,8,8]"
+}
+
+// Schema lists the columns of the shards in their stored order.
+func (d *Dataset) Schema() []Field {
+	fields := make([]Field, len(d.rows.Fields))
+	for i, f := range d.rows.Fields {
+		fields[i] = Field{f.Name, f.TypeName()}
+	}
+	return fields
+}
+
 func (d *Dataset) path(shard int) string {
 	return filepath.Join(d.Dir, filepath.FromSlash(d.Shards[shard].Path))
 }
@@ -181,6 +196,32 @@ func (d *Dataset) Chunks(split Split) ([]Chunk, error) {
 		all = append(all, chunks...)
 	}
 	return all, nil
+}
+
+// Locate finds the chunk that holds a split's row, counted from 0, and the
+// row's place in it.
+func (d *Dataset) Locate(split Split, row int64) (Chunk, int, error) {
+	left := row
+	for i, shard := range d.Shards {
+		if shard.Split != split || row < 0 {
+			continue
+		}
+		if left >= shard.Rows {
+			left -= shard.Rows
+			continue
+		}
+		chunks, err := d.ShardChunks(i)
+		if err != nil {
+			return Chunk{}, 0, err
+		}
+		for _, c := range chunks {
+			if left < int64(c.Rows) {
+				return c, int(left), nil
+			}
+			left -= int64(c.Rows)
+		}
+	}
+	return Chunk{}, 0, fmt.Errorf("%s has %d %s rows, counted from 0, so there is no row %d", d.Dir, d.Rows[split], split, row)
 }
 
 // ShardChunks lists the chunks of Shards[shard].

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -22,6 +23,7 @@ import (
 
 func init() {
 	register(func(a *app) *cobra.Command { return newBuildCommand(a).Command })
+	stagedCommands["build-dataset"] = stagedCommand{plan: newBuildPlanner, report: reportStagedBuild}
 }
 
 // buildCommand is build-dataset. Other commands can set its flags and call run.
@@ -105,6 +107,32 @@ func (c *buildCommand) run(ctx context.Context, inputs []string) (*build.Summary
 	}
 	defer limitResources(opts.Threads, opts.Memory)()
 	return build.Run(ctx, c.out, inputs, opts)
+}
+
+func newBuildPlanner(a *app, work string) *cobra.Command {
+	c := newBuildCommand(a)
+	pieceSize := int64(256 << 20)
+	c.Flags().Var((*byteSize)(&pieceSize), "piece-size", "how much of a plain file one task reads")
+	c.Args = needInputs
+	c.RunE = func(cmd *cobra.Command, args []string) error {
+		opts, err := c.options()
+		if err != nil {
+			return err
+		}
+		return build.Plan(cmd.Context(), work, c.out, args, pieceSize, opts)
+	}
+	return c.Command
+}
+
+func reportStagedBuild(a *app, result json.RawMessage) error {
+	var summary build.Summary
+	if err := json.Unmarshal(result, &summary); err != nil {
+		return err
+	}
+	for _, warning := range summary.Warnings {
+		a.warnf("%s", warning)
+	}
+	return a.result(summary, func(w io.Writer) { printBuildSummary(w, &summary, 0) })
 }
 
 // limitResources holds the runtime to a command's flags until restore is called.

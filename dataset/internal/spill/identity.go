@@ -8,6 +8,7 @@ package spill
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -50,7 +51,7 @@ func (s Shares) sectionOf(lineHash uint64) uint8 {
 func GameID(g *pgn.Game) int64 {
 	hash := hashNumbers(lineHash(&g.Start, g.Moves), g.Start.HalfmoveClock(), g.Start.MoveNumber(), int(g.Result))
 	for _, text := range [...]string{g.Tag("White"), g.Tag("Black"), g.Date()} {
-		hash = xxh3.HashStringSeed(text, hash)
+		hash = xxh3.HashStringSeed(strings.TrimSpace(text), hash)
 	}
 	return int64(hash >> 1)
 }

@@ -60,6 +60,10 @@ func newParquetWriter(out *bytes.Buffer, s *Schema) *file.Writer {
 		parquet.WithCompression(parquetCodec(s.Compression)),
 		parquet.WithDictionaryDefault(false),
 		parquet.WithStats(false),
+		// Arrow's code for the levels of version 1 pages takes quadratic time.
+		// That for version 2 needs every list to fit in a batch.
+		parquet.WithDataPageVersion(parquet.DataPageV2),
+		parquet.WithBatchSize(1 << 13),
 	}
 	nodes := make(schema.FieldList, len(s.Fields))
 	for i, f := range s.Fields {

@@ -9,6 +9,8 @@ package table
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"unsafe"
 )
 
@@ -63,6 +65,18 @@ type Field struct {
 	// Null in an integer column.
 	Nullable bool
 	Null     int64
+}
+
+// TypeName spells the field's type for people, as in "int8[12,8,8]".
+func (f *Field) TypeName() string {
+	name := [...]string{
+		Bool: "bool", Int8: "int8", Int16: "int16", Int32: "int32", Int64: "int64", Float32: "float32",
+		String: "string", Tensor: "int8", Words: "uint64", ListInt8: "list of int8", ListInt16: "list of int16",
+	}[f.Type]
+	if f.Type.isFixed() {
+		name += strings.ReplaceAll(fmt.Sprint(f.Shape), " ", ",")
+	}
+	return name
 }
 
 // items is the number of items in each row of a column without offsets.

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/encode"
+)
+
+// inspectedRow is one row of a dataset as inspect shows it. Labels are as
+// stored, in the row's view; the FEN and the moves are those of the real game.
+type inspectedRow struct {
+	Split dataset.Split `json:"split"`
+	Row   int64         `json:"row"`
+	Shard string        `json:"shard"`
+	Board []string      `json:"board"` // as stored, rank 8 first
+	FEN   string        `json:"fen"`
+
+	Value      *float32     `json:"value"`
+	Result     *int8        `json:"result"`
+	Eval       *board.Score `json:"eval"`
+	EvalSource *int16       `json:"eval_source"`
+	Move       string       `json:"move,omitempty"`
+	Best       string       `json:"best,omitempty"`
+	Ply        int32        `json:"ply"`
+	Clock      *float32     `json:"clock"`
+	Source     int8         `json:"source"`
+	Count      int32        `json:"count,omitempty"`
+	GameID     int64        `json:"game_id"`
+
+	// Only findGame sets these.
+	File string            `json:"file,omitempty"`
+	Line int64             `json:"line,omitempty"`
+	Tags map[string]string `json:"tags,omitempty"`
+	PGN  string            `json:"pgn,omitempty"`
+}
+
+func inspectRow(d *dataset.Dataset, split dataset.Split, n int64) (*inspectedRow, error) {
+	chunk, i, err := d.Locate(split, n)
+	if err != nil {
+		return nil, err
+	}
+	var b dataset.Batch
+	if err := d.Read(chunk, dataset.AllColumns&^(dataset.History|dataset.FEN), &b); err != nil {
+		return nil, err
+	}
+	position, err := d.Position(&b, i)
+	if err != nil {
+		return nil, fmt.Errorf("%s row %d of %s: %w", split, n, d.Dir, err)
+	}
+	moveText := func(index int16) string {
+		move, err := encode.DecodeMove(&position, index, d.Flips(position.Turn()))
+		if err != nil {
+			return ""
+		}
+		return move.UCI(position.Chess960())
+	}
+	row := &inspectedRow{
+		Split: split, Row: n, Shard: d.Shards[chunk.Shard].Path,
+		Board: strings.Split(strings.TrimSpace(b.Board[i].String()), "\n"), FEN: position.FEN(),
+		Value: orNull(b.Value[i], math.IsNaN(float64(b.Value[i]))), Result: orNull(b.Result[i], b.Result[i] == dataset.NoResult),
+		Eval: orNull(b.Eval[i], b.Eval[i] == board.NoScore), EvalSource: orNull(b.EvalSource[i], b.EvalSource[i] < 0),
+		Move: moveText(b.Move[i]), Best: moveText(b.Best[i]), Clock: orNull(b.Clock[i], math.IsNaN(float64(b.Clock[i]))),
+		Ply: b.Ply[i], Source: b.Source[i], GameID: b.GameID[i],
+	}
+	if d.Dedupe {
+		row.Count = b.Count[i]
+	}
+	return row, nil
+}
+
+func orNull[T any](value T, null bool) *T {
+	if null {
+		return nil
+	}
+	return &value
+}
+
+func (r *inspectedRow) findGame(d *dataset.Dataset) error {
+	game, err := d.Game(r.GameID)
+	if err != nil {
+		return err
+	}
+	r.File, r.Line, r.Tags = game.File, game.Line, map[string]string{}
+	for _, tag := range game.Tags {
+		r.Tags[tag.Name] = tag.Value
+	}
+	if game.Source != dataset.SourceList {
+		r.PGN = string(game.AppendPGN(nil, func(move int) string {
+			if game.Start.Ply()+move+1 == int(r.Ply) {
+				return "this row"
+			}
+			return ""
+		}))
+	}
+	return nil
+}
+
+func (r *inspectedRow) print(w io.Writer) {
+	source := map[int8]string{dataset.SourceGame: "a game", dataset.SourceList: "a list", dataset.SourceMined: "mining"}[r.Source]
+	if r.Count > 1 {
+		source += fmt.Sprintf(", merged from %s rows", thousands(int(r.Count)))
+	}
+	facts := []string{
+		"fen     " + r.FEN,
+		"value   " + compactJSON(r.Value) + " (result " + compactJSON(r.Result) + ")",
+		"eval    " + compactJSON(r.Eval) + " (source " + compactJSON(r.EvalSource) + ")",
+		"move    " + compactJSON(orNull(r.Move, r.Move == "")),
+		"best    " + compactJSON(orNull(r.Best, r.Best == "")),
+		"ply     " + fmt.Sprint(r.Ply),
+		"game    " + fmt.Sprint(r.GameID),
+		"from    " + source,
+	}
+	fmt.Fprintf(w, "%s row %d, in %s:\n", r.Split, r.Row, r.Shard)
+	for rank, squares := range r.Board {
+		fmt.Fprintf(w, "  %s   %s\n", squares, facts[rank])
+	}
+	if r.File != "" {
+		fmt.Fprintf(w, "\n%s, line %d\n", r.File, r.Line)
+	}
+	if r.PGN != "" {
+		fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(r.PGN))
+	}
+}
+
+// compactJSON spells a plain value, or null, without quotes.
+func compactJSON(value any) string {
+	text, _ := json.Marshal(value)
+	return strings.ReplaceAll(string(text), `"`, "")
+}
