@@ -1,11 +1,11 @@
 package encode
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"strings"
-	"unsafe"
+
+	"github.com/chessmill/chessmill/internal/kernel"
 )
 
 // Spec names the form of a board's tensor. The zero value is Spec12x8x8.
@@ -85,34 +85,16 @@ func (s Spec) Decode(tensor []int8) (Planes, error) {
 	if len(tensor) != s.Size() {
 		return Planes{}, fmt.Errorf("a %s tensor has %d values, not %d", s, s.Size(), len(tensor))
 	}
-	// Eight squares at a time: a byte's lowest bit says that there is a piece,
-	// and its highest that the piece is Black's.
-	const lowBits = 0x0101010101010101
-	raw := unsafe.Slice((*byte)(unsafe.Pointer(&tensor[0])), len(tensor))
-	var planes Planes
-	var stray uint64
-	for plane := range len(raw) / 64 {
-		squares := (*[64]byte)(raw[64*plane:])
-		var present, negative uint64
-		for rank := range 8 {
-			word := binary.LittleEndian.Uint64(squares[8*rank:])
-			low, high := word&lowBits, word>>7&lowBits
-			stray |= word ^ (low | high*0xff)
-			present |= gatherBytes(low) << (8 * rank)
-			negative |= gatherBytes(high) << (8 * rank)
-		}
-		planes[plane] = present &^ negative
-		if s.signed() {
-			planes[6+plane] = negative
-		} else {
-			stray |= negative
-		}
+	var planes, negative Planes
+	count := len(tensor) / 64
+	valid := kernel.Signs(planes[:count], negative[:count], tensor)
+	if s.signed() {
+		copy(planes[count:], negative[:count])
+	} else if negative != (Planes{}) {
+		valid = false
 	}
-	if stray != 0 {
+	if !valid {
 		return Planes{}, fmt.Errorf("the tensor holds a value that %s does not use", s)
 	}
 	return planes, nil
 }
-
-// gatherBytes packs eight bytes, each 0 or 1, into eight bits.
-func gatherBytes(word uint64) uint64 { return word * 0x0102040810204080 >> 56 }

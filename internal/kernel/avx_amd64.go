@@ -142,3 +142,6 @@ func avx2TanhGradient(delta, out []Row, one float32)
 
 //go:noescape
 func avx2Adam(weights, mean, meanSquare, gradient []Row, constants *[10]float32)
+
+//go:noescape
+func avx2Signs(positive, negative []uint64, values []int8) (stray uint32)

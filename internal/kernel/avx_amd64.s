@@ -3665,3 +3665,42 @@ loop1:
 done1:
 	VZEROUPPER
 	RET
+
+// func avx2Signs(positive []uint64, negative []uint64, values []int8) (stray uint32)
+// Requires: AVX, AVX2
+TEXT ·avx2Signs(SB), NOSPLIT, $0-76
+	MOVQ   values_base+48(FP), AX
+	MOVQ   values_len+56(FP), CX
+	SHLQ   $0x00, CX
+	ADDQ   AX, CX
+	MOVQ   positive_base+0(FP), DX
+	MOVQ   negative_base+24(FP), BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y3, Y3, Y3
+	CMPQ   AX, CX
+	JAE    done1
+
+loop1:
+	VMOVUPS   (AX), Y1
+	VPABSB    Y1, Y2
+	VPOR      Y2, Y3, Y3
+	VPMOVMSKB Y1, SI
+	MOVL      SI, (BX)
+	LEAQ      4(BX), BX
+	VPCMPGTB  Y0, Y1, Y1
+	VPMOVMSKB Y1, SI
+	MOVL      SI, (DX)
+	LEAQ      4(DX), DX
+	LEAQ      32(AX), AX
+	CMPQ      AX, CX
+	JB        loop1
+
+done1:
+	MOVL         $0x7e7e7e7e, SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	VPADDUSB     Y1, Y3, Y1
+	VPMOVMSKB    Y1, SI
+	MOVL         SI, stray+72(FP)
+	VZEROUPPER
+	RET

@@ -17,3 +17,11 @@ func accelerated() []*Set {
 	}
 	return []*Set{avx512, avx2}
 }
+
+// signs calls directly, not through a Set, so that its arguments can stay on the stack.
+func signs(positive, negative []uint64, values []int8) bool {
+	if cpu.X86.HasAVX2 {
+		return avx2Signs(positive, negative, values) == 0
+	}
+	return portableSigns(positive, negative, values)
+}

@@ -4,3 +4,7 @@ package kernel
 
 // Every 64-bit Arm that Go runs on has NEON.
 func accelerated() []*Set { return []*Set{neon} }
+
+func signs(positive, negative []uint64, values []int8) bool {
+	return portableSigns(positive, negative, values)
+}

@@ -3,3 +3,7 @@
 package kernel
 
 func accelerated() []*Set { return nil }
+
+func signs(positive, negative []uint64, values []int8) bool {
+	return portableSigns(positive, negative, values)
+}

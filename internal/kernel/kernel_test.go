@@ -122,6 +122,29 @@ func TestAdamMakesNoDenormals(t *testing.T) {
 	})
 }
 
+func TestSigns(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for odd := range 256 {
+		words := 1 + odd%5
+		values, masks := make([]int8, 64*words), make([]uint64, 2*words)
+		for i := range values {
+			values[i] = int8(random.IntN(3) - 1)
+		}
+		values[random.IntN(len(values))] = int8(odd)
+		valid := odd <= 1 || odd == 255
+		for _, signs := range []func(positive, negative []uint64, values []int8) bool{Signs, portableSigns} {
+			if signs(masks[:words], masks[words:], values) != valid {
+				t.Fatalf("wrong verdict on the value %d", int8(odd))
+			}
+			for i, v := range values {
+				if got := int8(masks[i/64]>>(i%64)&1) - int8(masks[words+i/64]>>(i%64)&1); valid && got != v {
+					t.Fatalf("value %d is %d, not %d", i, got, v)
+				}
+			}
+		}
+	}
+}
+
 func TestLengthsAreChecked(t *testing.T) {
 	s, rows := Best(), make([]Row, 8)
 	for name, call := range map[string]func(){

@@ -59,6 +59,7 @@ func main() {
 	decls := writeSet(machine(x86), "avx512", "Set", float32Kernels) + writeSet(x86, "avx512bf16", "BF16", bf16Kernels)
 	x86.wide = false
 	decls += writeSet(machine(x86), "avx2", "Set", float32Kernels)
+	decls += writeKernel(x86, "avx2Signs", "(positive, negative []uint64, values []int8) (stray uint32)", signs)
 	save("avx_amd64", x86.assembly(), decls)
 
 	decls = writeSet(machine(arm), "neon", "Set", float32Kernels)
@@ -73,13 +74,17 @@ func writeSet[M machine](m M, set, setType string, kernels []kernel[M]) string {
 	}
 	for _, k := range kernels {
 		name := set + strings.ToUpper(k.name[:1]) + k.name[1:]
-		m.begin(name, must(gotypes.ParseSignature("func("+withoutAliases.Replace(k.params)+")")))
-		k.write(m)
-		m.end()
 		fmt.Fprintf(&fields, "%s: %s,\n", k.name, name)
-		fmt.Fprintf(&funcs, "//go:noescape\nfunc %s(%s)\n\n", name, k.params)
+		funcs.WriteString(writeKernel(m, name, "("+k.params+")", k.write))
 	}
 	return fmt.Sprintf("var %s = &%s{\n%s}\n\n%s", set, setType, &fields, &funcs)
+}
+
+func writeKernel[M machine](m M, name, signature string, write func(M)) string {
+	m.begin(name, must(gotypes.ParseSignature("func"+withoutAliases.Replace(signature))))
+	write(m)
+	m.end()
+	return fmt.Sprintf("//go:noescape\nfunc %s%s\n\n", name, signature)
 }
 
 var withoutAliases = strings.NewReplacer("HalfRow", "[16]uint32", "RowPair", "[32]uint32", "Row", "[32]float32")
