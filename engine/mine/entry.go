@@ -1,0 +1,89 @@
+package mine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/chessmill/chessmill/engine/uci"
+)
+
+// entry is the outcome for a stretch of one game's walk. The engines' work ends
+// in entries, and every output is made from entries alone, so it does not
+// matter whether they are fresh, replayed from a journal or made elsewhere.
+type entry struct {
+	// Began, in a journal's first entry only, has the sizes of [Files] before the job.
+	Began *[3]int64 `json:",omitempty"`
+
+	cursor
+	Counts   map[verdict]int64 `json:",omitempty"`
+	Game     *game             `json:",omitempty"` // if there are findings
+	Findings []finding         `json:",omitempty"`
+}
+
+// cursor is the last position examined.
+type cursor struct {
+	Number int64  // of its game; 0 before the first
+	Chain  uint64 // of that game
+	Played int
+}
+
+// searchGames examines the positions that come after the cursor, and hands
+// their entries to emit in order. An entry ends with its game, or when due
+// says so; what is done when an error comes is emitted too.
+func (e *examiner) searchGames(ctx context.Context, pool uci.Pool, games gameSource, after cursor,
+	due func() bool, emit func(*entry) error,
+) error {
+	var open *entry
+	finish := func() error {
+		done := open
+		if open = nil; done == nil {
+			return nil
+		}
+		return emit(done)
+	}
+	produce := func(ctx context.Context, send func(*candidate) error) error {
+		return e.sendCandidates(ctx, games, after, send)
+	}
+	err := inOrder(ctx, pool, produce, e.examine, func(c *candidate) error {
+		if open == nil {
+			open = &entry{Counts: map[verdict]int64{}}
+		}
+		open.cursor = cursor{c.game.Number, c.game.Chain, c.Played}
+		open.Counts[c.Verdict]++
+		if c.Verdict == kept || c.Verdict == disagreed || c.Verdict == dull || c.searched && e.KeepAll {
+			open.Game, open.Findings = c.game, append(open.Findings, c.finding)
+		}
+		if c.Played == c.game.firstExamined(e.Rules.StartMove) || due() {
+			return finish()
+		}
+		return nil
+	})
+	return cmp.Or(err, finish())
+}
+
+func (e *examiner) sendCandidates(ctx context.Context, games gameSource, after cursor, send func(*candidate) error) error {
+	reached := after.Number == 0
+	err := games(ctx, func(g *game) error {
+		if g.Number < after.Number {
+			return ctx.Err()
+		}
+		if g.Number == after.Number && g.Chain != after.Chain {
+			return errInputChanged
+		}
+		reached = true
+		candidates := e.walk(g)
+		for i := range candidates {
+			if g.Number == after.Number && candidates[i].Played >= after.Played {
+				continue
+			}
+			if err := send(&candidates[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil && !reached {
+		return errInputChanged
+	}
+	return err
+}

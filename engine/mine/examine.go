@@ -1,0 +1,156 @@
+package mine
+
+import (
+	"context"
+	"log/slog"
+	"math"
+	"slices"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// A screened position goes on if the short search shows this much of the
+// disagreement that is asked for.
+const screenedDisagreement = 0.75
+
+// candidate is one position on its way through the miner.
+type candidate struct {
+	game *game
+	// history is the game's positions up to this one.
+	history  []board.Position
+	searched bool // in full, with a best line to show for it
+	finding
+}
+
+// finding is what is known of a position once it has been examined.
+type finding struct {
+	Played  int // half-moves of the game that lead to it
+	Verdict verdict
+	analysis
+	Disagreement float64 `json:",omitempty"`
+}
+
+func (c *candidate) position() *board.Position { return &c.history[c.Played] }
+
+func (c *candidate) fen() fenOf { return fenOf{c.position()} }
+
+// examiner decides about positions. Its methods may run on many goroutines.
+type examiner struct {
+	*Options
+	filter  *filter.Filter
+	network *model.Network // or nil
+	log     *slog.Logger
+}
+
+// walk lists a game's positions from the last move backwards. Those that need
+// no search have their verdict.
+func (e *examiner) walk(g *game) []candidate {
+	positions := make([]board.Position, 0, len(g.Moves)+1)
+	for _, p := range g.Positions() {
+		positions = append(positions, *p)
+	}
+	var candidates []candidate
+	var wanted []bool
+	players := [2]string{g.Tag("White"), g.Tag("Black")}
+	for i := len(g.Moves) - 1; i >= g.firstExamined(e.Rules.StartMove); i-- {
+		c := candidate{game: g, history: positions[:i+1], finding: finding{Played: i}}
+		p := c.position()
+		if c.Verdict = e.Rules.beforeSearch(p); c.Verdict == undecided {
+			c.Verdict = verdict(e.filter.Position(&filter.Row{Position: p, Eval: g.EvalAt(i), Clock: g.ClockAt(i), Mover: players[p.Turn()]}))
+		}
+		candidates, wanted = append(candidates, c), append(wanted, c.Verdict == undecided)
+	}
+	e.filter.Thin(g.hash(0), wanted)
+	for i := range candidates {
+		if c := &candidates[i]; c.Verdict == undecided && !wanted[i] {
+			c.Verdict = filter.PerGame
+		}
+	}
+	return candidates
+}
+
+// examine gives a position its verdict.
+func (e *examiner) examine(ctx context.Context, engine *uci.Engine, c *candidate) error {
+	if c.Verdict == undecided && e.Screen.Nodes > 0 {
+		if err := e.search(ctx, engine, c, uci.Limits{Nodes: e.Screen.Nodes}); err != nil {
+			return err
+		}
+		if c.Verdict == undecided && !e.passesScreen(c) {
+			c.Verdict = screenedOut
+		}
+	}
+	if c.Verdict == undecided {
+		if err := e.search(ctx, engine, c, e.Engines.Limits); err != nil {
+			return err
+		}
+	}
+	if c.Verdict == undecided {
+		e.judge(c)
+	}
+	if !slices.Contains([]verdict{kept, disagreed, dull}, c.Verdict) {
+		e.log.Warn("skipped", "reason", c.Verdict, "game", c.game.Number, "position", c.fen())
+	}
+	return nil
+}
+
+// search fills in the candidate's analysis, or its verdict if the engine cannot.
+func (e *examiner) search(ctx context.Context, engine *uci.Engine, c *candidate, limits uci.Limits) (err error) {
+	request := uci.Request{
+		Start: c.game.Start, Moves: c.game.Moves[:c.Played], Limits: limits, NewGame: e.Engines.repeatable(),
+		Watch: func(line uci.Line) bool {
+			reason := c.add(line, &e.Rules, limits.MoveTime > 0 && line.Time >= e.MinTime)
+			if reason != undecided {
+				e.log.Warn("stopped early", "reason", reason, "after", line.Time, "game", c.game.Number, "position", c.fen())
+			}
+			return reason != undecided
+		},
+	}
+	c.Verdict, err = searchTwice(e.log, c.fen(), func() error {
+		c.analysis = newAnalysis()
+		_, err := engine.Search(ctx, request)
+		return err
+	})
+	if c.PV = c.PV[:min(len(c.PV), maxPVLength)]; e.Engines.repeatable() {
+		c.Time = 0
+	}
+	return err
+}
+
+func (e *examiner) passesScreen(c *candidate) bool {
+	return e.Screen.passes(&e.Rules, c.position(), &c.analysis) ||
+		e.network != nil && math.Abs(e.disagreement(c)) >= screenedDisagreement*e.Disagree
+}
+
+func (e *examiner) judge(c *candidate) {
+	p := c.position()
+	c.Verdict = e.Rules.afterSearch(p, &c.analysis)
+	if c.Best == board.NoScore {
+		return
+	}
+	e.log.Info("searched", "game", c.game.Number, "position", c.fen(), "move", p.SAN(c.PV[0]),
+		"best", int(c.Best), "second", int(c.Second), "depth", c.Depth, "complexity", c.Complexity)
+	row := filter.Row{Position: p, Best: c.PV[0], Eval: c.Best, Clock: pgn.NoClock, Mover: c.game.Tag(p.Turn().String())}
+	if reason := e.filter.Position(&row); reason != "" {
+		c.Verdict = verdict(reason)
+		return
+	}
+	c.searched = true
+	if e.network != nil && c.Verdict != kept {
+		if d := e.disagreement(c); math.Abs(d) >= e.Disagree {
+			c.Verdict, c.Disagreement = disagreed, d
+		}
+	}
+}
+
+// disagreement is the network's expected score for the mover less the engine's.
+func (e *examiner) disagreement(c *candidate) float64 {
+	network := e.network.Predict(c.history...)
+	if c.position().Turn() == board.Black {
+		network = 1 - network
+	}
+	return network - 1/(1+math.Exp(-float64(c.Best)*e.network.EvalScale))
+}

@@ -1,0 +1,213 @@
+package mine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/engine/uci"
+)
+
+// What becomes of a row, beside the faults that mining has too.
+const (
+	labelled   verdict = "labelled"
+	settled    verdict = "settled"
+	hasEval    verdict = "has_eval"
+	impossible verdict = "impossible_position"
+	noScore    verdict = "no_score"
+)
+
+// keptHashRows is the length of a block with [LabelOptions.KeepHash]. Blocks
+// begin at multiples of it, so a label never depends on who searched it or when.
+const keptHashRows = 64
+
+// labels are the outcome for some rows of one chunk, in the form that they are stored in.
+type labels struct {
+	Chunk  dataset.Chunk
+	First  int           // row of the chunk
+	Eval   []board.Score // NoScore leaves the row alone
+	Best   []int16
+	Counts map[verdict]int64
+}
+
+// block is rows that one engine searches one after the other.
+type block struct {
+	chunk dataset.Chunk
+	batch *dataset.Batch
+	first int
+	rows  []rowLabel
+}
+
+type rowLabel struct {
+	verdict verdict
+	eval    board.Score
+	best    int16
+}
+
+// labeller searches the rows of a dataset. Its methods may run on many goroutines.
+type labeller struct {
+	*LabelOptions
+	data *dataset.Dataset
+	log  *slog.Logger
+}
+
+func newLabeller(o *LabelOptions) (*labeller, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	data, err := dataset.Open(o.Dataset)
+	return &labeller{LabelOptions: o, data: data, log: orSilent(o.Log)}, err
+}
+
+// chunks lists all chunks of rows, in the order of the manifest.
+func (l *labeller) chunks() (chunks []dataset.Chunk, rows int64, err error) {
+	for i, shard := range l.data.Shards {
+		if shard.Split == dataset.Games {
+			continue
+		}
+		more, err := l.data.ShardChunks(i)
+		if err != nil {
+			return nil, 0, err
+		}
+		chunks, rows = append(chunks, more...), rows+shard.Rows
+	}
+	return chunks, rows, nil
+}
+
+// searchRows labels the chunks' rows from one row number up to another, and
+// hands the labels to emit in order. They end with their chunk, or when due
+// says so; what is done when an error comes is emitted too.
+func (l *labeller) searchRows(ctx context.Context, pool uci.Pool, chunks []dataset.Chunk, from, to int64,
+	due func() bool, emit func(*labels) error,
+) error {
+	var open *labels
+	finish := func() error {
+		done := open
+		if open = nil; done == nil {
+			return nil
+		}
+		return emit(done)
+	}
+	produce := func(_ context.Context, send func(*block) error) error { return l.sendBlocks(chunks, from, to, send) }
+	err := inOrder(ctx, pool, produce, l.searchBlock, func(b *block) error {
+		if open == nil {
+			open = &labels{Chunk: b.chunk, First: b.first, Counts: map[verdict]int64{}}
+		}
+		for _, row := range b.rows {
+			open.Eval, open.Best = append(open.Eval, row.eval), append(open.Best, row.best)
+			open.Counts[row.verdict]++
+		}
+		if b.first+len(b.rows) == b.chunk.Rows || due() {
+			return finish()
+		}
+		return nil
+	})
+	return cmp.Or(err, finish())
+}
+
+// sendBlocks sends the blocks that begin in the range.
+func (l *labeller) sendBlocks(chunks []dataset.Chunk, from, to int64, send func(*block) error) error {
+	length := 1
+	if l.KeepHash {
+		length = keptHashRows
+	}
+	var passed int64
+	for _, chunk := range chunks {
+		var batch *dataset.Batch
+		for first := 0; first < chunk.Rows && passed < to && passed+int64(chunk.Rows) > from; first += length {
+			if row := passed + int64(first); row < from || row >= to {
+				continue
+			}
+			if batch == nil {
+				batch = new(dataset.Batch)
+				if err := l.data.Read(chunk, dataset.PositionColumns|dataset.Eval, batch); err != nil {
+					return err
+				}
+			}
+			if err := send(&block{chunk, batch, first, make([]rowLabel, min(length, chunk.Rows-first))}); err != nil {
+				return err
+			}
+		}
+		passed += int64(chunk.Rows)
+	}
+	return nil
+}
+
+func (l *labeller) searchBlock(ctx context.Context, engine *uci.Engine, b *block) error {
+	request := uci.Request{Limits: l.Engines.Limits, NewGame: l.Engines.repeatable()}
+	for i := range b.rows {
+		row, err := &b.rows[i], error(nil)
+		*row = rowLabel{verdict: hasEval, eval: board.NoScore, best: -1}
+		if !l.All && b.batch.Eval[b.first+i] != board.NoScore {
+			continue
+		}
+		if request.Start, err = l.data.Position(b.batch, b.first+i); errors.Is(err, board.ErrImpossible) {
+			row.verdict = impossible
+			continue
+		}
+		if err == nil {
+			err = l.searchRow(ctx, engine, &request, row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// searchRow labels the request's position. Once the engine has searched, the
+// request no longer clears the hash.
+func (l *labeller) searchRow(ctx context.Context, engine *uci.Engine, request *uci.Request, row *rowLabel) (err error) {
+	p := &request.Start
+	var result uci.Result
+	if row.verdict = settled; p.HasLegalMove() {
+		row.verdict, err = searchTwice(l.log, fenOf{p}, func() (err error) {
+			result, err = engine.Search(ctx, *request)
+			return err
+		})
+		if err != nil || row.verdict != undecided {
+			return err
+		}
+		request.NewGame = false
+		if row.verdict = labelled; result.Score == board.NoScore {
+			row.verdict = noScore
+			return nil
+		}
+	} else if p.InCheck() {
+		result.Score = board.MateIn(0)
+	}
+	if row.eval = result.Score; !l.data.Flip {
+		row.eval = result.Score.For(p.Turn())
+	}
+	row.best = encode.MoveIndex(result.Best, p.Chess960(), l.data.Flip && p.Turn() == board.Black)
+	return nil
+}
+
+func (l *labeller) newRewriter(engine, work string) (*build.Rewriter, error) {
+	return build.NewRewriter(l.data, l.Out, work, l.Engines.labeller(engine, 1), l.Force)
+}
+
+// rewriteShard writes a shard with its labels, which are in the order of their rows.
+func rewriteShard(ctx context.Context, rewriter *build.Rewriter, shard int, all []*labels) (dataset.Shard, error) {
+	return rewriter.Shard(ctx, shard, runtime.GOMAXPROCS(0), func(chunk dataset.Chunk, batch *dataset.Batch) error {
+		for ; len(all) > 0 && all[0].Chunk == chunk; all = all[1:] {
+			for i, eval := range all[0].Eval {
+				if row := all[0].First + i; eval != board.NoScore {
+					batch.Eval[row], batch.EvalSource[row], batch.Best[row] = eval, rewriter.EvalSource(), all[0].Best[i]
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// fenOf puts off making a FEN until a message is really written.
+type fenOf struct{ *board.Position }
+
+func (f fenOf) LogValue() slog.Value { return slog.StringValue(f.FEN()) }

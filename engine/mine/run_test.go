@@ -1,0 +1,302 @@
+package mine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/ucitest"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+func TestMain(m *testing.M) {
+	ucitest.MainIfAsked()
+	os.Exit(m.Run())
+}
+
+const builtIn = ""
+
+// randomGames writes games of random moves, which are full of missed wins.
+func randomGames(t *testing.T, start board.Position, games, length int) string {
+	var text []byte
+	random := rand.New(rand.NewPCG(1, 2))
+	for range games {
+		g, p := pgn.Game{Start: start, Result: board.WhiteWins}, start
+		g.SetTag("White", `Player "A"`)
+		for len(g.Moves) < length && p.HasLegalMove() {
+			legal := p.LegalMoves(nil)
+			g.Moves = append(g.Moves, legal[random.IntN(len(legal))])
+			p.Play(g.Moves[len(g.Moves)-1])
+		}
+		text = g.AppendPGN(text, nil)
+	}
+	path := filepath.Join(t.TempDir(), "games.pgn")
+	write(t, path, text)
+	return path
+}
+
+func write(t *testing.T, path string, text []byte) {
+	t.Helper()
+	if err := os.WriteFile(path, text, 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newJob returns options that write to a new folder, and find much in little time.
+func newJob(t *testing.T, games string, engine string) Options {
+	dir := t.TempDir()
+	rules := withTiers([3]Tier{{2000, 300}, {300, 100}, {100, 0}})
+	rules.KeepObviousCaptures = true
+	return Options{
+		Inputs: []string{games}, Rules: rules, JournalDir: dir,
+		Engines: Engines{Program: engine, Limits: uci.Limits{Nodes: 1000}, Workers: 2},
+		Files:   Files{filepath.Join(dir, "kept.epd"), filepath.Join(dir, "kept.pgn"), filepath.Join(dir, "dull.epd")},
+	}
+}
+
+func mustRun(t *testing.T, o Options) Summary {
+	t.Helper()
+	summary, err := Run(t.Context(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return summary
+}
+
+// contents returns the files in a folder and below it.
+func contents(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		files[filepath.ToSlash(path[len(dir)+1:])] = string(text)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// interrupt runs a job until it has done the given number of positions.
+func interrupt(t *testing.T, o Options, positions int64) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	o.Progress = func(_ string, done, _ int64) {
+		if done >= positions {
+			cancel()
+		}
+	}
+	if _, err := Run(ctx, o); !errors.Is(err, context.Canceled) {
+		t.Fatalf("the interrupted job gave %v", err)
+	}
+}
+
+func TestWalkLength(t *testing.T) {
+	late := *position(t, "4k3/pppppppp/8/8/8/8/PPPPPPPP/4K3 b - - 0 40")
+	for _, c := range []struct {
+		start                   board.Position
+		length, startMove, want int
+	}{
+		{board.Start(), 92, 16, 63},
+		{board.Start(), 30, 16, 1},
+		{board.Start(), 29, 16, 0},
+		{board.Start(), 10, 1, 10},
+		{board.Start(), 10, -5, 10},
+		{late, 10, 16, 10},
+		{late, 10, 42, 8},
+	} {
+		g := game{Game: pgn.Game{Start: c.start, Moves: make([]board.Move, c.length)}}
+		if got := c.length - g.firstExamined(c.startMove); got != c.want {
+			t.Errorf("%d half-moves from ply %d, start move %d: %d positions, want %d", c.length, c.start.Ply(), c.startMove, got, c.want)
+		}
+	}
+}
+
+func TestSameBytesForAnyWorkers(t *testing.T) {
+	chess960 := *position(t, "bqnb1rkr/pp3ppp/3ppn2/2p5/5P2/P2P4/NPP1P1PP/BQ1BNRKR w HFhf - 2 9")
+	for _, c := range []struct {
+		engine string
+		start  board.Position
+	}{{"built-in", board.Start()}, {"built-in", chess960}, {"stockfish", board.Start()}, {"stockfish", chess960}, {"toga2", board.Start()}} {
+		t.Run(c.engine, func(t *testing.T) {
+			engine := builtIn
+			if c.engine != "built-in" {
+				engine = testenv.Program(t, c.engine)
+			}
+			games := randomGames(t, c.start, 4, 50)
+			one, three := newJob(t, games, engine), newJob(t, games, engine)
+			one.Engines.Workers, three.Engines.Workers = 1, 3
+			summary := mustRun(t, one)
+			mustRun(t, three)
+			files := contents(t, one.JournalDir)
+			if !maps.Equal(files, contents(t, three.JournalDir)) {
+				t.Error("one worker and three differ")
+			}
+			if n := strings.Count(files["kept.epd"]+files["dull.epd"], " acs 0; "); n == 0 || int64(n) != summary.Kept+summary.Dull || summary.Engine.Restarts != 0 {
+				t.Errorf("%d records, %+v", n, summary)
+			}
+		})
+	}
+}
+
+// Each round is interrupted further on, and then made to look killed: the
+// files lose an end that the journal has, and the journal gains half an entry.
+func TestResumeLosesAndDoublesNothing(t *testing.T) {
+	games := randomGames(t, board.Start(), 40, 60)
+	whole, broken := newJob(t, games, builtIn), newJob(t, games, builtIn)
+	for _, o := range []Options{whole, broken} {
+		write(t, o.Files.EPD, []byte("an earlier line without its end, r"))
+	}
+	want := mustRun(t, whole)
+	random := rand.New(rand.NewPCG(3, 4))
+	for done := int64(150); done < want.Positions-600; done += 100 {
+		interrupt(t, broken, done)
+		for name, text := range contents(t, broken.JournalDir) {
+			if strings.HasSuffix(name, "journal.jsonl") {
+				text += `{"Number":`
+			} else {
+				text = text[:max(40, len(text)-random.IntN(700))]
+			}
+			write(t, filepath.Join(broken.JournalDir, name), []byte(text))
+		}
+	}
+	shown := int64(0)
+	broken.Kept, broken.Engines.Workers = func(*Find) { shown++ }, 1
+	got := mustRun(t, broken)
+	if files := contents(t, broken.JournalDir); len(files) != 3 || !maps.Equal(files, contents(t, whole.JournalDir)) {
+		t.Error("the files differ from those of a job that was left in peace")
+	}
+	if got.Resumed == 0 || got.Engine.Searches >= want.Engine.Searches || shown != want.Kept || !maps.Equal(got.Skipped, want.Skipped) {
+		t.Errorf("%d shown\ngot  %+v\nwant %+v", shown, got, want)
+	}
+}
+
+func TestResumeKeepsWhatOthersAppended(t *testing.T) {
+	games := randomGames(t, board.Start(), 30, 60)
+	o := newJob(t, games, builtIn)
+	interrupt(t, o, 100)
+	write(t, o.Files.EPD, []byte(contents(t, o.JournalDir)["kept.epd"]+"someone else's line\n"))
+	summary := mustRun(t, o)
+	if text := contents(t, o.JournalDir)["kept.epd"]; !strings.Contains(text, "\nsomeone") || int64(strings.Count(text, "\n")) != summary.Kept+1 {
+		t.Errorf("%d kept, but:\n%s", summary.Kept, text)
+	}
+}
+
+func TestResumeRefusesChangedGames(t *testing.T) {
+	games := randomGames(t, board.Start(), 30, 60)
+	o := newJob(t, games, builtIn)
+	interrupt(t, o, 100)
+	text, _ := os.ReadFile(games)
+	for _, changed := range [][]byte{bytes.Replace(text, []byte("Player"), []byte("Other"), 1), nil} {
+		write(t, games, changed)
+		if _, err := Run(t.Context(), o); !errors.Is(err, errInputChanged) {
+			t.Errorf("got %v", err)
+		}
+	}
+	write(t, games, text)
+	if mustRun(t, o).Resumed == 0 {
+		t.Error("the journal was lost")
+	}
+}
+
+func TestSameJobTwiceAtOnce(t *testing.T) {
+	o := newJob(t, randomGames(t, board.Start(), 1, 32), builtIn)
+	second := o
+	o.Progress = func(string, int64, int64) {
+		if _, err := Run(t.Context(), second); err == nil || !strings.Contains(err.Error(), "another chessmill process") {
+			t.Errorf("the second job gave %v", err)
+		}
+	}
+	mustRun(t, o)
+}
+
+func TestFaultsCostOnlyTheirPosition(t *testing.T) {
+	engine := ucitest.Program(t, `
+		once go  w
+		info depth 9 multipv 2 score cp 590 time 7 pv $2
+		!exit
+		on go  b
+		bestmove a1a1`)
+	o := newJob(t, randomGames(t, board.Start(), 1, 4), engine)
+	o.Rules.StartMove, o.Engines.Workers = 1, 1
+	if s := mustRun(t, o); s.Kept != 2 || s.Skipped["engine_fault"] != 2 || s.Engine.Searches != 7 {
+		t.Errorf("%+v", s)
+	}
+}
+
+func TestEngineThatCannotRestartEndsTheJob(t *testing.T) {
+	engine := ucitest.Program(t, "once uci\nuciok\nonce uci\nuciok\non uci\n!exit\nonce go\n!exit")
+	o := newJob(t, randomGames(t, board.Start(), 60, 60), engine)
+	if _, err := Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), "does not speak UCI") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestScreenOnlyRemoves(t *testing.T) {
+	games := randomGames(t, board.Start(), 8, 60)
+	full, screened := newJob(t, games, builtIn), newJob(t, games, builtIn)
+	full.Engines.Limits.Nodes, screened.Engines.Limits.Nodes = 10000, 10000
+	screened.Screen = Screen{Nodes: 500, Margin: 50}
+	all, some := mustRun(t, full), mustRun(t, screened)
+	if some.Kept == 0 || some.Engine.Nodes > all.Engine.Nodes*3/4 {
+		t.Errorf("full %+v\nscreened %+v", all, some)
+	}
+	records := contents(t, full.JournalDir)["kept.epd"]
+	for record := range strings.Lines(contents(t, screened.JournalDir)["kept.epd"]) {
+		if !strings.Contains(records, record) {
+			t.Errorf("only with the screen: %s", record)
+		}
+	}
+}
+
+// The network counts material, and the engine calls every position level.
+func TestDisagreement(t *testing.T) {
+	network := testenv.Root("testdata", "checkpoints", "format1.safetensors")
+	engine := ucitest.Program(t, "on go\ninfo depth 1 multipv 1 score cp 0 time 0 pv $1\nbestmove $1")
+	for fen, want := range map[string]int{"4k3/p7/8/8/8/8/P7/4K3 w - - 0 20": 0, "4k3/p7/8/8/8/8/P7/1QQ1K3 w - - 0 20": 2} {
+		games := filepath.Join(t.TempDir(), "game.pgn")
+		write(t, games, []byte(`[FEN "`+fen+`"]`+"\n\n20. a3 a6 *"))
+		o := newJob(t, games, engine)
+		var finds []*Find
+		o.Model, o.Disagree, o.Kept = network, 0.3, func(f *Find) { finds = append(finds, f) }
+		if s := mustRun(t, o); len(finds) != want || s.Disagreements != int64(want) {
+			t.Errorf("%s: %+v", fen, s)
+		}
+		for _, f := range finds {
+			if overrates := f.Position.Turn() == board.White; overrates != (f.Disagreement > 0) {
+				t.Errorf("%s: %+.3f", f.Position.FEN(), f.Disagreement)
+			}
+		}
+	}
+}
+
+func TestPositionFilters(t *testing.T) {
+	o := newJob(t, randomGames(t, board.Start(), 3, 20), ucitest.Program(t, ""))
+	o.Rules.StartMove, o.Filters.Movers, o.Filters.PerGame = 1, []string{`Player "A"`}, 4
+	o.Kept = func(f *Find) {
+		if f.Position.Turn() != board.White {
+			t.Errorf("kept %s", f.Position.FEN())
+		}
+	}
+	if s := mustRun(t, o); s.Kept != 12 || s.Engine.Searches != 12 {
+		t.Errorf("%+v", s)
+	}
+	o.Filters.MaxEval = 599
+	if s := mustRun(t, o); s.Kept != 0 || s.Skipped["max_eval"] != 12 {
+		t.Errorf("%+v", s)
+	}
+}

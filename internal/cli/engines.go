@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/engine/uci"
+)
+
+// What the commands that have an engine analyse positions have in common.
+
+type engineFlags struct {
+	engines mine.Engines
+	options []string
+	nodes   int
+}
+
+func (f *engineFlags) add(cmd *cobra.Command) {
+	e, flags := &f.engines, cmd.Flags()
+	e.Timeout, e.BuiltInName = uci.DefaultTimeout, builtinEngineName()
+	flags.StringVarP(&e.Program, "engine", "e", "", "UCI `program` (default: the built-in engine)")
+	flags.Var((*positive)(&f.nodes), "nodes", "search this many nodes a position, with repeatable results")
+	flags.Var((*positive)(&e.Limits.Depth), "depth", "search to this depth, with repeatable results")
+	flags.Var((*positive)(&e.Workers), "workers", "engines at work side by side (default: the cores, divided by an engine's threads)")
+	flags.StringArrayVar(&f.options, "option", nil, "any UCI option, as `Name=Value`; may be repeated")
+	flags.Var((*engineSeconds)(&e.Timeout), "engine-timeout", "how long an answer may be overdue before the engine is restarted")
+}
+
+// addTuning adds flags for the most common UCI options.
+func (f *engineFlags) addTuning(cmd *cobra.Command) {
+	e, flags := &f.engines, cmd.Flags()
+	e.Threads = 1
+	flags.VarP((*positive)(&e.Threads), "threads", "t", "threads of each engine; always 1 with --nodes or --depth")
+	flags.VarP((*positive)(&e.HashMB), "hash", "a", "megabytes of each engine's hash (default 128, less for a small --nodes or --depth)")
+	flags.StringVarP(&e.Weights, "weight", "w", "", "network `file` of the engine: Lc0's weights, or a checkpoint for the built-in engine")
+}
+
+// resolve returns the engines. They search for moveTime unless --nodes or --depth is given.
+func (f *engineFlags) resolve(a *app, moveTime time.Duration) (mine.Engines, error) {
+	e := f.engines
+	if e.Limits.Nodes = int64(f.nodes); f.nodes == 0 && e.Limits.Depth == 0 {
+		e.Limits.MoveTime = moveTime
+	} else if e.Threads > 1 {
+		a.warnf("--threads %d is ignored: with --nodes or --depth each engine has one; --workers uses more cores", e.Threads)
+	}
+	for _, text := range f.options {
+		option, err := uci.ParseOption(text)
+		if err != nil {
+			return e, usageError{err}
+		}
+		e.Options = append(e.Options, option)
+	}
+	return e, nil
+}
+
+func printEngineUse(w io.Writer, use mine.EngineUse) {
+	if use.Searches == 0 {
+		return
+	}
+	fmt.Fprintf(w, "engine:     %s × %d, %s searches in %.1f s, busy %.0f%% of the time",
+		use.Name, use.Workers, thousands(use.Searches), use.Seconds, 100*use.BusyShare)
+	if use.Restarts > 0 {
+		fmt.Fprintf(w, ", %s restarts", thousands(use.Restarts))
+	}
+	fmt.Fprintln(w)
+}
+
+// engineSeconds is a duration that is typed in seconds.
+type engineSeconds time.Duration
+
+func (s *engineSeconds) Type() string { return "SECONDS" }
+
+func (s *engineSeconds) String() string {
+	return strconv.FormatFloat(time.Duration(*s).Seconds(), 'f', -1, 64)
+}
+
+func (s *engineSeconds) Set(text string) error {
+	duration, ok := matchSeconds(text)
+	if !ok {
+		return errors.New("give a number of seconds, such as 0.5 or 15")
+	}
+	*s = engineSeconds(duration)
+	return nil
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/logfile"
+)
+
+func init() { register(newLabelCommand) }
+
+type labelCommand struct {
+	*app
+	options  mine.LabelOptions
+	engine   engineFlags
+	moveTime time.Duration
+}
+
+func newLabelCommand(a *app) *cobra.Command {
+	c := &labelCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "label DATASET --out DIR",
+		Short: "Copy a dataset with an engine's score and move in each row",
+		Long: `Writes a dataset again, in the same order, with eval and best filled in by an
+engine wherever eval is missing. An interrupted run goes on when the same
+command is typed again.`,
+		Example: `  chessmill label shards --out labelled --engine stockfish --nodes 5000
+  chessmill label shards --out labelled --engine stockfish --depth 2 --keep-hash --all`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := c.resolve(args[0])
+			if err != nil {
+				return err
+			}
+			summary, err := mine.Label(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			return c.print(summary)
+		},
+	}
+	c.addFlags(cmd)
+	return cmd
+}
+
+func (c *labelCommand) addFlags(cmd *cobra.Command) {
+	o, flags := &c.options, cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.Out, "out", "", "`folder` of the labelled copy")
+	flags.BoolVar(&o.Force, "force", false, "replace a dataset in that folder")
+	flags.BoolVar(&o.All, "all", false, "label the rows that have an eval too")
+	c.engine.add(cmd)
+	flags.Var((*engineSeconds)(&c.moveTime), "movetime", "search for this long a position")
+	flags.BoolVar(&o.KeepHash, "keep-hash", false, "clear the hash every 64 rows, not every row: far faster at the lowest depths")
+	c.engine.addTuning(cmd)
+}
+
+func (c *labelCommand) resolve(dataset string) (o mine.LabelOptions, err error) {
+	o = c.options
+	if timed, counted := c.moveTime > 0, c.engine.nodes > 0 || c.engine.engines.Limits.Depth > 0; timed == counted {
+		return o, usagef("say how hard to search with one of --nodes, --depth and --movetime, such as --nodes 5000")
+	}
+	if o.Engines, err = c.engine.resolve(c.app, c.moveTime); err != nil {
+		return o, err
+	}
+	o.Dataset, o.Progress, o.Log = dataset, c.progress.report, slog.New(logfile.Handler(c.stderr, slog.LevelError))
+	if err := o.Check(); err != nil {
+		return o, usageError{err}
+	}
+	return o, nil
+}
+
+func (c *labelCommand) print(s mine.LabelSummary) error {
+	return c.result(s, func(w io.Writer) {
+		fmt.Fprintf(w, "rows:       %s, of which %s labelled and %s mate or stalemate\n",
+			thousands(s.Rows), thousands(s.Labelled), thousands(s.Settled))
+		if s.Resumed > 0 {
+			fmt.Fprintf(w, "  resumed:  after %s\n", thousands(s.Resumed))
+		}
+		if len(s.Skipped) > 0 {
+			fmt.Fprintf(w, "  as before: %s\n", reasonCounts(s.Skipped))
+		}
+		printEngineUse(w, s.Engine)
+		fmt.Fprintf(w, "dataset:    %s\n", c.options.Out)
+	})
+}

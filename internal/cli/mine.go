@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/logfile"
+	"github.com/chessmill/chessmill/internal/report"
+)
+
+func init() { register(newMineCommand) }
+
+type mineCommand struct {
+	*app
+	options mine.Options
+	engine  engineFlags
+	maxTime time.Duration
+	screen  int
+	keep    string
+	level   string
+	page    pageFlags
+}
+
+func newMineCommand(a *app) *cobra.Command {
+	c := &mineCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "mine --inpgn INPUT [INPUT...]",
+		Short: "Have an engine find the positions where only one move is good",
+		Long: `Walks each game backwards, has an engine find the two best moves, and keeps the
+positions where only one is good. They are appended to interesting.epd and
+interesting.pgn, and near misses to dull.epd. Scores are centipawns for the side
+to move. An interrupted run goes on when the same command is typed again.`,
+		Example: `  chessmill mine --inpgn games.pgn --engine stockfish --dataset shards
+  chessmill mine -i games.pgn.zst -e stockfish --nodes 50000 --screen 3000 --html finds.html
+  chessmill mine -i games.pgn --nodes 5000 --model runs/001/best.safetensors --disagree 0.25 --dataset shards`,
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+	}
+	c.addFlags(cmd)
+	return cmd
+}
+
+func (c *mineCommand) addFlags(cmd *cobra.Command) {
+	o, flags := &c.options, cmd.Flags()
+	o.Files = mine.Files{EPD: "interesting.epd", Puzzles: "interesting.pgn", Dull: "dull.epd"}
+	o.MinTime, c.maxTime, c.keep, c.level = 5*time.Second, 15*time.Second, "interesting", "critical"
+	flags.SortFlags = false
+	flags.StringArrayVarP(&o.Inputs, "inpgn", "i", nil, "`file` or folder of games, or - for standard input; may be repeated")
+	flags.StringVarP(&o.Files.EPD, "outepd", "o", o.Files.EPD, "`file` that the kept positions are appended to")
+	flags.BoolVar(&o.LeadIn, "save-last-move", false, "start each puzzle in interesting.pgn one half-move earlier")
+	flags.StringVar(&o.Dataset, "dataset", "", "also append the kept positions to the dataset in this `folder`")
+	choiceFlag(cmd, &c.keep, "keep", "which searched positions the dataset gets", "interesting", "all")
+	c.page.add(cmd)
+	choiceFlag(cmd, &c.level, "log", "lowest level of the messages in all.log", "debug", "info", "warning", "error", "critical")
+
+	c.engine.add(cmd)
+	c.engine.addTuning(cmd)
+	flags.VarP((*engineSeconds)(&o.MinTime), "mintime", "n", "time before a hopeless search may be stopped")
+	flags.VarP((*engineSeconds)(&c.maxTime), "maxtime", "x", "time for a position")
+	flags.Var((*positive)(&c.screen), "screen", "first search N nodes, and go on only with positions near the bounds")
+	flags.IntVar(&o.Screen.Margin, "screen-margin", mine.DefaultScreenMargin, "`centipawns` by which --screen lets a position miss a bound")
+	flags.StringVar(&o.Model, "model", "", "checkpoint `file` of the network for --disagree")
+	flags.Var((*fraction)(&o.Disagree), "disagree", "also keep positions where the expected scores of network and engine are this far apart")
+
+	addMineRuleFlags(cmd, &o.Rules)
+	flags.BoolVar(&o.SkipDraws, "skipdraw", false, "skip drawn games")
+	flags.BoolVar(&o.SkipDraws, "skip-draws", false, "the same as --skipdraw")
+	addFilterFlags(cmd, &o.Filters)
+	flags.Uint64Var(&o.Seed, "seed", 1, "seed of --per-game")
+}
+
+func addMineRuleFlags(cmd *cobra.Command, r *mine.Rules) {
+	*r = mine.DefaultRules()
+	flags := cmd.Flags()
+	for i := range r.Tiers {
+		tier := &r.Tiers[i]
+		flags.IntVar(&tier.MinBest, fmt.Sprint("minbs1th", i+1), tier.MinBest, fmt.Sprint("lowest `score` of the best move in tier ", i+1))
+		flags.IntVar(&tier.MaxSecond, fmt.Sprint("maxbs2th", i+1), tier.MaxSecond, fmt.Sprint("highest `score` of the second best in tier ", i+1))
+	}
+	flags.BoolVar(&r.Positional, "positional", false, "look for quiet moves with a small edge, instead of by the tiers")
+	flags.BoolVar(&r.KeepObviousCaptures, "disable-complexity", false, "keep captures even if the engine saw them at once")
+	flags.IntVar(&r.MinPieceValue, "minpiecevalue", r.MinPieceValue, "lowest `sum` of both sides' pieces: knight and bishop 3, rook 5, queen 9")
+	flags.IntVar(&r.MaxPieceValue, "maxpiecevalue", r.MaxPieceValue, "highest such `sum`")
+	flags.BoolVar(&r.Pin, "pin", false, "require that a piece of the side not to move is pinned to its king")
+	flags.IntVar(&r.StartMove, "analysis-start-move", r.StartMove, "`move` at which the backward walk ends")
+}
+
+// resolve completes the options from the flags.
+func (c *mineCommand) resolve(args []string) (o mine.Options, err error) {
+	o = c.options
+	if o.Inputs = append(o.Inputs, args...); len(o.Inputs) == 0 {
+		return o, usagef("name the games with --inpgn: a file, a folder, or - for standard input")
+	}
+	if _, err := newFilter(o.Filters, o.Seed); err != nil {
+		return o, err
+	}
+	if o.Engines, err = c.engine.resolve(c.app, c.maxTime); err != nil {
+		return o, err
+	}
+	o.Screen.Nodes, o.KeepAll = int64(c.screen), c.keep == "all"
+	o.Stdin, o.Fault, o.Progress = c.stdin, c.faultWarner(), c.progress.report
+	if err := o.Check(); err != nil {
+		return o, usageError{err}
+	}
+	return o, nil
+}
+
+func (c *mineCommand) run(ctx context.Context, args []string) error {
+	options, err := c.resolve(args)
+	if err != nil {
+		return err
+	}
+	return c.finish(options, func(o mine.Options) (mine.Summary, error) { return mine.Run(ctx, o) })
+}
+
+// finish calls job with the logs open, and shows what it found.
+func (c *mineCommand) finish(options mine.Options, job func(mine.Options) (mine.Summary, error)) error {
+	if err := c.page.check(); err != nil {
+		return err
+	}
+	var finds report.Finds
+	options.Kept = finds.Add
+	log, closeLogs, err := c.openLogs()
+	if err != nil {
+		return err
+	}
+	defer closeLogs()
+	options.Log = log
+	summary, err := job(options)
+	if err != nil {
+		return err
+	}
+	if err := c.page.save(func() *report.Page { return finds.Page(summary) }); err != nil {
+		return err
+	}
+	c.warnOfLosses(summary)
+	return c.result(summary, func(w io.Writer) { printMined(w, summary, options) })
+}
+
+func (c *mineCommand) openLogs() (*slog.Logger, func(), error) {
+	const maxBytes, backups = 5_000_000, 5
+	all, err := logfile.Open("all.log", maxBytes, backups)
+	if err != nil {
+		return nil, nil, err
+	}
+	failures, err := logfile.Open("error.log", maxBytes, backups)
+	if err != nil {
+		all.Close()
+		return nil, nil, err
+	}
+	level := logfile.Levels[c.level]
+	log := slog.New(slog.NewMultiHandler(
+		logfile.Handler(all, level),
+		logfile.Handler(failures, slog.LevelError),
+		logfile.Handler(c.stderr, max(level, slog.LevelInfo))))
+	return log, func() { all.Close(); failures.Close() }, nil
+}
+
+func (c *mineCommand) warnOfLosses(s mine.Summary) {
+	if n := s.Skipped["engine_fault"]; n > 0 {
+		c.warnf("the engine failed twice at %s positions, which were skipped; see error.log", thousands(n))
+	}
+	if n := s.Skipped["no_chess960"]; n > 0 {
+		c.warnf("the engine does not play Chess960, so %s positions were skipped", thousands(n))
+	}
+	if n := s.Skipped["no_second_line"]; n > 0 && n >= s.Engine.Searches/2 {
+		c.warnf("the engine gave no second line at %s positions: it needs the option MultiPV, and a limit that allows two lines", thousands(n))
+	}
+}
+
+func printMined(w io.Writer, s mine.Summary, o mine.Options) {
+	fmt.Fprintf(w, "games:      %s read, %s mined\n", thousands(s.Games.Read), thousands(s.Games.Kept))
+	if len(s.Games.Skipped) > 0 {
+		fmt.Fprintf(w, "  skipped:  %s\n", reasonCounts(s.Games.Skipped))
+	}
+	fmt.Fprintf(w, "positions:  %s examined, %s kept, %s dull\n", thousands(s.Positions), thousands(s.Kept), thousands(s.Dull))
+	if s.Resumed > 0 {
+		fmt.Fprintf(w, "  resumed:  after %s\n", thousands(s.Resumed))
+	}
+	if o.Model != "" {
+		fmt.Fprintf(w, "  network:  %s kept for its error alone\n", thousands(s.Disagreements))
+	}
+	if len(s.Skipped) > 0 {
+		fmt.Fprintf(w, "  skipped:  %s\n", reasonCounts(s.Skipped))
+	}
+	printEngineUse(w, s.Engine)
+	if s.Kept > 0 {
+		fmt.Fprintf(w, "kept in:    %s, %s\n", o.Files.EPD, o.Files.Puzzles)
+	}
+	if o.Dataset != "" {
+		fmt.Fprintf(w, "dataset:    %s new rows in %s\n", thousands(s.Rows), o.Dataset)
+	}
+}

@@ -1,0 +1,44 @@
+package logfile
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestRotation(t *testing.T) {
+	dir := t.TempDir()
+	for i := range 9 { // opened anew each time, as by separate runs
+		file, err := Open(filepath.Join(dir, "log"), 4, 2)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprintln(file, i)
+		file.Close()
+	}
+	got := map[string]string{}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		text, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
+		got[entry.Name()] = string(text)
+	}
+	if want := map[string]string{"log": "8\n", "log.1": "6\n7\n", "log.2": "4\n5\n"}; !maps.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestLines(t *testing.T) {
+	var out strings.Builder
+	log := slog.New(Handler(&out, slog.LevelWarn)).With("game", 3)
+	log.Info("hidden")
+	log.Warn("two\nlines", "ply", 7)
+	want := regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3} WARNING two lines; ply=7; game=3\n$`)
+	if !want.MatchString(out.String()) {
+		t.Errorf("got %q", out.String())
+	}
+}

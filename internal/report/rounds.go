@@ -1,0 +1,138 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/train"
+)
+
+const loopDiagrams = 8
+
+// Loop is the outcome of building a dataset and then training and mining in turns.
+type Loop struct {
+	Dir    string
+	Inputs []string
+	Data   *dataset.Manifest // before any mining
+	Rounds []Round
+	Finds  Finds
+}
+
+// Round is one turn of the loop. Round 0 trains without mining.
+type Round struct {
+	Mined    mine.Summary
+	Training *train.Status
+	Test     *train.Evaluation
+}
+
+// Best returns the round with the lowest validation loss. The test rows have no say.
+func (l *Loop) Best() int {
+	best := slices.MinFunc(l.Rounds, func(a, b Round) int { return cmp.Compare(a.Training.Best().ValLoss, b.Training.Best().ValLoss) })
+	return slices.IndexFunc(l.Rounds, func(r Round) bool { return r.Training == best.Training })
+}
+
+// Verdicts says in words how the best network does, and what the later rounds added.
+func (l *Loop) Verdicts() []train.Verdict {
+	first, test := l.Rounds[0].Test, l.Rounds[l.Best()].Test
+	verdicts := []train.Verdict{{
+		Good: test.Target.Network < test.Target.Material,
+		Text: fmt.Sprintf("On %s %s rows the network of round %d has an error of %.5f, %s against a count of material.",
+			Thousands(test.Target.Rows), test.Split, l.Best(), test.Target.Network, lossChange(test.Target.Network, test.Target.Material)),
+	}}
+	if len(l.Rounds) > 1 {
+		last := l.Rounds[len(l.Rounds)-1].Test
+		verdicts = append(verdicts, train.Verdict{
+			Good: last.Target.Network < first.Target.Network,
+			Text: fmt.Sprintf("Mining and further training together changed the error by %s from round 0 to round %d.",
+				lossChange(last.Target.Network, first.Target.Network), len(l.Rounds)-1),
+		})
+	}
+	return verdicts
+}
+
+// Table returns the header and the rows of the comparison of the rounds.
+func (l *Loop) Table() (header []string, rows [][]string) {
+	errors := func(e *train.Evaluation, of func(train.Losses) float64) (cells []string) {
+		for _, losses := range []train.Losses{e.Target, e.Evals, e.Results} {
+			if cells = append(cells, "-"); losses.Rows > 0 {
+				cells[len(cells)-1] = fmt.Sprintf("%.5f", of(losses))
+			}
+		}
+		return cells
+	}
+	for i, round := range l.Rounds {
+		rows = append(rows, append([]string{fmt.Sprint("round ", i), Thousands(round.Mined.Rows), fmt.Sprintf("%.5f", round.Training.Best().ValLoss)},
+			errors(round.Test, func(l train.Losses) float64 { return l.Network })...))
+	}
+	first := l.Rounds[0]
+	rows = append(rows,
+		append([]string{"material", "", fmt.Sprintf("%.5f", first.Training.MaterialLoss)}, errors(first.Test, func(l train.Losses) float64 { return l.Material })...),
+		append([]string{"constant", "", fmt.Sprintf("%.5f", first.Training.ConstantLoss)}, errors(first.Test, func(l train.Losses) float64 { return l.Constant })...))
+	return []string{"", "Rows mined", "Validation loss", "Test error", "on evals", "on results"}, rows
+}
+
+// Page returns the report of the rounds so far.
+func (l *Loop) Page() *Page {
+	page, best := &Page{Title: "chessmill run " + l.Dir}, l.Rounds[l.Best()]
+	rows := l.Data.Rows
+	page.Text(fmt.Sprintf("%s: %s games gave %s training, %s validation and %s test rows. The network is %s.", strings.Join(l.Inputs, ", "),
+		Thousands(l.Data.Games.Kept), Thousands(rows[dataset.Train]), Thousands(rows[dataset.Val]), Thousands(rows[dataset.Test]), best.Training.Network))
+	for _, verdict := range l.Verdicts() {
+		page.Verdict(verdict.Good, verdict.Text)
+	}
+	page.Charts(l.lossChart(), calibrationChart(fmt.Sprintf("Calibration on the %s rows", best.Test.Split), best.Test.Calibration))
+	page.Heading("Rounds")
+	page.Text("Each round's best checkpoint is scored on the same rows, none of them mined. Errors are mean squared errors of the expected score.")
+	page.Table(l.Table())
+	if len(l.Rounds) > 1 {
+		l.addMining(page)
+	}
+	page.Heading("Settings of round 0")
+	page.Table(nil, settingRows(l.Rounds[0].Training))
+	return page
+}
+
+// lossChart lays the rounds' epochs end to end.
+func (l *Loop) lossChart() Chart {
+	joined := *l.Rounds[0].Training
+	joined.Epochs = nil
+	var mined Line
+	for i, round := range l.Rounds {
+		for _, epoch := range round.Training.Epochs {
+			epoch.Epoch = len(joined.Epochs)
+			if joined.Epochs = append(joined.Epochs, epoch); i > 0 {
+				mined.X, mined.Y = append(mined.X, float64(epoch.Epoch)), append(mined.Y, epoch.ValLoss)
+			}
+		}
+	}
+	chart := lossChart(&joined)
+	if mined.X != nil {
+		mined.Name = "validation, with mined rows"
+		chart.Lines = slices.Insert(chart.Lines, 2, mined)
+	}
+	return chart
+}
+
+func (l *Loop) addMining(page *Page) {
+	var rows [][]string
+	var kept int64
+	for i, round := range l.Rounds[1:] {
+		s := round.Mined
+		kept += s.Kept
+		rows = append(rows, []string{
+			fmt.Sprint("round ", i+1), Thousands(s.Games.Kept), Thousands(s.Engine.Searches),
+			Thousands(s.Kept - s.Disagreements), Thousands(s.Disagreements), fmt.Sprintf("%.1f", s.Engine.Seconds),
+		})
+	}
+	page.Heading("Mining with " + l.Rounds[1].Mined.Engine.Name)
+	page.Table([]string{"", "Games", "Searches", "One good move", "Network wrong", "Seconds"}, rows)
+	var spread []Diagram
+	for all, i := l.Finds.diagrams, 0; i < min(loopDiagrams, len(all)); i++ {
+		spread = append(spread, all[i*len(all)/min(loopDiagrams, len(all))])
+	}
+	addFinds(page, spread, kept)
+}
