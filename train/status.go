@@ -114,6 +114,11 @@ func (s *Status) Verdicts() []Verdict {
 }
 
 func (s *Status) againstMaterial(best Epoch) Verdict {
+	if best.ValLoss < s.MaterialLoss && best.ValLoss >= s.ConstantLoss {
+		return Verdict{Text: fmt.Sprintf(
+			"The network fails to beat a constant: its best validation loss is %.5f against %.5f. Material does no better, so there are too few games to tell.",
+			best.ValLoss, s.ConstantLoss)}
+	}
 	if best.ValLoss < s.MaterialLoss {
 		return Verdict{Good: true, Text: fmt.Sprintf(
 			"The network beats material: its best validation loss, %.5f at epoch %d, is %.1f%% under that of a logistic fit on material.",
