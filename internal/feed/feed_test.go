@@ -155,6 +155,23 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+func TestOverlongLineCostsOneRecord(t *testing.T) {
+	const row = "4k3/8/8/8/8/8/8/R3K3 w - - 0 1,500\n"
+	pieces := onDisk(t, []byte("fen,eval\n"+row+strings.Repeat("x", input.MaxRecord+1<<16)+"\n"+row))
+	var lines []int64
+	summary := must(Run(t.Context(), pieces, Options{Threads: 1}, func() Worker {
+		return Worker{Record: func(_ int, r *positions.Record) error {
+			if r.Eval == 500 {
+				lines = append(lines, r.Line)
+			}
+			return nil
+		}}
+	}))
+	if !slices.Equal(lines, []int64{2, 4}) || summary.Skipped[pgn.TooLong] != 1 {
+		t.Errorf("scores on lines %v; %+v", lines, summary)
+	}
+}
+
 func TestRealPositionLists(t *testing.T) {
 	type counts struct{ records, evals, results, bests, puzzles int }
 	for name, want := range map[string]counts{

@@ -127,22 +127,30 @@ func faultf(reason, format string, args ...any) *pgn.Fault {
 	return &pgn.Fault{Reason: reason, Detail: fmt.Sprintf(format, args...)}
 }
 
-// Syntax cuts before a line that cannot be the tail of a quoted cell.
-var Syntax = input.Syntax{
-	Cut: func(text []byte, full bool) int {
-		end := input.ByLine.Cut(text, full)
-		for start := end; start > 0; {
-			lineEnd := start
-			if start = bytes.LastIndexByte(text[:lineEnd-1], '\n') + 1; start > 0 && standsAlone(text[start:lineEnd]) {
-				return start
-			}
+// Syntax cuts after a line that leaves no quoted cell open.
+var Syntax = input.Syntax{Cut: cut, Resume: input.ByLine.Resume}
+
+func cut(text []byte, full bool) int {
+	end := input.ByLine.Cut(text, full)
+	safe := end
+	for safe > 0 {
+		start := bytes.LastIndexByte(text[:safe-1], '\n') + 1
+		if standsAlone(text[start:safe]) {
+			break
 		}
-		if full {
-			return end
+		safe = start
+	}
+	at, quotes := safe, 0
+	for line := range bytes.Lines(text[safe:end]) {
+		at, quotes = at+len(line), quotes+bytes.Count(line, []byte{'"'})
+		if quotes%2 == 0 {
+			safe = at
 		}
-		return 0
-	},
-	Resume: input.ByLine.Resume,
+	}
+	if safe == 0 && full {
+		return end
+	}
+	return safe
 }
 
 // standsAlone reports whether a line has the slashes of a FEN and no quote left open.

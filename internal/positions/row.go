@@ -7,6 +7,9 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
+// maxColumns bounds the memory of a row; cells beyond it are not told apart.
+const maxColumns = 10_000
+
 // split appends the cells of a row, unquoted and trimmed. Doubled quotes stay,
 // as no cell that is read can hold one.
 func (f *Format) split(cells []string, line string) []string {
@@ -17,12 +20,14 @@ func (f *Format) split(cells []string, line string) []string {
 		fen, rest := cutFEN(line)
 		cells = append(cells, fen)
 		for cell := range strings.FieldsSeq(rest) {
-			cells = append(cells, trim(cell))
+			if cells = append(cells, trim(cell)); len(cells) > maxColumns {
+				break
+			}
 		}
 		return cells
 	}
 	start, quoted := 0, false
-	for i := range len(line) {
+	for i := 0; i < len(line) && len(cells) < maxColumns; i++ {
 		switch c := line[i]; {
 		case c == '"' && (quoted || line[max(i-1, 0)] == '"' || strings.TrimSpace(line[start:i]) == ""):
 			quoted = !quoted
