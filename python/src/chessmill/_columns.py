@@ -1,0 +1,86 @@
+"""Arrow columns as NumPy arrays, without a Python loop over rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ._encoding import Encoding
+
+Rows = dict[str, NDArray[Any]]
+"""Columns by name. The first axis of each is the row."""
+
+FILL: dict[str, int] = {
+    "result": -128,
+    "eval": -32768,
+    "eval_source": -1,
+    "move": -1,
+    "best": -1,
+    "en_passant": -1,
+    "number_of_moves": -1,
+    "white_elo": -1,
+    "black_elo": -1,
+}
+"""What stands for null in each integer column that can be null. In floats it is NaN."""
+
+TENSORS = ("board", "history")
+
+
+def column_names(stored: Sequence[str]) -> list[str]:
+    """Names a shard's columns as users see them: a sparse tensor's two columns are one."""
+    parts = {f"{name}_{part}": name for name in TENSORS for part in ("index", "value")}
+    return list(dict.fromkeys(parts.get(name, name) for name in stored))
+
+
+def stored_names(columns: Sequence[str], layout: str) -> list[str]:
+    names = []
+    for name in columns:
+        sparse = layout == "sparse" and name in TENSORS
+        names += [f"{name}_index", f"{name}_value"] if sparse else [name]
+    return names
+
+
+def to_rows(batch: pa.RecordBatch, columns: Sequence[str], encoding: Encoding, layout: str) -> Rows:
+    """Converts a batch. The arrays are writable and share no memory with the file."""
+    return {
+        name: _tensor(batch, name, encoding, layout) if name in TENSORS else _plain(batch, name)
+        for name in columns
+    }
+
+
+def _plain(batch: pa.RecordBatch, name: str) -> NDArray[Any]:
+    column = batch[name]
+    if column.null_count and pa.types.is_integer(column.type):
+        column = column.fill_null(FILL.get(name, -1))
+    values: NDArray[Any] = column.to_numpy(zero_copy_only=False, writable=True)
+    return values
+
+
+def _tensor(batch: pa.RecordBatch, name: str, encoding: Encoding, layout: str) -> NDArray[np.int8]:
+    shape = (len(batch), *([encoding.history] if name == "history" else []), *encoding.shape)
+    if layout == "dense":
+        return _bytes(batch[name]).view(np.int8).reshape(shape).copy()
+    if layout == "packed":
+        return encoding.expand(_bytes(batch[name])).reshape(shape)
+    tensors = np.zeros(shape, np.int8)
+    if len(batch):
+        indices, values = batch[f"{name}_index"], batch[f"{name}_value"]
+        rows = np.repeat(np.arange(len(batch)), indices.value_lengths().to_numpy())
+        tensors.reshape(len(batch), -1)[rows, indices.flatten().to_numpy()] = values.flatten()
+    return tensors
+
+
+def _bytes(column: pa.Array) -> NDArray[np.uint8]:
+    """Returns the bytes of all of a column's values: tensors, lists or binaries."""
+    if len(column) == 0:
+        return np.zeros(0, np.uint8)
+    if isinstance(column, pa.ExtensionArray):
+        column = column.storage
+    if pa.types.is_fixed_size_list(column.type):
+        items: NDArray[Any] = column.flatten().to_numpy()
+        return items.view(np.uint8)
+    _, offsets, data = column.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[column.offset :]
+    return np.frombuffer(data, np.uint8)[bounds[0] : bounds[len(column)]]

@@ -1,0 +1,193 @@
+"""A dataset folder."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from . import _fen, _legal, _stream
+from ._columns import Rows, column_names, stored_names, to_rows
+from ._encoding import Encoding
+from ._errors import Error
+from ._moves import FLIPPED
+from ._shard import REMEDY, Shard
+
+FORMAT = 1
+SPLITS = ("train", "val", "test")
+
+StrPath = str | os.PathLike[str]
+Columns = Sequence[str] | None
+
+
+class Dataset:
+    """A folder written by `chessmill build-dataset`. Only what its manifest lists is read."""
+
+    def __init__(self, path: StrPath = "shards") -> None:
+        self.path = Path(path).absolute()
+        file = self.path / "manifest.json"
+        try:
+            self.manifest: dict[str, Any] = json.loads(file.read_bytes())
+            self._interpret(self.manifest)
+        except (FileNotFoundError, NotADirectoryError):
+            remedy = "name a folder that chessmill build-dataset wrote"
+            raise Error(f"{path} is not a dataset: it has no manifest.json; {remedy}") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise Error(f"{file} is damaged ({error!r}): {REMEDY}") from error
+
+    def _interpret(self, manifest: dict[str, Any]) -> None:
+        if manifest["format"] > FORMAT:
+            raise Error(
+                f"{self.path} has format {manifest['format']}, and this package reads"
+                f" format {FORMAT}: update chessmill"
+            )
+        self.encoding = Encoding(manifest["spec"], manifest["flip"], manifest["history"])
+        self._layout: str = manifest["layout"]
+        if not all(_is_local(shard["path"]) for shard in manifest["shards"]):
+            raise ValueError("a shard lies outside the dataset")
+        self._shards = [
+            Shard(self.path / shard["path"], shard["split"], shard["rows"], shard["sha256"])
+            for shard in manifest["shards"]
+        ]
+
+    def __repr__(self) -> str:
+        return f"chessmill.Dataset({str(self.path)!r})"
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns of a row."""
+        return column_names(self._schema.names)
+
+    @property
+    def _schema(self) -> pa.Schema:
+        return next(shard for shard in self._shards if shard.split in SPLITS).schema
+
+    def load(self, split: str = "train", columns: Columns = None, limit: int | None = None) -> Rows:
+        """Reads a split, or its first `limit` rows, in the stored order."""
+        spans = self._spans(split, columns, limit)
+        nothing = self._convert(pa.RecordBatch.from_pylist([], self._schema), self._check(columns))
+        total, start = _stream.total(spans), 0
+        rows = {name: np.empty((total, *a.shape[1:]), a.dtype) for name, a in nothing.items()}
+        for span in spans:
+            for name, values in span.rows().items():
+                rows[name][start : start + len(span)] = values
+            start += len(span)
+        return rows
+
+    def batches(
+        self, split: str = "train", batch_size: int = 1000, columns: Columns = None
+    ) -> Iterator[Rows]:
+        """Streams a split in the stored order. The last batch may be short."""
+        spans = self._spans(split, columns)
+        sizes = _stream.batch_sizes(_stream.total(spans), batch_size)
+        return _stream.cut((span.rows() for span in spans), sizes)
+
+    def games(self, columns: Columns = None) -> pa.Table:
+        """Reads the games table, which `game_id` joins."""
+        tables = [shard.read_table(columns) for shard in self._shards if shard.split == "games"]
+        return pa.concat_tables(tables)
+
+    def verify(self) -> None:
+        """Compares every file with its checksum in the manifest."""
+        for shard in self._shards:
+            shard.verify()
+
+    def fen(self, rows: Mapping[str, Any], index: int | None = None) -> str:
+        """Returns the real, unflipped position of one row, or of a batch's row `index`."""
+        row = {name: column if index is None else column[index] for name, column in rows.items()}
+        if np.ndim(row["ply"]):
+            raise ValueError("these are several rows: say which, as in fen(rows, 0)")
+        position = self._positions(row)
+        black = np.asarray(row["black_to_move"]).reshape(1)
+        real = position.mirrored(black & self.encoding.flip)
+        return _fen.fen(real, bool(black[0]), int(row["halfmove_clock"]), int(row["ply"]))
+
+    def legal_moves(self, rows: Mapping[str, Any]) -> NDArray[np.bool_]:
+        """Returns a mask over `MOVES` for a row, or for each row of a batch.
+
+        It is flipped with the board, as the columns `move` and `best` are.
+        """
+        black = np.asarray(rows["black_to_move"])
+        upside_down = black.ravel() & (not self.encoding.flip)
+        mask = _legal.legal_moves(self._positions(rows).mirrored(upside_down))
+        mask[upside_down] = mask[upside_down][:, FLIPPED]
+        return mask.reshape(*black.shape, len(FLIPPED))
+
+    def _positions(self, rows: Mapping[str, Any]) -> _legal.Positions:
+        """Decodes rows as they are stored."""
+
+        def column(name: str) -> NDArray[Any]:
+            return np.asarray(rows[name]).ravel()
+
+        pieces = self.encoding.bitboards(column("board"))
+        castling, chess960 = column("castling"), column("chess960")
+        rooks = _fen.outermost_rooks(pieces)
+        # A second rook may stand beyond the one that can castle; only the game's start tells.
+        for row in np.flatnonzero(chess960 & (castling != 0)):
+            if start := self._start_fens.get(int(column("game_id")[row])):
+                flipped = self.encoding.flip and column("black_to_move")[row]
+                named = _fen.named_rooks(start)[:: -1 if flipped else 1]
+                rooks[row] = np.where(named >= 0, named, rooks[row])
+        rights = (castling[:, None] >> np.arange(4) & 1).reshape(-1, 2, 2)
+        en_passant = column("en_passant").astype(np.int64)
+        return _legal.Positions(pieces, en_passant, np.where(rights, rooks, -1), chess960)
+
+    @cached_property
+    def _start_fens(self) -> dict[int, str]:
+        games = self.games(["game_id", "chess960", "start_fen"])
+        games = games.filter(games["chess960"])
+        return dict(zip(games["game_id"].to_pylist(), games["start_fen"].to_pylist(), strict=True))
+
+    def _spans(self, split: str, columns: Columns, limit: int | None = None) -> list[_stream.Span]:
+        """Plans to read a split: a span for each chunk."""
+        if split not in SPLITS:
+            raise ValueError(f"unknown split {split!r}: use train, val or test")
+        names = self._check(columns)
+        spans: list[_stream.Span] = []
+        for shard in self._shards:
+            if shard.split == split and (limit is None or _stream.total(spans) < limit):
+                for chunk, rows in enumerate(shard.chunk_rows()):
+                    spans.append(_stream.Span(partial(self._read, shard, chunk, names), 0, rows))
+        return _stream.take(spans, 0, _stream.total(spans) if limit is None else limit)
+
+    def _check(self, columns: Columns) -> list[str]:
+        names = [columns] if isinstance(columns, str) else list(columns or self.columns)
+        for name in names:
+            if name not in self.columns:
+                raise Error(f"{self.path} has no column {name!r}, only {', '.join(self.columns)}")
+        return list(dict.fromkeys(names))
+
+    def _read(self, shard: Shard, chunk: int, columns: Sequence[str]) -> Rows:
+        return self._convert(shard.read_chunk(chunk, stored_names(columns, self._layout)), columns)
+
+    def _convert(self, batch: pa.RecordBatch, columns: Sequence[str]) -> Rows:
+        return to_rows(batch, columns, self.encoding, self._layout)
+
+
+def _is_local(path: str) -> bool:
+    return not Path(path).anchor and ".." not in Path(path).parts
+
+
+def load(
+    path: StrPath = "shards",
+    split: str = "train",
+    columns: Columns = None,
+    limit: int | None = None,
+) -> Rows:
+    """Reads a split as NumPy arrays by column name, with `board` in the spec's shape.
+
+    A null is NaN in floats, and in integers the column's value in `FILL`.
+    """
+    return Dataset(path).load(split, columns, limit)
+
+
+def batches(
+    path: StrPath = "shards", split: str = "train", batch_size: int = 1000, columns: Columns = None
+) -> Iterator[Rows]:
+    """Streams what `load` returns, a batch at a time."""
+    return Dataset(path).batches(split, batch_size, columns)

@@ -1,0 +1,90 @@
+"""One Arrow or Parquet file of a dataset."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ._errors import Error
+
+REMEDY = "copy the dataset again, or build it anew"
+
+
+@dataclass
+class Shard:
+    path: Path
+    split: str
+    rows: int
+    sha256: str
+
+    @property
+    def _is_parquet(self) -> bool:
+        return self.path.suffix == ".parquet"
+
+    @cached_property
+    def _footer(self) -> pq.FileMetaData:
+        return pq.read_metadata(self.path)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError as error:
+            raise Error(f"{self.path} is in the manifest but missing: {REMEDY}") from error
+        except (OSError, pa.ArrowException) as error:
+            raise Error(f"{self.path} cannot be read ({error}): {REMEDY}") from error
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        with self._reading():
+            if self._is_parquet:
+                return self._footer.schema.to_arrow_schema()
+            with pa.memory_map(str(self.path)) as file:
+                return pa.ipc.open_file(file).schema
+
+    def chunk_rows(self) -> list[int]:
+        """Returns the number of rows in each record batch or row group."""
+        with self._reading():
+            if self._is_parquet:
+                groups = range(self._footer.num_row_groups)
+                counts = [self._footer.row_group(i).num_rows for i in groups]
+            else:
+                # Only a batch knows its length, so read the narrowest column of each.
+                with self._open_arrow(["source"]) as reader:
+                    counts = [len(reader.get_batch(i)) for i in range(reader.num_record_batches)]
+        if sum(counts) != self.rows:
+            raise Error(f"{self.path} has {sum(counts)} rows, the manifest {self.rows}: {REMEDY}")
+        return counts
+
+    def read_chunk(self, index: int, columns: Sequence[str]) -> pa.RecordBatch:
+        with self._reading():
+            if self._is_parquet:
+                with pq.ParquetFile(self.path, metadata=self._footer) as file:
+                    return file.read_row_group(index, columns).combine_chunks().to_batches()[0]
+            with self._open_arrow(columns) as reader:
+                return reader.get_batch(index)
+
+    def read_table(self, columns: Sequence[str] | None) -> pa.Table:
+        columns = columns or self.schema.names
+        with self._reading():
+            if self._is_parquet:
+                return pq.read_table(self.path, columns=list(columns))
+            with self._open_arrow(columns) as reader:
+                return reader.read_all()
+
+    @contextmanager
+    def _open_arrow(self, columns: Sequence[str]) -> Iterator[pa.RecordBatchFileReader]:
+        fields = [self.schema.names.index(name) for name in columns]
+        options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=False)
+        with pa.memory_map(str(self.path)) as file:
+            yield pa.ipc.open_file(file, options=options)
+
+    def verify(self) -> None:
+        with self._reading(), self.path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+                raise Error(f"{self.path} is damaged: its checksum is not the manifest's; {REMEDY}")

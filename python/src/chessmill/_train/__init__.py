@@ -1,0 +1,1 @@
+"""`python -m chessmill train`: the PyTorch twin of `chessmill train`."""

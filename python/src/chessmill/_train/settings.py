@@ -1,0 +1,162 @@
+"""The settings of a run, as flags and as the [train] table of a config file."""
+
+import codecs
+import difflib
+import json
+import math
+import tomllib
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from .._errors import UsageError
+from ..torch._network import ACTIVATIONS, EVAL_SCALE, FEATURES
+
+AUTO = -1.0  # as a weight decay: suit it to the data
+
+Parser = Callable[[Any], Any]
+"""Turns a flag's text or a TOML value into a setting, or raises ValueError."""
+
+
+def number(low: float, high: float = math.inf, *, above: bool = False) -> Parser:
+    def parse(value: Any) -> float:
+        x = float(str(value))
+        if not (low <= x <= high and math.isfinite(x)) or (above and x == low):
+            bounds = f"above {low}" if above else f"at least {low}"
+            raise ValueError(f"{value} must be {bounds}" + f", at most {high}" * (high < math.inf))
+        return x
+
+    return parse
+
+
+def whole(low: int) -> Parser:
+    def parse(value: Any) -> int:
+        exact = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+        if not exact.strip().isdecimal() or int(exact) < low:
+            raise ValueError(f"{value} must be a whole number, at least {low}")
+        return int(exact)
+
+    return parse
+
+
+def choice(*names: str) -> Parser:
+    def parse(value: Any) -> str:
+        if str(value).lower() not in names:
+            raise ValueError(f"{value!r} is not one of {', '.join(names)}")
+        return str(value).lower()
+
+    return parse
+
+
+def switch(value: Any) -> bool:
+    return bool(choice("true", "false")(value) == "true")
+
+
+def decay(value: Any) -> float:
+    return AUTO if str(value) in ("auto", "-1", "-1.0") else float(number(0)(value))
+
+
+def feature_names(value: Any) -> tuple[str, ...]:
+    names = several(choice(*FEATURES))(value)
+    return tuple(name for name in FEATURES if name in names)
+
+
+def several(parse: Parser, separator: str | None = ",") -> Parser:
+    def parse_each(value: Any) -> tuple[Any, ...]:
+        if not isinstance(value, list):
+            value = str(value).split(separator) if separator else [value]
+        return tuple(map(parse, value))
+
+    return parse_each
+
+
+def setting(default: Any, parse: Parser, about: str) -> Any:
+    return field(default=default, metadata={"parse": parse, "help": about})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that config.toml holds. The names and defaults are those of `chessmill train`."""
+
+    dataset: tuple[str, ...] = setting(("shards",), several(str, None), "")
+    dataset_hash: tuple[str, ...] = setting((), several(str), "")
+    epochs: int = setting(10, whole(1), "epochs to train")
+    batch_size: int = setting(1000, whole(1), "samples in a step, over all processes together")
+    layers: tuple[int, ...] = setting((256, 32), several(whole(1)), "sizes of the hidden layers")
+    activation: str = setting("leaky_relu", choice(*ACTIVATIONS), ", ".join(ACTIVATIONS))
+    optimizer: str = setting("adamw", choice("adamw", "adam"), "adamw or adam")
+    lr: float = setting(0.001, number(0, above=True), "the first learning rate")
+    schedule: str = setting(
+        "cosine", choice("cosine", "linear", "constant"), "cosine, linear or constant"
+    )
+    weight_decay: float = setting(AUTO, decay, "a number, or auto to suit it to the data")
+    eval_weight: float = setting(0.75, number(0, 1), "the eval's share of the target")
+    eval_scale: float = setting(EVAL_SCALE, number(0, 1, above=True), "logits in a centipawn")
+    loss: str = setting("mse", choice("mse", "bce"), "mse or bce")
+    epoch_size: int = setting(0, whole(0), "samples in an epoch; 0 is all")
+    val_rows: int = setting(1_000_000, whole(1), "rows to validate on")
+    chunks_in_memory: int = setting(64, whole(1), "chunks that each process shuffles together")
+    features: tuple[str, ...] = setting(("board",), feature_names, ",".join(FEATURES))
+    mirror: bool = setting(False, switch, "add mirrored positions where nobody can castle")
+    mined_weight: float = setting(1.0, number(0, 1000), "how often a mined row is used")
+    patience: int = setting(0, whole(0), "stop after so many epochs without a new best; 0 is never")
+    init: str = setting("", str, "a checkpoint to start from")
+    backend: str = setting("native", choice("native", "gorgonia"), "")
+    precision: str = setting("fp32", choice("fp32", "bf16"), "fp32 or bf16")
+    seed: int = setting(1, whole(0), "seeds the first weights and the order of the rows")
+
+    def to_toml(self) -> str:
+        # JSON's strings, numbers and lists are TOML's too.
+        lines = (
+            f"{key_name(name)} = {json.dumps(value, ensure_ascii=False)}\n"
+            for name, value in asdict(self).items()
+        )
+        return "[train]\n" + "".join(lines)
+
+
+# A config file may also hold these flags, which are not settings of the run.
+PARSERS: dict[str, Parser] = {
+    **{setting.name: setting.metadata["parse"] for setting in fields(Settings)},
+    **{"out": str, "resume": str, "force": switch, "json": switch, "threads": whole(0)},
+}
+
+
+def key_name(name: str) -> str:
+    return name.lower().replace("_", "-")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """Returns the [train] table of a file, by field name."""
+    try:
+        data = path.read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if wide else "utf-8-sig").rstrip("\x1a\0")
+        tables = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path}: {error}") from error
+
+    values: dict[str, Any] = {}
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            raise UsageError(f"{path}: {name!r} must stand in a table, such as [train]")
+        if key_name(name) == "train":
+            values |= dict(_parse(path, key, value) for key, value in table.items())
+        elif difflib.get_close_matches(key_name(name), ["train"], cutoff=0.75):
+            raise UsageError(f"{path}: unknown table [{name}]; did you mean [train]?")
+    return values
+
+
+def _parse(path: Path, key: str, value: Any) -> tuple[str, Any]:
+    name = key_name(key).replace("-", "_")
+    if name not in PARSERS:
+        nearest = key_name(_nearest(name, PARSERS))
+        raise UsageError(f"{path}: [train]: unknown key {key!r}; did you mean {nearest!r}?")
+    try:
+        return name, PARSERS[name](value)
+    except ValueError as error:
+        raise UsageError(f"{path}: [train]: {key}: {error}") from error
+
+
+def _nearest(name: str, names: Iterable[str]) -> str:
+    return difflib.get_close_matches(name, list(names), n=1, cutoff=0)[0]

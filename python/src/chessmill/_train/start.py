@@ -1,0 +1,86 @@
+"""Opening a run's datasets and first network, and checking that they fit its settings."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import torch
+
+from .._dataset import Dataset, StrPath
+from .._encoding import Encoding
+from .._errors import Error, UsageError
+from ..torch import Network
+from .settings import Settings, key_name
+
+
+def open_datasets(settings: Settings) -> tuple[list[Dataset], Settings]:
+    """Also returns the settings with the datasets' absolute paths and their hashes."""
+    datasets = [Dataset(path) for path in settings.dataset]
+    hashes = tuple(map(_hash, datasets))
+    if settings.dataset_hash and len(settings.dataset_hash) != len(datasets):
+        raise UsageError(f"the run has {len(settings.dataset_hash)} datasets, not {len(datasets)}")
+    for dataset, found, wanted in zip(datasets, hashes, settings.dataset_hash, strict=False):
+        if found != wanted:
+            raise Error(
+                f"{dataset.path} is not the dataset that the run began with, as its hash differs:"
+                " name that one, or start a new run with --init"
+            )
+    first = datasets[0]
+    for other in datasets[1:]:
+        if not _same_input(first.encoding, other.encoding, settings.features):
+            raise Error(
+                f"{first.path} is {first.encoding}, but {other.path} is {other.encoding}:"
+                " build them with the same settings"
+            )
+    paths = tuple(str(dataset.path) for dataset in datasets)
+    return datasets, replace(settings, dataset=paths, dataset_hash=hashes)
+
+
+def new_network(settings: Settings, encoding: Encoding) -> Network:
+    torch.manual_seed(settings.seed)
+    try:
+        return Network(
+            encoding.spec,
+            encoding.flip,
+            encoding.history,
+            layers=settings.layers,
+            activation=settings.activation,
+            features=settings.features,
+            eval_scale=settings.eval_scale,
+        )
+    except ValueError as error:
+        raise Error(str(error)) from error
+
+
+def adopt_shape(settings: Settings, given: Collection[str], network: Network) -> Settings:
+    """Takes a checkpoint's shape into the settings, which must not ask for another."""
+    own = replace(
+        settings,
+        layers=tuple(len(layer.get_parameter("bias")) for layer in network.layers[:-1]),
+        activation=next(iter(network.activations), settings.activation),
+        features=tuple(network.features),
+        eval_scale=settings.eval_scale if "eval_scale" in given else network.eval_scale,
+    )
+    for name in ("layers", "activation", "features"):
+        if name in given and (value := getattr(own, name)) != getattr(settings, name):
+            raise Error(f"the checkpoint has {name} {value}: leave out --{key_name(name)}")
+    return own
+
+
+def fit_to(network: Network, path: StrPath, settings: Settings, dataset: Dataset) -> None:
+    if not _same_input(network.encoding, dataset.encoding, network.features):
+        raise Error(
+            f"{path} was trained on {network.encoding}, but {dataset.path} is {dataset.encoding}:"
+            " build the dataset with the network's settings"
+        )
+    network.encoding, network.eval_scale = dataset.encoding, settings.eval_scale
+
+
+def _same_input(a: Encoding, b: Encoding, features: Sequence[str]) -> bool:
+    """Whether they give the same vectors, as 12x8x8 and 768 do, or histories that are not fed."""
+    same_history = a.history == b.history or "history" not in features
+    return a.flip == b.flip and a.size == b.size and same_history
+
+
+def _hash(dataset: Dataset) -> str:
+    return hashlib.sha256((dataset.path / "manifest.json").read_bytes()).hexdigest()

@@ -1,0 +1,85 @@
+"""A split as a PyTorch dataset."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch.distributed as dist
+from torch.utils.data import IterableDataset, get_worker_info
+
+from .. import _stream
+from .._dataset import Columns, Dataset, StrPath
+
+
+def place() -> tuple[int, int]:
+    """Returns this process's rank, and the number of processes."""
+    joined = dist.is_available() and dist.is_initialized()
+    return (dist.get_rank(), dist.get_world_size()) if joined else (0, 1)
+
+
+class ShuffledRows(IterableDataset[dict[str, Any]]):
+    """Streams a split in a new order on every pass, each row to one worker of one rank.
+
+    An item is one row, for `DataLoader` to collate. With `batch_size` it is a whole batch, which
+    is many times faster: give `DataLoader` `batch_size=None` then. Ranks get equal shares, to
+    within one row. `rank` and `world_size` default to those of `torch.distributed`.
+    """
+
+    def __init__(
+        self,
+        path: StrPath = "shards",
+        split: str = "train",
+        batch_size: int | None = None,
+        columns: Columns = None,
+        *,
+        seed: int = 1,
+        chunks_in_memory: int = 8,
+        rank: int | None = None,
+        world_size: int | None = None,
+    ) -> None:
+        rank = place()[0] if rank is None else rank
+        world_size = place()[1] if world_size is None else world_size
+        if not 0 <= rank < world_size:
+            raise ValueError(f"rank {rank} is not one of {world_size}")
+        if chunks_in_memory < 1:
+            raise ValueError(f"chunks_in_memory is {chunks_in_memory}: it must be at least 1")
+        self.dataset = Dataset(path)
+        spans = self.dataset._spans(split, columns)
+        # A rank keeps its rows for good, so ranks need not agree on which epoch it is.
+        self._spans = _stream.share(_stream.permuted(spans, seed), rank, world_size)
+        self._largest_share = -(-_stream.total(spans) // world_size)
+        self._batch_size, self._window = batch_size, chunks_in_memory
+        self._seed, self._epoch = (seed, rank), 0
+
+    def set_epoch(self, epoch: int) -> None:
+        """Says which pass comes next. Only a run that is resumed needs to."""
+        self._epoch = epoch
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        info = get_worker_info()
+        worker, workers = (info.id, info.num_workers) if info else (0, 1)
+        # Workers count passes on copies that a DataLoader drops after each pass, unless they
+        # persist. It gives the new ones a new common seed, so one of the two always changes.
+        seed = (*self._seed, self._epoch, info.seed - info.id if info else 0)
+        self._epoch += 1
+
+        spans = _stream.share(_stream.permuted(self._spans, *seed), worker, workers)
+        blocks = _stream.shuffled(spans, self._window, *seed, worker)
+        if self._batch_size is not None:
+            return _stream.cut(blocks, self._sizes(self._batch_size, worker, workers))
+        return (_stream.select(rows, i) for rows in blocks for i in range(_stream.length(rows)))
+
+    def _sizes(self, batch_size: int, worker: int, workers: int) -> list[int]:
+        """Sizes a worker's batches so that all ranks get as many: one more would wait for ever."""
+
+        def sizes(rows: int, worker: int) -> list[int]:
+            share = rows * (worker + 1) // workers - rows * worker // workers
+            return _stream.batch_sizes(share, batch_size)
+
+        rows = _stream.total(self._spans)
+        own = sizes(rows, worker)
+        missing = sum(
+            len(sizes(self._largest_share, w)) - len(sizes(rows, w)) for w in range(workers)
+        )
+        if missing and worker == workers - 1 and own and own[0] > 1:
+            own[:1] = own[0] // 2, own[0] - own[0] // 2
+        return own

@@ -1,0 +1,138 @@
+"""The PyTorch dataset and module."""
+
+import json
+
+import numpy as np
+import pytest
+
+import chessmill
+
+torch = pytest.importorskip("torch")
+
+import safetensors.torch  # noqa: E402
+from torch.utils.data import DataLoader  # noqa: E402
+
+from chessmill.torch import Network, ShuffledRows  # noqa: E402
+
+KEY = ["game_id", "ply"]
+HISTORY = "--flip --history 2 --fen"
+
+pytestmark = pytest.mark.filterwarnings("ignore:This (DataLoader will create|process .* fork)")
+
+
+def keys(batches):
+    return [pair for b in batches for pair in zip(*(b[name].tolist() for name in KEY), strict=True)]
+
+
+def test_rows_collate_by_default_and_keep_their_types(build):
+    batch = next(iter(DataLoader(ShuffledRows(build(HISTORY)), batch_size=32)))
+    rows = chessmill.load(build(HISTORY), limit=32)
+    assert batch.pop("fen")[5] == chessmill.Dataset(build(HISTORY)).fen(batch, 5)
+    for name, column in batch.items():
+        assert (column.numpy().dtype, column.shape) == (rows[name].dtype, rows[name].shape)
+
+
+@pytest.mark.parametrize(("ranks", "workers"), [(1, 0), (3, 0), (2, 2), (1, 3)])
+def test_every_row_goes_to_one_worker_of_one_rank(build, ranks, workers):
+    shares = []
+    for rank in range(ranks):
+        rows = ShuffledRows(build(), "train", 100, KEY, rank=rank, world_size=ranks)
+        shares.append(keys(DataLoader(rows, batch_size=None, num_workers=workers)))
+    assert sorted(key for share in shares for key in share) == sorted(
+        keys([chessmill.load(build())])
+    )
+    assert max(map(len, shares)) - min(map(len, shares)) <= 1
+
+
+def test_ranks_get_equally_many_batches(build):
+    total = len(chessmill.load(build())["ply"])
+    ranks = next(n for n in range(2, 20) if total % n)
+    size = total // ranks  # some ranks have one row more than a batch
+    loaders = [
+        ShuffledRows(build(), "train", size, KEY, rank=r, world_size=ranks) for r in range(ranks)
+    ]
+    assert [len(list(loader)) for loader in loaders] == [2] * ranks
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"num_workers": 2},
+        {"num_workers": 1, "persistent_workers": True, "multiprocessing_context": "spawn"},
+    ],
+)
+def test_each_pass_has_a_new_order(build, options):
+    loader = DataLoader(ShuffledRows(build(), "train", 100, KEY), batch_size=None, **options)
+    first, second = keys(loader), keys(loader)
+    assert sorted(first) == sorted(second)
+    assert np.mean([a == b for a, b in zip(first, second, strict=True)]) < 0.02
+
+
+def test_an_epoch_can_be_repeated(build):
+    rows = ShuffledRows(build(), "train", 100, KEY)
+    keys(rows)
+    second = keys(rows)
+    rows.set_epoch(1)
+    assert keys(rows) == second
+
+
+@pytest.mark.parametrize(
+    ("flags", "activation", "features"),
+    [
+        (HISTORY, "leaky_relu", ["board"]),
+        (HISTORY, "clipped_relu", ["board", "state"]),
+        ("--spec 384 --history 1 --compression none", "tanh", ["board", "state"]),
+        ("", "relu", ["board"]),
+    ],
+)
+def test_go_predicts_with_a_saved_network(go, build, tmp_path, flags, activation, features):
+    dataset = chessmill.Dataset(build(flags))
+    rows, encoding = dataset.load(limit=1000), dataset.encoding
+    torch.manual_seed(1)
+    network = Network(
+        encoding.spec, encoding.flip, encoding.history,
+        layers=[24, 8], activation=activation, features=features,
+    )  # fmt: skip
+    for weights in network.parameters():
+        torch.nn.init.normal_(weights, std=0.4)
+    network.save(tmp_path / "net.safetensors")
+
+    fens = "\n".join(dataset.fen(rows, i) for i in range(1000))
+    printed = go("predict", "--model", tmp_path / "net.safetensors", input=fens).stdout
+    loaded = Network.load(tmp_path / "net.safetensors")
+    scores = loaded(loaded.inputs(rows)).detach().numpy()
+    for_white = np.where(rows["black_to_move"] & encoding.flip, 1 - scores, scores)
+    assert scores.std() > 0.01
+    np.testing.assert_allclose(np.array(printed.split(), float), for_white, atol=1e-5)
+
+
+def test_a_stored_checkpoint_goes_there_and_back(root, tmp_path):
+    original = root / "testdata" / "checkpoints" / "format1.safetensors"
+    Network.load(original).save(tmp_path / "copy")
+
+    def contents(path):
+        with safetensors.safe_open(path, "np") as file:
+            names = file.keys()
+            return json.loads(file.metadata()["chessmill"]), {n: file.get_tensor(n) for n in names}
+
+    np.testing.assert_equal(contents(tmp_path / "copy"), contents(original))
+
+
+@pytest.mark.parametrize(
+    ("metadata", "message"),
+    [
+        (None, "is not chessmill's"),
+        ('{"format": 2}', "newer format 2"),
+        ('{"format": 1}', "is damaged"),
+        ("[", "is damaged"),
+    ],
+)
+def test_foreign_checkpoints_are_refused(tmp_path, metadata, message):
+    path = tmp_path / "net.safetensors"
+    safetensors.torch.save_file({"w": torch.zeros(1)}, path, metadata and {"chessmill": metadata})
+    with pytest.raises(chessmill.Error, match=message):
+        Network.load(path)
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(chessmill.Error, match="damaged or not safetensors"):
+        Network.load(path)
