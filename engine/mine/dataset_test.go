@@ -122,9 +122,7 @@ func TestResumedMiningGivesTheSameDataset(t *testing.T) {
 		t.Error("the dataset exists before the end")
 	}
 	mustRun(t, broken)
-	if !maps.Equal(contents(t, whole.JournalDir), contents(t, broken.JournalDir)) {
-		t.Error("the datasets differ")
-	}
+	expectSameFiles(t, broken.JournalDir, whole.JournalDir)
 }
 
 func TestDatasetThatRefusesIsFoundBeforeAnySearch(t *testing.T) {
@@ -234,8 +232,9 @@ func TestLabelIsRepeatableAndResumes(t *testing.T) {
 			cancel()
 		}
 		got := mustLabel(t, broken)
-		if got.Resumed != want.Rows || got.Labelled != want.Labelled || !maps.Equal(contents(t, filepath.Dir(whole.Out)), contents(t, filepath.Dir(broken.Out))) {
-			t.Errorf("keep hash %t: the copies differ\ngot  %+v\nwant %+v", keepHash, got, want)
+		if got.Resumed != want.Rows || got.Labelled != want.Labelled {
+			t.Errorf("keep hash %t:\ngot  %+v\nwant %+v", keepHash, got, want)
 		}
+		expectSameFiles(t, filepath.Dir(broken.Out), filepath.Dir(whole.Out))
 	}
 }

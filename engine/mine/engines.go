@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -154,6 +155,9 @@ func (e *Engines) labeller(name string, lines int) *dataset.Labeller {
 	}
 	for _, option := range e.settings(name, lines) {
 		l.Options[option.Name] = option.Value
+	}
+	if e.Weights != "" { // by name alone, so that the manifest is the same from any folder
+		l.Options["WeightsFile"] = filepath.Base(e.Weights)
 	}
 	return l
 }

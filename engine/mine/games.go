@@ -75,6 +75,9 @@ func (g *game) firstExamined(startMove int) int {
 	return min(max(0, 2*(min(startMove, 1<<20)-1)-1-g.Start.Ply()), len(g.Moves))
 }
 
+// examined returns the number of positions in the walk.
+func (g *game) examined(startMove int) int64 { return int64(len(g.Moves) - g.firstExamined(startMove)) }
+
 // gameSource hands games to take, in order.
 type gameSource func(ctx context.Context, take func(*game) error) error
 
@@ -83,6 +86,7 @@ type reader struct {
 	options *Options
 	filter  *filter.Filter
 	sources []input.Source
+	names   []string // of the sources
 	counts  dataset.Counts
 }
 
@@ -96,7 +100,7 @@ func newReader(o *Options, f *filter.Filter) (*reader, error) {
 		holdsGames := source.Kind != input.Positions && source.Kind != input.Dataset
 		switch {
 		case holdsGames && !isOutput(source.Path, o.Files):
-			r.sources = append(r.sources, source)
+			r.sources, r.names = append(r.sources, source), append(r.names, source.Name())
 		case source.Member != "" || !slices.Contains(o.Inputs, source.Path): // merely met in a folder or an archive
 		case holdsGames:
 			return nil, fmt.Errorf("%s is both read and appended to: rename it, or work in another folder", source.Path)
@@ -139,7 +143,7 @@ func (r *reader) read(ctx context.Context, fault func(*pgn.Fault) error, take fu
 			return nil
 		}
 		number++
-		g := &game{Game: *read, File: r.sources[piece].Name(), Number: number}
+		g := &game{Game: *read, File: r.names[piece], Number: number}
 		chain = g.hash(chain)
 		g.Chain = chain
 		return take(g)
@@ -160,7 +164,7 @@ func (r *reader) countPositions(ctx context.Context) (n int64, err error) {
 		return 0, nil
 	}
 	err = r.read(ctx, nil, func(g *game) error {
-		n += int64(len(g.Moves) - g.firstExamined(r.options.Rules.StartMove))
+		n += g.examined(r.options.Rules.StartMove)
 		return nil
 	})
 	return n, err

@@ -41,6 +41,7 @@ func (o *LabelOptions) Check() error {
 
 // LabelSummary counts a whole job, earlier attempts included.
 type LabelSummary struct {
+	Out string `json:"out"`
 	// Rows is Labelled + Settled + all of Skipped.
 	Rows     int64 `json:"rows"`
 	Labelled int64 `json:"labelled"` // by the engine
@@ -52,8 +53,12 @@ type LabelSummary struct {
 	Engine  EngineUse `json:"engine"`
 }
 
-func (s *LabelSummary) add(l *labels) {
-	for v, n := range l.Counts {
+func (o *LabelOptions) newSummary() LabelSummary {
+	return LabelSummary{Out: o.Out, Skipped: map[string]int64{}}
+}
+
+func (s *LabelSummary) add(counts map[verdict]int64) {
+	for v, n := range counts {
 		s.Rows += n
 		switch v {
 		case labelled:
@@ -79,7 +84,7 @@ func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
 		return LabelSummary{}, err
 	}
 	defer pool.Close()
-	r := &labelRun{labeller: l, engine: pool[0].Name(), summary: LabelSummary{Skipped: map[string]int64{}}}
+	r := &labelRun{labeller: l, engine: pool[0].Name(), summary: l.newSummary()}
 	err = r.complete(ctx, pool)
 	if r.journal != nil {
 		err = cmp.Or(err, r.journal.close(err != nil && r.summary.Rows > 0))
@@ -103,9 +108,9 @@ func (r *labelRun) complete(ctx context.Context, pool uci.Pool) error {
 	if err != nil {
 		return err
 	}
-	key := jobKey(r.data.Hash(), r.All, r.KeepHash, r.Engines.labeller(r.engine, 1))
+	key := jobKey(r.data.Hash(), r.All, r.KeepHash, r.engine, r.Engines.Limits, r.Engines.settings(r.engine, 1))
 	dir := fmt.Sprintf("%s.label-%s.resume", absolute(r.Out), key)
-	r.journal, err = openJournal(dir, func(l *labels) error { r.summary.add(l); return nil })
+	r.journal, err = openJournal(dir, func(l *labels) error { r.summary.add(l.Counts); return nil })
 	if err != nil {
 		return err
 	}
@@ -121,7 +126,7 @@ func (r *labelRun) complete(ctx context.Context, pool uci.Pool) error {
 	report()
 	began := time.Now()
 	err = r.searchRows(ctx, pool, chunks, r.summary.Rows, total, r.journal.due, func(l *labels) error {
-		r.summary.add(l)
+		r.summary.add(l.Counts)
 		report()
 		if err := r.journal.add(l); err != nil || !r.journal.due() {
 			return err

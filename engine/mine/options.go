@@ -65,9 +65,9 @@ type Options struct {
 
 // Files are the text files that finds are appended to. An empty name is left out.
 type Files struct {
-	EPD     string // the kept positions
-	Puzzles string // the same as PGN
-	Dull    string // EPD: those that passed every test but the last
+	EPD     string `json:"epd,omitempty"`     // the kept positions
+	Puzzles string `json:"puzzles,omitempty"` // the same as PGN
+	Dull    string `json:"dull,omitempty"`    // EPD: those that passed every test but the last
 }
 
 func (f Files) list() [3]string { return [3]string{f.EPD, f.Puzzles, f.Dull} }
@@ -122,8 +122,10 @@ type Summary struct {
 	// Resumed is how many of the positions an earlier attempt had done.
 	Resumed int64 `json:"resumed"`
 	// Rows is how many rows the dataset gained.
-	Rows   int64     `json:"rows"`
-	Engine EngineUse `json:"engine"`
+	Rows    int64     `json:"rows"`
+	Dataset string    `json:"dataset,omitempty"`
+	Files   Files     `json:"files"`
+	Engine  EngineUse `json:"engine"`
 }
 
 func (s *Summary) count(v verdict, n int64) {

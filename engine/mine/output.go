@@ -20,7 +20,7 @@ func (f Files) sizes() *[3]int64 {
 
 // openOutput prepares the files of a job that began when they had the given sizes.
 func openOutput(o *Options, engine string, began *[3]int64) (*output, error) {
-	out := &output{options: o, engine: engine, summary: Summary{Skipped: map[string]int64{}}}
+	out := &output{options: o, engine: engine, summary: Summary{Skipped: map[string]int64{}, Dataset: o.Dataset, Files: o.Files}}
 	var errs [3]error
 	out.epd, errs[0] = openRecordFile(o.Files.EPD, "\n", began[0])
 	out.puzzles, errs[1] = openRecordFile(o.Files.Puzzles, "\n\n", began[1])

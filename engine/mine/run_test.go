@@ -25,6 +25,8 @@ func TestMain(m *testing.M) {
 
 const builtIn = ""
 
+var materialNetwork = testenv.Root("testdata", "checkpoints", "format1.safetensors")
+
 // randomGames writes games of random moves, which are full of missed wins.
 func randomGames(t *testing.T, start board.Position, games, length int) string {
 	var text []byte
@@ -90,6 +92,19 @@ func contents(t *testing.T, dir string) map[string]string {
 	return files
 }
 
+func expectSameFiles(t *testing.T, gotDir, wantDir string) {
+	t.Helper()
+	got, want := contents(t, gotDir), contents(t, wantDir)
+	for name, text := range got {
+		if wanted, ok := want[name]; !ok || text != wanted {
+			t.Errorf("%s differs, or should not be there", name)
+		}
+	}
+	if len(got) != len(want) {
+		t.Errorf("%d files, want %d", len(got), len(want))
+	}
+}
+
 // interrupt runs a job until it has done the given number of positions.
 func interrupt(t *testing.T, o Options, positions int64) {
 	t.Helper()
@@ -120,7 +135,7 @@ func TestWalkLength(t *testing.T) {
 		{late, 10, 42, 8},
 	} {
 		g := game{Game: pgn.Game{Start: c.start, Moves: make([]board.Move, c.length)}}
-		if got := c.length - g.firstExamined(c.startMove); got != c.want {
+		if got := g.examined(c.startMove); got != int64(c.want) {
 			t.Errorf("%d half-moves from ply %d, start move %d: %d positions, want %d", c.length, c.start.Ply(), c.startMove, got, c.want)
 		}
 	}
@@ -142,10 +157,8 @@ func TestSameBytesForAnyWorkers(t *testing.T) {
 			one.Engines.Workers, three.Engines.Workers = 1, 3
 			summary := mustRun(t, one)
 			mustRun(t, three)
+			expectSameFiles(t, three.JournalDir, one.JournalDir)
 			files := contents(t, one.JournalDir)
-			if !maps.Equal(files, contents(t, three.JournalDir)) {
-				t.Error("one worker and three differ")
-			}
 			if n := strings.Count(files["kept.epd"]+files["dull.epd"], " acs 0; "); n == 0 || int64(n) != summary.Kept+summary.Dull || summary.Engine.Restarts != 0 {
 				t.Errorf("%d records, %+v", n, summary)
 			}
@@ -177,9 +190,7 @@ func TestResumeLosesAndDoublesNothing(t *testing.T) {
 	shown := int64(0)
 	broken.Kept, broken.Engines.Workers = func(*Find) { shown++ }, 1
 	got := mustRun(t, broken)
-	if files := contents(t, broken.JournalDir); len(files) != 3 || !maps.Equal(files, contents(t, whole.JournalDir)) {
-		t.Error("the files differ from those of a job that was left in peace")
-	}
+	expectSameFiles(t, broken.JournalDir, whole.JournalDir)
 	if got.Resumed == 0 || got.Engine.Searches >= want.Engine.Searches || shown != want.Kept || !maps.Equal(got.Skipped, want.Skipped) {
 		t.Errorf("%d shown\ngot  %+v\nwant %+v", shown, got, want)
 	}
@@ -265,14 +276,13 @@ func TestScreenOnlyRemoves(t *testing.T) {
 
 // The network counts material, and the engine calls every position level.
 func TestDisagreement(t *testing.T) {
-	network := testenv.Root("testdata", "checkpoints", "format1.safetensors")
 	engine := ucitest.Program(t, "on go\ninfo depth 1 multipv 1 score cp 0 time 0 pv $1\nbestmove $1")
 	for fen, want := range map[string]int{"4k3/p7/8/8/8/8/P7/4K3 w - - 0 20": 0, "4k3/p7/8/8/8/8/P7/1QQ1K3 w - - 0 20": 2} {
 		games := filepath.Join(t.TempDir(), "game.pgn")
 		write(t, games, []byte(`[FEN "`+fen+`"]`+"\n\n20. a3 a6 *"))
 		o := newJob(t, games, engine)
 		var finds []*Find
-		o.Model, o.Disagree, o.Kept = network, 0.3, func(f *Find) { finds = append(finds, f) }
+		o.Model, o.Disagree, o.Kept = materialNetwork, 0.3, func(f *Find) { finds = append(finds, f) }
 		if s := mustRun(t, o); len(finds) != want || s.Disagreements != int64(want) {
 			t.Errorf("%s: %+v", fen, s)
 		}

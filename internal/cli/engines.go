@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -57,6 +59,29 @@ func (f *engineFlags) resolve(a *app, moveTime time.Duration) (mine.Engines, err
 		e.Options = append(e.Options, option)
 	}
 	return e, nil
+}
+
+func (a *app) noteResumable(ctx context.Context) {
+	if ctx.Err() != nil {
+		a.notef("what was finished is kept; the same command goes on from there")
+	}
+}
+
+func addTaskSizeFlag(cmd *cobra.Command) *int {
+	size := new(int)
+	cmd.Flags().Var((*positive)(size), "task-size", "positions in a task (default: about half a minute's worth)")
+	return size
+}
+
+// reportStaged turns a function that shows a summary into a stagedCommand's report.
+func reportStaged[Summary any](show func(*app, Summary) error) func(*app, json.RawMessage) error {
+	return func(a *app, result json.RawMessage) error {
+		var summary Summary
+		if err := json.Unmarshal(result, &summary); err != nil {
+			return err
+		}
+		return show(a, summary)
+	}
 }
 
 func printEngineUse(w io.Writer, use mine.EngineUse) {

@@ -12,7 +12,10 @@ import (
 	"github.com/chessmill/chessmill/internal/logfile"
 )
 
-func init() { register(newLabelCommand) }
+func init() {
+	register(newLabelCommand)
+	stagedCommands["label"] = stagedCommand{plan: newLabelPlanner, report: reportStaged((*app).showLabelled)}
+}
 
 type labelCommand struct {
 	*app
@@ -39,12 +42,27 @@ command is typed again.`,
 			}
 			summary, err := mine.Label(cmd.Context(), options)
 			if err != nil {
+				a.noteResumable(cmd.Context())
 				return err
 			}
-			return c.print(summary)
+			return a.showLabelled(summary)
 		},
 	}
 	c.addFlags(cmd)
+	return cmd
+}
+
+func newLabelPlanner(a *app, work string) *cobra.Command {
+	c, cmd := &labelCommand{app: a}, &cobra.Command{Use: "label DATASET --out DIR", Args: cobra.ExactArgs(1)}
+	c.addFlags(cmd)
+	taskSize := addTaskSizeFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options, err := c.resolve(args[0])
+		if err != nil {
+			return err
+		}
+		return mine.PlanLabel(cmd.Context(), work, int64(*taskSize), options)
+	}
 	return cmd
 }
 
@@ -75,17 +93,17 @@ func (c *labelCommand) resolve(dataset string) (o mine.LabelOptions, err error) 
 	return o, nil
 }
 
-func (c *labelCommand) print(s mine.LabelSummary) error {
-	return c.result(s, func(w io.Writer) {
+func (a *app) showLabelled(s mine.LabelSummary) error {
+	return a.result(s, func(w io.Writer) {
 		fmt.Fprintf(w, "rows:       %s, of which %s labelled and %s mate or stalemate\n",
 			thousands(s.Rows), thousands(s.Labelled), thousands(s.Settled))
 		if s.Resumed > 0 {
 			fmt.Fprintf(w, "  resumed:  after %s\n", thousands(s.Resumed))
 		}
 		if len(s.Skipped) > 0 {
-			fmt.Fprintf(w, "  as before: %s\n", reasonCounts(s.Skipped))
+			fmt.Fprintf(w, "  skipped:  %s\n", reasonCounts(s.Skipped))
 		}
 		printEngineUse(w, s.Engine)
-		fmt.Fprintf(w, "dataset:    %s\n", c.options.Out)
+		fmt.Fprintf(w, "dataset:    %s\n", s.Out)
 	})
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/chessmill/chessmill/internal/report"
 )
 
-func init() { register(newMineCommand) }
+func init() {
+	register(newMineCommand)
+	stagedCommands["mine"] = stagedCommand{plan: newMinePlanner, report: reportStaged((*app).showMined)}
+}
 
 type mineCommand struct {
 	*app
@@ -42,6 +45,23 @@ to move. An interrupted run goes on when the same command is typed again.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	c.addFlags(cmd)
+	return cmd
+}
+
+func newMinePlanner(a *app, work string) *cobra.Command {
+	c, cmd := &mineCommand{app: a}, &cobra.Command{Use: "mine --inpgn INPUT [INPUT...]"}
+	c.addFlags(cmd)
+	taskSize := addTaskSizeFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if c.page.path != "" || c.level != "critical" {
+			return usagef("tasks write no logs and no page: leave out --log and --html")
+		}
+		options, err := c.resolve(args)
+		if err != nil {
+			return err
+		}
+		return mine.Plan(cmd.Context(), work, int64(*taskSize), options)
+	}
 	return cmd
 }
 
@@ -115,11 +135,6 @@ func (c *mineCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.finish(options, func(o mine.Options) (mine.Summary, error) { return mine.Run(ctx, o) })
-}
-
-// finish calls job with the logs open, and shows what it found.
-func (c *mineCommand) finish(options mine.Options, job func(mine.Options) (mine.Summary, error)) error {
 	if err := c.page.check(); err != nil {
 		return err
 	}
@@ -131,15 +146,15 @@ func (c *mineCommand) finish(options mine.Options, job func(mine.Options) (mine.
 	}
 	defer closeLogs()
 	options.Log = log
-	summary, err := job(options)
+	summary, err := mine.Run(ctx, options)
 	if err != nil {
+		c.noteResumable(ctx)
 		return err
 	}
 	if err := c.page.save(func() *report.Page { return finds.Page(summary) }); err != nil {
 		return err
 	}
-	c.warnOfLosses(summary)
-	return c.result(summary, func(w io.Writer) { printMined(w, summary, options) })
+	return c.showMined(summary)
 }
 
 func (c *mineCommand) openLogs() (*slog.Logger, func(), error) {
@@ -161,19 +176,20 @@ func (c *mineCommand) openLogs() (*slog.Logger, func(), error) {
 	return log, func() { all.Close(); failures.Close() }, nil
 }
 
-func (c *mineCommand) warnOfLosses(s mine.Summary) {
+func (a *app) showMined(s mine.Summary) error {
 	if n := s.Skipped["engine_fault"]; n > 0 {
-		c.warnf("the engine failed twice at %s positions, which were skipped; see error.log", thousands(n))
+		a.warnf("the engine failed twice at %s positions, which were skipped; see error.log", thousands(n))
 	}
 	if n := s.Skipped["no_chess960"]; n > 0 {
-		c.warnf("the engine does not play Chess960, so %s positions were skipped", thousands(n))
+		a.warnf("the engine does not play Chess960, so %s positions were skipped", thousands(n))
 	}
 	if n := s.Skipped["no_second_line"]; n > 0 && n >= s.Engine.Searches/2 {
-		c.warnf("the engine gave no second line at %s positions: it needs the option MultiPV, and a limit that allows two lines", thousands(n))
+		a.warnf("the engine gave no second line at %s positions: it needs the option MultiPV, and a limit that allows two lines", thousands(n))
 	}
+	return a.result(s, func(w io.Writer) { printMined(w, s) })
 }
 
-func printMined(w io.Writer, s mine.Summary, o mine.Options) {
+func printMined(w io.Writer, s mine.Summary) {
 	fmt.Fprintf(w, "games:      %s read, %s mined\n", thousands(s.Games.Read), thousands(s.Games.Kept))
 	if len(s.Games.Skipped) > 0 {
 		fmt.Fprintf(w, "  skipped:  %s\n", reasonCounts(s.Games.Skipped))
@@ -182,7 +198,7 @@ func printMined(w io.Writer, s mine.Summary, o mine.Options) {
 	if s.Resumed > 0 {
 		fmt.Fprintf(w, "  resumed:  after %s\n", thousands(s.Resumed))
 	}
-	if o.Model != "" {
+	if s.Disagreements > 0 {
 		fmt.Fprintf(w, "  network:  %s kept for its error alone\n", thousands(s.Disagreements))
 	}
 	if len(s.Skipped) > 0 {
@@ -190,9 +206,9 @@ func printMined(w io.Writer, s mine.Summary, o mine.Options) {
 	}
 	printEngineUse(w, s.Engine)
 	if s.Kept > 0 {
-		fmt.Fprintf(w, "kept in:    %s, %s\n", o.Files.EPD, o.Files.Puzzles)
+		fmt.Fprintf(w, "kept in:    %s, %s\n", s.Files.EPD, s.Files.Puzzles)
 	}
-	if o.Dataset != "" {
-		fmt.Fprintf(w, "dataset:    %s new rows in %s\n", thousands(s.Rows), o.Dataset)
+	if s.Dataset != "" {
+		fmt.Fprintf(w, "dataset:    %s new rows in %s\n", thousands(s.Rows), s.Dataset)
 	}
 }
