@@ -57,6 +57,7 @@ func arrowField(f Field) arrow.Field {
 type arrowBody struct {
 	compression string
 	data        []byte
+	start       int        // of the body in data, which leaves room for the header
 	nodes       [][2]int64 // length, nulls
 	buffers     [][2]int64 // offset, length
 
@@ -105,7 +106,7 @@ func (b *arrowBody) addBuffer(data []byte, planes bool) {
 	default:
 		b.data = b.lz4.appendFrame(le.AppendUint64(b.data, uint64(len(data))), data, planes)
 	}
-	b.buffers = append(b.buffers, [2]int64{int64(start), int64(len(b.data) - start)})
+	b.buffers = append(b.buffers, [2]int64{int64(start - b.start), int64(len(b.data) - start)})
 	b.data = padTo8(b.data)
 }
 
@@ -116,16 +117,18 @@ func (c *Chunk) encodeArrow(s *Schema, rows int, columns []Column) {
 		c.builder, c.body.lz4 = flatbuffers.NewBuilder(2048), new(wordCompressor)
 	}
 	b := &c.body
-	b.compression, b.data, b.nodes, b.buffers = s.Compression, b.data[:0], b.nodes[:0], b.buffers[:0]
+	b.compression, b.nodes, b.buffers = s.Compression, b.nodes[:0], b.buffers[:0]
+	b.start = 256 + 96*len(s.Fields) // a field has at most two nodes and four buffers
+	b.data = Resize(b.data, b.start)
 	for i := range s.Fields {
 		b.addColumn(&s.Fields[i], &columns[i], rows)
 	}
 	header := b.header(c.builder, rows)
-	c.data = le.AppendUint32(c.data[:0], continuation)
-	c.data = le.AppendUint32(c.data, uint32(len(header)+7)&^7)
-	c.data = padTo8(append(c.data, header...))
-	c.headerSize = len(c.data)
-	c.data = append(c.data, b.data...)
+	c.headerSize = 8 + len(header) // a multiple of 8, as it holds such numbers
+	c.data = b.data[b.start-c.headerSize:]
+	le.PutUint32(c.data, continuation)
+	le.PutUint32(c.data[4:], uint32(len(header)))
+	copy(c.data[8:], header)
 }
 
 // header returns the message that describes the body.
@@ -149,7 +152,7 @@ func (b *arrowBody) header(fb *flatbuffers.Builder, rows int) []byte {
 	batch := fb.EndObject()
 
 	fb.StartObject(4)
-	fb.PrependInt64Slot(messageBodyLength, int64(len(b.data)), 0)
+	fb.PrependInt64Slot(messageBodyLength, int64(len(b.data)-b.start), 0)
 	fb.PrependUOffsetTSlot(messageHeader, batch, 0)
 	fb.PrependInt16Slot(messageVersion, metadataV5, 0)
 	fb.PrependByteSlot(messageType, typeRecordBatch, 0)

@@ -72,7 +72,7 @@ func (z pooledZstd) EncodeLevel(dst, src []byte, level int) []byte {
 // rawLZ4 has only the methods that pages use; the format has no streams.
 type rawLZ4 struct{ compress.Codec }
 
-func (rawLZ4) CompressBound(n int64) int64 { return int64(lz4.CompressBlockBound(int(n)) + lz4Tail) }
+func (rawLZ4) CompressBound(n int64) int64 { return int64(lz4.CompressBlockBound(int(n))) }
 
 func (z rawLZ4) Encode(dst, src []byte) []byte {
 	dst = Resize(dst, int(z.CompressBound(int64(len(src)))))

@@ -3,7 +3,6 @@ package table
 import (
 	"encoding/binary"
 	"errors"
-	"math/bits"
 
 	"github.com/pierrec/lz4/v4"
 )
@@ -16,9 +15,10 @@ const (
 	lz4Window    = 1<<16 - 1
 	lz4Stored    = 1 << 31 // in a block's size: not compressed
 	lz4Tail      = 16      // the format wants a block to end in literals
+	lz4Slack     = 128     // emit may write so far past its output
 	lz4HashBits  = 12
 
-	planeSize = 64
+	planeWords = 8
 )
 
 // lz4Header opens a frame of independent 256 KiB blocks without checksums. Its
@@ -29,8 +29,11 @@ var lz4Header = []byte{0x04, 0x22, 0x4D, 0x18, 0x60, 0x50, 0xFB}
 // aligned 8-byte words, and in tensors between whole 64-byte planes. That is
 // where columns repeat, and it takes an eighth of the usual look-ups.
 type wordCompressor struct {
-	words  [1 << lz4HashBits]int32
-	planes [1 << lz4HashBits]int32
+	words, planes [1 << lz4HashBits]uint16 // where each was seen last
+
+	// The matches of a block, in words. Match k ends at ends[k+1].
+	starts, distances, ends [1 << 16]uint16
+	count                   uint16
 }
 
 // appendFrame appends src to dst as one LZ4 frame.
@@ -41,7 +44,7 @@ func (z *wordCompressor) appendFrame(dst, src []byte, planes bool) []byte {
 		src = src[len(block):]
 
 		start := len(dst) + 4
-		dst = grow(dst, 4+lz4.CompressBlockBound(len(block))+lz4Tail)
+		dst = grow(dst, 4+lz4.CompressBlockBound(len(block))+lz4Slack)
 		n := z.compress(dst[start:cap(dst)], block, planes)
 		size := uint32(n)
 		if n >= len(block) {
@@ -65,98 +68,103 @@ func grow(b []byte, n int) []byte {
 func (z *wordCompressor) compress(dst, src []byte, planes bool) int {
 	// A cleared entry points at the first word, which is as good a guess as any.
 	clear(z.words[:])
-	out := sequences{dst: dst, src: src}
-	if !planes {
-		z.matchWords(&out, 8, len(src)-lz4Tail)
-		return out.finish()
+	words := Values[uint64](src[:max(len(src)-lz4Tail, 0)])
+	z.count, z.ends[0] = 0, 0
+	if planes {
+		z.findPlanes(words)
+	} else {
+		z.findWords(words, 1)
 	}
-	clear(z.planes[:])
-	for at := 0; at+planeSize+lz4Tail <= len(src); at += planeSize {
-		plane := (*[planeSize]byte)(src[at:])
-		slot := &z.planes[hashPlane(plane)]
-		earlier := int(*slot)
-		*slot = int32(at)
-		if uint(at-earlier-1) < lz4Window && *plane == *(*[planeSize]byte)(src[earlier:]) {
-			out.match(at, at-earlier, planeSize)
-		} else {
-			z.matchWords(&out, at, at+planeSize)
-		}
-	}
-	return out.finish()
+	return z.emit(dst, src)
 }
 
-// matchWords emits the matches that lie between at and end.
-func (z *wordCompressor) matchWords(out *sequences, at, end int) {
-	src := out.src
-	for at+8 <= end {
-		word := le.Uint64(src[at:])
+// findWords lists the matches among words[from:]. Whether a word matches is
+// beyond any branch predictor, so the loop chooses with masks.
+func (z *wordCompressor) findWords(words []uint64, from int) {
+	count, end := z.count, int(z.ends[z.count])
+	distance := 0 // of the match that the last word was in, if any
+	for i := from; i < len(words); i++ {
+		word := words[i]
 		slot := &z.words[hashWord(word)]
-		earlier := int(*slot)
-		*slot = int32(at)
-		if uint(at-earlier-1) >= lz4Window || le.Uint64(src[earlier:]) != word {
-			at += 8
+		fresh := i - int(*slot)
+		*slot = uint16(i)
+		starts := mask(words[i-fresh] == word) & mask(uint(fresh-1) < lz4Window/8)
+		goesOn := mask(words[i-distance] == word) & mask(distance != 0)
+
+		distance = distance&goesOn | fresh&starts&^goesOn
+		end += (i + 1 - end) & (starts | goesOn)
+		z.starts[count], z.distances[count] = uint16(i), uint16(fresh)
+		count -= uint16(starts &^ goesOn)
+		z.ends[count] = uint16(end)
+	}
+	z.count = count
+}
+
+// mask has all bits set if b is true, and otherwise none.
+func mask(b bool) int { return -int(bit(b)) }
+
+// findPlanes lists the planes that occurred before, and looks for words in the others.
+func (z *wordCompressor) findPlanes(words []uint64) {
+	clear(z.planes[:])
+	for i := 0; i+planeWords <= len(words); i += planeWords {
+		p := (*[planeWords]uint64)(words[i:])
+		// The values are 0 or ±1, so they hardly overlap when folded like this.
+		slot := &z.planes[hashWord(p[0]^p[1]<<1^p[2]<<2^p[3]<<3^p[4]<<4^p[5]<<5^p[6]<<6^p[7]<<7)]
+		distance, q := i-int(*slot), (*[planeWords]uint64)(words[*slot:])
+		*slot = uint16(i)
+		differences := (p[0] ^ q[0]) | (p[1] ^ q[1]) | (p[2] ^ q[2]) | (p[3] ^ q[3]) |
+			(p[4] ^ q[4]) | (p[5] ^ q[5]) | (p[6] ^ q[6]) | (p[7] ^ q[7])
+		if differences != 0 || uint(distance-1) >= lz4Window/8 {
+			z.findWords(words[:i+planeWords], max(i, 1))
 			continue
 		}
-		length := 8
-		for at+length+8 <= end && le.Uint64(src[at+length:]) == le.Uint64(src[earlier+length:]) {
-			length += 8
+		z.starts[z.count], z.distances[z.count] = uint16(i), uint16(distance)
+		z.count++
+		z.ends[z.count] = uint16(i + planeWords)
+	}
+}
+
+func hashWord(w uint64) uint64 { return (w ^ w>>29) * 0x9E3779B97F4A7C15 >> (64 - lz4HashBits) }
+
+// emit writes the matches, each after the literals before it.
+func (z *wordCompressor) emit(dst, src []byte) int {
+	const short = 32 // literals up to here are copied without asking how many they are
+	n := 0
+	for k := range z.count {
+		done, start, offset := 8*int(z.ends[k]), 8*int(z.starts[k]), 8*z.distances[k]
+		literals, extra := start-done, 8*int(z.ends[k+1])-start-4
+		if literals > short || extra >= 15+255 || done+short > len(src) {
+			n = putLiterals(dst, n, src[done:start], extra)
+			le.PutUint16(dst[n:], offset)
+			n = putLength(dst, n+2, extra)
+			continue
 		}
-		out.match(at, at-earlier, length)
-		at += length
+		out := (*[128]byte)(dst[n:])
+		out[0], out[1] = byte(min(literals, 15)<<4|min(extra, 15)), byte(literals-15)
+		at := 1 + bit(literals >= 15)
+		from := (*[short]byte)(src[done:])
+		*(*[16]byte)(out[at&3:]), *(*[16]byte)(out[at&3+16:]) = [16]byte(from[:]), [16]byte(from[16:])
+		at = (at + byte(literals)) & 63
+		out[at], out[at+1], out[at+2] = byte(offset), byte(offset>>8), byte(extra-15)
+		n += int(at + 2 + bit(extra >= 15))
 	}
+	return putLiterals(dst, n, src[8*int(z.ends[z.count]):], 0)
 }
 
-func hashWord(w uint64) uint64 {
-	hi, lo := bits.Mul64(w, 0x9E3779B97F4A7C15)
-	return (hi ^ lo) * 0xD6E8FEB86659FD93 >> (64 - lz4HashBits)
+// putLiterals writes a sequence's token and literals at dst[n:], and returns their end.
+func putLiterals(dst []byte, n int, literals []byte, extra int) int {
+	dst[n] = byte(min(len(literals), 15)<<4 | min(extra, 15))
+	n = putLength(dst, n+1, len(literals))
+	return n + copy(dst[n:], literals)
 }
 
-// hashPlane folds a plane of small values into one word and hashes that.
-func hashPlane(p *[planeSize]byte) uint64 {
-	return hashWord(le.Uint64(p[:]) ^ le.Uint64(p[8:])<<1 ^ le.Uint64(p[16:])<<2 ^ le.Uint64(p[24:])<<3 ^
-		le.Uint64(p[32:])<<4 ^ le.Uint64(p[40:])<<5 ^ le.Uint64(p[48:])<<6 ^ le.Uint64(p[56:])<<7)
-}
-
-// sequences writes the sequences of an LZ4 block: literals, then a match.
-type sequences struct {
-	dst, src []byte
-	n        int // bytes of dst written
-	done     int // bytes of src covered
-}
-
-// match emits the literals before at, and a match of length bytes there.
-func (s *sequences) match(at, offset, length int) {
-	literals, extra := at-s.done, length-4
-	s.dst[s.n] = byte(min(literals, 15)<<4 | min(extra, 15))
-	s.n++
-	if literals <= 8 {
-		// Copying a word that may not count is cheaper than asking.
-		le.PutUint64(s.dst[s.n:], le.Uint64(s.src[s.done:]))
-		s.n += literals
-	} else {
-		s.longLength(literals)
-		s.n += copy(s.dst[s.n:], s.src[s.done:at])
-	}
-	le.PutUint16(s.dst[s.n:], uint16(offset))
-	s.n += 2
-	s.longLength(extra)
-	s.done = at + length
-}
-
-// longLength writes the part of a length that the token's four bits cannot hold.
-func (s *sequences) longLength(length int) {
+// putLength writes the part of a length that the token's four bits cannot hold.
+func putLength(dst []byte, n, length int) int {
 	for length -= 15; length >= 0; length -= 255 {
-		s.dst[s.n] = byte(min(length, 255))
-		s.n++
+		dst[n] = byte(min(length, 255))
+		n++
 	}
-}
-
-func (s *sequences) finish() int {
-	rest := s.src[s.done:]
-	s.dst[s.n] = byte(min(len(rest), 15) << 4)
-	s.n++
-	s.longLength(len(rest))
-	return s.n + copy(s.dst[s.n:], rest)
+	return n
 }
 
 var errLZ4 = errors.New("not a whole LZ4 frame")

@@ -59,7 +59,7 @@ func Open(path string, s *Schema, seal string) (f *File, err error) {
 		return nil, damaged("it has other columns than expected: %s", strings.Join(names, ", "))
 	}
 	for _, span := range f.spans {
-		if span.offset < 0 || span.size < 0 || span.size > end-span.offset {
+		if span.offset < 0 || span.size < 0 || span.size > end+int64(len(tail))-span.offset {
 			return nil, damaged("it is cut short")
 		}
 	}

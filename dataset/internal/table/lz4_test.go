@@ -1,0 +1,74 @@
+package table
+
+import (
+	"bytes"
+	"io"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/pierrec/lz4/v4"
+)
+
+// repetitive returns runs of words that are drawn from so many different ones.
+func repetitive(r *rand.Rand, size, kinds, longestRun int) []byte {
+	var data []byte
+	for len(data) < size {
+		word := uint64(r.IntN(kinds)) * 0x0123456789ABCDEF
+		for range 1 + r.IntN(longestRun) {
+			data = le.AppendUint64(data, word)
+		}
+	}
+	return data[:size]
+}
+
+func checkFrame(t *testing.T, z *wordCompressor, data []byte, planes bool) (size int) {
+	t.Helper()
+	frame := z.appendFrame(nil, data, planes)
+	theirs, err := io.ReadAll(lz4.NewReader(bytes.NewReader(frame)))
+	if err != nil || !bytes.Equal(theirs, data) {
+		t.Fatalf("%d bytes, planes %v: the library reads %d other bytes, %v", len(data), planes, len(theirs), err)
+	}
+	ours := make([]byte, len(data))
+	if err := decodeFrame(ours, frame); err != nil || !bytes.Equal(ours, data) {
+		t.Fatalf("%d bytes, planes %v: we read other bytes, %v", len(data), planes, err)
+	}
+	return len(frame)
+}
+
+func TestLibraryReadsOurLZ4(t *testing.T) {
+	r, z := rand.New(rand.NewPCG(1, 2)), new(wordCompressor)
+	for _, size := range []int{0, 1, 15, 16, 24, 33, 80, 81, 1000, lz4Window + 100, lz4BlockSize, lz4BlockSize + 9} {
+		for _, kinds := range []int{1, 2, 300, 20_000, 1 << 40} {
+			for _, run := range []int{1, 3, 100} {
+				data := repetitive(r, size, kinds, run)
+				checkFrame(t, z, data, true)
+				if n := checkFrame(t, z, data, false); kinds <= 300 && size > lz4Window && n > size/2 {
+					t.Errorf("%d bytes of %d different words take %d", size, kinds, n)
+				}
+			}
+		}
+	}
+}
+
+func TestWeReadTheLibrarysLZ4(t *testing.T) {
+	data := repetitive(rand.New(rand.NewPCG(3, 4)), 200_000, 50, 4)
+	var frame bytes.Buffer
+	w := lz4.NewWriter(&frame)
+	must(0, w.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.BlockChecksumOption(true), lz4.SizeOption(uint64(len(data)))))
+	must(w.Write(data))
+	must(0, w.Close())
+	got := make([]byte, len(data))
+	if err := decodeFrame(got, frame.Bytes()); err != nil || !bytes.Equal(got, data) {
+		t.Errorf("other bytes, %v", err)
+	}
+}
+
+func FuzzLZ4(f *testing.F) {
+	z := new(wordCompressor)
+	f.Add(repetitive(rand.New(rand.NewPCG(5, 6)), 400, 3, 9), true)
+	f.Add(z.appendFrame(nil, make([]byte, 100), false), false)
+	f.Fuzz(func(t *testing.T, data []byte, planes bool) {
+		checkFrame(t, z, data, planes)
+		_ = decodeFrame(make([]byte, 100), data) // must not panic
+	})
+}
