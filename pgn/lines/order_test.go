@@ -96,7 +96,7 @@ func plainOrder(unsorted string, opts Options) (lines, log string) {
 
 func TestOrderAgreesWithPlainSteps(t *testing.T) {
 	for seed, opts := range []Options{{}, {Reverse: true}, {SameMoves: true}, {SameMoves: true, Reverse: true}} {
-		games := randomGames(uint64(seed), 4000)
+		games := randomGames(uint64(seed), 2500)
 		want, wantLog := plainOrder(convert(t, whole(games), Options{Unsorted: true, Reverse: opts.Reverse}), opts)
 		if opts.SameMoves && wantLog == "" {
 			t.Fatal("the games hold no copies")

@@ -2,6 +2,7 @@ package lines
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 
@@ -57,7 +58,7 @@ func (p pipeline) run(ctx context.Context, workers int) error {
 			for c := new(chunk); ; {
 				*c = chunk{text: c.text[:0], out: c.out[:0], pgn: c.pgn[:0], log: c.log[:0]}
 				turn, err := read(c)
-				if err == io.EOF {
+				if errors.Is(err, io.EOF) {
 					return nil
 				}
 				if err == nil {

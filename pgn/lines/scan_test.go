@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -72,23 +73,38 @@ func soup(r *rand.Rand) string {
 	return text.String()
 }
 
-// FuzzFromPGN checks that it does not matter where the input is cut, and that
-// lines taken to PGN and back are the same lines.
-func FuzzFromPGN(f *testing.F) {
-	for seed := range uint64(150) {
-		f.Add(soup(rand.New(rand.NewPCG(seed, 0))), uint8(seed))
-	}
-	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		text = "        \n" + text // not the mark of an archive
-		if strings.Contains(text, "ustar") {
-			return
+func TestPiecesGiveTheSameLines(t *testing.T) {
+	for seed := range 40 {
+		text := soup(rand.New(rand.NewPCG(uint64(seed), 1)))
+		for _, opts := range []Options{{Unsorted: true}, {SameMoves: true}} {
+			check(t, text, convert(t, inPieces(t, text, 1+seed), opts), convert(t, whole(text), opts))
 		}
-		var pgn strings.Builder
-		want := convert(t, whole(text), Options{Unsorted: true, PGN: &pgn})
-		check(t, "in pieces", convert(t, inPieces(t, text, 1+int(size)), Options{Unsorted: true}), want)
-		check(t, "sorted", convert(t, inPieces(t, text, 1+int(size)), Options{SameMoves: true}), convert(t, whole(text), Options{SameMoves: true}))
-		if !strings.Contains(want, bom) { // one that follows a space is text, until it starts a line
-			check(t, "back again", convert(t, whole(pgn.String()), Options{Unsorted: true}), want)
+	}
+}
+
+// FuzzConvert checks that a cut never changes what is read, and that lines
+// taken to PGN and back are the same lines.
+func FuzzConvert(f *testing.F) {
+	for seed := range uint64(200) {
+		f.Add(soup(rand.New(rand.NewPCG(seed, 0))), uint16(3*seed))
+	}
+	toLines := func(text []byte) []byte {
+		c := &chunk{text: text}
+		_ = (&converter{opts: new(Options)}).convert(c) // only a sort can fail
+		return c.out
+	}
+	f.Fuzz(func(t *testing.T, raw string, seen uint16) {
+		text, _, _ := readMore(strings.NewReader(raw), nil, len(raw)+1)
+		want := toLines(text)
+		cut := cutBetweenGames(text[:bytes.LastIndexByte(text[:min(int(seen), len(text))], '\n')+1])
+		check(t, "in two pieces", string(toLines(text[:cut]))+string(toLines(text[cut:])), string(want))
+
+		var pgn []byte
+		for line := range eachLine(want) {
+			pgn = AppendPGN(pgn, line)
+		}
+		if !bytes.Contains(want, []byte(bom)) { // after a space it is text, until it starts a line
+			check(t, "back again", string(toLines(pgn)), string(want))
 		}
 	})
 }

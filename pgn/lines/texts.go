@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -78,7 +79,7 @@ func (t *texts) writeBOM(w io.Writer) error {
 		} else {
 			file.raw.Close()
 		}
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		if string(head) != bom {

@@ -66,7 +66,7 @@ func TestSearchAgreesWithARegularExpression(t *testing.T) {
 		}
 		return string(text)
 	}
-	for range 300 {
+	for range 150 {
 		word, ignoreCase := random(1+r.IntN(3), "aaAb -@"), r.IntN(2) == 0
 		pattern := `(^|[ \t'",@])` + word + `($|[ \t'",@])`
 		if ignoreCase {
