@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -185,23 +186,22 @@ func (n *census) readPiece(piece loader.Piece, input encode.Input, batch *backen
 	return nil
 }
 
-// totals adds up the streams that are used.
-func (n *census) totals() (rows int, results float64) {
-	for _, s := range n.streams {
-		for _, count := range s.counts {
-			if n.repeat(&s) > 0 {
-				rows, results = rows+count.rows, results+count.results
-			}
-		}
-	}
-	return rows, results
-}
-
-func (n *census) weightDecay() float64 {
+// weightDecay returns the decay that suits so many games. A result is a noisy
+// label that all of a game's rows share, so a network must be held back the more,
+// the larger the results' share in the targets and the fewer the games.
+// docs/training.md has the measurements behind the constants.
+func (n *census) weightDecay(games int64) float64 {
 	if n.config.Optimizer != "adamw" {
 		return 0
 	}
-	return 1.2
+	var rows, results float64
+	for _, s := range n.streams {
+		for _, count := range s.counts {
+			rows, results = rows+float64(count.rows), results+count.results
+		}
+	}
+	decay := 370 * math.Hypot(results/rows, 0.1) / math.Sqrt(float64(games))
+	return math.Round(100*min(decay, 5)) / 100
 }
 
 // emptyError says why there is nothing to train on.

@@ -12,6 +12,7 @@ import (
 type corpus struct {
 	datasets []*dataset.Dataset
 	encoding encode.Encoding
+	games    int64 // and records of lists of positions
 }
 
 // openCorpus checks the settings, opens their datasets and notes the hashes.
@@ -42,6 +43,7 @@ func openCorpus(config *Config) (*corpus, error) {
 			config.warnf("%s and %s are the same dataset, so its rows are used twice", config.Datasets[twin], dir)
 		}
 		c.datasets, hashes = append(c.datasets, d), append(hashes, d.Hash())
+		c.games += d.Games.Kept
 	}
 	config.DatasetHashes = hashes
 	return c, nil

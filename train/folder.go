@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/internal/dirlock"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
@@ -35,6 +35,7 @@ var ErrExists = errors.New("holds a run already")
 // A folder is a run on disk.
 type folder struct {
 	dir     string
+	unlock  func()
 	metrics []byte // the finished epochs' lines, as whichever trainer wrote them
 }
 
@@ -59,43 +60,35 @@ func runFiles(dir string) ([]string, error) {
 	return names, err
 }
 
-// createFolder makes the folder of a new run: dir, or else the next of runs/001, runs/002 and so on.
-func createFolder(dir string) (*folder, error) {
-	if dir == "" {
-		return createNumberedFolder("runs")
-	}
-	names, err := runFiles(dir)
+// lockFolder keeps other trainers out of dir until the folder's unlock.
+func lockFolder(dir string) (*folder, error) {
+	unlock, err := dirlock.Lock(dir)
 	if err != nil {
 		return nil, err
-	}
-	if len(names) > 0 {
-		return nil, fmt.Errorf("%s %w (%s)", dir, ErrExists, names[0])
 	}
 	atomicfile.RemoveStale(dir)
-	return &folder{dir: dir}, os.MkdirAll(dir, 0o777)
+	return &folder{dir: dir, unlock: unlock}, nil
 }
 
-func createNumberedFolder(parent string) (*folder, error) {
-	if err := os.MkdirAll(parent, 0o777); err != nil {
+// createFolder locks the folder of a new run: dir, or else the next of runs/001, runs/002 and so on.
+func createFolder(dir string) (f *folder, err error) {
+	if dir == "" {
+		if dir, err = atomicfile.MkdirNumbered("runs"); err != nil {
+			return nil, err
+		}
+	}
+	if f, err = lockFolder(dir); err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(parent)
+	names, err := runFiles(dir)
+	if len(names) > 0 {
+		err = fmt.Errorf("%s %w (%s)", dir, ErrExists, names[0])
+	}
 	if err != nil {
+		f.unlock()
 		return nil, err
 	}
-	next := 1
-	for _, entry := range entries {
-		if number, err := strconv.Atoi(entry.Name()); err == nil {
-			next = max(next, number+1)
-		}
-	}
-	// Of two runs that start together, only one can make a folder.
-	for ; ; next++ {
-		dir := filepath.Join(parent, fmt.Sprintf("%03d", next))
-		if err := os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
-			return &folder{dir: dir}, err
-		}
-	}
+	return f, nil
 }
 
 // Remove deletes the run in dir, and leaves the folder and its other files.
@@ -108,10 +101,15 @@ func Remove(dir string) error {
 	if config, err := ReadConfig(dir); err != nil || len(config.DatasetHashes) == 0 {
 		return fmt.Errorf("%s holds %s but no config.toml that a run wrote, so it is left alone: choose another folder", dir, names[0])
 	}
+	f, err := lockFolder(dir)
+	if err != nil {
+		return err
+	}
+	defer f.unlock()
 	// In this order, a kill leaves a run at its start, or none.
 	middle := slices.DeleteFunc(names, func(name string) bool { return name == resumeFile || name == configFile })
 	for _, name := range slices.Concat([]string{resumeFile}, middle, []string{configFile}) {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -209,7 +207,6 @@ func (f *folder) readMetrics(count int) ([]Epoch, error) {
 
 // rollBack undoes what a killed run wrote of an epoch that does not count.
 func (f *folder) rollBack(status *Status) error {
-	atomicfile.RemoveStale(f.dir)
 	if len(status.Epochs) == 0 {
 		return nil
 	}

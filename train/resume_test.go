@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chessmill/chessmill/internal/dirlock"
 	"github.com/chessmill/chessmill/internal/fixture"
 	"github.com/chessmill/chessmill/internal/testenv"
 	"github.com/chessmill/chessmill/train"
@@ -171,6 +172,18 @@ func TestResumeRefuses(t *testing.T) {
 		_, err := resume(t.Context(), dir, func(c *train.Config) { spoil(dir, c) })
 		wantError(t, err, want)
 	}
+}
+
+func TestOneTrainerAtATime(t *testing.T) {
+	config, dir := awkward(t), t.TempDir()
+	config.Epochs = 1
+	config.OnStatus = func(*train.Status) error {
+		if _, err := resume(t.Context(), dir); !errors.Is(err, dirlock.ErrBusy) || !errors.Is(train.Remove(dir), dirlock.ErrBusy) {
+			t.Errorf("a second trainer got in: %v", err)
+		}
+		return nil
+	}
+	must(train.Run(t.Context(), dir, config))
 }
 
 // The stored run stopped after two of three epochs. It must resume for good.

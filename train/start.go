@@ -28,6 +28,7 @@ func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer folder.unlock()
 	// The settings are saved before the data is checked, which may take long,
 	// so that there is a run to resume from here on.
 	if err := folder.saveConfig(config); err != nil {
@@ -38,7 +39,10 @@ func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 		if ctx.Err() != nil {
 			return &r.Status, err
 		}
-		_, _ = os.Remove(folder.path(configFile)), os.Remove(folder.dir)
+		_ = os.Remove(folder.path(configFile))
+		if folder.unlock(); dir == "" {
+			_ = os.Remove(folder.dir)
+		}
 		return nil, err
 	}
 	defer r.backend.Close()
@@ -60,7 +64,12 @@ func Resume(ctx context.Context, dir string, config Config) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{Status: Status{Dir: dir, Config: config}, folder: &folder{dir: dir}}
+	folder, err := lockFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.unlock()
+	r := &run{Status: Status{Dir: dir, Config: config}, folder: folder}
 	net, state, err := r.restore(data)
 	if err != nil {
 		return nil, err
@@ -152,7 +161,7 @@ func (r *run) prepare(ctx context.Context, data *corpus, net *model.Network, sta
 		return census.emptyError()
 	}
 	if config.WeightDecay == AutoWeightDecay {
-		config.WeightDecay = census.weightDecay()
+		config.WeightDecay = census.weightDecay(data.games)
 	}
 	if r.validation, err = data.loadValidation(ctx, config, net.Input); err != nil {
 		return err

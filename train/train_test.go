@@ -243,6 +243,23 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestAutoWeightDecayFollowsTheLabelsAndTheGames(t *testing.T) {
+	dir := fixture.Rewrite(t, fixture.Dataset(t, fixture.Games(t, 0, 100)), func(_ dataset.Shard, _ int, rows *dataset.Batch) {
+		clear(rows.Eval) // so that no row lacks one
+	})
+	for _, c := range []struct {
+		optimizer        string
+		datasets         int
+		evalWeight, want float64
+	}{{"adamw", 1, 1, 3.7}, {"adamw", 4, 1, 1.85}, {"adamw", 4, 0.9, 2.62}, {"adamw", 1, 0, 5}, {"adam", 1, 1, 0}} {
+		config := small(slices.Repeat([]string{dir}, c.datasets)...)
+		config.Optimizer, config.EvalWeight, config.Epochs, config.EpochSize = c.optimizer, c.evalWeight, 1, 1
+		if got := must(train.ReadConfig(run(t, config).Dir)).WeightDecay; got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
 func TestSchedules(t *testing.T) {
 	config := small(fixture.Dataset(t, fixture.Games(t, 0, 10)))
 	config.LearningRate, config.EpochSize = 0.01, 350 // so the last steps are at 1/4 and 3/4 of the run

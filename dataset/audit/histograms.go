@@ -91,16 +91,17 @@ func (h *histograms) merge(other *histograms) {
 func (h *histograms) labelled() Histograms {
 	return Histograms{
 		Results:  h.results.bins(func(i int) string { return resultNames[i] }),
-		Evals:    openEnds(h.evals.bins(func(low int) string { return fmt.Sprint((low + 50) / 100) }), "≤", "≥"),
-		Plies:    openEnds(h.plies.bins(func(low int) string { return fmt.Sprint(low) }), "", "≥"),
-		Ratings:  openEnds(h.ratings.bins(func(low int) string { return fmt.Sprint(low) }), "≤", "≥"),
+		Evals:    openEnds(h.evals.bins(func(low int) string { return fmt.Sprint((low + 50) / 100) }), "≤-8"),
+		Plies:    openEnds(h.plies.bins(func(low int) string { return fmt.Sprint(low) }), "0"),
+		Ratings:  openEnds(h.ratings.bins(func(low int) string { return fmt.Sprint(low) }), "<800"),
 		Openings: h.openingBins(),
 	}
 }
 
-func openEnds(bins []Bin, first, last string) []Bin {
+// openEnds names the first bin, and marks the last as holding all beyond it.
+func openEnds(bins []Bin, first string) []Bin {
 	if len(bins) > 0 {
-		bins[0].Label, bins[len(bins)-1].Label = first+bins[0].Label, last+bins[len(bins)-1].Label
+		bins[0].Label, bins[len(bins)-1].Label = first, "≥"+bins[len(bins)-1].Label
 	}
 	return bins
 }
