@@ -64,7 +64,9 @@ func (n *number) fromEngine(mateInHalfMoves bool) board.Score {
 	case !n.mate:
 		return n.pawns()
 	case mateInHalfMoves:
-		return n.mateIn(max((n.whole+1)/2, 1))
+		return n.mateIn((n.whole + 1) / 2)
+	case n.sign < 0:
+		return n.mateIn(max(n.whole, 1)) // Arena's -M0 stands a move before the mate, its +M0 on it
 	}
-	return n.mateIn(max(n.whole, 1))
+	return n.mateIn(n.whole)
 }

@@ -47,11 +47,6 @@ func zipOf(namesAndTexts ...string) []byte {
 	return b.Bytes()
 }
 
-// longWindow is a frame that asks for a window of 1 GiB and holds one raw block.
-func longWindow(text string) []byte {
-	return append([]byte{0x28, 0xb5, 0x2f, 0xfd, 0, 20 << 3, byte(len(text)<<3 | 1), byte(len(text) >> 5), 0}, text...)
-}
-
 func write(t *testing.T, dir, name string, data []byte) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
@@ -84,7 +79,6 @@ func TestEveryWrappingGivesTheText(t *testing.T) {
 		"plain":          []byte(game),
 		"zstd":           zstdOf(game),
 		"zstd frames":    slices.Concat(skippable, zstdOf(game[:9]), skippable, zstdOf(game[9:])),
-		"zstd window":    longWindow(game),
 		"gzip members":   slices.Concat(gzipOf(game[:9]), gzipOf(game[9:])),
 		"bzip2":          must(os.ReadFile("testdata/game.pgn.bz2")),
 		"zip":            zipOf("a", game),
@@ -97,6 +91,17 @@ func TestEveryWrappingGivesTheText(t *testing.T) {
 				t.Errorf("%s from %s: got %q, %v", name, arg, got, err)
 			}
 		}
+	}
+}
+
+// The frame asks for a window of 1 GiB and holds one raw block. It is opened
+// only once, so that the window's memory is never touched.
+func TestLongZstdWindow(t *testing.T) {
+	frame := append([]byte{0x28, 0xb5, 0x2f, 0xfd, 0, 20 << 3, byte(len(game)<<3 | 1), byte(len(game) >> 5), 0}, game...)
+	r := must(Source{data: frame}.Open())
+	defer r.Close()
+	if got, err := io.ReadAll(r); string(got) != game || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
