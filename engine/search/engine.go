@@ -132,7 +132,10 @@ func (w *worker) prepare(request *Request, team []*worker) {
 	w.hashes = slices.Grow(w.hashes, len(w.stack))[:w.rootIndex+len(w.stack)]
 	w.hashes[w.rootIndex] = root.position.Hash()
 	root.reversible = min(root.position.HalfmoveClock(), w.rootIndex)
-	root.inCheck, root.killer = root.position.InCheck(), board.NoMove
+	root.inCheck = root.position.InCheck()
+	for i := range w.stack {
+		w.stack[i].killer = board.NoMove
+	}
 
 	w.rootMoves = root.position.LegalMoves(w.rootMoves[:0])
 	wanted := func(m board.Move) bool { return slices.Contains(request.Only, m) }

@@ -164,6 +164,20 @@ func TestClearMakesSearchesRepeatable(t *testing.T) {
 	}
 }
 
+// Quiescence goes beyond the frames whose killers the main search resets.
+func TestNoKillerOutlivesASearch(t *testing.T) {
+	engine := small()
+	stack := &engine.workers[0].stack
+	start, _ := parse(t, kiwipete)
+	engine.Search(t.Context(), Request{Start: start, Depth: 9})
+	engine.Search(t.Context(), Request{Start: start, Depth: 1, Only: start.LegalMoves(nil)[:1]})
+	for ply := 2; ply < len(stack); ply++ {
+		if stack[ply].killer != board.NoMove {
+			t.Fatalf("a killer is left at ply %d", ply)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	start, _ := parse(t, kiwipete)
 	if r := small().Search(t.Context(), Request{Start: start, Nodes: 12345}); r.Nodes != 12345 {
