@@ -54,21 +54,26 @@ func largeSort(b *testing.B, chessmill string, text []byte, copies int, out stri
 	var messages strings.Builder
 	cmd := exec.Command(chessmill, "pgn2line", "--memory", "512MB", "-", out)
 	cmd.Stdin, cmd.Stderr = games, &messages
+	peak, err := peakMemory(cmd)
+	if err != nil {
+		b.Fatalf("%v: %s", err, &messages)
+	}
+	return size, peak
+}
+
+// peakMemory runs a command and returns the most bytes that it had in memory.
+func peakMemory(cmd *exec.Cmd) (peak float64, err error) {
 	if err := cmd.Start(); err != nil {
-		b.Fatal(err)
+		return 0, err
 	}
 	// A child's rusage would include this process's memory from before the exec.
 	for ; ; time.Sleep(20 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 		_, rest, running := strings.Cut(string(status), "VmHWM:")
 		if _, err := fmt.Sscan(rest, &peak); !running || err != nil {
-			break
+			return 1024 * peak, cmd.Wait()
 		}
 	}
-	if err := cmd.Wait(); err != nil {
-		b.Fatalf("%v: %s", err, &messages)
-	}
-	return size, 1024 * peak
 }
 
 // largeCheckOrder counts the lines, which must ascend by tournament and date.

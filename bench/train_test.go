@@ -1,10 +1,7 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -118,17 +115,5 @@ func trainRate(b *testing.B, config train.Config, cores int) float64 {
 }
 
 func trainWithPyTorch(b *testing.B, flags string) float64 {
-	cmd := exec.CommandContext(b.Context(), testenv.Python(b, "torch"), strings.Fields("peers/train_torch.py --threads 1 "+flags)...)
-	cmd.Stderr = os.Stderr
-	out, err := cmd.Output()
-	var result struct {
-		PerSecond float64 `json:"per_second"`
-	}
-	if err == nil {
-		err = json.Unmarshal(out, &result)
-	}
-	if err != nil {
-		b.Fatal(err)
-	}
-	return result.PerSecond
+	return peerRate(b, testenv.Python(b, "torch"), strings.Fields("peers/train_torch.py --threads 1 "+flags)...)
 }

@@ -1,0 +1,109 @@
+package bench
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/internal/testenv"
+)
+
+// BenchmarkBuildDataset turns the plain Lichess file into flipped, shuffled Arrow
+// shards on one core and on two, syncs included. The Python peer gets the first
+// 3,000 games. Each of our rates is the better of two runs.
+func BenchmarkBuildDataset(b *testing.B) {
+	plain, _ := readUnpacked(b, "lichess.pgn.zst")
+	for _, layout := range []dataset.Layout{dataset.Dense, dataset.Packed} {
+		b.Run(string(layout), func(b *testing.B) {
+			for b.Loop() {
+				one := max(buildRate(b, plain.Path, layout, 1), buildRate(b, plain.Path, layout, 1))
+				two := max(buildRate(b, plain.Path, layout, 2), buildRate(b, plain.Path, layout, 2))
+				peer := buildWithPython(b, plain.Path, layout)
+				b.ReportMetric(one, "rows/s")
+				b.ReportMetric(peer, "python-rows/s")
+				b.ReportMetric(one/peer, "x-python")
+				b.ReportMetric(two/one, "x-on-two-cores")
+			}
+		})
+	}
+}
+
+func buildRate(b *testing.B, input string, layout dataset.Layout, cores int) float64 {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+	dir, opts := b.TempDir(), build.Defaults()
+	defer os.RemoveAll(dir)
+	opts.Flip, opts.Layout, opts.Threads = true, layout, cores
+	began := time.Now()
+	summary, err := build.Run(b.Context(), dir, []string{input}, opts)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return buildRows(summary) / time.Since(began).Seconds()
+}
+
+func buildRows(s *build.Summary) float64 {
+	return float64(s.Rows[dataset.Train] + s.Rows[dataset.Val] + s.Rows[dataset.Test])
+}
+
+func buildWithPython(b *testing.B, input string, layout dataset.Layout) float64 {
+	return peerRate(b, testenv.Python(b, "chess", "pyarrow"), "peers/build_dataset.py", input,
+		"--out", filepath.Join(b.TempDir(), "shards"), "--layout", string(layout), "--max-games", "3000")
+}
+
+// peerRate runs a script of the peers folder and returns the rate that it prints.
+func peerRate(b *testing.B, python string, args ...string) float64 {
+	cmd := exec.CommandContext(b.Context(), python, args...)
+	cmd.Stderr = os.Stderr
+	out, err := cmd.Output()
+	var result struct {
+		PerSecond float64 `json:"per_second"`
+	}
+	if err == nil {
+		err = json.Unmarshal(out, &result)
+	}
+	if err != nil {
+		b.Fatalf("%s: %v", strings.Join(args, " "), err)
+	}
+	return result.PerSecond
+}
+
+// BenchmarkReadDataset reads what training needs from each layout, on one core.
+func BenchmarkReadDataset(b *testing.B) {
+	for _, layout := range []dataset.Layout{dataset.Dense, dataset.Packed, dataset.Sparse} {
+		b.Run(string(layout), func(b *testing.B) {
+			d, chunks := buildSmall(b, layout)
+			var batch dataset.Batch
+			for b.Loop() {
+				for _, chunk := range chunks {
+					if err := d.Read(chunk, dataset.Board|dataset.Value|dataset.Eval, &batch); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+			b.ReportMetric(float64(d.Rows[dataset.Train])*float64(b.N)/b.Elapsed().Seconds(), "rows/s")
+		})
+	}
+}
+
+func buildSmall(b *testing.B, layout dataset.Layout) (d *dataset.Dataset, chunks []dataset.Chunk) {
+	dir, opts := b.TempDir(), build.Defaults()
+	opts.Flip, opts.Layout, opts.Filters.MaxGames = true, layout, 15_000
+	_, err := build.Run(b.Context(), dir, []string{testenv.Shared(b, "data", "games", "lichess.pgn.zst")}, opts)
+	if err == nil {
+		d, err = dataset.Open(dir)
+	}
+	if err == nil {
+		chunks, err = d.Chunks(dataset.Train)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	return d, chunks
+}
