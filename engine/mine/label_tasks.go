@@ -65,7 +65,7 @@ type rowRange struct {
 }
 
 func openLabelJob(w *stage.Work) (_ stage.Job, err error) {
-	var p labelPlan
+	p := labelPlan{LabelOptions: LabelOptions{Log: taskLog()}}
 	if err := w.Load(&p); err != nil || w.Committed() {
 		return &labelJob{}, err
 	}

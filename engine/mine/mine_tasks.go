@@ -22,6 +22,7 @@ const mineKind = "mine"
 func init() {
 	stage.Register(mineKind, func(w *stage.Work) (stage.Job, error) {
 		j := &mineJob{work: w}
+		j.Log = taskLog()
 		return j, w.Load(&j.minePlan)
 	})
 }

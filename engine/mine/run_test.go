@@ -3,10 +3,13 @@ package mine
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -309,4 +312,44 @@ func TestPositionFilters(t *testing.T) {
 	if s := mustRun(t, o); s.Kept != 0 || s.Skipped["max_eval"] != 12 {
 		t.Errorf("%+v", s)
 	}
+}
+
+// The job runs in a copy of this process, which is killed at ever later points.
+func TestKilledJobGoesOn(t *testing.T) {
+	const variable = "MINE_TEST_JOB"
+	if text := os.Getenv(variable); text != "" {
+		var o Options
+		if err := json.Unmarshal([]byte(text), &o); err != nil {
+			t.Fatal(err)
+		}
+		o.Progress = func(stage string, done, _ int64) { fmt.Println(strings.Fields(stage)[0], done) }
+		mustRun(t, o)
+		return
+	}
+	games := randomGames(t, board.Start(), 20, 60)
+	whole, killed := newJob(t, games, builtIn), newJob(t, games, builtIn)
+	whole.Dataset, killed.Dataset = filepath.Join(whole.JournalDir, "shards"), filepath.Join(killed.JournalDir, "shards")
+	want := mustRun(t, whole)
+	job, _ := json.Marshal(killed)
+	for _, point := range []int64{0, 100, 300, want.Positions} {
+		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), variable+"="+string(job))
+		out, _ := child.StdoutPipe()
+		if err := child.Start(); err != nil {
+			t.Fatal(err)
+		}
+		for stage, done := "", int64(-1); done < point; {
+			if _, err := fmt.Fscanln(out, &stage, &done); err != nil {
+				t.Fatalf("the job ended before position %d: %v", point, err)
+			}
+		}
+		_, _ = child.Process.Kill(), child.Wait()
+		if _, err := os.Stat(filepath.Join(killed.Dataset, "manifest.json")); err == nil {
+			break // too quick for the kill
+		}
+	}
+	if journals, _ := filepath.Glob(filepath.Join(killed.JournalDir, "*.resume")); len(journals) > 0 {
+		mustRun(t, killed)
+	}
+	expectSameFiles(t, killed.JournalDir, whole.JournalDir)
 }

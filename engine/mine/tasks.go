@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
+	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/internal/logfile"
 	"github.com/chessmill/chessmill/internal/stage"
 )
 
@@ -77,6 +80,9 @@ func searchTask[Entry any](ctx context.Context, engines Engines, lines int, plan
 	})
 	return closePool(pool, time.Since(began).Seconds()), err
 }
+
+// taskLog shows an engine's faults on standard error, which a scheduler keeps for each task.
+func taskLog() *slog.Logger { return slog.New(logfile.Handler(os.Stderr, slog.LevelError)) }
 
 func never() bool { return false }
 

@@ -54,7 +54,7 @@ func newMinePlanner(a *app, work string) *cobra.Command {
 	taskSize := addTaskSizeFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if c.page.path != "" || c.level != "critical" {
-			return usagef("tasks write no logs and no page: leave out --log and --html")
+			return usagef("tasks write no log files and no page: leave out --log and --html")
 		}
 		options, err := c.resolve(args)
 		if err != nil {
@@ -154,6 +154,9 @@ func (c *mineCommand) run(ctx context.Context, args []string) error {
 	if err := c.page.save(func() *report.Page { return finds.Page(summary) }); err != nil {
 		return err
 	}
+	if summary.Engine.Restarts > 0 || summary.Skipped["engine_fault"] > 0 {
+		c.warnf("the engine misbehaved; error.log says how and where")
+	}
 	return c.showMined(summary)
 }
 
@@ -178,7 +181,7 @@ func (c *mineCommand) openLogs() (*slog.Logger, func(), error) {
 
 func (a *app) showMined(s mine.Summary) error {
 	if n := s.Skipped["engine_fault"]; n > 0 {
-		a.warnf("the engine failed twice at %s positions, which were skipped; see error.log", thousands(n))
+		a.warnf("the engine failed twice at %s positions, which were skipped", thousands(n))
 	}
 	if n := s.Skipped["no_chess960"]; n > 0 {
 		a.warnf("the engine does not play Chess960, so %s positions were skipped", thousands(n))

@@ -1,5 +1,53 @@
 package cli
 
-import "github.com/chessmill/chessmill/internal/ucitest"
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/chessmill/chessmill/internal/sample"
+	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/ucitest"
+	"github.com/chessmill/chessmill/pgn"
+)
 
 func init() { scriptPrograms["scripted-engine"] = ucitest.Main }
+
+func TestMiningPagesInABrowser(t *testing.T) {
+	testenv.Program(t, "chromium")
+	network := testenv.Root("testdata", "checkpoints", "format1.safetensors")
+	t.Chdir(t.TempDir())
+	const file = "games.pgn"
+	var games []byte
+	for game, err := range pgn.Games(bytes.NewReader(sample.PGN)) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if game.SetTag("White", testenv.Markup); len(games) > 200_000 {
+			break
+		}
+		games = game.AppendPGN(games, nil)
+	}
+	if err := os.WriteFile(file, games, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	for page, args := range map[string][]string{
+		"finds.html":      {"mine", "-i", file, "--max-games", "5", "--nodes", "500", "--model", network, "--disagree", "0.2", "--html", "finds.html"},
+		"run/report.html": {"run", file, "--out", "run", "--epochs", "4", "--games", "20", "--nodes", "200"},
+	} {
+		t.Run(args[0], func(t *testing.T) {
+			var out strings.Builder
+			a := &app{stdout: &out, stderr: &out, progress: newProgress(os.Stderr)}
+			if a.execute(t.Context(), a.newRoot(""), args) != exitDone {
+				t.Fatal(out.String())
+			}
+			document := testenv.Browse(t, page)
+			for _, want := range []string{testenv.Markup + " - ", " to move: ", "second best", "Played: "} {
+				if !strings.Contains(document, want) {
+					t.Errorf("%s lacks %q", page, want)
+				}
+			}
+		})
+	}
+}

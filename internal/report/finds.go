@@ -56,7 +56,7 @@ func scoreWords(score board.Score) string {
 // Page returns the page of a finished job.
 func (f *Finds) Page(s mine.Summary) *Page {
 	page := &Page{Title: "Mined positions"}
-	page.Text(fmt.Sprintf("%s of %s positions from %s games were kept, by the analysis of %s.",
+	page.Text(fmt.Sprintf("Kept: %s of %s positions from %s games. Engine: %s.",
 		Thousands(s.Kept), Thousands(s.Positions), Thousands(s.Games.Kept), s.Engine.Name))
 	addFinds(page, f.diagrams, s.Kept)
 	return page

@@ -77,7 +77,7 @@ func (l *Loop) Table() (header []string, rows [][]string) {
 
 // Page returns the report of the rounds so far.
 func (l *Loop) Page() *Page {
-	page, best := &Page{Title: "chessmill run " + l.Dir}, l.Rounds[l.Best()]
+	page, best := &Page{Title: "From games to a network: " + l.Dir}, l.Rounds[l.Best()]
 	rows := l.Data.Rows
 	page.Text(fmt.Sprintf("%s: %s games gave %s training, %s validation and %s test rows. The network is %s.", strings.Join(l.Inputs, ", "),
 		Thousands(l.Data.Games.Kept), Thousands(rows[dataset.Train]), Thousands(rows[dataset.Val]), Thousands(rows[dataset.Test]), best.Training.Network))
@@ -111,7 +111,7 @@ func (l *Loop) lossChart() Chart {
 	}
 	chart := lossChart(&joined)
 	if mined.X != nil {
-		mined.Name = "validation, with mined rows"
+		mined.Name = "validation after mining"
 		chart.Lines = slices.Insert(chart.Lines, 2, mined)
 	}
 	return chart
