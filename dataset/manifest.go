@@ -75,6 +75,7 @@ type Generation struct {
 	Buckets   int            `json:"buckets,omitempty"`
 	SkipDraws bool           `json:"skip_draws"`
 	Filters   filter.Options `json:"filters"`
+	Scores    Scores         `json:"scores,omitzero"`
 
 	Games Counts          `json:"games"`
 	Rows  map[Split]int64 `json:"rows"`
@@ -84,6 +85,15 @@ type Generation struct {
 	Faults int64 `json:"faults"`
 	// Rejoined counts games that had only mined rows until this generation.
 	Rejoined int64 `json:"rejoined,omitempty"`
+}
+
+// Scores overrules the conventions of lists of positions. An empty field leaves
+// them alone.
+type Scores struct {
+	ScoreView   string `json:"score_view,omitempty"`   // "white" or "mover"
+	ScoreUnit   string `json:"score_unit,omitempty"`   // "centipawns" or "pawns"
+	ResultView  string `json:"result_view,omitempty"`  // "white" or "mover"
+	ResultScale string `json:"result_scale,omitempty"` // "points" or "signed"
 }
 
 // Counts says what became of the games and position records that were read.

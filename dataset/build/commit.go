@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,15 +32,24 @@ type outcome struct {
 	Summary  *Summary
 }
 
+// outcomeOf returns the summary of the job in a work folder if the dataset is
+// that job's doing, and otherwise nil.
+func (f *folder) outcomeOf(work string) *Summary {
+	var o outcome
+	if text, err := os.ReadFile(filepath.Join(work, outcomeName)); err != nil || json.Unmarshal(text, &o) != nil || !f.holds(o.Manifest) {
+		return nil
+	}
+	return o.Summary
+}
+
 // Commit implements stage.Job.
 func (j *job) Commit(ctx context.Context) (_ any, err error) {
 	if j.folder, err = lockFolder(j.Dir); err != nil {
 		return nil, err
 	}
 	defer j.folder.unlock()
-	var earlier outcome
-	if text, err := os.ReadFile(j.work.Path(outcomeName)); err == nil && json.Unmarshal(text, &earlier) == nil && j.folder.holds(earlier.Manifest) {
-		return earlier.Summary, nil
+	if summary := j.folder.outcomeOf(j.work.Dir); summary != nil {
+		return summary, nil
 	}
 	if j.Base != "" && !j.folder.holds(j.Base) {
 		return nil, errChanged(j.Dir)
@@ -75,7 +85,10 @@ func (j *job) commit(ctx context.Context) (*Summary, error) {
 	if err := cmp.Or(err, ctx.Err(), atomicfile.WriteFile(j.work.Path(outcomeName), text)); err != nil {
 		return nil, err
 	}
-	return summary, j.folder.publish(m, shards, func(s *dataset.Shard) string { return workShardPath(j.work.Dir, s) }, j.writeFaults)
+	if err := j.folder.publish(m, shards, j.work.Dir, j.writeFaults); err != nil {
+		return nil, err
+	}
+	return summary, nil
 }
 
 // results adds up the receipts of all phases.
@@ -90,7 +103,7 @@ func (j *job) results() (read *receipt, g dataset.Generation, shards []dataset.S
 	}
 	tally.Add(&read.Tally)
 	g = dataset.Generation{
-		Seed: j.Seed, Buckets: j.Buckets, SkipDraws: j.SkipDraws, Filters: j.Filters,
+		Seed: j.Seed, Buckets: j.Buckets, SkipDraws: j.SkipDraws, Filters: j.Filters, Scores: j.Scores,
 		Games: dataset.Counts{Read: read.Read, Kept: tally.Rows[spill.Games], Skipped: tally.Skipped},
 		Rows:  countRows(shards), Removed: tally.Removed, Faults: read.Faults, Rejoined: tally.Rejoined,
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/atomicfile"
 	"github.com/chessmill/chessmill/internal/dirlock"
+	"github.com/chessmill/chessmill/internal/stage"
 )
 
 // The files beside the manifest.
@@ -70,7 +71,9 @@ func lockFolder(dir string) (*folder, error) {
 		}
 		f.current, f.openErr = dataset.Open(dir)
 	}
-	f.tidy()
+	if f.tidy(); f.outcomeOf(f.path(workName)) != nil {
+		_ = stage.Remove(f.path(workName))
+	}
 	return f, nil
 }
 

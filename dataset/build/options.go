@@ -25,7 +25,7 @@ type Options struct {
 	Buckets   int
 	SkipDraws bool
 	Filters   filter.Options
-	Scores    Scores
+	Scores    dataset.Scores
 	Strict    bool // makes the first faulty game an error
 	// Labeller is where the scores come from that a Writer's AddMined gets.
 	Labeller *dataset.Labeller
@@ -48,15 +48,6 @@ type Options struct {
 	Fault func(*pgn.Fault)  `json:"-"` // a game or record is skipped as faulty
 	Note  func(text string) `json:"-"`
 	Warn  func(text string) `json:"-"`
-}
-
-// Scores overrules the conventions of lists of positions. An empty field leaves
-// them alone.
-type Scores struct {
-	ScoreView   string `json:"score_view,omitempty"`   // "white" or "mover"
-	ScoreUnit   string `json:"score_unit,omitempty"`   // "centipawns" or "pawns"
-	ResultView  string `json:"result_view,omitempty"`  // "white" or "mover"
-	ResultScale string `json:"result_scale,omitempty"` // "points" or "signed"
 }
 
 // Defaults returns the options of build-dataset without any flag.

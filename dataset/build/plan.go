@@ -39,7 +39,7 @@ type plan struct {
 	Buckets   int
 	SkipDraws bool
 	Filters   filter.Options
-	Scores    Scores
+	Scores    dataset.Scores
 	Strict    bool
 
 	Labellers []dataset.Labeller // of the finished dataset

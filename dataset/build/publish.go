@@ -30,14 +30,14 @@ func marshalManifest(m *dataset.Manifest) []byte {
 func hashOf(m *dataset.Manifest) string { return fmt.Sprintf("%x", sha256.Sum256(marshalManifest(m))) }
 
 // publish makes m the folder's dataset. fresh are those of its shards that are
-// not there yet, and from says where they are.
+// not there yet, but in the folder work.
 //
 // The shards of a dataset that is replaced have the same names as the new ones.
 // So an interim manifest first points to the new shards among the incoming
 // files, and at every moment the manifest lists a whole dataset.
-func (f *folder) publish(m *dataset.Manifest, fresh []dataset.Shard, from func(*dataset.Shard) string, faults func(io.Writer) error) error {
+func (f *folder) publish(m *dataset.Manifest, fresh []dataset.Shard, work string, faults func(io.Writer) error) error {
 	replacing := f.base == nil && exists(f.path(dataset.ManifestName))
-	err := f.gather(m, fresh, from, faults)
+	err := f.gather(m, fresh, work, faults)
 	if err == nil && replacing {
 		interim := *m
 		interim.Shards = slices.Clone(m.Shards)
@@ -63,9 +63,9 @@ func isInterim(m *dataset.Manifest) bool {
 
 func (f *folder) incoming(name string) string { return f.path(incomingName + "/" + name) }
 
-func (f *folder) gather(m *dataset.Manifest, fresh []dataset.Shard, from func(*dataset.Shard) string, faults func(io.Writer) error) error {
+func (f *folder) gather(m *dataset.Manifest, fresh []dataset.Shard, work string, faults func(io.Writer) error) error {
 	for i := range fresh {
-		if err := linkOrCopy(from(&fresh[i]), f.incoming(fresh[i].Path)); err != nil {
+		if err := linkOrCopy(workShardPath(work, &fresh[i]), f.incoming(fresh[i].Path)); err != nil {
 			return err
 		}
 	}

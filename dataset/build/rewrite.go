@@ -118,6 +118,5 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 			return err
 		}
 	}
-	return f.publish(&m, m.Shards, func(s *dataset.Shard) string { return workShardPath(r.work, s) },
-		func(w io.Writer) error { return copyFaults(w, r.source) })
+	return f.publish(&m, m.Shards, r.work, func(w io.Writer) error { return copyFaults(w, r.source) })
 }

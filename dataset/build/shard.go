@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -74,8 +75,8 @@ func (s *shardFile) write(ctx context.Context, workers int, newMaker func() chun
 		return s.Shard, err
 	}
 	defer file.Discard()
-	hash := sha256.New()
-	if s.out, err = table.NewWriter(io.MultiWriter(hash, file), s.schema); err != nil {
+	out := hashingWriter{file, sha256.New()}
+	if s.out, err = table.NewWriter(out, s.schema); err != nil {
 		return s.Shard, err
 	}
 
@@ -94,8 +95,22 @@ func (s *shardFile) write(ctx context.Context, workers int, newMaker func() chun
 	if s.Bytes, err = file.Seek(0, io.SeekCurrent); err != nil {
 		return s.Shard, err
 	}
-	s.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	s.SHA256 = hex.EncodeToString(out.hash.Sum(nil))
 	return s.Shard, file.Commit()
+}
+
+// A hashingWriter hashes beside writing. Both are serial, so with many cores
+// and few shards their sum would set the pace.
+type hashingWriter struct {
+	file io.Writer
+	hash hash.Hash
+}
+
+func (w hashingWriter) Write(data []byte) (int, error) {
+	var hashing sync.WaitGroup
+	defer hashing.Wait()
+	hashing.Go(func() { w.hash.Write(data) })
+	return w.file.Write(data)
 }
 
 // feed adds chunks to the file until the rows run out.

@@ -1,7 +1,6 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -172,8 +171,8 @@ func describe(f dataset.Form) schema.Description {
 
 // chunkWorkers returns how many of the threads have room to encode a chunk each.
 func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
-	// A board is held as bitboards, in its layout, and twice compressed. Parquet's
-	// encoder makes further copies.
+	// A board is held as bitboards, in its layout, and as it is written. Without
+	// compression that is no smaller, and Parquet's encoder makes further copies.
 	stored := int64(96)
 	if f.Layout == dataset.Dense {
 		stored = int64(f.Spec.Size())
@@ -187,5 +186,5 @@ func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
 	if r.Memory < need {
 		return 1, fmt.Errorf("chunks of %d rows need --memory %dMiB or more; give that, or lower --chunk-size", f.ChunkSize, ceilDiv(need, 1<<20))
 	}
-	return int(cmp.Or(min(int64(r.Threads), r.Memory/need), 1)), nil
+	return int(min(int64(r.Threads), r.Memory/need)), nil
 }

@@ -17,7 +17,7 @@ import (
 // then in input order, after what the dataset holds already.
 type header struct {
 	id     [8]byte // big-endian, as are the next two
-	piece  [4]byte // 0 for the dataset that is appended to
+	input  [4]byte // from 1, or 0 for the dataset that is appended to
 	offset [8]byte
 	kind   kind
 }
@@ -27,17 +27,11 @@ type kind uint8
 const (
 	wholeGame  kind = iota // gives a row for every position
 	markedGame             // gives a row for each of its marks
-	looseMarks             // belong to the game before them from the same piece
+	looseMarks             // belong to the game before them from the same input
 	heldGame               // is in the games table
 	heldRows               // has ordinary rows
 	heldMined              // has these mined rows
 )
-
-// Place is where in the input something was found. Pieces count from 1.
-type Place struct {
-	Piece  int
-	Offset int64
-}
 
 // A Mark asks for one row of a game, and holds its labels.
 type Mark struct {
@@ -80,54 +74,54 @@ func bytesOf[T any](v *T) []byte { return table.Bytes(unsafe.Slice(v, 1)) }
 // take copies a value from the start of b, and returns the rest.
 func take[T any](v *T, b []byte) []byte { return b[copy(bytesOf(v), b):] }
 
-func appendHeader(dst []byte, id int64, at Place, k kind) []byte {
-	dst = be.AppendUint32(be.AppendUint64(dst, uint64(id)), uint32(at.Piece))
-	return append(be.AppendUint64(dst, uint64(at.Offset)), byte(k))
+func appendHeader(dst []byte, id int64, input int, offset int64, k kind) []byte {
+	dst = be.AppendUint32(be.AppendUint64(dst, uint64(id)), uint32(input))
+	return append(be.AppendUint64(dst, uint64(offset)), byte(k))
 }
 
 // AppendWhole appends the entry of a game that gives all its positions.
-func AppendWhole(dst []byte, piece int, file string, g *pgn.Game) []byte {
-	dst = appendHeader(dst, GameID(g), Place{piece, g.Offset}, wholeGame)
+func AppendWhole(dst []byte, input int, file string, g *pgn.Game) []byte {
+	dst = appendHeader(dst, GameID(g), input, g.Offset, wholeGame)
 	return appendSlice(appendSlice(appendGame(dst, g, dataset.SourceGame, file), g.Evals), g.Clocks)
 }
 
 // AppendMarked appends the entry of a game that gives only the marked rows, and
-// those of any AppendLoose from the same piece.
-func AppendMarked(dst []byte, piece int, g *dataset.Game, marks ...Mark) []byte {
-	dst = appendHeader(dst, g.ID, Place{piece, g.Offset}, markedGame)
+// those of any AppendLoose from the same input.
+func AppendMarked(dst []byte, input int, g *dataset.Game, marks ...Mark) []byte {
+	dst = appendHeader(dst, g.ID, input, g.Offset, markedGame)
 	return append(appendGame(dst, &g.Game, g.Source, g.File), table.Bytes(marks)...)
 }
 
 // AppendLoose appends the entry of one row of a dataset that is read as input.
-func AppendLoose(dst []byte, piece int, gameID int64, m *Mark) []byte {
-	return append(appendHeader(dst, gameID, Place{piece, math.MaxInt64}, looseMarks), bytesOf(m)...)
+func AppendLoose(dst []byte, input int, gameID int64, m *Mark) []byte {
+	return append(appendHeader(dst, gameID, input, math.MaxInt64, looseMarks), bytesOf(m)...)
 }
 
 // AppendRecord appends the entry of a record of a list of positions.
-func AppendRecord(dst []byte, piece int, file string, r *positions.Record) []byte {
+func AppendRecord(dst []byte, input int, file string, r *positions.Record) []byte {
 	g := dataset.Game{ID: recordID(r), Source: dataset.SourceList, File: file}
 	g.Start, g.Result, g.Line, g.Offset = r.Position, r.Result, r.Line, r.Offset
 	m, chess960 := MarkOf(&g.Game, 0), r.Position.Chess960()
 	m.Source, m.Value, m.Eval = dataset.SourceList, r.Value, r.Eval
 	m.Move, m.Best = encode.MoveIndex(r.Move, chess960, false), encode.MoveIndex(r.Best, chess960, false)
-	return AppendMarked(dst, piece, &g, m)
+	return AppendMarked(dst, input, &g, m)
 }
 
 // AppendHeldGame appends the entry that says that the dataset has a game.
 // source is that of the rows it came with.
 func AppendHeldGame(dst []byte, gameID int64, source int8) []byte {
 	if source == dataset.SourceMined {
-		return appendHeader(dst, gameID, Place{}, heldGame)
+		return appendHeader(dst, gameID, 0, 0, heldGame)
 	}
-	return appendHeader(dst, gameID, Place{}, heldRows)
+	return appendHeader(dst, gameID, 0, 0, heldRows)
 }
 
 // AppendHeldRow appends the entry that says that the dataset has a row.
 func AppendHeldRow(dst []byte, gameID int64, ply int32, source int8) []byte {
 	if source != dataset.SourceMined {
-		return appendHeader(dst, gameID, Place{}, heldRows)
+		return appendHeader(dst, gameID, 0, 0, heldRows)
 	}
-	return append(appendHeader(dst, gameID, Place{}, heldMined), bytesOf(&Mark{Ply: ply})...)
+	return append(appendHeader(dst, gameID, 0, 0, heldMined), bytesOf(&Mark{Ply: ply})...)
 }
 
 func appendSlice[T any](dst []byte, values []T) []byte {

@@ -96,7 +96,7 @@ func (e *Expander) Flush() error {
 		e.Tally.Skipped["no_position_passes"]++
 		return nil
 	}
-	section := Shares{e.Form.Val, e.Form.Test}.sectionOf(lineHash(&e.game.Start, e.game.Moves))
+	section := sectionOf(lineHash(&e.game.Start, e.game.Moves), &e.Form.Settings)
 	if err := e.emitRows(section); err != nil {
 		return err
 	}

@@ -15,10 +15,10 @@ type group struct {
 	copies int64 // of the game in the input
 
 	held, heldRows bool
-	// hasRows says that ordinary rows have been found, and rowsPiece where.
+	// hasRows says that ordinary rows have been found, and rowsInput where.
 	hasRows   bool
-	rowsPiece [4]byte
-	gamePiece [4]byte // of the latest copy
+	rowsInput [4]byte
+	gameInput [4]byte // of the latest copy
 
 	game  []byte // the first copy, or the one that gave the ordinary rows
 	whole bool   // game is followed by evals and clocks, and gives all its rows
@@ -42,8 +42,8 @@ func (g *group) add(h *header, body []byte) {
 		g.claimMined(view[Mark](body).Ply)
 	case looseMarks:
 		// Without its game, which a filter must have removed, a row is dropped.
-		if g.copies > 0 && g.gamePiece == h.piece {
-			g.addMarks(h, body, !g.hasRows || g.rowsPiece == h.piece)
+		if g.copies > 0 && g.gameInput == h.input {
+			g.addMarks(h, body, !g.hasRows || g.rowsInput == h.input)
 		}
 	default:
 		g.addCopy(h, body)
@@ -52,9 +52,9 @@ func (g *group) add(h *header, body []byte) {
 
 func (g *group) addCopy(h *header, body []byte) {
 	g.copies++
-	g.gamePiece = h.piece
+	g.gameInput = h.input
 	if h.kind == wholeGame && !g.hasRows && !g.heldRows {
-		g.game, g.whole, g.hasRows, g.rowsPiece = append(g.game[:0], body...), true, true, h.piece
+		g.game, g.whole, g.hasRows, g.rowsInput = append(g.game[:0], body...), true, true, h.input
 		return
 	}
 	marks := new(storedGame).cut(body)
@@ -75,7 +75,7 @@ func (g *group) addMarks(h *header, raw []byte, ordinaryToo bool) {
 				g.marks = append(g.marks, m)
 			}
 		case ordinaryToo && !g.heldRows:
-			g.marks, g.hasRows, g.rowsPiece = append(g.marks, m), true, h.piece
+			g.marks, g.hasRows, g.rowsInput = append(g.marks, m), true, h.input
 		}
 	}
 }

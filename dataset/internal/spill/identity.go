@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/internal/positions"
 	"github.com/chessmill/chessmill/pgn"
@@ -34,10 +35,8 @@ func lineHash(start *board.Position, moves []board.Move) uint64 {
 	return xxh3.HashSeed(table.Bytes(moves), start.Hash())
 }
 
-// Shares are the parts of the games that go to val and test.
-type Shares struct{ Val, Test float64 }
-
-func (s Shares) sectionOf(lineHash uint64) uint8 {
+// sectionOf returns the split of the games with a main line.
+func sectionOf(lineHash uint64, s *dataset.Settings) uint8 {
 	switch place := float64(lineHash>>11) / (1 << 53); {
 	case place < s.Test:
 		return Test
