@@ -239,8 +239,21 @@ func TestFlippedLabels(t *testing.T) {
 	})
 }
 
+// In puzzles, the side with less material tends to be the one that wins.
+func TestLabelledTacticsAreNotTakenForFlipped(t *testing.T) {
+	dir := fixture.Dataset(t, fixture.Games(t, 0, 150))
+	for fifths, want := range map[int]audit.Level{3: audit.Warning, 5: audit.Failure} {
+		wantFinding(t, run(t, spoilRows(t, dir, func(b *dataset.Batch, i int) {
+			b.Value[i], b.Result[i], b.EvalSource[i] = float32(math.NaN()), dataset.NoResult, 1
+			if i%5 < fifths {
+				flipEval(b, i)
+			}
+		})), "labels", want, "evals run against the material")
+	}
+}
+
 func TestLabelsFlippedAtRandom(t *testing.T) {
-	dir := spoilRows(t, fixture.Dataset(t, fixture.Games(t, 0, 700)), func(b *dataset.Batch, i int) {
+	dir := spoilRows(t, fixture.Dataset(t, fixture.Games(t, 0, 500)), func(b *dataset.Batch, i int) {
 		if i%2 == 0 {
 			flipEval(b, i)
 		}

@@ -140,6 +140,8 @@ const (
 	faintCorrelation = 0.1
 	// soundCorrelation is about the least that real labels show.
 	soundCorrelation = 0.2
+	// tacticalCorrelation is less than sound labels show even in a set of tactics.
+	tacticalCorrelation = -0.5
 	// certainty is how many standard errors under soundCorrelation are beyond chance.
 	certainty = 3.5
 )
@@ -181,13 +183,15 @@ func compareGroups(a, b labelGroup) int {
 func (a *auditor) judgeGroup(group labelGroup, r, independent float64) {
 	names := pairingNames[group.pairing]
 	where := fmt.Sprintf("%s (correlation %.2f)", group.describe(a.data), r)
-	// Mined positions are picked for being exceptions, such as sacrifices.
-	beyondChance := (soundCorrelation-r)*math.Sqrt(independent) > certainty && group.source != dataset.SourceMined
+	// Mined positions and puzzles are picked for their sacrifices, and the view
+	// of chessmill's own labellers is in little doubt.
+	special := group.source == dataset.SourceMined || group.pairing == evalMaterial && group.evalSource > 0
+	beyondChance := (soundCorrelation-r)*math.Sqrt(independent) > certainty && (!special || r < tacticalCorrelation)
 	switch against := r < -faintCorrelation; {
 	case against && beyondChance:
 		a.find("labels", Failure, "flipped labels: %s run against %s %s; check the input's point of view (--score-view) and build again", names[0], names[1], where)
 	case against:
-		a.find("labels", Warning, "%s run against %s %s, but these rows are too few or too special to be sure", names[0], names[1], where)
+		a.find("labels", Warning, "%s run against %s %s, which may be chance, or a liking for sacrifices", names[0], names[1], where)
 	case r < faintCorrelation && beyondChance:
 		a.find("labels", Warning, "%s hardly follow %s %s: some may be flipped", names[0], names[1], where)
 	}
