@@ -31,10 +31,11 @@ func BenchmarkTrainLarge(b *testing.B) {
 	trainBesidePyTorch(b, config, "384,5000,500,50", 3, "fp32", "bf16", "fp32 --sparse", "bf16 --sparse")
 }
 
-// BenchmarkTrainTenEpochs trains with the defaults on every core, and compares
-// the precisions' validation losses, and the last epoch's speed with the first's.
+// BenchmarkTrainTenEpochs compares the precisions' validation losses, and the
+// last epoch's speed with the first's, on every core.
 func BenchmarkTrainTenEpochs(b *testing.B) {
 	config, losses := trainConfig(b, encode.Spec12x8x8), map[string]float64{}
+	config.EpochSize = 3_000_000
 	for b.Loop() {
 		for _, config.Precision = range trainPrecisions() {
 			epochs := trainEpochs(b, config)
