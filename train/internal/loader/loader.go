@@ -13,6 +13,7 @@ package loader
 import (
 	"context"
 	"iter"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -116,12 +117,30 @@ func (l *Loader) newGroup() *errgroup.Group {
 	return &group
 }
 
+// gather appends samples to a batch. They lie all over a window that outgrows
+// the cache, so it works in short loops whose misses the CPU can overlap: find
+// a block of samples, touch them, and only then copy them.
 func (l *Loader) gather(batch *backend.Batch, places []place) {
-	for _, p := range places {
-		piece := &l.pieces[p.piece]
-		batch.Inputs = append(batch.Inputs, piece.Sample(int(p.sample))...)
-		batch.EndSample(piece.Targets[p.sample])
+	const block = 64
+	var samples [block][]uint16
+	var targets [block]float32
+	var touched uint16
+	for part := range slices.Chunk(places, block) {
+		for i, p := range part {
+			piece := &l.pieces[p.piece]
+			samples[i], targets[i] = piece.Sample(int(p.sample)), piece.Targets[p.sample]
+		}
+		for _, inputs := range samples[:len(part)] {
+			if len(inputs) > 0 {
+				touched += inputs[0] + inputs[len(inputs)-1]
+			}
+		}
+		for i, inputs := range samples[:len(part)] {
+			batch.Inputs = append(batch.Inputs, inputs...)
+			batch.EndSample(targets[i])
+		}
 	}
+	runtime.KeepAlive(touched) // or the compiler drops the loads
 }
 
 // loadWindow reads the window that holds a sample.
