@@ -11,7 +11,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/engine/mine"
 	"github.com/chessmill/chessmill/internal/testenv"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/mine"
 	"github.com/chessmill/chessmill/internal/testenv"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/internal/input"
+	"github.com/chessmill/chessmill/internal/lines"
 	"github.com/chessmill/chessmill/internal/pgntext"
-	"github.com/chessmill/chessmill/pgn/lines"
 )
 
 // A Chunk is text that holds whole games. Chunk{Text: text, Line: 1} is one for

@@ -9,11 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/dataset/audit"
+	"github.com/chessmill/chessmill/internal/audit"
 	"github.com/chessmill/chessmill/internal/report"
 )
-
-func init() { register(newAuditCommand) }
 
 type auditCommand struct {
 	*app

@@ -21,11 +21,6 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-func init() {
-	register(func(a *app) *cobra.Command { return newBuildCommand(a).Command })
-	stagedCommands["build-dataset"] = stagedCommand{plan: newBuildPlanner, report: reportStagedBuild}
-}
-
 // buildCommand is build-dataset. Other commands can set its flags and call run.
 type buildCommand struct {
 	*app

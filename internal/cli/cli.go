@@ -35,10 +35,23 @@ type app struct {
 	progress       *progress
 }
 
-var commands []func(*app) *cobra.Command
-
-func register(constructors ...func(*app) *cobra.Command) {
-	commands = append(commands, constructors...)
+// addCommands lists every command, in the order of the help.
+func (a *app) addCommands(root *cobra.Command) {
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Start here:", newRunCommand(a), newBuildCommand(a).Command, newTrainCommand(a))
+	group("Datasets:", newGamesCommand(a), newInspectCommand(a), newAuditCommand(a),
+		newMineCommand(a), newLabelCommand(a), newStageCommand(a))
+	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newExportCommand(a))
+	group("Playing:", newUCICommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))
+	group("Collections:", newPGN2LineCommand(a), newLine2PGNCommand(a), newTournamentsCommand(a),
+		newPlayersCommand(a), newWordsearchCommand(a))
 }
 
 // Main runs chessmill with the process's arguments and returns its exit code.
@@ -61,9 +74,7 @@ func (a *app) newRoot(only string) *cobra.Command {
   chessmill build-dataset --spec 12x8x8 --flip games.pgn.zst
   chessmill train --epochs 10`,
 	}
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand(a))
-	}
+	a.addCommands(root)
 	a.config.commands = root.Commands()
 	for _, cmd := range a.config.commands {
 		if cmd.Name() == only {

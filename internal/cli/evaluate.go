@@ -17,8 +17,6 @@ import (
 	"github.com/chessmill/chessmill/train"
 )
 
-func init() { register(newEvaluateCommand) }
-
 type evaluateCommand struct {
 	*app
 	model   string

@@ -10,8 +10,6 @@ import (
 	"github.com/chessmill/chessmill/model"
 )
 
-func init() { register(newExportCommand) }
-
 func newExportCommand(a *app) *cobra.Command {
 	var checkpoint, out string
 	var force bool

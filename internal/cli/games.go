@@ -13,8 +13,6 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-func init() { register(newGamesCommand) }
-
 type gamesCommand struct {
 	*app
 	to      string

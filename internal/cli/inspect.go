@@ -15,8 +15,6 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 )
 
-func init() { register(newInspectCommand) }
-
 type inspectCommand struct {
 	*app
 	*dataset.Dataset

@@ -8,14 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/engine/mine"
 	"github.com/chessmill/chessmill/internal/logfile"
 )
-
-func init() {
-	register(newLabelCommand)
-	stagedCommands["label"] = stagedCommand{plan: newLabelPlanner, report: reportStaged((*app).showLabelled)}
-}
 
 type labelCommand struct {
 	*app

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/pgn/lines"
+	"github.com/chessmill/chessmill/internal/lines"
 )
 
 // standardOutput is the OUTPUT that stands for it.

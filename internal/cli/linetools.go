@@ -5,12 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/pgn/lines"
+	"github.com/chessmill/chessmill/internal/lines"
 )
-
-func init() {
-	register(newLine2PGNCommand, newTournamentsCommand, newPlayersCommand, newWordsearchCommand)
-}
 
 func newLine2PGNCommand(a *app) *cobra.Command {
 	var in lines.Input

@@ -10,10 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/engine/match"
+	"github.com/chessmill/chessmill/internal/engine/match"
 )
-
-func init() { register(newMatchCommand) }
 
 func newMatchCommand(a *app) *cobra.Command {
 	var (

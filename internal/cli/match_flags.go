@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/engine/match"
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/internal/engine/match"
 	"github.com/chessmill/chessmill/pgn"
 )
 

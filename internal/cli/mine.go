@@ -9,15 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/engine/mine"
 	"github.com/chessmill/chessmill/internal/logfile"
 	"github.com/chessmill/chessmill/internal/report"
 )
-
-func init() {
-	register(newMineCommand)
-	stagedCommands["mine"] = stagedCommand{plan: newMinePlanner, report: reportStaged((*app).showMined)}
-}
 
 type mineCommand struct {
 	*app

@@ -9,10 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/pgn/lines"
+	"github.com/chessmill/chessmill/internal/lines"
 )
-
-func init() { register(newPGN2LineCommand) }
 
 type pgn2lineFlags struct {
 	lines.Options

@@ -15,11 +15,9 @@ import (
 
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/play"
+	"github.com/chessmill/chessmill/internal/engine/play"
 	"github.com/chessmill/chessmill/pgn"
 )
-
-func init() { register(newPlayCommand) }
 
 type playFlags struct {
 	play.Options

@@ -18,8 +18,6 @@ import (
 	"github.com/chessmill/chessmill/model"
 )
 
-func init() { register(newPredictCommand) }
-
 func newPredictCommand(a *app) *cobra.Command {
 	var checkpoint string
 	cmd := &cobra.Command{

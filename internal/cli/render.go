@@ -13,8 +13,6 @@ import (
 	"github.com/chessmill/chessmill/internal/diagram"
 )
 
-func init() { register(newRenderCommand) }
-
 var renderFormats = map[string]func(*diagram.Picture, io.Writer) error{
 	".png": (*diagram.Picture).WritePNG,
 	".svg": (*diagram.Picture).WriteSVG,

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/internal/engine/mine"
 	"github.com/chessmill/chessmill/internal/input"
 	"github.com/chessmill/chessmill/internal/logfile"
 	"github.com/chessmill/chessmill/internal/report"
@@ -22,8 +22,6 @@ import (
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )
-
-func init() { register(newRunCommand) }
 
 // runCommand strings build-dataset, train and mine together.
 type runCommand struct {

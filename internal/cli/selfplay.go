@@ -7,10 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/engine/match"
+	"github.com/chessmill/chessmill/internal/engine/match"
 )
-
-func init() { register(newSelfplayCommand) }
 
 func newSelfplayCommand(a *app) *cobra.Command {
 	var (

@@ -17,8 +17,6 @@ import (
 	"github.com/chessmill/chessmill/internal/stage"
 )
 
-func init() { register(newStageCommand) }
-
 // A stagedCommand is a command whose work can be split into tasks. Its name is
 // also the kind of its plans in package stage.
 type stagedCommand struct {
@@ -29,7 +27,11 @@ type stagedCommand struct {
 	report func(a *app, result json.RawMessage) error
 }
 
-var stagedCommands = map[string]stagedCommand{}
+var stagedCommands = map[string]stagedCommand{
+	"build-dataset": {plan: newBuildPlanner, report: reportStagedBuild},
+	"label":         {plan: newLabelPlanner, report: reportStaged((*app).showLabelled)},
+	"mine":          {plan: newMinePlanner, report: reportStaged((*app).showMined)},
+}
 
 func stagedNames() string { return strings.Join(slices.Sorted(maps.Keys(stagedCommands)), "|") }
 

@@ -17,8 +17,6 @@ import (
 	"github.com/chessmill/chessmill/train"
 )
 
-func init() { register(newTrainCommand) }
-
 // A trainJob is the train command's flags, and the work that they describe.
 type trainJob struct {
 	*app

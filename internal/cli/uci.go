@@ -7,10 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/engine/server"
+	"github.com/chessmill/chessmill/internal/engine/server"
 )
-
-func init() { register(newUCICommand) }
 
 func newUCICommand(a *app) *cobra.Command {
 	model, plain := "", "piece-square"

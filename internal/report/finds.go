@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/diagram"
+	"github.com/chessmill/chessmill/internal/engine/mine"
 )
 
 // maxFinds keeps the page to a few megabytes.

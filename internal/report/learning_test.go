@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/audit"
+	"github.com/chessmill/chessmill/internal/audit"
 	"github.com/chessmill/chessmill/internal/fixture"
 	"github.com/chessmill/chessmill/internal/testenv"
 	"github.com/chessmill/chessmill/model"

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/chessmill/chessmill/pgn/lines"
+	"github.com/chessmill/chessmill/internal/lines"
 )
 
 func ExampleFromPGN() {

@@ -7,8 +7,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/mine"
 )
 
 func ExampleRun() {

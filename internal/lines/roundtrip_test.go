@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chessmill/chessmill/internal/lines"
 	"github.com/chessmill/chessmill/internal/testenv"
 	"github.com/chessmill/chessmill/pgn"
-	"github.com/chessmill/chessmill/pgn/lines"
 )
 
 // describe gives a text for each game with moves: all that the reader finds in

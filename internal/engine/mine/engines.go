@@ -15,8 +15,8 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/engine/server"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/server"
 )
 
 const defaultHashMB = 128

@@ -13,9 +13,9 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/audit"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/audit"
 	"github.com/chessmill/chessmill/internal/fixture"
 	"github.com/chessmill/chessmill/internal/testenv"
 	"github.com/chessmill/chessmill/pgn"

@@ -13,8 +13,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/engine/server"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/server"
 	"github.com/chessmill/chessmill/internal/ucitest"
 	"github.com/chessmill/chessmill/pgn"
 )
