@@ -28,6 +28,7 @@ dependencies:
   - python-duckdb=1
   # Building, testing and linting.
   - golangci-lint=2.12
+  - jq=1
   - mypy=1.20
   - pip
   - pytest=9

@@ -79,6 +79,12 @@ def python():
 
 
 @pytest.fixture(scope="session")
+def stockfish():
+    found = shutil.which("stockfish") or shutil.which("/usr/games/stockfish")
+    return found or pytest.skip("needs the program stockfish")
+
+
+@pytest.fixture(scope="session")
 def shared():
     """Real files by other people, which are kept beside the repository."""
     data = ROOT.parent / "shared" / "data"

@@ -94,7 +94,8 @@ def engine_score(comment, mover):
     for pattern, for_white, units in ENGINE_COMMENTS:
         if match := pattern.search(comment):
             sign, number = -1 if match[1] == "-" else 1, float(match[3])
-            mate = Mate(sign * math.ceil(number / units))
+            # Arena writes +M0 on giving mate, and -M0 on the move before suffering it.
+            mate = Mate(sign * math.ceil(number / units) or min(sign, 0))
             score = mate if match[2] else Cp(sign * round(number * 100))
             return PovScore(score, chess.WHITE if for_white else mover)
     return None

@@ -134,3 +134,12 @@ def test_real_games(go, shared, tmp_path, name):
     flags = ["--flip", "--fen", "--layout", "packed", "--history", 1]
     go("build-dataset", sample, "--out", tmp_path / "shards", *flags)
     check(tmp_path / "shards", sample)
+
+
+@pytest.mark.parametrize("flags", [flags for flags in FORMS if "parquet" in flags])
+def test_polars_and_duckdb_read_the_same_parquet(build, flags):
+    polars, duckdb = pytest.importorskip("polars"), pytest.importorskip("duckdb")
+    for split in ("train", "games"):
+        files, expected = f"{build(flags)}/{split}/*.parquet", judge.read_split(build(flags), split)
+        assert polars.read_parquet(files).to_dicts() == expected
+        assert duckdb.read_parquet(files).to_arrow_table().to_pylist() == expected

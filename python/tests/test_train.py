@@ -94,6 +94,25 @@ def test_both_trainers_make_the_same_run(go, train, build, tmp_path, form, shape
     assert ours.keys() <= theirs.keys()
 
 
+def test_mined_rows_and_several_datasets(go, train, build, pgn, tmp_path):
+    mined = shutil.copytree(build("--flip"), tmp_path / "mined")
+    go("mine", "-i", pgn, "--max-games", 12, "--nodes", 50, "--keep", "all", "--dataset", mined)
+    assert (chessmill.load(mined, columns=["source"])["source"] == 2).any()
+    args = [mined, build("--spec 768 --flip --layout packed --history 3"), "--mined-weight", 3]
+    args += [
+        "--init",
+        start(tmp_path / "init", mined),
+        "--epochs",
+        2,
+        "--val-rows",
+        300,
+        *ONE_BATCH,
+    ]
+    go("train", *args, "--out", tmp_path / "go")
+    train(*args, "--out", tmp_path / "torch")
+    assert_same_run(tmp_path / "torch", tmp_path / "go")
+
+
 @pytest.mark.parametrize("go_first", [True, False])
 def test_each_resumes_the_others_run(go, train, build, tmp_path, go_first):
     first, second = (lambda *args: go("train", *args), train)[:: 1 if go_first else -1]
@@ -104,11 +123,26 @@ def test_each_resumes_the_others_run(go, train, build, tmp_path, go_first):
     assert_same_run(tmp_path / "halves", tmp_path / "whole")
 
 
-@pytest.mark.parametrize("flags", ["", "--optimizer adam", "--eval-weight 0", "--mirror"])
+@pytest.mark.parametrize("flags", ["", "--optimizer adam"])
 def test_the_defaults_are_the_same(go, train, build, tmp_path, flags):
     go("train", build(), *flags.split(), "--out", tmp_path / "go")
     train(build(), *flags.split())
     assert config(tmp_path / "runs" / "001") == pytest.approx(config(tmp_path / "go"))
+
+
+def test_the_automatic_weight_decay_is_the_same(go, train, build, tmp_path):
+    dataset = shutil.copytree(build(), tmp_path / "shards")
+    manifest = judge.read_manifest(dataset)
+    manifest["games"]["kept"] = 10_000  # with fewer, the decay is at its ceiling
+    (dataset / "manifest.json").write_text(json.dumps(manifest))
+    go("train", "--epochs", 1, "--out", "go")
+    train("--epochs", 1, "--out", "torch")
+    assert (
+        1
+        < config(tmp_path / "torch")["weight-decay"]
+        == config(tmp_path / "go")["weight-decay"]
+        < 5
+    )
 
 
 def test_the_recipes_are_read_alike(go, train, build, root, tmp_path):

@@ -62,7 +62,17 @@ class Samples:
         return spans
 
     def suitable_decay(self) -> float:
-        return 1.2 if self.settings.optimizer == "adamw" else 0.0
+        """What --weight-decay auto stands for; docs/training.md explains the formula."""
+        if self.settings.optimizer != "adamw":
+            return 0.0
+        rows, results = 0, 0.0
+        for dataset in self.datasets:
+            for labels, _ in self._chunks(dataset, "train"):
+                has_eval, has_value = labels["eval"] != FILL["eval"], ~np.isnan(labels["value"])
+                rows += int((has_eval | has_value).sum())
+                results += float((has_value * (1 - self.settings.eval_weight * has_eval)).sum())
+        games = sum(dataset.manifest["games"]["kept"] for dataset in self.datasets)
+        return round(min(370 * math.hypot(results / rows, 0.1) / math.sqrt(games), 5.0), 2)
 
     def _plan_training(self, dataset: Dataset) -> Iterator[Span]:
         # Each copy is a span of its own, which the shuffle sends to another part of the epoch.

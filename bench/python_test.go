@@ -1,0 +1,108 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/chessmill/chessmill/internal/testenv"
+)
+
+// BenchmarkPythonLoad reads a million Lichess rows with the Python package.
+func BenchmarkPythonLoad(b *testing.B) {
+	const script = `import chessmill, sys, time
+start = time.perf_counter()
+rows = len(chessmill.load(sys.argv[1], limit=1_000_000)["board"])
+middle = time.perf_counter()
+streamed = sum(len(batch["board"]) for batch in chessmill.batches(sys.argv[1]))
+print(rows / (middle - start), streamed / (time.perf_counter() - middle))`
+	python, chessmill := pythonWithPackage(b, "pyarrow"), linesProgram(b)
+	games := testenv.Shared(b, "data", "games", "lichess.pgn.zst")
+	for _, layout := range []string{"dense", "packed"} {
+		b.Run(layout, func(b *testing.B) {
+			shards, out := filepath.Join(b.TempDir(), "shards"), filepath.Join(b.TempDir(), "out")
+			linesRun(b, out, chessmill, "build-dataset", games, "--flip", "--layout", layout, "--max-games", "20000", "--out", shards)
+			for b.Loop() {
+				linesRun(b, out, python, "-c", script, shards)
+			}
+			var load, batches float64
+			if _, err := fmt.Fscan(bytes.NewReader(pythonRead(b, out)), &load, &batches); err != nil {
+				b.Fatal(err)
+			}
+			b.ReportMetric(load, "load-rows/s")
+			b.ReportMetric(batches, "batches-rows/s")
+		})
+	}
+}
+
+// BenchmarkClusterBuild builds a dataset on one machine, and again through a
+// local Ray, whose start is timed too. CHESSMILL_COPIES sets the size of the
+// job: so many copies of the Lichess games, each with other players.
+func BenchmarkClusterBuild(b *testing.B) {
+	copies, err := strconv.Atoi(os.Getenv("CHESSMILL_COPIES"))
+	if err != nil {
+		copies = 4
+	}
+	_, text := readUnpacked(b, "lichess.pgn.zst")
+	games := b.TempDir()
+	for i := range copies {
+		renamed := bytes.ReplaceAll(text, []byte(`[White "`), fmt.Appendf(nil, `[White "%d `, i))
+		if err := os.WriteFile(filepath.Join(games, fmt.Sprintf("%03d.pgn", i)), renamed, 0o644); err != nil {
+			b.Fatal(err)
+		}
+	}
+	clusterRace(b, linesProgram(b), "build-dataset", games, "--flip", "--layout", "packed")
+}
+
+// BenchmarkClusterLabel does the same for Stockfish labelling 1,500 games.
+// CHESSMILL_NODES sets the size of the job.
+func BenchmarkClusterLabel(b *testing.B) {
+	nodes := os.Getenv("CHESSMILL_NODES")
+	if nodes == "" {
+		nodes = "100"
+	}
+	chessmill, shards := linesProgram(b), filepath.Join(b.TempDir(), "shards")
+	games := testenv.Shared(b, "data", "games", "lichess.pgn.zst")
+	linesRun(b, filepath.Join(b.TempDir(), "out"), chessmill, "build-dataset", games, "--max-games", "1500", "--buckets", "18", "--out", shards)
+	clusterRace(b, chessmill, "label", shards, "--engine", testenv.Program(b, "stockfish"), "--nodes", nodes)
+}
+
+// clusterRace runs a command both ways. Their manifests, which hold the shards' checksums, must be equal.
+func clusterRace(b *testing.B, chessmill string, args ...string) {
+	python, dir := pythonWithPackage(b, "ray", "tqdm"), b.TempDir()
+	b.Setenv("CHESSMILL", chessmill)
+	run := func(program ...string) (seconds float64, manifest []byte) {
+		shards := filepath.Join(dir, "shards")
+		defer os.RemoveAll(shards)
+		seconds = linesRun(b, filepath.Join(dir, "out"), slices.Concat(program, args, []string{"--out", shards})...)
+		return seconds, pythonRead(b, filepath.Join(shards, "manifest.json"))
+	}
+	for b.Loop() {
+		alone, want := run(chessmill)
+		ray, got := run(python, "-m", "chessmill", "cluster")
+		if !bytes.Equal(got, want) {
+			b.Fatalf("the manifests differ:\n%s\n%s", got, want)
+		}
+		b.ReportMetric(alone, "alone-s")
+		b.ReportMetric(ray, "ray-s")
+		b.ReportMetric(100*(ray/alone-1), "overhead-%")
+	}
+}
+
+// pythonWithPackage returns a Python that imports chessmill from this checkout.
+func pythonWithPackage(b *testing.B, modules ...string) string {
+	b.Setenv("PYTHONPATH", testenv.Root("python", "src"))
+	return testenv.Python(b, modules...)
+}
+
+func pythonRead(b *testing.B, path string) []byte {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return data
+}
