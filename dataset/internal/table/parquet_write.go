@@ -68,7 +68,8 @@ func newParquetWriter(out *bytes.Buffer, s *Schema) *file.Writer {
 	nodes := make(schema.FieldList, len(s.Fields))
 	for i, f := range s.Fields {
 		nodes[i] = parquetNode(f.Name, f.Type)
-		if f.Type == Int64 {
+		// A version 2 page takes its count of nulls from the statistics, and Polars relies on it.
+		if f.Type == Int64 || f.Nullable {
 			options = append(options, parquet.WithStatsFor(f.Name, true))
 		}
 	}
