@@ -142,4 +142,8 @@ def test_polars_and_duckdb_read_the_same_parquet(build, flags):
     for split in ("train", "games"):
         files, expected = f"{build(flags)}/{split}/*.parquet", judge.read_split(build(flags), split)
         assert polars.read_parquet(files).to_dicts() == expected
-        assert duckdb.read_parquet(files).to_arrow_table().to_pylist() == expected
+        table = duckdb.read_parquet(files)
+        assert table.to_arrow_table().to_pylist() == expected
+        # A filter passes over row groups by their statistics.
+        lost = [row for row in expected if row["result"] == -1]
+        assert table.filter("result = -1").to_arrow_table().to_pylist() == lost

@@ -98,7 +98,7 @@ def test_mined_rows_and_several_datasets(go, train, build, pgn, tmp_path):
     mined = shutil.copytree(build("--flip"), tmp_path / "mined")
     go("mine", "-i", pgn, "--max-games", 12, "--nodes", 50, "--keep", "all", "--dataset", mined)
     assert (chessmill.load(mined, columns=["source"])["source"] == 2).any()
-    args = [mined, build("--spec 768 --flip --layout packed --history 3"), "--mined-weight", 3]
+    args = [mined, build("--spec 768 --flip --layout packed"), "--mined-weight", 3]
     args += [
         "--init",
         start(tmp_path / "init", mined),

@@ -1,7 +1,7 @@
 """Opening a run's datasets and first network, and checking that they fit its settings."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 import torch
@@ -27,7 +27,7 @@ def open_datasets(settings: Settings) -> tuple[list[Dataset], Settings]:
             )
     first = datasets[0]
     for other in datasets[1:]:
-        if not _same_input(first.encoding, other.encoding, settings.features):
+        if not _same_input(first.encoding, other.encoding, with_history=True):
             raise Error(
                 f"{first.path} is {first.encoding}, but {other.path} is {other.encoding}:"
                 " build them with the same settings"
@@ -68,7 +68,7 @@ def adopt_shape(settings: Settings, given: Collection[str], network: Network) ->
 
 
 def fit_to(network: Network, path: StrPath, settings: Settings, dataset: Dataset) -> None:
-    if not _same_input(network.encoding, dataset.encoding, network.features):
+    if not _same_input(network.encoding, dataset.encoding, "history" in network.features):
         raise Error(
             f"{path} was trained on {network.encoding}, but {dataset.path} is {dataset.encoding}:"
             " build the dataset with the network's settings"
@@ -76,10 +76,9 @@ def fit_to(network: Network, path: StrPath, settings: Settings, dataset: Dataset
     network.encoding, network.eval_scale = dataset.encoding, settings.eval_scale
 
 
-def _same_input(a: Encoding, b: Encoding, features: Sequence[str]) -> bool:
-    """Whether they give the same vectors, as 12x8x8 and 768 do, or histories that are not fed."""
-    same_history = a.history == b.history or "history" not in features
-    return a.flip == b.flip and a.size == b.size and same_history
+def _same_input(a: Encoding, b: Encoding, with_history: bool) -> bool:
+    """Whether they give the same vectors, as 12x8x8 and 768 do."""
+    return a.flip == b.flip and a.size == b.size and (a.history == b.history or not with_history)
 
 
 def _hash(dataset: Dataset) -> str:
