@@ -70,7 +70,7 @@ func buildFrom(b *testing.B, games, dir string, change func(*build.Options)) {
 
 func trainOn(b *testing.B, data string, change func(*train.Config)) *train.Status {
 	config := train.DefaultConfig()
-	config.Datasets, config.Threads = []string{data}, 1
+	config.Datasets, config.WeightDecay, config.Threads = []string{data}, 1.2, 1
 	change(&config)
 	status, err := train.Run(b.Context(), b.TempDir(), config)
 	if err != nil {

@@ -20,7 +20,7 @@ const (
 	// A later round is short and gentle, since it starts from a trained network.
 	runLaterEpochs = 3
 	runLaterRate   = 0.3 // of round 0's
-	runMinedWeight = 2
+	runMinedWeight = 8
 )
 
 // runSteps are the commands that run is made of. A setting comes from run's own
