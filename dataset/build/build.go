@@ -57,6 +57,9 @@ func Plan(ctx context.Context, work, dir string, inputs []string, pieceSize int6
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
+	if err := stage.CheckOutputs(work, dir); err != nil {
+		return err
+	}
 	if w, err := stage.Open(work); err == nil && (w.Committed() || exists(w.Path(outcomeName))) {
 		return checkSameCall(w, dir, inputs, opts)
 	}

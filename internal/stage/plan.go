@@ -134,6 +134,32 @@ func (w *Work) create() error {
 	return writeJSON(w.Path(planName), w.plan)
 }
 
+// CheckOutputs refuses an output within the work folder, which Commit would
+// delete along with the tasks' files. Empty paths stand for no output.
+func CheckOutputs(work string, outputs ...string) error {
+	for _, output := range outputs {
+		if output == "" {
+			continue
+		}
+		if path, err := filepath.Rel(resolve(work), resolve(output)); err == nil && filepath.IsLocal(path) {
+			return fmt.Errorf("%s lies in the work folder %s, which is emptied when the job ends; choose another place for one of them", output, work)
+		}
+	}
+	return nil
+}
+
+// resolve makes a path absolute, and follows the links in the part of it that exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
 // Open reads the plan in dir. It refuses one that another version made, and
 // one whose inputs have changed.
 func Open(dir string) (*Work, error) {

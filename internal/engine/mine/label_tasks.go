@@ -22,6 +22,9 @@ type labelPlan struct {
 // [Label] would, a task at a time. A task takes taskSize rows; 0 leaves the
 // choice to PlanLabel. The Progress and Log of options are not used.
 func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOptions) error {
+	if err := stage.CheckOutputs(work, options.Out); err != nil {
+		return err
+	}
 	p := labelPlan{LabelOptions: options}
 	p.Dataset, p.Out = absolute(p.Dataset), absolute(p.Out)
 	l, err := newLabeller(&p.LabelOptions)

@@ -39,6 +39,9 @@ type minePlan struct {
 // would, a task at a time. A task searches about taskSize positions; 0 leaves
 // the choice to Plan. The functions in options and its Log are not used.
 func Plan(ctx context.Context, work string, taskSize int64, options Options) error {
+	if err := stage.CheckOutputs(work, options.Files.EPD, options.Files.Puzzles, options.Files.Dull, options.Dataset); err != nil {
+		return err
+	}
 	e, err := newExaminer(&options)
 	if err != nil {
 		return err
