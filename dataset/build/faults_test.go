@@ -54,6 +54,18 @@ func TestOthersFilesAreSafe(t *testing.T) {
 	checkWhole(t, dir)
 }
 
+func TestRefusedBuildRemovesNothing(t *testing.T) {
+	input := writeGames(t, randomGames(28, 10)...)
+	d := run(t, t.TempDir(), options(nil), input)
+	manifest, lock := filepath.Join(d.Dir, dataset.ManifestName), filepath.Join(d.Dir, ".lock")
+	respelled := strings.ReplaceAll(string(must(os.ReadFile(manifest))), `"train/`, `"./train/`)
+	must(0, errors.Join(os.WriteFile(manifest, []byte(respelled), 0o666), os.WriteFile(lock, nil, 0o666)))
+	checkFails(t, d.Dir, options(nil), input, "--force")
+	if err := errors.Join(d.Verify(t.Context(), 0), os.Remove(lock)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestDamageIsNamedAndCanBeReplaced(t *testing.T) {
 	input := writeGames(t, randomGames(23, 30)...)
 	const shard = "train/0000-00000.arrow"

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -144,7 +145,7 @@ func (f *folder) tidy() {
 func (f *folder) unlisted(shards []dataset.Shard) (paths []string) {
 	listed := map[string]bool{}
 	for _, s := range shards {
-		listed[s.Path] = true
+		listed[path.Clean(filepath.ToSlash(s.Path))] = true // another program may have written the manifest
 	}
 	for _, split := range spill.Splits {
 		entries, _ := os.ReadDir(f.path(string(split)))
@@ -158,8 +159,8 @@ func (f *folder) unlisted(shards []dataset.Shard) (paths []string) {
 }
 
 func (f *folder) prune(m *dataset.Manifest) {
-	for _, path := range f.unlisted(m.Shards) {
-		_ = os.Remove(path) // the next writer tries again
+	for _, file := range f.unlisted(m.Shards) {
+		_ = os.Remove(file) // the next writer tries again
 	}
 	for _, split := range spill.Splits {
 		if info, err := os.Lstat(f.path(string(split))); err == nil && info.IsDir() {

@@ -12,7 +12,7 @@ import (
 )
 
 // Name is the file that exists in a folder while it is locked.
-const Name = ".lock"
+const Name = ".chessmill-lock"
 
 // ErrBusy is wrapped by the error for a folder that is locked already.
 var ErrBusy = errors.New("is being written by another chessmill process")
