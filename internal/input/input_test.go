@@ -196,3 +196,16 @@ func TestKindOf(t *testing.T) {
 		}
 	}
 }
+
+func TestZipWithARepeatedName(t *testing.T) {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for _, game := range []string{"1. e4 1-0", "1. d4 0-1"} {
+		w, _ := archive.Create("games.pgn")
+		_, _ = w.Write([]byte(game))
+	}
+	archive.Close()
+	if _, err := List([]string{Stdin}, &packed, nil); err == nil || !strings.Contains(err.Error(), "two entries named games.pgn") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -164,7 +164,7 @@ func (l *lister) addArchive(s Source) error {
 	}
 	defer file.Close()
 	slices.SortStableFunc(archive.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
-	for _, f := range archive.File {
+	for i, f := range archive.File {
 		if f.FileInfo().IsDir() || slices.ContainsFunc(strings.Split(f.Name, "/"), hidden) {
 			continue
 		}
@@ -174,6 +174,10 @@ func (l *lister) addArchive(s Source) error {
 			return err
 		}
 		err = s.identifyFrom(raw)
+		if err == nil && s.Kind != Unknown && i > 0 && archive.File[i-1].Name == f.Name {
+			// Entries are opened by name, so the first would be read twice.
+			return fmt.Errorf("%s holds two entries named %s; unpack them under different names", s.Path, f.Name)
+		}
 		if err := l.keep(s, false, err); err != nil {
 			return err
 		}
