@@ -77,7 +77,7 @@ func (in Input) open(ctx context.Context, want []input.Kind) (*texts, error) {
 	}
 	err := t.find(want)
 	if err == nil {
-		err = t.checkOutputs()
+		err = t.checkOutputs(want)
 	}
 	if err != nil {
 		t.close()
@@ -150,7 +150,7 @@ func (t *texts) addListed(list string, want []input.Kind) error {
 	return nil
 }
 
-func (t *texts) checkOutputs() error {
+func (t *texts) checkOutputs(want []input.Kind) error {
 	paths := slices.Clone(t.Paths)
 	for _, s := range t.sources {
 		paths = append(paths, s.Path)
@@ -165,8 +165,21 @@ func (t *texts) checkOutputs() error {
 				return fmt.Errorf("%s is both input and output; choose another name for the output", output)
 			}
 		}
+		if existing.Size() > 0 && t.looksSwapped(output, want) {
+			return fmt.Errorf("%s holds what this tool reads and %s does not, so it is not replaced; give the input first", output, t.Paths[0])
+		}
 	}
 	return nil
+}
+
+// looksSwapped reports whether games would be replaced by the nothing that a
+// tool makes of the other format.
+func (t *texts) looksSwapped(output string, want []input.Kind) bool {
+	if s := t.sources[0]; len(t.sources) > 1 || slices.Contains(want, s.Kind) || !slices.Contains(wantGames, s.Kind) || s.Size == 0 {
+		return false
+	}
+	old, err := input.List([]string{output}, nil, nil)
+	return err == nil && slices.Contains(want, old[0].Kind)
 }
 
 // interruptible lets a cancelled ctx end a read that waits for a silent pipe.

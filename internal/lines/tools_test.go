@@ -2,6 +2,7 @@ package lines
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"regexp"
 	"strings"
@@ -84,4 +85,17 @@ func TestSearchAgreesWithARegularExpression(t *testing.T) {
 		must(Search(t.Context(), &got, inPieces(t, text.String(), 1+r.IntN(100)), word, ignoreCase))
 		check(t, pattern, got.String(), want.String())
 	}
+}
+
+func TestSwappedArgumentsReplaceNothing(t *testing.T) {
+	const game = "[Event \"A\"]\n\n1. e4 *\n"
+	pgn, lpgn := writeFile(t, game), writeFile(t, convert(t, whole(game), Options{}))
+	_, toLines := FromPGN(t.Context(), io.Discard, Input{Paths: []string{lpgn}, Outputs: []string{pgn}}, Options{})
+	_, toPGN := ToPGN(t.Context(), io.Discard, Input{Paths: []string{pgn}, Outputs: []string{lpgn}})
+	for _, err := range []error{toLines, toPGN} {
+		if err == nil || !strings.Contains(err.Error(), "give the input first") {
+			t.Errorf("got %v", err)
+		}
+	}
+	must(ToPGN(t.Context(), io.Discard, Input{Paths: []string{lpgn}, Outputs: []string{pgn}}))
 }
