@@ -15,7 +15,15 @@ import (
 
 // A Chunk is text that holds whole games. Chunk{Text: text, Line: 1} is one for
 // all of a file, unpacked, whose lines end in LF or CRLF.
-type Chunk = input.Chunk
+type Chunk struct {
+	Text       []byte
+	LineFormat bool  // Text is .lpgn, one game a line
+	Offset     int64 // of Text in the input
+	Line       int64 // on which Text begins, from 1
+	More       bool  // the input does not end here
+	// TooLong stands for a game that was dropped for its size. Text is empty.
+	TooLong bool
+}
 
 // A Parser reads the games of chunks without allocating. It serves one
 // goroutine, and the zero value is ready for use.
@@ -41,7 +49,7 @@ func (p *Parser) Games(chunk *Chunk) iter.Seq2[*Game, *Fault] {
 			fault := faultf(TooLong, "the game has more than %d MiB of text", input.MaxRecord>>20)
 			fault.Line = chunk.Line
 			yield(nil, fault)
-		case chunk.Kind == input.Lines:
+		case chunk.LineFormat:
 			p.readLines(chunk, yield)
 		default:
 			p.readPGN(chunk, yield)

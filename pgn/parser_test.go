@@ -166,10 +166,10 @@ func TestInputPastALimitCostsOneGame(t *testing.T) {
 // readInChunks describes all that is read, places included.
 func readInChunks(text []byte, size int) (all []string) {
 	var parser Parser
-	var chunk Chunk
+	var chunk input.Chunk
 	cutter := input.Cutter{R: bytes.NewReader(text), Syntax: pgntext.Syntax(input.PGN), Size: size}
 	for cutter.Next(&chunk) == nil {
-		for g, fault := range parser.Games(&chunk) {
+		for g, fault := range parser.Games((*Chunk)(&chunk)) {
 			if fault != nil {
 				all = append(all, fault.Error())
 			} else {

@@ -57,13 +57,13 @@ func readSource(source input.Source, yield func(*Game, error) bool) bool {
 	defer r.Close()
 
 	var parser Parser
-	var chunk Chunk
+	var chunk input.Chunk
 	cutter := input.Cutter{R: r, Kind: source.Kind, Syntax: pgntext.Syntax(source.Kind)}
 	for {
 		if err := cutter.Next(&chunk); err != nil {
 			return errors.Is(err, io.EOF) || fail(err)
 		}
-		for game, fault := range parser.Games(&chunk) {
+		for game, fault := range parser.Games((*Chunk)(&chunk)) {
 			if fault != nil {
 				fault.File = source.Name()
 			}

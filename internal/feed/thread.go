@@ -98,7 +98,7 @@ func (t *thread) readChunk(j job, quota int64) error {
 	case j.err != nil:
 		return j.err
 	case j.format == nil:
-		return each(t, j, quota, t.parser.Games(&t.chunk), t.worker.Game, func(*pgn.Game) bool { return true })
+		return each(t, j, quota, t.parser.Games((*pgn.Chunk)(&t.chunk)), t.worker.Game, func(*pgn.Game) bool { return true })
 	}
 	return each(t, j, quota, j.format.Records(&t.chunk), t.worker.Record, t.keepRecord)
 }

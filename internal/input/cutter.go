@@ -18,13 +18,13 @@ const (
 )
 
 // A Chunk is a run of whole records, games or lines, that can be read without
-// the text around it. Its lines end in LF or CRLF.
+// the text around it. Its lines end in LF or CRLF. It converts to pgn.Chunk.
 type Chunk struct {
-	Text   []byte
-	Kind   Kind
-	Offset int64 // of Text in the input's text
-	Line   int64 // on which Text begins, from 1
-	More   bool  // the input does not end here
+	Text       []byte
+	LineFormat bool  // the input is of the kind Lines
+	Offset     int64 // of Text in the input's text
+	Line       int64 // on which Text begins, from 1
+	More       bool  // the input does not end here
 	// TooLong stands for one record of more than MaxRecord bytes. Text is empty.
 	TooLong bool
 }
@@ -76,7 +76,7 @@ func (c *Cutter) Next(chunk *Chunk) error {
 		text = nil // a giant record does not keep its buffer
 	}
 	text = append(text, c.rest...)
-	*chunk = Chunk{Kind: c.Kind, Offset: c.Offset, Line: c.Lines + 1, More: true}
+	*chunk = Chunk{LineFormat: c.Kind == Lines, Offset: c.Offset, Line: c.Lines + 1, More: true}
 
 	const most = MaxRecord + lookahead
 	for want := len(text) + size; ; want *= 2 {
