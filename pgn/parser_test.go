@@ -250,3 +250,11 @@ func TestParserDoesNotAllocate(t *testing.T) {
 		t.Errorf("%v allocations for 100 games; %d games read in two runs", allocations, games)
 	}
 }
+
+func TestTextWithoutGamesIsAnError(t *testing.T) {
+	for text, want := range map[string]string{"": "", "<html>Not found</html>\n": "input holds no games; expected PGN or .lpgn"} {
+		if got := outline(strings.NewReader(text)); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}

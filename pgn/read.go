@@ -59,12 +59,15 @@ func readSource(source input.Source, yield func(*Game, error) bool) bool {
 	var parser Parser
 	var chunk input.Chunk
 	cutter := input.Cutter{R: r, Kind: source.Kind, Syntax: pgntext.Syntax(source.Kind)}
-	for {
-		if err := cutter.Next(&chunk); err != nil {
-			return errors.Is(err, io.EOF) || fail(err)
+	for isChess := source.Kind != input.Unknown; ; {
+		switch err := cutter.Next(&chunk); {
+		case errors.Is(err, io.EOF):
+			return isChess || fail(fmt.Errorf("%s holds no games; expected PGN or .lpgn", source.Name()))
+		case err != nil:
+			return fail(err)
 		}
 		for game, fault := range parser.Games((*Chunk)(&chunk)) {
-			if fault != nil {
+			if isChess = true; fault != nil {
 				fault.File = source.Name()
 			}
 			if fault != nil && !yield(nil, fault) || fault == nil && !yield(game.Clone(), nil) {
