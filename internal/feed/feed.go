@@ -17,6 +17,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/internal/input"
 	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/internal/turnstile"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -109,7 +110,7 @@ type run struct {
 	pieces []Piece
 	supply supply
 	limit  limit
-	order  turnstile
+	order  turnstile.Turnstile
 
 	mu     sync.Mutex
 	read   []int64           // by piece

@@ -144,14 +144,14 @@ func (t *thread) report(ctx context.Context, j job) error {
 	t.count, t.check = counts{}, positions.Check{}
 
 	if len(t.faults) > 0 || t.worker.InOrder != nil {
-		if err := t.order.wait(ctx, j.ticket); err != nil {
+		if err := t.order.Wait(ctx, j.ticket); err != nil {
 			return err
 		}
 		if err := t.actInOrder(); err != nil {
 			return err
 		}
 	}
-	t.order.pass(j.ticket)
+	t.order.Pass(j.ticket)
 	return nil
 }
 

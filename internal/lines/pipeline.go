@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/chessmill/chessmill/internal/turnstile"
 )
 
 // A chunk is one goroutine's piece of the input and what it makes of it.
@@ -35,8 +37,7 @@ type pipeline struct {
 
 func (p pipeline) run(ctx context.Context, workers int) error {
 	group, ctx := errgroup.WithContext(ctx)
-	queue := newTurns()
-	defer context.AfterFunc(ctx, queue.abandon)()
+	var order turnstile.Turnstile
 
 	var readLock sync.Mutex
 	var chunks int
@@ -65,56 +66,16 @@ func (p pipeline) run(ctx context.Context, workers int) error {
 					err = p.work(worker, c)
 				}
 				if err == nil && c.hasOutput() {
-					if !queue.wait(turn) {
-						return ctx.Err()
+					if err = order.Wait(ctx, turn); err == nil {
+						err = p.emit(c)
 					}
-					err = p.emit(c)
 				}
 				if err != nil {
 					return err
 				}
-				queue.finish(turn)
+				order.Pass(turn)
 			}
 		})
 	}
 	return group.Wait()
-}
-
-// turns lets numbered steps wait for all earlier ones. A step that needs no
-// order may finish early, so that a worker busy spilling holds up nobody.
-type turns struct {
-	changed   *sync.Cond
-	next      int
-	finished  map[int]bool
-	abandoned bool
-}
-
-func newTurns() *turns {
-	return &turns{changed: sync.NewCond(new(sync.Mutex)), finished: map[int]bool{}}
-}
-
-// wait reports whether the turn came.
-func (t *turns) wait(turn int) bool {
-	t.changed.L.Lock()
-	defer t.changed.L.Unlock()
-	for t.next != turn && !t.abandoned {
-		t.changed.Wait()
-	}
-	return !t.abandoned
-}
-
-func (t *turns) finish(turn int) {
-	t.changed.L.Lock()
-	defer t.changed.L.Unlock()
-	for t.finished[turn] = true; t.finished[t.next]; t.next++ {
-		delete(t.finished, t.next)
-	}
-	t.changed.Broadcast()
-}
-
-func (t *turns) abandon() {
-	t.changed.L.Lock()
-	defer t.changed.L.Unlock()
-	t.abandoned = true
-	t.changed.Broadcast()
 }
