@@ -105,7 +105,7 @@ func runBytes(t testing.TB, records [][]byte, opts Options) []byte {
 	s := New(opts)
 	defer s.Close()
 	var buf bytes.Buffer
-	if err := must(feed(t.Context(), s, records)).WriteRun(t.Context(), &buf); err != nil {
+	if err := writeRun(&buf, must(feed(t.Context(), s, records)).Range(t.Context(), nil, nil)); err != nil {
 		t.Fatal(err)
 	}
 	return buf.Bytes()

@@ -10,7 +10,7 @@ import (
 // Save is Finish for records that another process will read: it writes what is
 // in memory to disk, on every thread, and returns the paths of all run files,
 // for Open. They lie in a new folder within Options.Dir, which Close then leaves
-// alone. Unlike WriteRun it merges no file again.
+// alone.
 func (s *Sorter) Save(ctx context.Context) ([]string, error) {
 	if s.err != nil {
 		return nil, s.err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"slices"
 
@@ -24,7 +23,7 @@ type Sorted struct {
 	runs []run
 }
 
-// Open returns the records of files that WriteRun wrote, as one collection. It
+// Open returns the records of files that Sorter.Save wrote, as one collection. It
 // keeps no file open, so there is nothing to close.
 func Open(paths []string, opts Options) (*Sorted, error) {
 	s := &Sorted{opts: opts.withDefaults()}
@@ -57,12 +56,6 @@ func (s *Sorted) Size() int64 {
 		total += size
 	}
 	return total
-}
-
-// WriteRun writes all records as one checksummed, indexed file for Open. The
-// bytes depend on the records alone.
-func (s *Sorted) WriteRun(ctx context.Context, w io.Writer) error {
-	return writeRun(w, s.Range(ctx, nil, nil))
 }
 
 // Range returns the records from lo up to, but not including, hi. A nil bound is

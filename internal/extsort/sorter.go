@@ -5,8 +5,8 @@
 // those runs into files. Reading merges whatever runs there are, over any range
 // of keys, so several ranges can be read at once. Equal records are all kept.
 //
-// The parts also work across processes: Sorted.WriteRun stores a result as one
-// file, and Open reads any number of such files as one sorted whole.
+// The parts also work across processes: Sorter.Save leaves the records in
+// files, and Open reads any number of such files as one sorted whole.
 package extsort
 
 import (
