@@ -102,7 +102,7 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 		return err
 	}
 	defer f.unlock()
-	if f.holds(hashOf(&m)) {
+	if f.holds(hashOf(&m)) && isSound(ctx, f.current) {
 		return nil
 	}
 	if err := f.prepare(false, r.force); err != nil {
@@ -119,4 +119,14 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 		}
 	}
 	return f.publish(&m, m.Shards, r.work, func(w io.Writer) error { return copyFaults(w, r.source) })
+}
+
+// isSound tells a commit that got through from a damaged copy with the same manifest.
+func isSound(ctx context.Context, d *dataset.Dataset) bool {
+	for i := range d.Shards {
+		if d.Verify(ctx, i) != nil {
+			return false
+		}
+	}
+	return true
 }

@@ -134,3 +134,12 @@ func TestRewriterKeepsTheOrder(t *testing.T) {
 		t.Error("Check accepts a folder that holds a dataset")
 	}
 }
+
+func TestRewriterReplacesADamagedCopy(t *testing.T) {
+	source, dir := run(t, t.TempDir(), options(nil), writeGames(t, randomGames(15, 10)...)), t.TempDir()
+	rewrite := func() { must(0, must(build.NewRewriter(source, dir, t.TempDir(), nil, true)).Commit(t.Context(), nil)) }
+	rewrite()
+	must(0, flipByte(dir+"/"+source.Shards[0].Path, 100))
+	rewrite()
+	checkWhole(t, dir)
+}
