@@ -87,7 +87,7 @@ func (e *Engine) launch(ctx context.Context) (err error) {
 		return fmt.Errorf("%s: %w", e.config.label(), err)
 	}
 	e.name, e.options, e.chess960 = filepath.Base(e.config.Program), nil, false
-	err = e.talk(ctx, greetingTimeout, e.greet)
+	err = e.talkOn(ctx, greetingTimeout, e.greet)
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return fmt.Errorf("%s does not speak UCI: asked \"uci\", it %s; name a UCI engine, such as stockfish",
 			fault.Engine, fault.Reason)
@@ -95,14 +95,20 @@ func (e *Engine) launch(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if e.link == nil {
-		return fmt.Errorf("%s: %w", e.config.label(), cmp.Or(ctx.Err(), context.DeadlineExceeded))
-	}
-	err = e.talk(ctx, max(e.config.Timeout, greetingTimeout), e.setUp)
+	err = e.talkOn(ctx, max(e.config.Timeout, greetingTimeout), e.setUp)
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return fmt.Errorf("%s %s while its options were set; check them", fault.Engine, fault.Reason)
 	}
 	return err
+}
+
+// talkOn is talk for an exchange that another must follow. It also fails if the
+// answer came just as the time ran out or ctx ended, which kills the engine.
+func (e *Engine) talkOn(ctx context.Context, patience time.Duration, converse func(*exchange) error) error {
+	if err := e.talk(ctx, patience, converse); err != nil || e.link != nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", e.config.label(), cmp.Or(ctx.Err(), context.DeadlineExceeded))
 }
 
 func (e *Engine) greet(x *exchange) error {

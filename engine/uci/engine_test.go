@@ -84,6 +84,22 @@ func TestWatchStopsAndIgnoresTheRest(t *testing.T) {
 	}
 }
 
+func TestCancelledAsARestartEnds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	restarting := false
+	e := start(t, Config{Program: ucitest.Program(t, ""), Log: func(_ bool, line string) {
+		if restarting && line == "readyok" {
+			cancel()
+		}
+	}})
+	e.kill()
+	restarting = true
+	if _, err := e.Search(ctx, opening); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestEngineInThisProcess(t *testing.T) {
 	answers := map[string]string{"uci": "id name Inside\r\nuciok\r\n", "isready": "readyok\n", "go nodes 100": "bestmove g1f3\n"}
 	e := start(t, Config{Serve: func(_ context.Context, in io.Reader, out io.Writer) error {
