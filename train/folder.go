@@ -98,7 +98,7 @@ func Remove(dir string) error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	if config, err := ReadConfig(dir); err != nil || len(config.DatasetHashes) == 0 {
+	if _, err := ReadConfig(dir); err != nil {
 		return fmt.Errorf("%s holds %s but no config.toml that a run wrote, so it is left alone: choose another folder", dir, names[0])
 	}
 	f, err := lockFolder(dir)
@@ -134,6 +134,10 @@ func ReadConfig(dir string) (Config, error) {
 	tables := configTables{DefaultConfig()}
 	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &tables); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	// People name their own recipes config.toml too, and Resume would write over one.
+	if len(tables.Train.DatasetHashes) == 0 {
+		return Config{}, fmt.Errorf("%s holds no run, as its %s has no dataset-hash: name a run's folder, or start a new run with --config %s", dir, configFile, path)
 	}
 	return tables.Train, nil
 }
