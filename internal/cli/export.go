@@ -37,10 +37,7 @@ func (a *app) export(checkpoint, out string, force bool) error {
 	if err != nil {
 		return err
 	}
-	if sameFile(checkpoint, out) {
-		return usagef("--out %s is the checkpoint itself: choose another name", out)
-	}
-	if err := mayWrite(out, force); err != nil {
+	if err := mayWrite(out, force, checkpoint); err != nil {
 		return err
 	}
 	if err := atomicfile.Write(out, net.WriteONNX); err != nil {

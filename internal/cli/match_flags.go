@@ -113,7 +113,7 @@ func (m *matchFlags) play(a *app, cmd *cobra.Command, run func(match.Options) (m
 	if err := m.setLimits(); err != nil {
 		return err
 	}
-	if err := mayWrite(m.out, m.force); err != nil {
+	if err := mayWrite(m.out, m.force, m.openings, m.book); err != nil {
 		return err
 	}
 	done, err := m.setOpenings(a, cmd)

@@ -130,7 +130,8 @@ func (c *mineCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.page.check(); err != nil {
+	used := []string{options.Files.EPD, options.Files.Puzzles, options.Files.Dull, options.Model, options.Engines.Weights}
+	if err := c.page.check(append(used, options.Inputs...)...); err != nil {
 		return err
 	}
 	var finds report.Finds

@@ -22,14 +22,14 @@ func (p *pageFlags) add(cmd *cobra.Command) {
 }
 
 // check refuses a path before the work is done rather than after.
-func (p *pageFlags) check() error {
+func (p *pageFlags) check(used ...string) error {
 	if p.path == "" {
 		return nil
 	}
 	if _, err := os.Stat(filepath.Dir(p.path)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", p.path, err)
 	}
-	return mayWrite(p.path, p.force)
+	return mayWrite(p.path, p.force, used...)
 }
 
 func (p *pageFlags) save(page func() *report.Page) error {

@@ -78,7 +78,7 @@ func (f *playFlags) run(a *app, cmd *cobra.Command) error {
 	f.setUpScreen(a)
 	var saved *atomicfile.File
 	if f.pgnPath != "" { // opened now, so that a wrong path does not cost a game
-		err := mayWrite(f.pgnPath, f.force)
+		err := mayWrite(f.pgnPath, f.force, f.model)
 		if err == nil {
 			saved, err = atomicfile.Create(f.pgnPath)
 		}

@@ -107,6 +107,11 @@ func (c *runCommand) check(ctx context.Context, inputs []string) error {
 	if _, err := c.steps.first.configFor(nil); err != nil {
 		return err
 	}
+	for _, path := range append(slices.Clip(inputs), c.steps.first.settings.Init) {
+		if c.force && c.replaces(path) {
+			return fmt.Errorf("--force would delete %s, which the run starts from: choose another --out", path)
+		}
+	}
 	switch {
 	case c.rounds < 0:
 		return usagef("--rounds cannot be negative")
@@ -145,6 +150,19 @@ func (c *runCommand) claimFolder() (err error) {
 		}
 	}
 	return nil
+}
+
+// replaces reports whether a file is among those of an earlier run in the folder.
+func (c *runCommand) replaces(path string) bool {
+	if c.out == "" || path == "" {
+		return false
+	}
+	for round := 0; fileExists(c.roundDir(round)); round++ {
+		if sameFile(filepath.Dir(path), c.roundDir(round)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(runFiles, func(name string) bool { return sameFile(path, c.path(name)) })
 }
 
 func (c *runCommand) removeEarlierRun() error {
