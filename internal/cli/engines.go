@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,14 +49,20 @@ func (f *engineFlags) resolve(a *app, moveTime time.Duration) (mine.Engines, err
 	} else if e.Threads > 1 {
 		a.warnf("--threads %d is ignored: with --nodes or --depth each engine has one; --workers uses more cores", e.Threads)
 	}
-	for _, text := range f.options {
+	var err error
+	e.Options, err = parseEngineOptions(f.options)
+	return e, err
+}
+
+func parseEngineOptions(texts []string) (options []uci.Option, err error) {
+	for _, text := range texts {
 		option, err := uci.ParseOption(text)
 		if err != nil {
-			return e, usageError{err}
+			return nil, usageError{err}
 		}
-		e.Options = append(e.Options, option)
+		options = append(options, option)
 	}
-	return e, nil
+	return options, nil
 }
 
 func (a *app) noteResumable(ctx context.Context) {
@@ -94,22 +98,4 @@ func printEngineUse(w io.Writer, use mine.EngineUse) {
 		fmt.Fprintf(w, ", %s restarts", thousands(use.Restarts))
 	}
 	fmt.Fprintln(w)
-}
-
-// engineSeconds is a duration that is typed in seconds.
-type engineSeconds time.Duration
-
-func (s *engineSeconds) Type() string { return "SECONDS" }
-
-func (s *engineSeconds) String() string {
-	return strconv.FormatFloat(time.Duration(*s).Seconds(), 'f', -1, 64)
-}
-
-func (s *engineSeconds) Set(text string) error {
-	duration, ok := matchSeconds(text)
-	if !ok {
-		return errors.New("give a number of seconds, such as 0.5 or 15")
-	}
-	*s = engineSeconds(duration)
-	return nil
 }

@@ -6,14 +6,11 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/atomicfile"
 	"github.com/chessmill/chessmill/internal/engine/match"
 	"github.com/chessmill/chessmill/pgn"
@@ -55,12 +52,8 @@ func (m *matchFlags) add(cmd *cobra.Command, out string) {
 
 // player sets up an engine named by a checkpoint, a plain evaluation or a program.
 func (m *matchFlags) player(engine string, arguments, options []string) (p match.Player, err error) {
-	for _, text := range slices.Concat(m.engineOptions, options) {
-		option, err := uci.ParseOption(text)
-		if err != nil {
-			return p, usageError{err}
-		}
-		p.Engine.Options = append(p.Engine.Options, option)
+	if p.Engine.Options, err = parseEngineOptions(slices.Concat(m.engineOptions, options)); err != nil {
+		return p, err
 	}
 	switch {
 	case plainEvaluations[engine] != nil:
@@ -85,26 +78,18 @@ func useNetwork(p *match.Player, path string) error {
 func (m *matchFlags) setLimits() error {
 	l := &m.options.Limits
 	var ok, incrementOK bool
-	if l.MoveTime, ok = matchSeconds(m.moveTime); m.moveTime != "" && (!ok || l.MoveTime == 0) {
+	if l.MoveTime, ok = parseSeconds(m.moveTime); m.moveTime != "" && (!ok || l.MoveTime == 0) {
 		return usagef("--movetime %s: give seconds, such as 0.1", m.moveTime)
 	}
 	base, increment, _ := strings.Cut(m.clock, "+")
-	l.Increment, incrementOK = matchSeconds(cmp.Or(increment, "0"))
-	if l.Clock, ok = matchSeconds(base); m.clock != "" && (!ok || !incrementOK || l.Clock == 0) {
+	l.Increment, incrementOK = parseSeconds(cmp.Or(increment, "0"))
+	if l.Clock, ok = parseSeconds(base); m.clock != "" && (!ok || !incrementOK || l.Clock == 0) {
 		return usagef("--tc %s: give seconds for the game and for each move, such as 10+0.1", m.clock)
 	}
 	if l.Nodes = int64(m.nodes); *l == (match.Limits{}) {
 		l.Nodes = matchDefaultNodes
 	}
 	return nil
-}
-
-func matchSeconds(text string) (time.Duration, bool) {
-	seconds, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || !(seconds >= 0 && seconds < 1e9) {
-		return 0, false
-	}
-	return time.Duration(seconds*1e6+0.5) * time.Microsecond, true
 }
 
 // play runs the games into the PGN file and prints their summary. If the run is

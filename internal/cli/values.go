@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -92,4 +93,30 @@ func (b *byteSize) Set(text string) error {
 		return nil
 	}
 	return errors.New("give a size such as 512MiB or 2GiB")
+}
+
+// engineSeconds is a duration that is typed in seconds.
+type engineSeconds time.Duration
+
+func (s *engineSeconds) Type() string { return "SECONDS" }
+
+func (s *engineSeconds) String() string {
+	return strconv.FormatFloat(time.Duration(*s).Seconds(), 'f', -1, 64)
+}
+
+func (s *engineSeconds) Set(text string) error {
+	duration, ok := parseSeconds(text)
+	if !ok {
+		return errors.New("give a number of seconds, such as 0.5 or 15")
+	}
+	*s = engineSeconds(duration)
+	return nil
+}
+
+func parseSeconds(text string) (time.Duration, bool) {
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || !(seconds >= 0 && seconds < 1e9) {
+		return 0, false
+	}
+	return time.Duration(seconds*1e6+0.5) * time.Microsecond, true
 }
