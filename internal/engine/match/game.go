@@ -8,22 +8,15 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/ending"
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// An Ending is the reason why a game ended.
-type Ending string
-
-// The ways a game can end. An engine that crashes, hangs or plays an illegal move has a Fault.
+// How a game ends other than by the rules. An engine that crashes, hangs or plays an illegal move has a Fault.
 const (
-	Checkmate            Ending = "checkmate"
-	Stalemate            Ending = "stalemate"
-	InsufficientMaterial Ending = "insufficient material"
-	Repetition           Ending = "repetition"
-	FiftyMoves           Ending = "fifty moves"
-	Adjudication         Ending = "adjudication"
-	TimeForfeit          Ending = "time forfeit"
-	Fault                Ending = "engine fault"
+	Adjudication ending.Reason = "adjudication"
+	TimeForfeit  ending.Reason = "time forfeit"
+	Fault        ending.Reason = "engine fault"
 )
 
 // Limits bound each move. At least one must be set.
@@ -42,7 +35,7 @@ type game struct {
 	start       board.Position
 	openingHash uint64
 	position    board.Position
-	hashes      []uint64 // of the positions before position
+	hashes      []uint64 // of the positions so far
 	clocks      [2]time.Duration
 
 	// For each move: White's score in the position after it, and the seconds left to its player.
@@ -51,12 +44,12 @@ type game struct {
 	seconds []float32
 
 	result board.Result
-	ending Ending
+	ending ending.Reason
 	fault  error // why the ending is Fault
 }
 
 func newGame(number int, opening Opening) *game {
-	g := &game{number: number, start: opening.Start, position: opening.Start}
+	g := &game{number: number, start: opening.Start, position: opening.Start, hashes: []uint64{opening.Start.Hash()}}
 	for _, m := range opening.Moves {
 		g.push(m, pgn.NoClock)
 	}
@@ -65,8 +58,8 @@ func newGame(number int, opening Opening) *game {
 }
 
 func (g *game) push(m board.Move, seconds float32) {
-	g.hashes = append(g.hashes, g.position.Hash())
 	g.position.Play(m)
+	g.hashes = append(g.hashes, g.position.Hash())
 	g.moves, g.evals, g.seconds = append(g.moves, m), append(g.evals, board.NoScore), append(g.seconds, seconds)
 }
 
@@ -124,23 +117,14 @@ func (g *game) flagFalls(loser board.Color) {
 	}
 }
 
-func (g *game) end(result board.Result, ending Ending) { g.result, g.ending = result, ending }
+func (g *game) end(result board.Result, reason ending.Reason) { g.result, g.ending = result, reason }
 
 // overByRule ends the game if the rules do, or would on a claim.
 func (g *game) overByRule() bool {
-	p := &g.position
-	earlier := slices.Index(g.hashes, p.Hash())
-	switch canMove := p.HasLegalMove(); {
-	case !canMove && p.InCheck():
-		g.end(board.WinFor(p.Turn().Other()), Checkmate)
-	case !canMove:
-		g.end(board.Draw, Stalemate)
-	case p.InsufficientMaterial():
-		g.end(board.Draw, InsufficientMaterial)
-	case p.HalfmoveClock() >= 100:
-		g.end(board.Draw, FiftyMoves)
-	case earlier >= 0 && slices.Contains(g.hashes[earlier+1:], p.Hash()):
-		g.end(board.Draw, Repetition)
+	if reason := ending.ByRule(&g.position, g.hashes); reason == ending.Checkmate {
+		g.end(board.WinFor(g.position.Turn().Other()), reason)
+	} else if reason != "" {
+		g.end(board.Draw, reason)
 	}
 	return g.ending != ""
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/ending"
 	"github.com/chessmill/chessmill/internal/engine/server"
 	"github.com/chessmill/chessmill/internal/ucitest"
 	"github.com/chessmill/chessmill/pgn"
@@ -100,13 +101,13 @@ func TestEvalsBelongToThePositionAfterTheMove(t *testing.T) {
 
 func TestRulesEndGames(t *testing.T) {
 	shuffle := strings.Fields("g1f3 g8f6 f3g1 f6g8 g1f3 g8f6 f3g1 f6g8")
-	for want, o := range map[Ending]Opening{
-		Checkmate:            opening(t, "7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a8"),
-		FiftyMoves:           opening(t, "7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a7"),
-		Stalemate:            opening(t, "7k/5Q2/8/8/8/8/8/K7 b"),
-		InsufficientMaterial: opening(t, "7k/8/8/8/8/8/8/KN6 b"),
-		Repetition:           opening(t, board.StartFEN, shuffle...),
-		"":                   opening(t, board.StartFEN, shuffle[:7]...),
+	for want, o := range map[ending.Reason]Opening{
+		ending.Checkmate:            opening(t, "7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a8"),
+		ending.FiftyMoves:           opening(t, "7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a7"),
+		ending.Stalemate:            opening(t, "7k/5Q2/8/8/8/8/8/K7 b"),
+		ending.InsufficientMaterial: opening(t, "7k/8/8/8/8/8/8/KN6 b"),
+		ending.Repetition:           opening(t, board.StartFEN, shuffle...),
+		"":                          opening(t, board.StartFEN, shuffle[:7]...),
 	} {
 		if g := newGame(0, o); g.overByRule() != (want != "") || g.ending != want {
 			t.Errorf("ending %q, want %q", g.ending, want)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/chessmill/chessmill/internal/engine/ending"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -23,13 +24,13 @@ func (g *game) record(event string, l Limits) *pgn.Game {
 		tag("TimeControl", fmt.Sprintf("%g+%g", l.Clock.Seconds(), l.Increment.Seconds()))
 		record.Clocks = g.seconds
 	}
-	tag("Termination", g.ending.termination())
+	tag("Termination", termination(g.ending))
 	tag("TerminationDetails", string(g.ending))
 	return record
 }
 
 // termination returns the nearest of the values that PGN has for the tag of that name.
-func (e Ending) termination() string {
+func termination(e ending.Reason) string {
 	switch e {
 	case Adjudication, TimeForfeit:
 		return string(e)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/engine/ending"
 )
 
 // A Summary counts games, from the first player's point of view.
@@ -15,8 +16,8 @@ type Summary struct {
 	Draws   int       `json:"draws"`
 	Losses  int       `json:"losses"`
 	// Pairs counts the pairs of games in which the first player made 0, ½, 1, 1½ and 2 points.
-	Pairs   [5]int         `json:"pairs"`
-	Endings map[Ending]int `json:"endings"`
+	Pairs   [5]int                `json:"pairs"`
+	Endings map[ending.Reason]int `json:"endings"`
 	// The games that each player ended by a fault, and by running out of time.
 	Faults       [2]int `json:"faults"`
 	TimeForfeits [2]int `json:"time_forfeits"`
@@ -29,7 +30,7 @@ type Summary struct {
 }
 
 func newSummary(first, second string) Summary {
-	return Summary{Players: [2]string{first, second}, Endings: map[Ending]int{}, seen: map[uint64]bool{}}
+	return Summary{Players: [2]string{first, second}, Endings: map[ending.Reason]int{}, seen: map[uint64]bool{}}
 }
 
 func (s *Summary) add(g *game, first board.Color) {

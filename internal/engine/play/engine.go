@@ -5,6 +5,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/internal/engine/ending"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -52,8 +53,8 @@ func (m *minimax) after(p board.Position, move board.Move, depth, ply int, alpha
 	p.Play(move)
 	m.seen = append(m.seen, p.Hash())
 	defer func() { m.seen = m.seen[:len(m.seen)-1] }()
-	switch end := endingOf(&p, m.seen); {
-	case end == checkmate:
+	switch end := ending.ByRule(&p, m.seen); {
+	case end == ending.Checkmate:
 		return value(ply-mateValue) * unit
 	case end != "":
 		return 0

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/engine/ending"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -41,59 +42,26 @@ type Options struct {
 	Terminal, Color bool
 }
 
-// An Ending is why a game stopped.
-type Ending string
-
+// How a game stops other than by the rules.
 const (
-	checkmate   Ending = "checkmate"
-	stalemate   Ending = "stalemate"
-	repetition  Ending = "threefold repetition"
-	fiftyMoves  Ending = "the fifty-move rule"
-	noMaterial  Ending = "insufficient material"
-	resignation Ending = "resignation"
-	moveLimit   Ending = "the limit on moves"
-	endOfInput  Ending = "the end of the input"
+	resignation ending.Reason = "resignation"
+	moveLimit   ending.Reason = "the limit on moves"
+	endOfInput  ending.Reason = "the end of the input"
 )
-
-// endingOf says which rule ends the game, if any. seen holds the hashes of the
-// game's positions, with p's last.
-func endingOf(p *board.Position, seen []uint64) Ending {
-	switch {
-	case !p.HasLegalMove():
-		if p.InCheck() {
-			return checkmate
-		}
-		return stalemate
-	case p.InsufficientMaterial():
-		return noMaterial
-	case p.HalfmoveClock() >= 100:
-		return fiftyMoves
-	}
-	last, times := len(seen)-1, 0
-	for i := last; i >= max(last-p.HalfmoveClock(), 0); i -= 2 {
-		if seen[i] == seen[last] {
-			times++
-		}
-	}
-	if times >= 3 {
-		return repetition
-	}
-	return ""
-}
 
 type table struct {
 	Options
 	game     *pgn.Game
 	position board.Position
 	seen     []uint64
-	ending   Ending
+	ending   ending.Reason
 	random   *rand.Rand
 	input    *bufio.Reader
 	err      error // of the first write that failed
 }
 
 // Run plays a game. It returns the moves so far along with any error.
-func Run(ctx context.Context, opts Options) (*pgn.Game, Ending, error) {
+func Run(ctx context.Context, opts Options) (*pgn.Game, ending.Reason, error) {
 	t := &table{
 		Options: opts, game: &pgn.Game{Start: opts.Start}, position: opts.Start,
 		seen: []uint64{opts.Start.Hash()}, input: bufio.NewReader(opts.Input),
@@ -174,27 +142,27 @@ func (t *table) play(move board.Move) {
 }
 
 func (t *table) checkEnd() {
-	if ending := endingOf(&t.position, t.seen); ending != "" {
-		t.end(ending)
+	if reason := ending.ByRule(&t.position, t.seen); reason != "" {
+		t.end(reason)
 	} else if len(t.game.Moves) == t.MaxPlies {
 		t.end(moveLimit)
 	}
 }
 
-func (t *table) end(ending Ending) {
+func (t *table) end(reason ending.Reason) {
 	mover := t.position.Turn()
-	switch t.ending = ending; ending {
-	case checkmate:
+	switch t.ending = reason; reason {
+	case ending.Checkmate:
 		t.game.Result = board.WinFor(mover.Other())
 		t.logf("%s wins by checkmate: %s", team(mover.Other()), t.game.Result)
 	case resignation:
 		t.game.Result = board.WinFor(mover.Other())
 		t.logf("%s resigns: %s", team(mover), t.game.Result)
 	case moveLimit, endOfInput:
-		t.logf("Stopped without a result by %s", ending)
+		t.logf("Stopped without a result by %s", reason)
 	default:
 		t.game.Result = board.Draw
-		t.logf("Draw by %s: %s", ending, t.game.Result)
+		t.logf("Draw by %s: %s", reason, t.game.Result)
 	}
 }
 

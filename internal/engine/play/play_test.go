@@ -14,6 +14,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/internal/engine/ending"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -61,8 +62,8 @@ func TestFixedPointIsCloseAndTiesExactly(t *testing.T) {
 // fullSearch is minimax without pruning.
 func fullSearch(m *Mobility, p board.Position, seen []uint64, depth, ply int) (best []board.Move, highest value) {
 	seen = append(slices.Clip(seen), p.Hash())
-	switch end := endingOf(&p, seen); {
-	case end == checkmate:
+	switch end := ending.ByRule(&p, seen); {
+	case end == ending.Checkmate:
 		return nil, value(ply-mateValue) * unit
 	case end != "":
 		return nil, 0
@@ -90,7 +91,7 @@ func TestPruningChangesNothing(t *testing.T) {
 		for range i / 2 {
 			moves, next := p.LegalMoves(nil), p
 			move := moves[r.IntN(len(moves))]
-			if next.Play(move); endingOf(&next, []uint64{0}) == "" {
+			if next.Play(move); ending.ByRule(&next, []uint64{0}) == "" {
 				seen, game.Moves, p = append(seen, p.Hash()), append(game.Moves, move), next
 			}
 		}
@@ -122,11 +123,11 @@ const matedInOne = "7k/8/6K1/8/8/8/8/R7 b - - 0 1"
 func TestEndings(t *testing.T) {
 	for _, c := range []struct{ fen, input, want string }{
 		{board.StartFEN, "f3,e5,g4,Qh4", "4 0-1 checkmate"},
-		{board.StartFEN, "Nf3,Nf6,Ng1,Ng8,Nf3,Nf6,Ng1,Ng8,e4", "8 1/2-1/2 threefold repetition"},
+		{board.StartFEN, "Nf3,Nf6,Ng1,Ng8,Nf3,Nf6,Ng1,Ng8,e4", "8 1/2-1/2 repetition"},
 		{board.StartFEN, "e4,e4,Resign", "1 1-0 resignation"},
 		{board.StartFEN, "e4", "1 * the end of the input"},
 		{"7k/8/5K2/6Q1/8/8/8/8 w - - 0 1", "Qg6", "1 1/2-1/2 stalemate"},
-		{"7k/8/5K2/6Q1/8/8/8/8 w - - 99 1", "Qg1", "1 1/2-1/2 the fifty-move rule"},
+		{"7k/8/5K2/6Q1/8/8/8/8 w - - 99 1", "Qg1", "1 1/2-1/2 fifty moves"},
 		{"7k/8/5K2/6Q1/8/8/8/8 w - - 99 1", "", "1 1-0 checkmate"},
 		{"7k/6Q1/8/8/8/8/8/K7 b - - 0 1", "Kxg7", "1 1/2-1/2 insufficient material"},
 		{"7k/6Q1/5K2/8/8/8/8/8 b - - 0 1", "", "0 1-0 checkmate"},
