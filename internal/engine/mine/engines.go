@@ -6,12 +6,15 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/search"
@@ -142,6 +145,19 @@ func (e *Engines) defaults(name string, lines int) []uci.Option {
 // settings lists the options that a result may depend on.
 func (e *Engines) settings(name string, lines int) []uci.Option {
 	return slices.Concat(e.defaults(name, lines), e.Options)
+}
+
+// identity is the engine's part of a job's key. A network file counts by its
+// content, as training replaces best.safetensors under the same name.
+func (e *Engines) identity(name string, lines int) []uci.Option {
+	settings := e.settings(name, lines)
+	if file, err := os.Open(e.Weights); err == nil {
+		defer file.Close()
+		content := xxh3.New()
+		_, _ = io.Copy(content, file) // what cannot be read is the engine's to complain of
+		settings = append(settings, uci.Option{Name: "weights", Value: strconv.FormatUint(content.Sum64(), 16)})
+	}
+	return settings
 }
 
 // labeller returns what a dataset's manifest says of the engine.

@@ -108,7 +108,7 @@ func (r *labelRun) complete(ctx context.Context, pool uci.Pool) error {
 	if err != nil {
 		return err
 	}
-	key := jobKey(r.data.Hash(), r.All, r.KeepHash, r.engine, r.Engines.Limits, r.Engines.settings(r.engine, 1))
+	key := jobKey(r.data.Hash(), r.All, r.KeepHash, r.engine, r.Engines.Limits, r.Engines.identity(r.engine, 1))
 	dir := fmt.Sprintf("%s.label-%s.resume", absolute(r.Out), key)
 	r.journal, err = openJournal(dir, func(l *labels) error { r.summary.add(l.Counts); return nil })
 	if err != nil {

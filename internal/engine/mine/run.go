@@ -90,7 +90,7 @@ func (e *examiner) key(engine string) string {
 	if e.network != nil {
 		_ = e.network.Write(network) // fails only for a network that Predict could not use either
 	}
-	return jobKey(paths, e.Filters, e.Seed, e.SkipDraws, e.SkipGames, engine, e.Engines.Limits, e.Engines.settings(engine, miningLines),
+	return jobKey(paths, e.Filters, e.Seed, e.SkipDraws, e.SkipGames, engine, e.Engines.Limits, e.Engines.identity(engine, miningLines),
 		e.MinTime, e.Rules, e.Screen, network.Sum64(), e.Disagree, e.LeadIn, e.KeepAll)
 }
 

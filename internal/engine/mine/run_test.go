@@ -227,6 +227,17 @@ func TestResumeRefusesChangedGames(t *testing.T) {
 	}
 }
 
+func TestAChangedNetworkMakesAnotherJob(t *testing.T) {
+	e := examiner{Options: &Options{Engines: Engines{Weights: filepath.Join(t.TempDir(), "best.safetensors")}}}
+	keyWith := func(weights string) string {
+		write(t, e.Engines.Weights, []byte(weights))
+		return e.key("engine")
+	}
+	if first, second, again := keyWith("a"), keyWith("b"), keyWith("a"); first == second || first != again {
+		t.Errorf("the keys are %s, %s and %s", first, second, again)
+	}
+}
+
 func TestSameJobTwiceAtOnce(t *testing.T) {
 	o := newJob(t, randomGames(t, board.Start(), 1, 32), builtIn)
 	second := o
