@@ -15,6 +15,7 @@ import (
 // BenchmarkPythonLoad reads a million Lichess rows with the Python package.
 func BenchmarkPythonLoad(b *testing.B) {
 	const script = `import chessmill, sys, time
+chessmill.load(sys.argv[1], limit=1)  # pyarrow imports some modules on first use
 start = time.perf_counter()
 rows = len(chessmill.load(sys.argv[1], limit=1_000_000)["board"])
 middle = time.perf_counter()

@@ -65,6 +65,12 @@ def test_batches_add_up_to_load(build, size):
     )
 
 
+@pytest.mark.parametrize("flags", FORMS[:2])
+def test_changing_a_batch_leaves_the_dataset_alone(build, flags):
+    next(chessmill.batches(build(flags), batch_size=10))["board"][:] = 0
+    assert next(chessmill.batches(build(flags), batch_size=10))["board"].any()
+
+
 def test_columns_and_limit(build):
     whole = chessmill.load(build())
     some = chessmill.load(build(), columns=["ply", "board"], limit=300)

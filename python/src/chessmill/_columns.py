@@ -61,7 +61,8 @@ def _plain(batch: pa.RecordBatch, name: str) -> NDArray[Any]:
 def _tensor(batch: pa.RecordBatch, name: str, encoding: Encoding, layout: str) -> NDArray[np.int8]:
     shape = (len(batch), *([encoding.history] if name == "history" else []), *encoding.shape)
     if layout == "dense":
-        return _bytes(batch[name]).view(np.int8).reshape(shape).copy()
+        # What Arrow has decompressed is ours to keep; only the mapped file is read-only.
+        return np.require(_bytes(batch[name]).view(np.int8).reshape(shape), requirements="W")
     if layout == "packed":
         return encoding.expand(_bytes(batch[name])).reshape(shape)
     tensors = np.zeros(shape, np.int8)
@@ -79,8 +80,9 @@ def _bytes(column: pa.Array) -> NDArray[np.uint8]:
     if isinstance(column, pa.ExtensionArray):
         column = column.storage
     if pa.types.is_fixed_size_list(column.type):
-        items: NDArray[Any] = column.flatten().to_numpy()
-        return items.view(np.uint8)
+        items = column.flatten()
+        width = items.type.byte_width
+        return np.frombuffer(items.buffers()[1], np.uint8, len(items) * width, items.offset * width)
     _, offsets, data = column.buffers()
     bounds = np.frombuffer(offsets, np.int32)[column.offset :]
     return np.frombuffer(data, np.uint8)[bounds[0] : bounds[len(column)]]

@@ -3,7 +3,9 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -71,12 +73,15 @@ class Dataset:
         """Reads a split, or its first `limit` rows, in the stored order."""
         spans = self._spans(split, columns, limit)
         nothing = self._convert(pa.RecordBatch.from_pylist([], self._schema), self._check(columns))
-        total, start = _stream.total(spans), 0
+        *starts, total = accumulate(map(len, spans), initial=0)
         rows = {name: np.empty((total, *a.shape[1:]), a.dtype) for name, a in nothing.items()}
-        for span in spans:
+
+        def fill(span: _stream.Span, start: int) -> None:
             for name, values in span.rows().items():
                 rows[name][start : start + len(span)] = values
-            start += len(span)
+
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            list(pool.map(fill, spans, starts))
         return rows
 
     def batches(
