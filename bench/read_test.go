@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -115,7 +116,7 @@ func readAndCut(b *testing.B, source input.Source) (seconds float64) {
 	began := time.Now()
 	cutter := input.Cutter{R: readOpen(b, source), Syntax: pgntext.Syntax(source.Kind)}
 	for chunk := new(input.Chunk); ; {
-		if err := cutter.Next(chunk); err == io.EOF {
+		if err := cutter.Next(chunk); errors.Is(err, io.EOF) {
 			return time.Since(began).Seconds()
 		} else if err != nil {
 			b.Fatal(err)

@@ -24,9 +24,6 @@ func readText(t *testing.T, path string) string {
 // TestREADMECommands runs, in order, every line of the README that calls one of
 // our programs. The built-in sample plays the part of the reader's games.
 func TestREADMECommands(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds and trains")
-	}
 	bin, dir := t.TempDir(), t.TempDir()
 	build := exec.Command("go", "build", "-o", bin, "./cmd/...")
 	build.Dir = testenv.Root()

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -21,11 +20,21 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("needs %s", what)
 }
 
+// root is found before any test can leave its package's folder. The source's own
+// path would not do: -trimpath hides it.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
+
 // Root returns a path under the root of the repository.
-func Root(elem ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elem...)...)
-}
+func Root(elem ...string) string { return filepath.Join(append([]string{root}, elem...)...) }
 
 // Shared returns a path in the folder of other people's files, which is kept
 // beside the repository as ../shared.

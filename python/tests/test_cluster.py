@@ -31,9 +31,9 @@ def cluster():
     # pytest's folders have longer paths than a Unix socket may have.
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTHONPATH")  # the workers do without the package
+        patch.setenv("RAY_TMPDIR", folder)
         with loopback_only():
-            head = {"num_cpus": 0, "temp_dir": folder}
-            cluster = Cluster(initialize_head=True, head_node_args=head)
+            cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0})
             for _ in range(2):
                 cluster.add_node()
             patch.undo()

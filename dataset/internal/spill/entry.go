@@ -16,10 +16,10 @@ import (
 // game if the kind has one, then marks to its end. Entries sort by game, and
 // then in input order, after what the dataset holds already.
 type header struct {
-	id     [8]byte // big-endian, as are the next two
-	input  [4]byte // from 1, or 0 for the dataset that is appended to
-	offset [8]byte
-	kind   kind
+	id    [8]byte // big-endian, as are the next two
+	input [4]byte // from 1, or 0 for the dataset that is appended to
+	_     [8]byte // the offset in that input, which only the sort looks at
+	kind  kind
 }
 
 type kind uint8
