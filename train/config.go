@@ -60,6 +60,8 @@ type Config struct {
 	Backend        string `toml:"backend"`   // native or gorgonia
 	Precision      string `toml:"precision"` // fp32 or bf16
 
+	// Force lets Run replace an earlier run, once the data has been checked.
+	Force bool `toml:"-"`
 	// Threads changes no result; 0 means every core.
 	Threads int `toml:"-"`
 

@@ -70,43 +70,47 @@ func lockFolder(dir string) (*folder, error) {
 	return &folder{dir: dir, unlock: unlock}, nil
 }
 
-// createFolder locks the folder of a new run: dir, or else the next of runs/001, runs/002 and so on.
-func createFolder(dir string) (f *folder, err error) {
+// claimFolder locks the folder of a new run: dir, or else the next of runs/001,
+// runs/002 and so on. With force, it may hold an earlier run, which is returned.
+func claimFolder(dir string, force bool) (f *folder, earlier []string, err error) {
 	if dir == "" {
 		if dir, err = atomicfile.MkdirNumbered("runs"); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	if f, err = lockFolder(dir); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	names, err := runFiles(dir)
-	if len(names) > 0 {
-		err = fmt.Errorf("%s %w (%s)", dir, ErrExists, names[0])
+	if earlier, err = runFiles(dir); len(earlier) > 0 {
+		if !force {
+			err = fmt.Errorf("%s %w (%s)", dir, ErrExists, earlier[0])
+		} else if _, notOurs := ReadConfig(dir); notOurs != nil {
+			err = fmt.Errorf("%s holds %s but no config.toml that a run wrote, so it is left alone: choose another folder", dir, earlier[0])
+		}
 	}
 	if err != nil {
 		f.unlock()
-		return nil, err
+		return nil, nil, err
 	}
-	return f, nil
+	return f, earlier, nil
 }
 
 // Remove deletes the run in dir, and leaves the folder and its other files.
 // If dir's config.toml is not one that a run wrote, it deletes nothing.
 func Remove(dir string) error {
-	names, err := runFiles(dir)
-	if err != nil || len(names) == 0 {
+	if names, err := runFiles(dir); err != nil || len(names) == 0 {
 		return err
 	}
-	if _, err := ReadConfig(dir); err != nil {
-		return fmt.Errorf("%s holds %s but no config.toml that a run wrote, so it is left alone: choose another folder", dir, names[0])
-	}
-	f, err := lockFolder(dir)
+	f, names, err := claimFolder(dir, true)
 	if err != nil {
 		return err
 	}
 	defer f.unlock()
-	// In this order, a kill leaves a run at its start, or none.
+	return f.removeRun(names)
+}
+
+// removeRun goes in an order in which a kill leaves a run at its start, or none.
+func (f *folder) removeRun(names []string) error {
 	middle := slices.DeleteFunc(names, func(name string) bool { return name == resumeFile || name == configFile })
 	for _, name := range slices.Concat([]string{resumeFile}, middle, []string{configFile}) {
 		if err := os.Remove(f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {

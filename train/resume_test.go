@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/dirlock"
 	"github.com/chessmill/chessmill/internal/fixture"
 	"github.com/chessmill/chessmill/internal/testenv"
@@ -171,6 +172,21 @@ func TestResumeRefuses(t *testing.T) {
 		dir := interrupted(t, config, 3)
 		_, err := resume(t.Context(), dir, func(c *train.Config) { spoil(dir, c) })
 		wantError(t, err, want)
+	}
+}
+
+func TestAFailedStartKeepsTheRunThatItWouldReplace(t *testing.T) {
+	config, dir := awkward(t), t.TempDir()
+	config.Epochs, config.Force = 1, true
+	must(train.Run(t.Context(), dir, config))
+	damaged := awkward(t)
+	damaged.Force, damaged.Datasets = true, []string{fixture.Rewrite(t, damaged.Datasets[0], func(dataset.Shard, int, *dataset.Batch) {})}
+	fixture.FlipBit(t, filepath.Join(damaged.Datasets[0], "train", "0000-00000.arrow"), 0.5)
+	if status, err := train.Run(t.Context(), dir, damaged); status != nil || !errors.Is(err, dataset.ErrDamaged) {
+		t.Errorf("got %v, %v", status, err)
+	}
+	if status, err := resume(t.Context(), dir); err != nil || len(status.Epochs) != 1 {
+		t.Errorf("the earlier run is lost: %v", err)
 	}
 }
 

@@ -13,8 +13,9 @@ import (
 )
 
 // Run trains a network and keeps the run in the folder dir, which must not hold
-// one already. An empty dir is the next of runs/001, runs/002 and so on. Once
-// the run has a folder, its status is returned even with an error.
+// one already, unless Config.Force is set. An empty dir is the next of runs/001,
+// runs/002 and so on. Once there is a run to resume, its status is returned even
+// with an error.
 func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 	data, err := openCorpus(&config)
 	if err != nil {
@@ -24,17 +25,20 @@ func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := createFolder(dir)
+	folder, earlier, err := claimFolder(dir, config.Force)
 	if err != nil {
 		return nil, err
 	}
 	defer folder.unlock()
+	r := &run{Status: Status{Dir: folder.dir, Config: config}, folder: folder}
+	if len(earlier) > 0 {
+		return r.replace(ctx, data, net, earlier)
+	}
 	// The settings are saved before the data is checked, which may take long,
 	// so that there is a run to resume from here on.
 	if err := folder.saveConfig(config); err != nil {
 		return nil, err
 	}
-	r := &run{Status: Status{Dir: folder.dir, Config: config}, folder: folder}
 	if err := r.prepare(ctx, data, net, nil); err != nil {
 		if ctx.Err() != nil {
 			return &r.Status, err
@@ -46,6 +50,19 @@ func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 		return nil, err
 	}
 	defer r.backend.Close()
+	return &r.Status, r.train(ctx)
+}
+
+// replace removes an earlier run only when the new one is ready to train, so
+// that a start that fails costs nothing.
+func (r *run) replace(ctx context.Context, data *corpus, net *model.Network, earlier []string) (*Status, error) {
+	if err := r.prepare(ctx, data, net, nil); err != nil {
+		return nil, err
+	}
+	defer r.backend.Close()
+	if err := r.folder.removeRun(earlier); err != nil {
+		return nil, err
+	}
 	return &r.Status, r.train(ctx)
 }
 
@@ -169,9 +186,6 @@ func (r *run) prepare(ctx context.Context, data *corpus, net *model.Network, sta
 	r.Network, r.Samples = net.String(), cmp.Or(config.EpochSize, r.loader.Len())
 	r.ValRows, r.HeldOut = r.validation.rows, r.validation.heldOut
 	r.ConstantLoss, r.MaterialLoss = r.validation.constantLoss, r.validation.materialLoss
-	if err := r.folder.saveConfig(*config); err != nil {
-		return err
-	}
 	r.backend, err = config.newBackend(net, state)
 	return err
 }

@@ -28,8 +28,11 @@ type run struct {
 	backend    backend.Backend
 }
 
-// train is the loop.
+// train saves the settings, which prepare has completed, and runs the loop.
 func (r *run) train(ctx context.Context) error {
+	if err := r.folder.saveConfig(r.Config); err != nil {
+		return err
+	}
 	for {
 		if r.Config.OnStatus != nil {
 			if err := r.Config.OnStatus(&r.Status); err != nil {

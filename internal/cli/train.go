@@ -23,7 +23,6 @@ type trainJob struct {
 	flags       *pflag.FlagSet
 	settings    train.Config
 	out, resume string
-	force       bool
 }
 
 func newTrainCommand(a *app) *cobra.Command {
@@ -55,7 +54,7 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f, s := j.flags, &j.settings
 	f.SortFlags = false
 	f.StringVar(&j.out, "out", "", "`folder` for the run (default runs/001, runs/002, ...)")
-	f.BoolVar(&j.force, "force", false, "replace the run in --out")
+	f.BoolVar(&s.Force, "force", false, "replace the run in --out")
 	f.StringVar(&j.resume, "resume", "", "go on with the run in this `folder`")
 	f.StringVar(&s.Init, "init", "", "start from this `checkpoint`, with its layers and features")
 
@@ -149,20 +148,16 @@ func (j *trainJob) run(ctx context.Context, datasets []string) (*train.Status, e
 }
 
 func (j *trainJob) start(ctx context.Context, config train.Config) (*train.Status, error) {
-	// Run looks at the folder last, so a mistake elsewhere costs no earlier run.
+	if config.Force && config.Init != "" && sameFile(filepath.Dir(config.Init), j.out) {
+		if _, err := train.ReadConfig(j.out); err == nil {
+			return nil, fmt.Errorf("--force would delete %s, which the run starts from: choose another --out", config.Init)
+		}
+	}
 	status, err := train.Run(ctx, j.out, config)
-	switch {
-	case !errors.Is(err, train.ErrExists):
-		return status, err
-	case !j.force:
-		return nil, fmt.Errorf("%w: go on with --resume %s, choose another --out, or replace it with --force", err, j.out)
-	case config.Init != "" && sameFile(filepath.Dir(config.Init), j.out):
-		return nil, fmt.Errorf("--force would delete %s, which the run starts from: choose another --out", config.Init)
+	if errors.Is(err, train.ErrExists) {
+		err = fmt.Errorf("%w: go on with --resume %s, choose another --out, or replace it with --force", err, j.out)
 	}
-	if err := train.Remove(j.out); err != nil {
-		return nil, err
-	}
-	return train.Run(ctx, j.out, config)
+	return status, err
 }
 
 // configFor returns the flags' settings, on top of those of a run that is resumed.
