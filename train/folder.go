@@ -66,7 +66,7 @@ func lockFolder(dir string) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	atomicfile.RemoveStale(dir)
+	atomicfile.RemoveStale(dir, runFile.MatchString)
 	return &folder{dir: dir, unlock: unlock}, nil
 }
 

@@ -127,7 +127,7 @@ func (f *folder) checkUnused() error {
 
 // tidy removes what an earlier writer left and the manifest does not list.
 func (f *folder) tidy() {
-	atomicfile.RemoveStale(f.dir)
+	atomicfile.RemoveStale(f.dir, func(name string) bool { return name == dataset.ManifestName })
 	switch {
 	case f.current != nil:
 		f.prune(&f.current.Manifest)

@@ -10,10 +10,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
 const tempSuffix = ".chessmill-tmp"
+
+// tempName matches a temporary file, and captures the name that it was to get.
+var tempName = regexp.MustCompile(`^\.(.+)\.[0-9a-f]{16}` + regexp.QuoteMeta(tempSuffix) + `$`)
 
 // File is written under a temporary name until Commit. Defer Discard.
 type File struct {
@@ -37,20 +41,13 @@ func Create(path string) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	f, err := CreateIn(filepath.Dir(path), path)
-	if err == nil && statErr == nil {
-		_ = f.Chmod(info.Mode().Perm()) // not every file system has permissions
-	}
-	return f, err
-}
-
-// CreateIn is Create with the temporary file in another folder of the same file
-// system, so that path's own folder only ever holds whole files.
-func CreateIn(tempDir, path string) (*File, error) {
 	name := fmt.Sprintf(".%.100s.%016x%s", filepath.Base(path), rand.Uint64(), tempSuffix)
-	f, err := os.OpenFile(filepath.Join(tempDir, name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(filepath.Join(filepath.Dir(path), name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, describe(path, err)
+	}
+	if statErr == nil {
+		_ = f.Chmod(info.Mode().Perm()) // not every file system has permissions
 	}
 	return &File{File: f, path: path}, nil
 }
@@ -125,12 +122,12 @@ func SyncDir(dir string) {
 // IsTemp reports whether a file name is one of this package's temporary ones.
 func IsTemp(name string) bool { return strings.HasSuffix(name, tempSuffix) }
 
-// RemoveStale deletes the temporary files that a killed writer left in dir. No
-// other writer may be at work there.
-func RemoveStale(dir string) {
+// RemoveStale deletes what a killed writer left in dir of the files that the
+// caller owns. Other commands may be writing theirs there at this moment.
+func RemoveStale(dir string, owns func(name string) bool) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if IsTemp(entry.Name()) {
+		if match := tempName.FindStringSubmatch(entry.Name()); match != nil && owns(match[1]) {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -42,17 +42,21 @@ func TestALinkStaysALink(t *testing.T) {
 	checkFolder(t, target, "new", 2)
 }
 
-func TestRemoveStaleTakesOnlyTemporaryFiles(t *testing.T) {
+func TestRemoveStaleTakesOnlyTheCallersTemporaryFiles(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out")
 	abandoned, err := Create(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := errors.Join(abandoned.Close(), WriteFile(path, []byte("kept"))); err != nil {
+	another, err := Create(path + "2")
+	if err := errors.Join(err, abandoned.Close(), WriteFile(path, []byte("kept"))); err != nil {
 		t.Fatal(err)
 	}
-	RemoveStale(filepath.Dir(path))
-	checkFolder(t, path, "kept", 1)
+	RemoveStale(filepath.Dir(path), func(name string) bool { return name == "out" })
+	if err := another.Commit(); err != nil {
+		t.Error(err)
+	}
+	checkFolder(t, path, "kept", 2)
 }
 
 func TestErrorsNameTheFinalPath(t *testing.T) {

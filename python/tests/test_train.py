@@ -274,3 +274,15 @@ def test_mistakes_are_named_and_cost_no_run(train, build, tmp_path):
     refused(1, "would delete", build(), "--init", "run/best.safetensors", "--out", "run", "--force")
     refused(1, "diverged.*lower --lr", build(), "--lr", 1e30, "--out", "nan")
     assert {file: file.read_bytes() for file in (tmp_path / "run").iterdir()} == before
+
+
+def test_only_a_runs_own_temporary_files_are_removed(train, build, tmp_path):
+    stale, others = (
+        tmp_path / f".{name}.0123456789abcdef.chessmill-tmp"
+        for name in ("best.safetensors", "games.lpgn")
+    )
+    stale.touch()
+    others.touch()
+    train(build(), "--epochs", 1, "--layers", 4, "--out", ".")
+    assert others.exists()
+    assert not stale.exists()

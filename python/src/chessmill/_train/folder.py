@@ -16,6 +16,7 @@ from .settings import Settings, read_config
 RUN_FILE = re.compile(
     r"config\.toml|metrics\.jsonl|report\.html|(best|resume|epoch_\d+)\.safetensors"
 )
+STALE_FILE = re.compile(rf"\.({RUN_FILE.pattern})\.[0-9a-f]{{16}}{re.escape(TEMPORARY)}")
 STATE_KEY = "chessmill_resume"
 INIT_REMEDY = "start a new run from one of this run's checkpoints with --init"
 
@@ -94,7 +95,8 @@ class Folder:
     def begin(self, settings: Settings, epochs: Epochs) -> None:
         """Saves the settings, and undoes what a killed run wrote of an unfinished epoch."""
         write_atomically(self.config, settings.to_toml().encode())
-        for file in [*self.path.glob(f".*{TEMPORARY}"), self.checkpoint(len(epochs))]:
+        stale = [file for file in self.path.iterdir() if STALE_FILE.fullmatch(file.name)]
+        for file in [*stale, self.checkpoint(len(epochs))]:
             file.unlink(missing_ok=True)
         if epochs:
             self._save_best_and_metrics(epochs)
