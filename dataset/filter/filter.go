@@ -7,6 +7,7 @@ package filter
 import (
 	"errors"
 	"fmt"
+	"math"
 )
 
 // Options lists the filters. The zero value of each lets everything through, and
@@ -74,8 +75,10 @@ func (f *Filter) Options() Options { return f.opts }
 
 func (o *Options) checkNumbers() error {
 	switch {
-	case min(o.MinElo, o.MaxElo, o.MaxGames, o.MinPly, o.MaxPly, o.MaxEval, o.PerGame) < 0 || !(o.MinClock >= 0):
+	case min(o.MinElo, o.MaxElo, o.MaxGames, o.MinPly, o.MaxPly, o.MaxEval, o.PerGame) < 0 || o.MinClock < 0:
 		return errors.New("the limit of a filter cannot be negative")
+	case math.IsInf(o.MinClock, 0) || math.IsNaN(o.MinClock):
+		return errors.New("--min-clock is a number of seconds, and cannot be infinite or NaN")
 	case !(o.SampleGames >= 0 && o.SampleGames <= 1):
 		return fmt.Errorf("--sample-games %v is not a fraction; for one game in ten give 0.1", o.SampleGames)
 	case o.MaxElo > 0 && o.MinElo > o.MaxElo:

@@ -90,6 +90,8 @@ func TestBadOptions(t *testing.T) {
 		"above --max-elo":      {MinElo: 2, MaxElo: 1},
 		"above --max-ply":      {MinPly: 2, MaxPly: 1},
 		"negative":             {MinPly: -1},
+		"infinite":             {MinClock: math.Inf(1)},
+		"NaN":                  {MinClock: math.NaN()},
 		"10 is not a fraction": {SampleGames: 10},
 	} {
 		if _, err := New(opts, 0); err == nil || !strings.Contains(err.Error(), want) {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -96,8 +95,6 @@ func (f Files) check() error {
 // Check reports options that cannot work together, without looking at any file.
 func (o *Options) Check() error {
 	switch {
-	case math.IsInf(o.Filters.MinClock, 0):
-		return errors.New("--min-clock is a number of seconds, and cannot be infinite")
 	case o.KeepAll && o.Dataset == "":
 		return errors.New("--keep all chooses the rows for a dataset: give --dataset too")
 	case o.KeepAll && o.Screen.Nodes > 0:
