@@ -91,8 +91,12 @@ func flipIf(flipped bool, s board.Square) board.Square {
 }
 
 // Sample encodes the last position of a game so far, given in playing order.
-// The first one fills in for history that does not exist.
+// The first one fills in for history that does not exist. No position at all
+// gives empty boards.
 func (e Encoding) Sample(game ...board.Position) Sample {
+	if len(game) == 0 {
+		return Sample{History: make([]Planes, e.History)}
+	}
 	last := len(game) - 1
 	flipped := e.Flips(game[last].Turn())
 	sample := Sample{Board: PlanesOf(&game[last], flipped), State: StateOf(&game[last], flipped)}

@@ -198,3 +198,17 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestPredictWithoutAPosition(t *testing.T) {
+	input := encode.Input{Encoding: encode.Encoding{History: 2}, Features: encode.Features{History: true}}
+	net, err := model.New(input, []int{4}, model.ReLU, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if score := net.Predict(); !math.IsNaN(score) {
+		t.Errorf("got %v, want NaN", score)
+	}
+	if empty := input.Sample(); len(input.AppendActive(nil, &empty)) > 0 || len(empty.History) != 2 {
+		t.Errorf("the sample of no position is %v", empty)
+	}
+}

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"math"
+
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
 )
@@ -8,8 +10,11 @@ import (
 // Predict returns White's expected score, from 0 to 1, in the last position of
 // a game so far, given in playing order. One position is enough: the earlier
 // ones matter only to a network that is fed history, and the first stands in
-// for those that are missing.
+// for those that are missing. With no position at all, it returns NaN.
 func (n *Network) Predict(game ...board.Position) float64 {
+	if len(game) == 0 {
+		return math.NaN()
+	}
 	sample := n.Input.Sample(game...)
 	score := n.Score(&sample)
 	if n.Input.Flips(sample.Turn()) {
