@@ -23,6 +23,7 @@ type Fault struct {
 	Detail string `json:"detail"` // the reason in words
 }
 
+// Error gives the file, the line and the reason in words.
 func (f *Fault) Error() string {
 	if f.File == "" {
 		return fmt.Sprintf("line %d: %s", f.Line, f.Detail)

@@ -52,7 +52,8 @@ func TestMinedRowsAreAddedOnce(t *testing.T) {
 	}
 	// The games are stored already, and must still get their ordinary rows, once.
 	input := writeGames(t, games...)
-	if run(t, dir, options(appending), input).Hash() != run(t, dir, options(appending), input).Hash() {
+	once := run(t, dir, options(appending), input)
+	if run(t, dir, options(appending), input).Hash() != once.Hash() {
 		t.Error("appending the same games again changed the dataset")
 	}
 	d := mine(t, dir, games, labeller(20), 1, 2)

@@ -25,6 +25,7 @@ type Fault struct {
 	Reason string
 }
 
+// Error names the engine and says what it did.
 func (f *Fault) Error() string { return f.Engine + " " + f.Reason }
 
 // exchange is one question to the engine and the lines that answer it. The

@@ -178,7 +178,7 @@ func (a *auditor) scan(ctx context.Context, tasks []task) (*tally, error) {
 		}
 	}
 	for _, s := range scanners[1:] {
-		scanners[0].tally.merge(s.tally)
+		scanners[0].merge(s.tally)
 	}
 	return scanners[0].tally, nil
 }
