@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -20,6 +21,7 @@ type Engine struct {
 	link     *link // nil after a fault, until the next search
 	name     string
 	options  declarations
+	settings []Option
 	chess960 bool // the value of UCI_Chess960
 	cutShort bool // the last search overran and left a hash that depends on timing
 	stats    Stats
@@ -55,6 +57,10 @@ func (e *Engine) HasOption(name string) bool {
 	_, ok := e.options.find(name)
 	return ok
 }
+
+// Settings returns the options that were set at the start: those of
+// [Config.Defaults] that the engine has, as it got them, and [Config.Options].
+func (e *Engine) Settings() []Option { return slices.Clone(e.settings) }
 
 // Stats returns what the engine has done so far.
 func (e *Engine) Stats() Stats { return e.stats }
@@ -130,12 +136,15 @@ func (e *Engine) greet(x *exchange) error {
 	}
 }
 
-func (e *Engine) setUp(x *exchange) error {
+func (e *Engine) setUp(x *exchange) (err error) {
 	var defaults []Option
 	if e.config.Defaults != nil {
 		defaults = e.config.Defaults(e.name)
 	}
-	commands, err := e.options.commands(defaults, e.config.Options)
+	var commands []string
+	if e.settings, err = e.options.choose(defaults, e.config.Options); err == nil {
+		commands, err = e.options.commands(e.settings)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", e.config.label(), err)
 	}

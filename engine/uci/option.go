@@ -112,21 +112,30 @@ func (ds declarations) String() string {
 	return strings.Join(names, ", ")
 }
 
-// commands returns the lines that set the defaults and then the options.
-func (ds declarations) commands(defaults, options []Option) ([]string, error) {
+// choose returns the defaults that apply and then the options, under the engine's names for them.
+func (ds declarations) choose(defaults, options []Option) ([]Option, error) {
 	var all []Option
 	for _, o := range defaults {
 		overridden := slices.ContainsFunc(options, func(p Option) bool { return strings.EqualFold(p.Name, o.Name) })
 		if d, ok := ds.find(o.Name); ok && !overridden {
-			all = append(all, Option{o.Name, d.clamp(o.Value)})
+			all = append(all, Option{d.name, d.clamp(o.Value)})
 		}
 	}
-	var lines []string
-	for _, o := range append(all, options...) {
+	for _, o := range options {
 		d, ok := ds.find(o.Name)
 		if !ok {
 			return nil, fmt.Errorf("has no option %q; its options are: %s", o.Name, ds)
 		}
+		all = append(all, Option{d.name, o.Value})
+	}
+	return all, nil
+}
+
+// commands returns the lines that set what choose returned.
+func (ds declarations) commands(chosen []Option) ([]string, error) {
+	var lines []string
+	for _, o := range chosen {
+		d, _ := ds.find(o.Name)
 		line, err := d.command(o.Value)
 		if err != nil {
 			return nil, err

@@ -150,6 +150,20 @@ func mustLabel(t *testing.T, o LabelOptions) LabelSummary {
 	return summary
 }
 
+func TestTheManifestHasTheOptionsAsTheyWereSet(t *testing.T) {
+	source := buildDataset(t, randomGames(t, board.Start(), 1, 4), func(*build.Options) {})
+	o := newLabelJob(t, source, ucitest.Program(t, `on uci
+		option name Hash type spin default 16 min 4 max 1024
+		option name Contempt type spin default 0 min 0 max 9
+		uciok`))
+	o.Engines.Options, o.Engines.Weights = []uci.Option{{Name: "contempt", Value: "3"}}, "unused.pb"
+	mustLabel(t, o)
+	data, _ := batches(t, o.Out)
+	if got, want := data.Labellers[0].Options, map[string]string{"Hash": "4", "Contempt": "3"}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestLabelsAreThoseOfAFreshSearch(t *testing.T) {
 	stockfish := testenv.Program(t, "stockfish")
 	judge, err := uci.Start(t.Context(), uci.Config{Program: stockfish, Options: []uci.Option{{Name: "Hash", Value: "1"}}})

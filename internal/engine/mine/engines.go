@@ -110,19 +110,20 @@ func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool 
 
 // Try starts one engine and ends it again, to learn early that it cannot be used.
 func (e *Engines) Try(ctx context.Context) error {
-	_, err := e.name(ctx)
+	_, err := e.meet(ctx, 1)
 	return err
 }
 
-func (e *Engines) name(ctx context.Context) (string, error) {
+// meet starts one engine for just as long as it takes to describe it.
+func (e *Engines) meet(ctx context.Context, lines int) (*dataset.Labeller, error) {
 	one := *e
 	one.Workers = 1
-	pool, err := one.start(ctx, 1, orSilent(nil))
+	pool, err := one.start(ctx, lines, orSilent(nil))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer pool.Close()
-	return pool[0].Name(), nil
+	return e.labeller(pool[0]), nil
 }
 
 func (e *Engines) defaults(name string, lines int) []uci.Option {
@@ -161,18 +162,19 @@ func (e *Engines) identity(name string, lines int) []uci.Option {
 }
 
 // labeller returns what a dataset's manifest says of the engine.
-func (e *Engines) labeller(name string, lines int) *dataset.Labeller {
-	l := &dataset.Labeller{Engine: name, Limits: map[string]float64{}, Options: map[string]string{}}
+func (e *Engines) labeller(engine *uci.Engine) *dataset.Labeller {
+	l := &dataset.Labeller{Engine: engine.Name(), Limits: map[string]float64{}, Options: map[string]string{}}
 	limits := map[string]float64{"nodes": float64(e.Limits.Nodes), "depth": float64(e.Limits.Depth), "movetime": e.Limits.MoveTime.Seconds()}
 	for name, limit := range limits {
 		if limit > 0 {
 			l.Limits[name] = limit
 		}
 	}
-	for _, option := range e.settings(name, lines) {
+	for _, option := range engine.Settings() {
 		l.Options[option.Name] = option.Value
 	}
-	if e.Weights != "" { // by name alone, so that the manifest is the same from any folder
+	if e.Weights != "" && (e.Program == "" || engine.HasOption("WeightsFile")) {
+		// By name alone, so that the manifest is the same from any folder.
 		l.Options["WeightsFile"] = filepath.Base(e.Weights)
 	}
 	return l

@@ -114,7 +114,7 @@ func (r *labelRun) complete(ctx context.Context, pool uci.Pool) error {
 	if err != nil {
 		return err
 	}
-	rewriter, err := r.newRewriter(r.engine, dir)
+	rewriter, err := r.newRewriter(r.Engines.labeller(pool[0]), dir)
 	// With nothing left to search, the copy that is there may be this job's own.
 	if r.summary.Resumed = r.summary.Rows; err == nil && r.summary.Rows < total {
 		err = rewriter.Check()

@@ -35,12 +35,12 @@ func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOp
 	for _, n := range l.data.Rows {
 		rows += n
 	}
-	if p.plannedEngine, err = p.Engines.plan(ctx, taskSize, rows); err != nil {
+	if p.plannedEngine, err = p.Engines.plan(ctx, 1, taskSize, rows); err != nil {
 		return err
 	}
 	// If the job is planned already, a copy that is there may be its own.
 	if _, err := stage.Open(work); err != nil {
-		rewriter, err := l.newRewriter(p.EngineName, work)
+		rewriter, err := l.newRewriter(p.Labeller, work)
 		if err == nil {
 			err = rewriter.Check()
 		}
@@ -108,7 +108,7 @@ func (j *labelJob) search(ctx context.Context, task int, r stage.Resources) (any
 		return nil, err
 	}
 	path := taskFile(j.work, phaseSearch, task)
-	return searchTask(ctx, j.Engines, 1, j.EngineName, r, path, func(pool uci.Pool, emit func(*labels) error) error {
+	return searchTask(ctx, j.Engines, 1, j.Labeller.Engine, r, path, func(pool uci.Pool, emit func(*labels) error) error {
 		return j.searchRows(ctx, pool, chunks, rows.from, rows.to, never, func(l *labels) error {
 			r.Advance(int64(len(l.Eval)))
 			return emit(l)
@@ -139,7 +139,7 @@ func (j *labelJob) write(ctx context.Context, task int, _ stage.Resources) (any,
 			return nil, err
 		}
 	}
-	rewriter, err := j.newRewriter(j.EngineName, j.work.Dir)
+	rewriter, err := j.newRewriter(j.Labeller, j.work.Dir)
 	if err == nil {
 		receipt.Shard, err = rewriteShard(ctx, rewriter, j.shards[task], all)
 	}
@@ -157,10 +157,10 @@ func (j *labelJob) Commit(ctx context.Context) (any, error) {
 		shards = append(shards, receipt.Shard)
 		summary.add(receipt.Counts)
 	}
-	if summary.Engine, err = totalUse(j.work, j.EngineName); err != nil {
+	if summary.Engine, err = totalUse(j.work, j.Labeller.Engine); err != nil {
 		return nil, err
 	}
-	rewriter, err := j.newRewriter(j.EngineName, j.work.Dir)
+	rewriter, err := j.newRewriter(j.Labeller, j.work.Dir)
 	if err != nil {
 		return nil, err
 	}

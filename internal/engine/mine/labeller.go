@@ -189,8 +189,8 @@ func (l *labeller) searchRow(ctx context.Context, engine *uci.Engine, request *u
 	return nil
 }
 
-func (l *labeller) newRewriter(engine, work string) (*build.Rewriter, error) {
-	return build.NewRewriter(l.data, l.Out, work, l.Engines.labeller(engine, 1), l.Force)
+func (l *labeller) newRewriter(engine *dataset.Labeller, work string) (*build.Rewriter, error) {
+	return build.NewRewriter(l.data, l.Out, work, engine, l.Force)
 }
 
 // rewriteShard writes a shard with its labels, which are in the order of their rows.

@@ -71,7 +71,7 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 	if err != nil {
 		return err
 	}
-	if p.plannedEngine, err = p.Engines.plan(ctx, taskSize, positions); err != nil {
+	if p.plannedEngine, err = p.Engines.plan(ctx, miningLines, taskSize, positions); err != nil {
 		return err
 	}
 	_, err = stage.Plan(work, mineKind, slices.Concat(files, p.Engines.files()), p)
@@ -162,7 +162,7 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (any,
 		return readEntries(taskFile(j.work, phaseRead, task), take)
 	}
 	path := taskFile(j.work, phaseSearch, task)
-	return searchTask(ctx, j.Engines, miningLines, j.EngineName, r, path, func(pool uci.Pool, emit func(*entry) error) error {
+	return searchTask(ctx, j.Engines, miningLines, j.Labeller.Engine, r, path, func(pool uci.Pool, emit func(*entry) error) error {
 		return e.searchGames(ctx, pool, games, cursor{}, never, func(done *entry) error {
 			for _, n := range done.Counts {
 				r.Advance(n)
@@ -187,7 +187,7 @@ func (j *mineJob) Commit(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := openOutput(&j.Options, j.EngineName, began)
+	out, err := openOutput(&j.Options, j.Labeller.Engine, began)
 	if err != nil {
 		return nil, err
 	}
@@ -200,8 +200,8 @@ func (j *mineJob) Commit(ctx context.Context) (any, error) {
 	}
 	summary := out.summary
 	summary.Games = read.Games
-	if summary.Engine, err = totalUse(j.work, j.EngineName); err == nil {
-		summary.Rows, err = j.appendRows(ctx, j.EngineName, entries)
+	if summary.Engine, err = totalUse(j.work, j.Labeller.Engine); err == nil {
+		summary.Rows, err = j.appendRows(ctx, j.Labeller, entries)
 	}
 	return summary, err
 }

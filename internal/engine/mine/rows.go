@@ -3,6 +3,7 @@ package mine
 import (
 	"context"
 
+	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 )
 
@@ -11,22 +12,22 @@ func (o *Options) checkOutputs(ctx context.Context) error {
 	if err := o.Files.check(); err != nil || o.Dataset == "" {
 		return err
 	}
-	writer, err := o.newWriter(ctx, "")
+	writer, err := o.newWriter(ctx, nil)
 	if err == nil {
 		writer.Abort()
 	}
 	return err
 }
 
-func (o *Options) newWriter(ctx context.Context, engine string) (*build.Writer, error) {
+func (o *Options) newWriter(ctx context.Context, engine *dataset.Labeller) (*build.Writer, error) {
 	options := build.Defaults()
-	options.Append, options.Labeller, options.Progress = true, o.Engines.labeller(engine, miningLines), o.Progress
+	options.Append, options.Labeller, options.Progress = true, engine, o.Progress
 	return build.NewWriter(ctx, o.Dataset, options)
 }
 
 // appendRows adds the findings of all entries to the dataset, and returns how
 // many rows were new to it. Repeating it does no harm.
-func (o *Options) appendRows(ctx context.Context, engine string, entries func(visit func(*entry) error) error) (int64, error) {
+func (o *Options) appendRows(ctx context.Context, engine *dataset.Labeller, entries func(visit func(*entry) error) error) (int64, error) {
 	if o.Dataset == "" {
 		return 0, nil
 	}

@@ -122,7 +122,7 @@ func (r *run) complete(ctx context.Context, pool uci.Pool, games *reader) error 
 		return err
 	}
 	summary.Games, summary.Engine = games.counts, closePool(pool, time.Since(began).Seconds())
-	summary.Rows, err = r.appendRows(ctx, r.engine, r.journal.each)
+	summary.Rows, err = r.appendRows(ctx, r.Engines.labeller(pool[0]), r.journal.each)
 	return err
 }
 

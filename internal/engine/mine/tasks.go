@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/atomicfile"
 	"github.com/chessmill/chessmill/internal/logfile"
@@ -26,7 +27,7 @@ const (
 
 // plannedEngine is the engine of a plan. Every task must find the same one.
 type plannedEngine struct {
-	EngineName string
+	Labeller *dataset.Labeller
 	// TaskSize is the positions that a task searches.
 	TaskSize int64
 }
@@ -34,7 +35,7 @@ type plannedEngine struct {
 // plan checks the engine, makes its paths valid in any folder, and chooses a
 // task size if none is given: about half a minute of one core, but smaller for
 // a small job and larger for a huge one. positions is 0 if it is unknown.
-func (e *Engines) plan(ctx context.Context, taskSize, positions int64) (plannedEngine, error) {
+func (e *Engines) plan(ctx context.Context, lines int, taskSize, positions int64) (plannedEngine, error) {
 	const nodesPerTask, nodesToStartASearch, minTasks, maxTasks = 20_000_000, 100, 16, 20_000
 	if taskSize <= 0 {
 		taskSize = nodesPerTask / (e.nodesEach() + nodesToStartASearch)
@@ -46,8 +47,8 @@ func (e *Engines) plan(ctx context.Context, taskSize, positions int64) (plannedE
 		e.Program = absolute(e.Program)
 	}
 	e.Weights = absolute(e.Weights)
-	name, err := e.name(ctx)
-	return plannedEngine{name, max(taskSize, 1)}, err
+	labeller, err := e.meet(ctx, lines)
+	return plannedEngine{labeller, max(taskSize, 1)}, err
 }
 
 // files returns those of the engine's that must not change while a plan lasts.
