@@ -67,6 +67,26 @@ func TestDialogue(t *testing.T) {
 	}
 }
 
+func TestANewGameIsNotOnTheClock(t *testing.T) {
+	const clearing = 300 * time.Millisecond
+	e := start(t, Config{Serve: func(_ context.Context, in io.Reader, out io.Writer) error {
+		answers := map[string]string{"uci": "uciok\n", "isready": "readyok\n", "go": "bestmove e2e4\n"}
+		for lines := bufio.NewScanner(in); lines.Scan(); {
+			command, _, _ := strings.Cut(lines.Text(), " ")
+			if command == "ucinewgame" {
+				time.Sleep(clearing)
+			}
+			fmt.Fprint(out, answers[command])
+		}
+		return nil
+	}})
+	began := time.Now()
+	result, err := e.Search(t.Context(), Request{Start: board.Start(), Limits: Limits{WhiteTime: time.Minute}, NewGame: true})
+	if uncounted := time.Since(began) - result.Elapsed; err != nil || uncounted < clearing {
+		t.Errorf("%v of the wait is off the clock, want %v; error %v", uncounted, clearing, err)
+	}
+}
+
 func TestWatchStopsAndIgnoresTheRest(t *testing.T) {
 	e := start(t, Config{Program: ucitest.Program(t, `once go
 		info depth 1 score cp 10 pv d2d4

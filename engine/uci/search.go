@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,6 +83,7 @@ type Result struct {
 	// Line is the last report on the best line. If there was none, its Score
 	// is [board.NoScore].
 	Line
+	// Elapsed is the search's time. With a time limit, starting a new game is no part of it.
 	Elapsed time.Duration
 }
 
@@ -109,7 +111,7 @@ func (e *Engine) Search(ctx context.Context, request Request) (Result, error) {
 	s.due = request.Limits.due(s.position.Turn())
 	err = e.talk(ctx, s.due+s.timeout, func(x *exchange) error {
 		defer func() { s.result.Elapsed = time.Since(x.began) }()
-		if err := x.send(commands...); err != nil {
+		if err := s.ask(x, commands); err != nil {
 			return err
 		}
 		return s.follow(x)
@@ -132,7 +134,6 @@ func (e *Engine) prepare(s *search) ([]string, error) {
 		e.chess960 = is960
 	}
 	if s.NewGame || e.cutShort {
-		// Commands are obeyed in order, so there is no need to wait for "readyok".
 		commands = append(commands, "ucinewgame", "isready")
 	}
 	var line strings.Builder
@@ -162,6 +163,22 @@ type search struct {
 	nodes   int64 // the most that the engine has reported
 	depth   int
 	overran bool
+}
+
+// ask sends the commands. They are obeyed in order, so only a timed search needs
+// to wait for "readyok": clearing a large hash must not run down its clock.
+func (s *search) ask(x *exchange, commands []string) error {
+	if setup := slices.Index(commands, "isready") + 1; setup > 0 && s.due > 0 {
+		if err := x.send(commands[:setup]...); err != nil {
+			return err
+		}
+		if err := x.await("readyok"); err != nil {
+			return err
+		}
+		commands, x.began = commands[setup:], time.Now()
+		x.allow(s.due + s.timeout)
+	}
+	return x.send(commands...)
 }
 
 // follow reads the engine's reports up to its best move.
