@@ -186,6 +186,7 @@ func TestDedupe(t *testing.T) {
 		t.Errorf("%d of %d rows removed, %d left", removed, len(all), len(want))
 	}
 	checkRows(t, readRows(t, run(t, t.TempDir(), opts, dir)), want)
+	checkFails(t, t.TempDir(), options(nil), dir, "give --dedupe")
 
 	if _, err := build.Run(t.Context(), dir, []string{input}, options(appending)); err == nil || !strings.Contains(err.Error(), "--dedupe") {
 		t.Errorf("appending gives %v", err)

@@ -202,6 +202,9 @@ func (p *plan) addDataset(in int, dir string) error {
 	if err != nil {
 		return err
 	}
+	if d.Dedupe && !p.Form.Dedupe {
+		return fmt.Errorf("%s was built with --dedupe, and its merged rows would lose their count; give --dedupe, and build a new dataset", dir)
+	}
 	planned := &p.Inputs[in]
 	planned.SHA256, planned.EvalSources = d.Hash(), []int16{0}
 	for _, labeller := range d.Labellers {
