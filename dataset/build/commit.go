@@ -81,6 +81,9 @@ func (j *job) commit(ctx context.Context) (*Summary, error) {
 		return summary, nil
 	}
 
+	if usual, place := j.folder.path(cardName), j.folder.place(cardName); place != usual {
+		summary.Warnings = j.hooks.warn(summary.Warnings, fmt.Sprintf("%s has been edited and is kept; the new card is %s", usual, place))
+	}
 	text, err := json.Marshal(outcome{hashOf(m), summary})
 	if err := cmp.Or(err, ctx.Err(), atomicfile.WriteFile(j.work.Path(outcomeName), text)); err != nil {
 		return nil, err

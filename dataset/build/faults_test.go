@@ -10,6 +10,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/dataset/internal/card"
 	"github.com/chessmill/chessmill/internal/dirlock"
 )
 
@@ -52,6 +53,22 @@ func TestOthersFilesAreSafe(t *testing.T) {
 	must(build.Run(t.Context(), dir, []string{input}, options(forcing)))
 	must(0, os.Remove(notes))
 	checkWhole(t, dir)
+}
+
+func TestAnEditedCardIsKept(t *testing.T) {
+	dir := run(t, t.TempDir(), options(nil), writeGames(t, randomGames(30, 10)...)).Dir
+	read := func(name string) string { return string(must(os.ReadFile(filepath.Join(dir, name)))) }
+	edited := strings.Replace(read("README.md"), "---\n", "---\nlicense: cc0-1.0\n", 1)
+	must(0, os.WriteFile(filepath.Join(dir, "README.md"), []byte(edited), 0o666))
+	for i, change := range []func(*build.Options){appending, forcing} {
+		summary := must(build.Run(t.Context(), dir, []string{writeGames(t, randomGames(uint64(31+i), 10)...)}, options(change)))
+		if len(summary.Warnings) != 1 || !strings.Contains(summary.Warnings[0], "README.1.md") {
+			t.Errorf("the warnings are %q", summary.Warnings)
+		}
+		if read("README.md") != edited || read("README.1.md") != string(card.Render(&must(dataset.Open(dir)).Manifest)) {
+			t.Errorf("build %d replaced the edited card, or wrote no new one", i)
+		}
+	}
 }
 
 func TestRefusedBuildRemovesNothing(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/internal/card"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/atomicfile"
@@ -80,6 +81,22 @@ func lockFolder(dir string) (*folder, error) {
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
+// place returns where a side file goes. People add to a card, so one that has
+// been edited stays, and the new one takes the first of README.1.md and so on
+// whose loss would be none.
+func (f *folder) place(name string) string {
+	path := f.path(name)
+	for n := 1; name == cardName && isEditedCard(path); n++ {
+		path = f.path(fmt.Sprintf("README.%d.md", n))
+	}
+	return path
+}
+
+func isEditedCard(path string) bool {
+	text, _ := os.ReadFile(path)
+	return exists(path) && !card.IsUnedited(text)
+}
+
 // holds reports whether the manifest there has the given hash.
 func (f *folder) holds(hash string) bool { return f.current != nil && f.current.Hash() == hash }
 
@@ -135,7 +152,7 @@ func (f *folder) tidy() {
 		// The first build was cut short while it moved its files into place.
 		f.prune(new(dataset.Manifest))
 		for i := range sideFiles {
-			_ = os.Remove(f.path(sideFiles[len(sideFiles)-1-i]))
+			_ = os.Remove(f.place(sideFiles[len(sideFiles)-1-i]))
 		}
 	}
 	_ = os.RemoveAll(f.path(incomingName))

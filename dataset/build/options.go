@@ -106,10 +106,13 @@ func (h *hooks) note(text string) {
 	}
 }
 
-func (h *hooks) warn(text string) {
-	if h.opts != nil {
-		call(&h.mu, h.opts.Warn, text)
+// warn adds the text to untold if no function takes it.
+func (h *hooks) warn(untold []string, text string) []string {
+	if h.opts == nil || h.opts.Warn == nil {
+		return append(untold, text)
 	}
+	call(&h.mu, h.opts.Warn, text)
+	return untold
 }
 
 func (h *hooks) fault(f *pgn.Fault) {

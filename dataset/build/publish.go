@@ -95,7 +95,7 @@ func (f *folder) resume() error {
 // shards are in use where they are, and must stay there until the end.
 func (f *folder) settle(m *dataset.Manifest, fresh []dataset.Shard, listed bool) error {
 	for _, name := range sideFiles {
-		if err := os.Rename(f.incoming(name), f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Rename(f.incoming(name), f.place(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -165,11 +165,7 @@ func (t *readTask) feedOptions(parts []part) (feed.Options, error) {
 			return t.faults.add(fault)
 		},
 		Note: t.hooks.note,
-		Warn: func(text string) {
-			if t.hooks.warn(text); t.hooks.opts == nil || t.hooks.opts.Warn == nil {
-				t.result.Warnings = append(t.result.Warnings, text)
-			}
-		},
+		Warn: func(text string) { t.result.Warnings = t.hooks.warn(t.result.Warnings, text) },
 	}, err
 }
 

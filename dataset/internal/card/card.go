@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"path"
 	"slices"
@@ -41,7 +42,18 @@ func Render(m *dataset.Manifest) []byte {
 	if err := page.Execute(&out, view{m}); err != nil {
 		panic(err) // a fault in the template, whatever the manifest
 	}
-	return out.Bytes()
+	return append(out.Bytes(), seal(out.Bytes())...)
+}
+
+// seal is a card's last line, by which any version can tell that nobody has edited the rest.
+func seal(body []byte) []byte {
+	return fmt.Appendf(nil, "<!-- written by chessmill: %08x -->\n", crc32.ChecksumIEEE(body))
+}
+
+// IsUnedited reports whether text is a card just as Render returned it.
+func IsUnedited(text []byte) bool {
+	end := len(text) - len(seal(nil))
+	return end >= 0 && bytes.Equal(text[end:], seal(text[:end]))
 }
 
 // view is a manifest with what the template derives from it.
