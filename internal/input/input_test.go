@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -207,5 +208,28 @@ func TestZipWithARepeatedName(t *testing.T) {
 	archive.Close()
 	if _, err := List([]string{Stdin}, &packed, nil); err == nil || !strings.Contains(err.Error(), "two entries named games.pgn") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMemberIsReadWithoutTheIndex(t *testing.T) {
+	packed := zipOf("a.pgn", "1. d4 *", "b.pgn", game)
+	path := write(t, t.TempDir(), "games.zip", packed)
+	var member Source
+	must(0, json.Unmarshal(must(json.Marshal(must(List([]string{path}, nil, nil))[1])), &member))
+	read := func() ([]byte, error) {
+		r, err := member.Open()
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		return io.ReadAll(r)
+	}
+	must(0, os.Truncate(path, member.Entry.Offset+member.Entry.Packed))
+	if got, err := read(); string(got) != game || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+	member.Entry.CRC32++
+	if _, err := read(); !errors.Is(err, ErrDamaged) {
+		t.Errorf("a wrong checksum gives %v", err)
 	}
 }

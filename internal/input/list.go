@@ -156,26 +156,29 @@ func (l *lister) addArchive(s Source) error {
 		if len(data) > maxPipedZip {
 			return fmt.Errorf("%s: a zip archive of over %d MiB cannot come through a pipe; give its path", s.Path, maxPipedZip>>20)
 		}
-		s.data, s.pipe = data, nil
+		s.data, s.Size, s.pipe = data, int64(len(data)), nil
 	}
-	archive, file, err := s.openArchive()
+	file, closer, err := s.openArchive()
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer closer.Close()
+	archive, err := zip.NewReader(file, s.Size)
+	if err != nil {
+		return archiveError(s.Path, err)
+	}
 	slices.SortStableFunc(archive.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
 	for i, f := range archive.File {
 		if f.FileInfo().IsDir() || slices.ContainsFunc(strings.Split(f.Name, "/"), hidden) {
 			continue
 		}
 		s.Member, s.Size = f.Name, int64(f.UncompressedSize64)
-		raw, err := openEntry(s.Name(), f)
-		if err != nil {
+		if s.Entry, err = entryOf(s.Name(), f); err != nil {
 			return err
 		}
-		err = s.identifyFrom(raw)
+		err = s.identifyFrom(io.NopCloser(s.Entry.open(file, s.Size)))
 		if err == nil && s.Kind != Unknown && i > 0 && archive.File[i-1].Name == f.Name {
-			// Entries are opened by name, so the first would be read twice.
+			// A game's file and line would not say where it is.
 			return fmt.Errorf("%s holds two entries named %s; unpack them under different names", s.Path, f.Name)
 		}
 		if err := l.keep(s, false, err); err != nil {

@@ -4,9 +4,7 @@
 package input
 
 import (
-	"archive/zip"
 	"bytes"
-	"errors"
 	"io"
 	"os"
 )
@@ -18,7 +16,8 @@ const Stdin = "-"
 // dataset folder. Files and their members survive a round trip through JSON.
 type Source struct {
 	Path   string `json:"path"`
-	Member string `json:"member,omitempty"` // the entry, if Path is a zip archive
+	Member string `json:"member,omitempty"` // a name in Path, if that is a zip archive
+	Entry  Entry  `json:"entry,omitzero"`   // of Member
 	Kind   Kind   `json:"kind"`
 	// Size is what Reader.RawBytes will come to, or 0 for a pipe or a dataset.
 	Size int64 `json:"size"`
@@ -83,57 +82,22 @@ func (s Source) openRaw() (io.ReadCloser, error) {
 }
 
 func (s Source) openMember() (io.ReadCloser, error) {
-	archive, file, err := s.openArchive()
+	archive, closer, err := s.openArchive()
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range archive.File {
-		if f.Name != s.Member {
-			continue
-		}
-		member, err := openEntry(s.Name(), f)
-		if err != nil {
-			file.Close()
-			return nil, err
-		}
-		return struct {
-			io.Reader
-			io.Closer
-		}{member, file}, nil
-	}
-	file.Close()
-	return nil, &os.PathError{Op: "open", Path: s.Name(), Err: os.ErrNotExist}
+	return struct {
+		io.Reader
+		io.Closer
+	}{s.Entry.open(archive, s.Size), closer}, nil
 }
 
-func (s Source) openArchive() (*zip.Reader, io.Closer, error) {
+func (s Source) openArchive() (io.ReaderAt, io.Closer, error) {
 	if s.data != nil {
-		archive, err := zip.NewReader(bytes.NewReader(s.data), int64(len(s.data)))
-		return archive, io.NopCloser(nil), archiveError(s.Path, err)
+		return bytes.NewReader(s.data), io.NopCloser(nil), nil
 	}
-	archive, err := zip.OpenReader(s.Path)
-	if err != nil {
-		return nil, nil, archiveError(s.Path, err)
-	}
-	return &archive.Reader, archive, nil
-}
-
-func openEntry(name string, f *zip.File) (io.ReadCloser, error) {
-	const encrypted = 1 // bit 0 of the general purpose flags
-	if f.Flags&encrypted != 0 {
-		return nil, unsupported(name, "a zip entry with a password")
-	}
-	member, err := f.Open()
-	if errors.Is(err, zip.ErrAlgorithm) {
-		return nil, unsupported(name, "a zip entry that is neither stored nor deflated")
-	}
-	return member, archiveError(name, err)
-}
-
-func archiveError(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return readError(name, "zip", err)
+	file, err := os.Open(s.Path)
+	return file, file, err
 }
 
 // identify sets Kind and Plain from the first bytes. What that takes from a
