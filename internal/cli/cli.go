@@ -61,7 +61,7 @@ func Main(command string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, progress: newProgress(os.Stderr)}
+	a := &app{stdin: interruptible(ctx, os.Stdin), stdout: os.Stdout, progress: newProgress(os.Stderr)}
 	a.stderr = a.progress
 	return a.execute(ctx, a.newRoot(command), os.Args[1:])
 }

@@ -77,15 +77,7 @@ func (a *app) predict(ctx context.Context, net *model.Network, fens []string) er
 // predictLines calls score for each line that is not blank.
 func predictLines(ctx context.Context, in io.Reader, score func(string) error) error {
 	const longest = 1 << 20
-	// Reading in the background lets Ctrl-C end the wait for a line.
-	pipe, feed := io.Pipe()
-	defer pipe.Close()
-	defer context.AfterFunc(ctx, func() { feed.CloseWithError(ctx.Err()) })()
-	go func() {
-		_, err := io.Copy(feed, in)
-		feed.CloseWithError(err)
-	}()
-	lines := bufio.NewScanner(transform.NewReader(pipe, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, longest)
 	lines.Split(scanAnyLines())
 	number := 1
