@@ -6,8 +6,6 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/chessmill/chessmill/internal/input"
 	"github.com/chessmill/chessmill/internal/lines"
 	"github.com/chessmill/chessmill/internal/pgntext"
@@ -29,8 +27,9 @@ type Chunk struct {
 // goroutine, and the zero value is ready for use.
 type Parser struct {
 	// Keep, if set, sees each game when only its tags, result and place are
-	// known. A game that it turns down is neither played nor yielded.
-	Keep func(*Game) bool
+	// known, with its main line as it is written. A game that it turns down is
+	// neither played nor yielded.
+	Keep func(g *Game, words [][]byte) bool
 
 	scanner  pgntext.Scanner
 	game     Game
@@ -55,16 +54,6 @@ func (p *Parser) Games(chunk *Chunk) iter.Seq2[*Game, *Fault] {
 			p.readPGN(chunk, yield)
 		}
 	}
-}
-
-// MovesHash is a hash of the current game's main line as it is written. Keep
-// can tell games apart by it before any move is played.
-func (p *Parser) MovesHash() uint64 {
-	var hash uint64
-	for _, word := range p.scanner.Words {
-		hash = xxh3.HashSeed(word, hash)
-	}
-	return hash
 }
 
 func (p *Parser) readPGN(chunk *Chunk, yield func(*Game, *Fault) bool) {
@@ -108,7 +97,7 @@ func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Faul
 	g.Moves, g.Evals, g.Clocks = g.Moves[:0], g.Evals[:0], g.Clocks[:0]
 	p.takeTags()
 	conflict := g.settleResult(p.scanner.Result)
-	if p.Keep != nil && !p.Keep(g) {
+	if p.Keep != nil && !p.Keep(g, p.scanner.Words) {
 		return true
 	}
 	if fault := g.replay(&p.scanner, conflict); fault != nil {

@@ -224,7 +224,9 @@ func FuzzParser(f *testing.F) {
 }
 
 func TestKeepComesBeforeTheMoves(t *testing.T) {
-	parser := Parser{Keep: func(g *Game) bool { return len(g.Moves) == 0 && g.Tag("Event") == "A" && g.Result == board.WhiteWins }}
+	parser := Parser{Keep: func(g *Game, _ [][]byte) bool {
+		return len(g.Moves) == 0 && g.Tag("Event") == "A" && g.Result == board.WhiteWins
+	}}
 	var lines []int64
 	for g, fault := range parser.Games(&Chunk{Text: []byte("[Event \"B\"]\n1. Ke2 1-0\n" + sound), Line: 1}) {
 		if fault != nil {

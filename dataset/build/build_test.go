@@ -1,6 +1,7 @@
 package build_test
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/sample"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -191,6 +193,36 @@ func TestDedupe(t *testing.T) {
 	if _, err := build.Run(t.Context(), dir, []string{input}, options(appending)); err == nil || !strings.Contains(err.Error(), "--dedupe") {
 		t.Errorf("appending gives %v", err)
 	}
+}
+
+func TestASampleIsTheSameFromTextADatasetOrAWriter(t *testing.T) {
+	var games []*pgn.Game
+	var list strings.Builder
+	for g, err := range pgn.Games(bytes.NewReader(sample.PGN)) {
+		if games = append(games, must(g, err)); len(games) == 100 {
+			break
+		}
+	}
+	for _, p := range games[0].Positions() {
+		fmt.Fprintf(&list, "%s,25\n", p.FEN())
+	}
+	positions := filepath.Join(t.TempDir(), "positions.csv")
+	must(0, os.WriteFile(positions, []byte("FEN,Evaluation\n"+list.String()), 0o666))
+
+	sampling := options(func(o *build.Options) { o.Filters.SampleGames = 0.5 })
+	var want []row
+	for _, input := range []string{positions, writeGames(t, games...)} {
+		want = readRows(t, run(t, t.TempDir(), sampling, input))
+		whole := run(t, t.TempDir(), options(nil), input)
+		checkRows(t, readRows(t, run(t, t.TempDir(), sampling, whole.Dir)), want)
+	}
+	dir := t.TempDir()
+	w := must(build.NewWriter(t.Context(), dir, sampling))
+	for _, g := range games {
+		must(0, w.Add("", g, nil))
+	}
+	must(w.Commit())
+	checkRows(t, readRows(t, checkWhole(t, dir)), want)
 }
 
 func TestAppend(t *testing.T) {

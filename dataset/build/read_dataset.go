@@ -11,6 +11,8 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
+	"github.com/chessmill/chessmill/internal/feed"
+	"github.com/chessmill/chessmill/pgn"
 )
 
 // A dataset is read without its boards. Its rows become marks on the games of
@@ -94,9 +96,11 @@ func (s *shardReading) readGames(r *reader, chunk dataset.Chunk, batch *dataset.
 	games, err := s.dataset.ReadGames(chunk)
 	for i := 0; i < len(games) && err == nil && !s.reachedLimit(); i++ {
 		g := &games[i]
-		reason := s.filter.Sample(uint64(g.ID))
-		if g.Source != dataset.SourceList {
-			reason = cmp.Or(s.filter.Game(&g.Game), reason)
+		var reason string
+		if g.Source == dataset.SourceList {
+			reason = s.filter.Sample(g.Start.Hash())
+		} else {
+			reason = checkGame(s.filter, &g.Game)
 		}
 		if reason == "" && s.Filters.MaxGames > 0 {
 			s.passed++
@@ -107,6 +111,14 @@ func (s *shardReading) readGames(r *reader, chunk dataset.Chunk, batch *dataset.
 		}
 	}
 	return err
+}
+
+// checkGame gives a game that is played already the verdict that its PGN would get.
+func checkGame(f *filter.Filter, g *pgn.Game) (reason string) {
+	if reason = f.Game(g); reason == "" && f.Options().SampleGames > 0 {
+		return f.Sample(feed.SampleHash(g))
+	}
+	return reason
 }
 
 func (s *shardReading) readRows(r *reader, chunk dataset.Chunk, b *dataset.Batch) error {

@@ -120,7 +120,7 @@ func (w *Writer) accept(file string, g *pgn.Game, reason string) (*dataset.Game,
 		return nil, errors.New("a game needs an eval and a clock for each move, or none")
 	}
 	game := &dataset.Game{Game: *g, ID: spill.GameID(g), File: file}
-	if !w.passes(cmp.Or(w.filter.Game(g), w.filter.Sample(uint64(game.ID))), reason, g.Result) {
+	if !w.passes(checkGame(w.filter, g), reason, g.Result) {
 		return nil, nil
 	}
 	game.Offset = w.added

@@ -5,8 +5,6 @@ import (
 	"iter"
 	"math"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/chessmill/chessmill/internal/input"
 	"github.com/chessmill/chessmill/internal/positions"
 	"github.com/chessmill/chessmill/pgn"
@@ -33,22 +31,15 @@ type counts struct{ read, kept int64 }
 func newThread(r *run, worker Worker) *thread {
 	t := &thread{run: r, worker: worker, skipped: map[string]int64{}}
 	if sampled := r.Filter.Options().SampleGames > 0; sampled || r.Filter.ChecksTags() {
-		t.parser.Keep = func(g *pgn.Game) bool {
+		t.parser.Keep = func(g *pgn.Game, words [][]byte) bool {
 			reason := r.Filter.Game(g)
 			if reason == "" && sampled {
-				reason = r.Filter.Sample(hashNames(g, t.parser.MovesHash()))
+				reason = r.Filter.Sample(sampleHash(g, words))
 			}
 			return t.passes(reason)
 		}
 	}
 	return t
-}
-
-func hashNames(g *pgn.Game, hash uint64) uint64 {
-	for _, text := range [...]string{g.Tag("White"), g.Tag("Black"), g.Date()} {
-		hash = xxh3.HashStringSeed(text, hash)
-	}
-	return hash
 }
 
 // passes counts a game as skipped if there is a reason to.
