@@ -9,7 +9,10 @@ import (
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/unexported"
 )
+
+func init() { unexported.DescribeForm = Form.description }
 
 // ManifestName is the file that says what a dataset's folder holds.
 const ManifestName = "manifest.json"

@@ -6,6 +6,7 @@ import (
 	"github.com/corentings/chess/v2"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/input"
 )
 
 // FromChess converts a game of github.com/corentings/chess: its tags, its main
@@ -19,8 +20,8 @@ func FromChess(game *chess.Game) (*Game, error) {
 	} else if text[0] != '[' {
 		text = fmt.Sprintf("[Result \"%s\"]\n%s", game.Outcome(), text)
 	}
-	var parser Parser
-	for g, fault := range parser.Games(&Chunk{Text: []byte(text), Line: 1}) {
+	var p parser
+	for g, fault := range p.games(&input.Chunk{Text: []byte(text), Line: 1}) {
 		if fault != nil {
 			return nil, fmt.Errorf("pgn: converting a game: %s", fault.Detail)
 		}

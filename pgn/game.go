@@ -3,7 +3,7 @@
 // The reader takes files as they are found in the wild: compressed, in any
 // usual encoding, with loose notation and the odd broken game. It keeps each
 // game's tags and main line, with the scores and clocks from its comments.
-// [File] and [Games] are the simple way in; a [Parser] allocates nothing.
+// [File] and [Games] are the way in.
 package pgn
 
 import (

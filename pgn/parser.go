@@ -9,27 +9,18 @@ import (
 	"github.com/chessmill/chessmill/internal/input"
 	"github.com/chessmill/chessmill/internal/lines"
 	"github.com/chessmill/chessmill/internal/pgntext"
+	"github.com/chessmill/chessmill/internal/unexported"
 )
 
-// A Chunk is text that holds whole games. Chunk{Text: text, Line: 1} is one for
-// all of a file, unpacked, whose lines end in LF or CRLF.
-type Chunk struct {
-	Text       []byte
-	LineFormat bool  // Text is .lpgn, one game a line
-	Offset     int64 // of Text in the input
-	Line       int64 // on which Text begins, from 1
-	More       bool  // the input does not end here
-	// TooLong stands for a game that was dropped for its size. Text is empty.
-	TooLong bool
-}
+func init() { unexported.NewParser = newParser }
 
-// A Parser reads the games of chunks without allocating. It serves one
+// A parser reads the games of chunks without allocating. It serves one
 // goroutine, and the zero value is ready for use.
-type Parser struct {
-	// Keep, if set, sees each game when only its tags, result and place are
+type parser struct {
+	// keep, if set, sees each game when only its tags, result and place are
 	// known, with its main line as it is written. A game that it turns down is
 	// neither played nor yielded.
-	Keep func(g *Game, words [][]byte) bool
+	keep func(g *Game, words [][]byte) bool
 
 	scanner  pgntext.Scanner
 	game     Game
@@ -37,11 +28,16 @@ type Parser struct {
 	unfolded []byte // a game of the line format, as PGN
 }
 
-// Games yields each game of a chunk, or the fault that it is skipped for.
+// newParser returns the games method of a new parser.
+func newParser(keep func(*Game, [][]byte) bool) func(*input.Chunk) iter.Seq2[*Game, *Fault] {
+	return (&parser{keep: keep}).games
+}
+
+// games yields each game of a chunk, or the fault that it is skipped for.
 //
 // A game and the strings in it are overwritten by the next one, and point into
 // the chunk. Clone it to keep any part of it.
-func (p *Parser) Games(chunk *Chunk) iter.Seq2[*Game, *Fault] {
+func (p *parser) games(chunk *input.Chunk) iter.Seq2[*Game, *Fault] {
 	return func(yield func(*Game, *Fault) bool) {
 		switch {
 		case chunk.TooLong:
@@ -56,7 +52,7 @@ func (p *Parser) Games(chunk *Chunk) iter.Seq2[*Game, *Fault] {
 	}
 }
 
-func (p *Parser) readPGN(chunk *Chunk, yield func(*Game, *Fault) bool) {
+func (p *parser) readPGN(chunk *input.Chunk, yield func(*Game, *Fault) bool) {
 	line, counted := chunk.Line, 0
 	for p.scanner.Reset(chunk.Text, chunk.More); p.scanner.Next(); {
 		start := p.scanner.Start
@@ -68,7 +64,7 @@ func (p *Parser) readPGN(chunk *Chunk, yield func(*Game, *Fault) bool) {
 	}
 }
 
-func (p *Parser) readLines(chunk *Chunk, yield func(*Game, *Fault) bool) {
+func (p *parser) readLines(chunk *input.Chunk, yield func(*Game, *Fault) bool) {
 	line, offset := chunk.Line, chunk.Offset
 	for text := range bytes.Lines(chunk.Text) {
 		whole := text[len(text)-1] == '\n'
@@ -91,13 +87,13 @@ func (p *Parser) readLines(chunk *Chunk, yield func(*Game, *Fault) bool) {
 }
 
 // finish turns what the scanner found in text into a game or a fault.
-func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Fault) bool) bool {
+func (p *parser) finish(text []byte, line, offset int64, yield func(*Game, *Fault) bool) bool {
 	g := &p.game
 	g.Line, g.Offset = line, offset
 	g.Moves, g.Evals, g.Clocks = g.Moves[:0], g.Evals[:0], g.Clocks[:0]
 	p.takeTags()
 	conflict := g.settleResult(p.scanner.Result)
-	if p.Keep != nil && !p.Keep(g, p.scanner.Words) {
+	if p.keep != nil && !p.keep(g, p.scanner.Words) {
 		return true
 	}
 	if fault := g.replay(&p.scanner, conflict); fault != nil {
@@ -108,7 +104,7 @@ func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Faul
 	return yield(g, nil)
 }
 
-func (p *Parser) takeTags() {
+func (p *parser) takeTags() {
 	g, header := &p.game, p.scanner.Header
 	g.Tags, p.decoded = g.Tags[:0], p.decoded[:0]
 	if utf8.Valid(header) && bytes.IndexByte(header, '\\') < 0 {
@@ -123,7 +119,7 @@ func (p *Parser) takeTags() {
 }
 
 // decode undoes \" and \\. Any other backslash is text, as in a Windows path.
-func (p *Parser) decode(text []byte) string {
+func (p *parser) decode(text []byte) string {
 	start := len(p.decoded)
 	for len(text) > 0 {
 		if len(text) > 1 && text[0] == '\\' && (text[1] == '\\' || text[1] == '"') {
@@ -135,5 +131,5 @@ func (p *Parser) decode(text []byte) string {
 	return view(p.decoded[start:])
 }
 
-// view is the string of text without a copy; see Parser.Games for its lifetime.
+// view is the string of text without a copy; see parser.games for its lifetime.
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

@@ -56,7 +56,7 @@ func readSource(source input.Source, yield func(*Game, error) bool) bool {
 	}
 	defer r.Close()
 
-	var parser Parser
+	var p parser
 	var chunk input.Chunk
 	cutter := input.Cutter{R: r, Kind: source.Kind, Syntax: pgntext.Syntax(source.Kind)}
 	for isChess := source.Kind != input.Unknown; ; {
@@ -66,7 +66,7 @@ func readSource(source input.Source, yield func(*Game, error) bool) bool {
 		case err != nil:
 			return fail(err)
 		}
-		for game, fault := range parser.Games((*Chunk)(&chunk)) {
+		for game, fault := range p.games(&chunk) {
 			if isChess = true; fault != nil {
 				fault.File = source.Name()
 			}

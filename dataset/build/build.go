@@ -15,16 +15,22 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/unexported"
 )
 
-// command is the kind of job that Plan makes.
+var describe = unexported.DescribeForm.(func(dataset.Form) schema.Description)
+
+// command is the kind of job that planStaged makes.
 const command = "build-dataset"
 
 // workName is the folder, within a dataset's, for the files of a build on one machine.
 const workName = ".chessmill-work"
 
 func init() {
+	unexported.PlanBuild = planStaged
 	stage.Register(command, func(w *stage.Work) (stage.Job, error) {
 		j := &job{plan: new(plan), work: w}
 		return j, w.Load(j.plan)
@@ -46,10 +52,10 @@ func Run(ctx context.Context, dir string, inputs []string, opts Options) (*Summa
 	return l.finish(ctx)
 }
 
-// Plan prepares the folder work so that "chessmill stage" can do what Run would,
-// a task at a time. Plain files are cut into pieces of about pieceSize bytes.
-// All workers must see the inputs, work and dir under the same paths.
-func Plan(ctx context.Context, work, dir string, inputs []string, pieceSize int64, opts Options) error {
+// planStaged prepares the folder work so that "chessmill stage" can do what Run
+// would, a task at a time. Plain files are cut into pieces of about pieceSize
+// bytes. All workers must see the inputs, work and dir under the same paths.
+func planStaged(ctx context.Context, work, dir string, inputs []string, pieceSize int64, opts Options) error {
 	sources, err := opts.list(inputs)
 	if err != nil {
 		return err

@@ -162,13 +162,6 @@ func (m *gamesMaker) encode(chunk *table.Chunk) error {
 	return chunk.Encode(m.schema, m.games.Rows, m.games.Columns[:])
 }
 
-func describe(f dataset.Form) schema.Description {
-	return schema.Description{
-		Encoding: f.Encoding, Layout: string(f.Layout),
-		FileFormat: f.FileFormat, Compression: f.Compression, Count: f.Dedupe, FEN: f.FEN,
-	}
-}
-
 // chunkWorkers returns how many of the threads have room to encode a chunk each.
 func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
 	// A board is held as bitboards, in its layout, and as it is written. Without

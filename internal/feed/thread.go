@@ -7,14 +7,17 @@ import (
 
 	"github.com/chessmill/chessmill/internal/input"
 	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/internal/unexported"
 	"github.com/chessmill/chessmill/pgn"
 )
+
+var newParser = unexported.NewParser.(func(keep func(*pgn.Game, [][]byte) bool) func(*input.Chunk) iter.Seq2[*pgn.Game, *pgn.Fault])
 
 // A thread reads one chunk after another, and owns all the memory for that.
 type thread struct {
 	*run
 	worker Worker
-	parser pgn.Parser
+	parse  func(*input.Chunk) iter.Seq2[*pgn.Game, *pgn.Fault]
 	chunk  input.Chunk
 
 	rehearsing bool // the chunk is only being counted
@@ -30,8 +33,9 @@ type counts struct{ read, kept int64 }
 
 func newThread(r *run, worker Worker) *thread {
 	t := &thread{run: r, worker: worker, skipped: map[string]int64{}}
+	var keep func(*pgn.Game, [][]byte) bool
 	if sampled := r.Filter.Options().SampleGames > 0; sampled || r.Filter.ChecksTags() {
-		t.parser.Keep = func(g *pgn.Game, words [][]byte) bool {
+		keep = func(g *pgn.Game, words [][]byte) bool {
 			reason := r.Filter.Game(g)
 			if reason == "" && sampled {
 				reason = r.Filter.Sample(sampleHash(g, words))
@@ -39,6 +43,7 @@ func newThread(r *run, worker Worker) *thread {
 			return t.passes(reason)
 		}
 	}
+	t.parse = newParser(keep)
 	return t
 }
 
@@ -89,7 +94,7 @@ func (t *thread) readChunk(j job, quota int64) error {
 	case j.err != nil:
 		return j.err
 	case j.format == nil:
-		return each(t, j, quota, t.parser.Games((*pgn.Chunk)(&t.chunk)), t.worker.Game, func(*pgn.Game) bool { return true })
+		return each(t, j, quota, t.parse(&t.chunk), t.worker.Game, func(*pgn.Game) bool { return true })
 	}
 	return each(t, j, quota, j.format.Records(&t.chunk), t.worker.Record, t.keepRecord)
 }

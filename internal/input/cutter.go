@@ -18,7 +18,7 @@ const (
 )
 
 // A Chunk is a run of whole records, games or lines, that can be read without
-// the text around it. Its lines end in LF or CRLF. It converts to pgn.Chunk.
+// the text around it. Its lines end in LF or CRLF.
 type Chunk struct {
 	Text       []byte
 	LineFormat bool  // the input is of the kind Lines

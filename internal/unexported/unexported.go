@@ -1,0 +1,15 @@
+// Package unexported lets chessmill's packages share functions that would be
+// promised for good if they were exported.
+//
+// The package that a variable names sets it in init. Its user asserts the type
+// once, in a variable of its own, so a mismatch stops every test at its start.
+package unexported
+
+var (
+	// NewParser is pgn's newParser.
+	NewParser any
+	// DescribeForm is dataset's Form.description.
+	DescribeForm any
+	// PlanBuild is build's planStaged.
+	PlanBuild any
+)
