@@ -107,7 +107,7 @@ func (p *Position) castleWith(rooks Bitboard) (Move, bool) {
 // canCastle assumes that the right exists and that the king is not in check.
 func (p *Position) canCastle(m Move) bool {
 	king, rook := m.From(), m.To()
-	kingTo, rookTo := m.CastlingTargets()
+	kingTo, rookTo := m.castlingTargets()
 	kingPath := between[king][kingTo&63] | kingTo.Bit()
 	// Without the rook: in Chess960 it may have shielded the king's target.
 	others := p.Occupied() &^ (king.Bit() | rook.Bit())

@@ -40,8 +40,8 @@ func (m Move) IsCastling() bool { return m&kindMask == kindCastling }
 // IsEnPassant reports whether the move captures en passant.
 func (m Move) IsEnPassant() bool { return m&kindMask == kindEnPassant }
 
-// CastlingTargets returns the squares where a castling move puts the king and the rook.
-func (m Move) CastlingTargets() (king, rook Square) {
+// castlingTargets returns the squares where a castling move puts the king and the rook.
+func (m Move) castlingTargets() (king, rook Square) {
 	corner := m.From() & 56
 	if m.To() > m.From() {
 		return corner + 6, corner + 5

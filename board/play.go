@@ -12,7 +12,7 @@ func (p *Position) Play(m Move) {
 	if role == King {
 		p.castling &^= homeRank(us)
 		if m.IsCastling() {
-			kingTo, rookTo := m.CastlingTargets()
+			kingTo, rookTo := m.castlingTargets()
 			p.toggle(us, Rook, to)
 			p.toggle(us, Rook, rookTo)
 			p.toggle(us, King, kingTo)

@@ -22,7 +22,7 @@ func (p *Position) ParseUCI(text string) (Move, error) {
 // from To only for castling in standard chess.
 func (m Move) UCITarget(chess960 bool) Square {
 	if m.IsCastling() && !chess960 {
-		king, _ := m.CastlingTargets()
+		king, _ := m.castlingTargets()
 		return king
 	}
 	return m.To()
