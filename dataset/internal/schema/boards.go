@@ -56,11 +56,17 @@ func (c dense) fields() []table.Field {
 }
 
 func (c dense) encode(b *Batch, out []table.Column) {
-	all, size := *c.slice(b), c.spec.Size()
-	out[0].Data = table.Resize(out[0].Data, len(all)*size)
-	tensors := table.Values[int8](out[0].Data)
+	all, planes, signs := *c.slice(b), c.spec.Size()/64, &out[0].Signs
+	signs.Negative = table.Resize(signs.Negative, len(all)*planes)
+	if planes == 12 {
+		signs.Positive = table.Values[uint64](table.Bytes(all))
+		clear(signs.Negative)
+		return
+	}
+	signs.Positive = table.Resize(signs.Positive, len(all)*planes)
 	for i := range all {
-		c.spec.Encode(tensors[i*size:], &all[i])
+		copy(signs.Positive[6*i:], all[i][:6])
+		copy(signs.Negative[6*i:], all[i][6:])
 	}
 }
 

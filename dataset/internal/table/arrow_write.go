@@ -62,7 +62,8 @@ type arrowBody struct {
 	buffers     [][2]int64 // offset, length
 
 	bitmap []byte
-	lz4    *wordCompressor
+	words  *wordCompressor
+	signs  *signCompressor
 }
 
 func (b *arrowBody) addColumn(f *Field, c *Column, rows int) {
@@ -72,31 +73,38 @@ func (b *arrowBody) addColumn(f *Field, c *Column, rows int) {
 	}
 	b.addNode(rows, nulls)
 	if f.Type.hasOffsets() {
-		b.addBuffer(Bytes(c.Offsets), false)
+		b.addBuffer(Bytes(c.Offsets))
 	}
-	if f.Type.isList() || f.Type.isFixed() {
+	if f.Type.isList() {
 		b.addNode(len(c.Data)/f.Type.itemSize(), 0)
+	} else if f.Type.isFixed() {
+		b.addNode(rows*f.items(), 0)
 	}
-	if f.Type == Bool {
+	switch {
+	case f.Type == Bool:
 		b.bitmap = Resize(b.bitmap, (rows+7)/8)
 		markDifferent(b.bitmap, c.Data, 0)
-		b.addBuffer(b.bitmap, false)
-		return
+		b.addBuffer(b.bitmap)
+	case c.Signs.size() > 0 && b.compression == "lz4":
+		start := len(b.data)
+		b.data = b.signs.appendFrame(le.AppendUint64(b.data, uint64(c.Signs.size())), c.Signs)
+		b.endBuffer(start)
+	default:
+		b.addBuffer(c.Data)
 	}
-	b.addBuffer(c.Data, f.Type == Tensor)
 }
 
 // addNode starts an array. If it has nulls, b.bitmap marks them.
 func (b *arrowBody) addNode(length, nulls int) {
 	b.nodes = append(b.nodes, [2]int64{int64(length), int64(nulls)})
 	if nulls == 0 {
-		b.addBuffer(nil, false)
+		b.addBuffer(nil)
 	} else {
-		b.addBuffer(b.bitmap, false)
+		b.addBuffer(b.bitmap)
 	}
 }
 
-func (b *arrowBody) addBuffer(data []byte, planes bool) {
+func (b *arrowBody) addBuffer(data []byte) {
 	start := len(b.data)
 	switch {
 	case len(data) == 0 || b.compression == "none":
@@ -104,8 +112,12 @@ func (b *arrowBody) addBuffer(data []byte, planes bool) {
 	case b.compression == "zstd":
 		b.data = appendZstd(le.AppendUint64(b.data, uint64(len(data))), data)
 	default:
-		b.data = b.lz4.appendFrame(le.AppendUint64(b.data, uint64(len(data))), data, planes)
+		b.data = b.words.appendFrame(le.AppendUint64(b.data, uint64(len(data))), data)
 	}
+	b.endBuffer(start)
+}
+
+func (b *arrowBody) endBuffer(start int) {
 	b.buffers = append(b.buffers, [2]int64{int64(start - b.start), int64(len(b.data) - start)})
 	b.data = padTo8(b.data)
 }
@@ -114,7 +126,7 @@ func padTo8(b []byte) []byte { return append(b, make([]byte, -len(b)&7)...) }
 
 func (c *Chunk) encodeArrow(s *Schema, rows int, columns []Column) {
 	if c.builder == nil {
-		c.builder, c.body.lz4 = flatbuffers.NewBuilder(2048), new(wordCompressor)
+		c.builder, c.body.words, c.body.signs = flatbuffers.NewBuilder(2048), new(wordCompressor), new(signCompressor)
 	}
 	b := &c.body
 	b.compression, b.nodes, b.buffers = s.Compression, b.nodes[:0], b.buffers[:0]

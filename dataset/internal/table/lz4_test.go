@@ -21,16 +21,15 @@ func repetitive(r *rand.Rand, size, kinds, longestRun int) []byte {
 	return data[:size]
 }
 
-func checkFrame(t *testing.T, z *wordCompressor, data []byte, planes bool) (size int) {
+func checkFrame(t *testing.T, frame, data []byte) (size int) {
 	t.Helper()
-	frame := z.appendFrame(nil, data, planes)
 	theirs, err := io.ReadAll(lz4.NewReader(bytes.NewReader(frame)))
 	if err != nil || !bytes.Equal(theirs, data) {
-		t.Fatalf("%d bytes, planes %v: the library reads %d other bytes, %v", len(data), planes, len(theirs), err)
+		t.Fatalf("%d bytes: the library reads %d other bytes, %v", len(data), len(theirs), err)
 	}
 	ours := make([]byte, len(data))
 	if err := decodeFrame(ours, frame); err != nil || !bytes.Equal(ours, data) {
-		t.Fatalf("%d bytes, planes %v: we read other bytes, %v", len(data), planes, err)
+		t.Fatalf("%d bytes: we read other bytes, %v", len(data), err)
 	}
 	return len(frame)
 }
@@ -41,9 +40,37 @@ func TestLibraryReadsOurLZ4(t *testing.T) {
 		for _, kinds := range []int{1, 2, 300, 20_000, 1 << 40} {
 			for _, run := range []int{1, 3, 100} {
 				data := repetitive(r, size, kinds, run)
-				checkFrame(t, z, data, true)
-				if n := checkFrame(t, z, data, false); kinds <= 300 && size > lz4Window && n > size/2 {
+				if n := checkFrame(t, z.appendFrame(nil, data), data); kinds <= 300 && size > lz4Window && n > size/2 {
 					t.Errorf("%d bytes of %d different words take %d", size, kinds, n)
+				}
+			}
+		}
+	}
+}
+
+// signsOf cuts data into planes, and returns their values too, worked out one by one.
+func signsOf(data []byte, signed bool) (s Signs, values []byte) {
+	for ; len(data) >= 16; data = data[16:] {
+		positive, negative := le.Uint64(data), le.Uint64(data[8:])&^le.Uint64(data)
+		if !signed {
+			negative = 0
+		}
+		s.Positive, s.Negative = append(s.Positive, positive), append(s.Negative, negative)
+		for i := range 64 {
+			values = append(values, byte(positive>>i&1)-byte(negative>>i&1))
+		}
+	}
+	return s, values
+}
+
+func TestLibraryReadsOurLZ4OfSigns(t *testing.T) {
+	r, z := rand.New(rand.NewPCG(1, 2)), new(signCompressor)
+	for _, planes := range []int{0, 1, 2, 1030, lz4BlockSize / 64, lz4BlockSize/64 + 1} {
+		for _, kinds := range []int{1, 30, 2000, 1 << 40} {
+			for _, signed := range []bool{false, true} {
+				signs, values := signsOf(repetitive(r, 16*planes, kinds, 3), signed)
+				if n := checkFrame(t, z.appendFrame(nil, signs), values); kinds <= 30 && planes > 1000 && n > len(values)/2 {
+					t.Errorf("%d planes of %d kinds take %d bytes", planes, kinds, n)
 				}
 			}
 		}
@@ -64,11 +91,13 @@ func TestWeReadTheLibrarysLZ4(t *testing.T) {
 }
 
 func FuzzLZ4(f *testing.F) {
-	z := new(wordCompressor)
+	words, planes := new(wordCompressor), new(signCompressor)
 	f.Add(repetitive(rand.New(rand.NewPCG(5, 6)), 400, 3, 9), true)
-	f.Add(z.appendFrame(nil, make([]byte, 100), false), false)
-	f.Fuzz(func(t *testing.T, data []byte, planes bool) {
-		checkFrame(t, z, data, planes)
+	f.Add(words.appendFrame(nil, make([]byte, 100)), false)
+	f.Fuzz(func(t *testing.T, data []byte, signed bool) {
+		checkFrame(t, words.appendFrame(nil, data), data)
+		signs, values := signsOf(data, signed)
+		checkFrame(t, planes.appendFrame(nil, signs), values)
 		_ = decodeFrame(make([]byte, 100), data) // must not panic
 	})
 }

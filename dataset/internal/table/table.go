@@ -106,6 +106,9 @@ type Column struct {
 	// Offsets bounds each row's items in Data, for strings and lists. It has
 	// one entry more than there are rows.
 	Offsets []int32
+	// Signs, unless it is empty, stands in for the Data of a Tensor that is to
+	// be written.
+	Signs Signs
 }
 
 // Reset empties a column with offsets, ready for rows to be appended.

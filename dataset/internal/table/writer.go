@@ -39,8 +39,14 @@ type Chunk struct {
 // Encode replaces c with the given columns, one for each field of the schema.
 func (c *Chunk) Encode(s *Schema, rows int, columns []Column) error {
 	for i := range columns {
-		if len(columns[i].Data) > maxBuffer {
+		column := &columns[i]
+		size := column.Signs.size()
+		if max(size, len(column.Data)) > maxBuffer {
 			return fmt.Errorf("column %s takes over 2 GiB in one chunk: lower --chunk-size", s.Fields[i].Name)
+		}
+		if size > 0 && (s.Parquet || s.Compression != "lz4") {
+			column.Data = Resize(column.Data, size)
+			column.Signs.expand(column.Data, 0, size)
 		}
 	}
 	if !s.Parquet {
