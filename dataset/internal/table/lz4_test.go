@@ -34,6 +34,22 @@ func checkFrame(t *testing.T, frame, data []byte) (size int) {
 	return len(frame)
 }
 
+// checkSigns reports whether decodeSigns takes a frame, which may be anything. If
+// so, decodeFrame must make the same values of it.
+func checkSigns(t *testing.T, frame []byte, planes int) bool {
+	t.Helper()
+	s := Signs{make([]uint64, planes), make([]uint64, planes)}
+	if !decodeSigns(s, frame) {
+		return false
+	}
+	got, want := make([]byte, s.size()), make([]byte, s.size())
+	s.expand(got, 0, s.size())
+	if err := decodeFrame(want, frame); err != nil || !bytes.Equal(got, want) {
+		t.Fatalf("%d planes: the signs differ from the bytes, %v", planes, err)
+	}
+	return true
+}
+
 func TestLibraryReadsOurLZ4(t *testing.T) {
 	r, z := rand.New(rand.NewPCG(1, 2)), new(wordCompressor)
 	for _, size := range []int{0, 1, 15, 16, 24, 33, 80, 81, 1000, lz4Window + 100, lz4BlockSize, lz4BlockSize + 9} {
@@ -64,13 +80,22 @@ func signsOf(data []byte, signed bool) (s Signs, values []byte) {
 }
 
 func TestLibraryReadsOurLZ4OfSigns(t *testing.T) {
-	r, z := rand.New(rand.NewPCG(1, 2)), new(signCompressor)
+	r, z, words := rand.New(rand.NewPCG(1, 2)), new(signCompressor), new(wordCompressor)
 	for _, planes := range []int{0, 1, 2, 1030, lz4BlockSize / 64, lz4BlockSize/64 + 1} {
 		for _, kinds := range []int{1, 30, 2000, 1 << 40} {
 			for _, signed := range []bool{false, true} {
 				signs, values := signsOf(repetitive(r, 16*planes, kinds, 3), signed)
 				if n := checkFrame(t, z.appendFrame(nil, signs), values); kinds <= 30 && planes > 1000 && n > len(values)/2 {
 					t.Errorf("%d planes of %d kinds take %d bytes", planes, kinds, n)
+				}
+				for _, frame := range [][]byte{z.appendFrame(nil, signs), words.appendFrame(nil, values)} {
+					if !checkSigns(t, frame, planes) {
+						t.Errorf("%d planes of %d kinds are not read as signs", planes, kinds)
+					}
+					for range 10 {
+						frame[r.IntN(len(frame))] ^= 1 << r.IntN(8)
+						checkSigns(t, frame, planes)
+					}
 				}
 			}
 		}
@@ -94,10 +119,13 @@ func FuzzLZ4(f *testing.F) {
 	words, planes := new(wordCompressor), new(signCompressor)
 	f.Add(repetitive(rand.New(rand.NewPCG(5, 6)), 400, 3, 9), true)
 	f.Add(words.appendFrame(nil, make([]byte, 100)), false)
+	signs, _ := signsOf(repetitive(rand.New(rand.NewPCG(5, 6)), 16*20, 3, 2), true)
+	f.Add(planes.appendFrame(nil, signs), false)
 	f.Fuzz(func(t *testing.T, data []byte, signed bool) {
 		checkFrame(t, words.appendFrame(nil, data), data)
 		signs, values := signsOf(data, signed)
 		checkFrame(t, planes.appendFrame(nil, signs), values)
 		_ = decodeFrame(make([]byte, 100), data) // must not panic
+		checkSigns(t, data, 20)
 	})
 }

@@ -9,6 +9,8 @@ type Signs struct {
 // size is the number of values.
 func (s Signs) size() int { return 64 * len(s.Positive) }
 
+func (s *Signs) empty() { s.Positive, s.Negative = s.Positive[:0], s.Negative[:0] }
+
 // bitsAsBytes turns each bit of a byte into a byte.
 var bitsAsBytes = func() (words [256]uint64) {
 	for b := range words {
@@ -23,6 +25,18 @@ var bitsAsBytes = func() (words [256]uint64) {
 func (s Signs) expand(dst []byte, from, to int) {
 	positive, negative := Bytes(s.Positive)[from/8:to/8], Bytes(s.Negative)[from/8:to/8]
 	for i := range positive {
-		le.PutUint64(dst[8*i:], bitsAsBytes[positive[i]]|bitsAsBytes[negative[i]]*0xFF)
+		le.PutUint64(dst[8*i:], wordOfSigns(positive[i], negative[i]))
 	}
+}
+
+func wordOfSigns(positive, negative byte) uint64 {
+	return bitsAsBytes[positive] | bitsAsBytes[negative]*0xFF
+}
+
+// signsOfWord is the inverse of wordOfSigns, if there is one.
+func signsOfWord(word uint64) (positive, negative byte, ok bool) {
+	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
+	negative = byte(word >> 7 & lowBits * gather >> 56)
+	positive = byte(word&lowBits*gather>>56) &^ negative
+	return positive, negative, wordOfSigns(positive, negative) == word
 }

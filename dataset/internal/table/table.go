@@ -106,8 +106,8 @@ type Column struct {
 	// Offsets bounds each row's items in Data, for strings and lists. It has
 	// one entry more than there are rows.
 	Offsets []int32
-	// Signs, unless it is empty, stands in for the Data of a Tensor that is to
-	// be written.
+	// Signs, unless it is empty, stands in for the Data of a Tensor. Reading
+	// fills it if it has the right size and that is quicker, or else empties it.
 	Signs Signs
 }
 

@@ -2,7 +2,6 @@ package table
 
 import (
 	"encoding/binary"
-	"errors"
 
 	"github.com/pierrec/lz4/v4"
 )
@@ -75,43 +74,4 @@ func putLength(dst []byte, n, length int) int {
 		n++
 	}
 	return n
-}
-
-var errLZ4 = errors.New("not a whole LZ4 frame")
-
-// decodeFrame fills dst from any writer's LZ4 frame. Unlike lz4.Reader it
-// decodes in place and needs no buffers.
-func decodeFrame(dst, src []byte) error {
-	const independent, blockSums, contentSize = 0x20, 0x10, 0x08
-	if len(src) < len(lz4Header) || le.Uint32(src) != lz4Magic {
-		return errLZ4
-	}
-	flags := src[4]
-	at, filled := len(lz4Header)+8*int(bit(flags&contentSize != 0)), 0
-	for filled < len(dst) {
-		if at+4 > len(src) {
-			return errLZ4
-		}
-		size := le.Uint32(src[at:])
-		end := at + 4 + int(size&^lz4Stored)
-		if size == 0 || end > len(src) {
-			return errLZ4
-		}
-		block := src[at+4 : end]
-		at = end + 4*int(bit(flags&blockSums != 0))
-		if size&lz4Stored != 0 {
-			filled += copy(dst[filled:], block)
-			continue
-		}
-		var window []byte
-		if flags&independent == 0 {
-			window = dst[max(filled-lz4Window, 0):filled]
-		}
-		n, err := lz4.UncompressBlockWithDict(block, dst[filled:], window)
-		if err != nil {
-			return err
-		}
-		filled += n
-	}
-	return nil
 }
