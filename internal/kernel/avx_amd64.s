@@ -2467,7 +2467,7 @@ done7:
 	RET
 
 // func avx2TransposedTile(c [][32]float32, init [][32]float32, initStep int, a [][32]float32, column int, b [][32]float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2TransposedTile(SB), NOSPLIT, $0-112
 	MOVQ    a_base+56(FP), AX
 	MOVQ    column+80(FP), CX
@@ -2500,6 +2500,8 @@ TEXT ·avx2TransposedTile(SB), NOSPLIT, $0-112
 	JAE     done1
 
 loop1:
+	PREFETCHT0   8192(SI)
+	PREFETCHT0   8448(SI)
 	VMOVUPS      (SI), Y8
 	VMOVUPS      32(SI), Y9
 	VBROADCASTSS (BX), Y10
@@ -2589,6 +2591,8 @@ done1:
 	JAE     done2
 
 loop2:
+	PREFETCHT0   8256(SI)
+	PREFETCHT0   8512(SI)
 	VMOVUPS      64(SI), Y8
 	VMOVUPS      96(SI), Y9
 	VBROADCASTSS (BX), Y10
@@ -2679,6 +2683,8 @@ done2:
 	JAE     done3
 
 loop3:
+	PREFETCHT0   8320(SI)
+	PREFETCHT0   8576(SI)
 	VMOVUPS      (SI), Y8
 	VMOVUPS      32(SI), Y9
 	VBROADCASTSS 16(BX), Y10
@@ -2768,6 +2774,8 @@ done3:
 	JAE     done4
 
 loop4:
+	PREFETCHT0   8384(SI)
+	PREFETCHT0   8640(SI)
 	VMOVUPS      64(SI), Y8
 	VMOVUPS      96(SI), Y9
 	VBROADCASTSS 16(BX), Y10

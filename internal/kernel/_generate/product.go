@@ -100,8 +100,22 @@ func transposedTile(m machine, multiply func(sum, a, scalar vec)) {
 	eachBlock(m, multiply, func(k *block) {
 		m.address(a, firstA.at(0))
 		m.address(b, firstB.at(0))
-		m.while(b, endB, func() { k.steps(a, rowBytes, 4, b) })
+		m.while(b, endB, func() {
+			k.fetchAhead(b)
+			k.steps(a, rowBytes, 4, b)
+		})
 	})
+}
+
+// fetchAhead asks for the rows of b that the next call will take. The blocks of
+// a tile share that work. A tile of one block streams b fast enough unaided.
+func (k *block) fetchAhead(b reg) {
+	const depthRows = 64
+	across := rowVectors(k) / k.vectors
+	blocks, place := tileRows/k.rows*across, k.row/k.rows*across+k.offset/(k.vectors*k.vectorBytes())
+	for line := place; blocks > 1 && line < unroll*rowBytes/lineSize; line += blocks {
+		k.prefetch(b.at(depthRows*rowBytes + line*lineSize))
+	}
 }
 
 // peak multiplies in registers alone, to show how fast the core can.
