@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"sync/atomic"
@@ -29,19 +28,17 @@ func BenchmarkReadPGN(b *testing.B) {
 	head := text[:bytes.LastIndex(text[:3<<20], []byte("[Event "))]
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	for b.Loop() {
-		plies, ours := readAndPlay(b, plain, 1)
-
-		began := time.Now()
-		if out, err := exec.Command(extract, "-r", "-s", "--quiet", plain.Path).CombinedOutput(); err != nil {
-			b.Fatalf("pgn-extract: %v: %s", err, out)
-		}
-		extracting := time.Since(began).Seconds()
-
-		rate, peer := plies/ours, readWithCorentings(b, head)
-		b.ReportMetric(rate, "half-moves/s")
-		b.ReportMetric(peer, "corentings-half-moves/s")
-		b.ReportMetric(rate/peer, "x-corentings")
-		b.ReportMetric(extracting/ours, "x-pgn-extract")
+		plies, _ := readAndPlay(b, plain, 1)
+		rates := bestRates(
+			func() float64 { _, seconds := readAndPlay(b, plain, 1); return plies / seconds },
+			func() float64 { return readWithCorentings(b, head) },
+			func() float64 {
+				return plies / linesRun(b, filepath.Join(b.TempDir(), "out"), extract, "-r", "-s", "--quiet", plain.Path)
+			})
+		b.ReportMetric(rates[0], "half-moves/s")
+		b.ReportMetric(rates[1], "corentings-half-moves/s")
+		b.ReportMetric(rates[0]/rates[1], "x-corentings")
+		b.ReportMetric(rates[0]/rates[2], "x-pgn-extract")
 	}
 }
 
@@ -55,13 +52,17 @@ func BenchmarkReadScaling(b *testing.B) {
 		for _, source := range []input.Source{plain, packed} {
 			b.Run(filepath.Base(source.Path), func(b *testing.B) {
 				defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+				on := func(cores int) func() float64 {
+					return func() float64 {
+						runtime.GOMAXPROCS(cores)
+						_, seconds := readAndPlay(b, source, cores)
+						return 1 / seconds
+					}
+				}
 				for b.Loop() {
-					runtime.GOMAXPROCS(1)
-					_, one := readAndPlay(b, source, 1)
-					b.ReportMetric(100*readAndCut(b, source)/one, "%-serial")
-					runtime.GOMAXPROCS(2)
-					_, two := readAndPlay(b, source, 2)
-					b.ReportMetric(one/two, "x-on-two-cores")
+					rates := bestRates(on(1), func() float64 { return 1 / readAndCut(b, source) }, on(2))
+					b.ReportMetric(100*rates[0]/rates[1], "%-serial")
+					b.ReportMetric(rates[2]/rates[0], "x-on-two-cores")
 				}
 			})
 		}

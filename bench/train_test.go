@@ -15,20 +15,19 @@ import (
 )
 
 // BenchmarkTrainSmall trains 768-256-32-1 from shards of Lichess games, beside
-// PyTorch with its data in memory. PyTorch's best is the fastest of its dense
-// and sparse first layers, in either precision.
+// PyTorch with its data in memory, and with a dense or a sparse first layer.
 func BenchmarkTrainSmall(b *testing.B) {
 	config := trainConfig(b, encode.Spec12x8x8)
-	config.Epochs, config.EpochSize, config.ValRows = 3, 1_000_000, 1000
-	trainBesidePyTorch(b, config, "768,256,32", 2, "fp32", "bf16", "fp32 --sparse", "bf16 --sparse")
+	config.Epochs, config.EpochSize, config.ValRows = 2, 1_280_000, 1000 // four windows an epoch
+	trainBesidePyTorch(b, config, "768,256,32", 2)
 }
 
 // BenchmarkTrainLarge does the same for 384-5000-500-50-1.
 func BenchmarkTrainLarge(b *testing.B) {
 	config := trainConfig(b, encode.Spec6x8x8)
 	config.Layers, config.ChunksInMemory = []int{5000, 500, 50}, 2 // so that every epoch reads its own rows
-	config.Epochs, config.EpochSize, config.ValRows = 3, 10_000, 1000
-	trainBesidePyTorch(b, config, "384,5000,500,50", 3, "fp32", "bf16", "fp32 --sparse", "bf16 --sparse")
+	config.Epochs, config.EpochSize, config.ValRows = 2, 10_000, 1000
+	trainBesidePyTorch(b, config, "384,5000,500,50", 3)
 }
 
 // BenchmarkTrainTenEpochs compares the precisions' validation losses, and the
@@ -77,37 +76,36 @@ func trainEpochs(b *testing.B, config train.Config) []train.Epoch {
 	return status.Epochs
 }
 
-// trainBesidePyTorch gives a line for each precision. A peer is the precision
-// and further flags of train_torch.py.
-func trainBesidePyTorch(b *testing.B, config train.Config, layers string, seconds int, peers ...string) {
-	rates, best := map[string]float64{}, 0.0
-	for _, peer := range peers {
-		rates[peer] = trainWithPyTorch(b, fmt.Sprintf("--layers %s --seconds %d --precision %s", layers, seconds, peer))
-		best = max(best, rates[peer])
+// trainBesidePyTorch measures both sides in each precision that the CPU has.
+func trainBesidePyTorch(b *testing.B, config train.Config, layers string, seconds int) {
+	var measures []func() float64
+	for _, precision := range trainPrecisions() {
+		flags := fmt.Sprintf("--layers %s --seconds %d --precision %s", layers, seconds, precision)
+		measures = append(measures,
+			func() float64 { return trainRate(b, config, precision, 1) },
+			func() float64 { return trainRate(b, config, precision, 2) },
+			func() float64 { return trainWithPyTorch(b, flags) },
+			func() float64 { return trainWithPyTorch(b, flags+" --sparse") })
 	}
-	for _, config.Precision = range trainPrecisions() {
-		b.Run(config.Precision, func(b *testing.B) {
-			for b.Loop() {
-				one, two := trainRate(b, config, 1), trainRate(b, config, 2)
-				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(one, "samples/s")
-				b.ReportMetric(two/one, "x-on-two-cores")
-				b.ReportMetric(one/best, "x-torch-best")
-				for peer, rate := range rates {
-					name := "torch-" + strings.ReplaceAll(peer, " --", "-")
-					b.ReportMetric(rate, name+"-samples/s")
-					b.ReportMetric(one/rate, "x-"+name)
-				}
-			}
-		})
+	for b.Loop() {
+		rates := bestRates(measures...)
+		for i, precision := range trainPrecisions() {
+			one, two, dense, sparse := rates[4*i], rates[4*i+1], rates[4*i+2], rates[4*i+3]
+			b.ReportMetric(one, precision+"-samples/s")
+			b.ReportMetric(two/one, precision+"-x-on-two-cores")
+			b.ReportMetric(dense, precision+"-torch-samples/s")
+			b.ReportMetric(one/dense, precision+"-x-torch")
+			b.ReportMetric(sparse, precision+"-sparse-torch-samples/s")
+			b.ReportMetric(one/sparse, precision+"-x-sparse-torch")
+		}
 	}
 }
 
 // trainRate returns the samples a second, reading of shards included. Like the
 // peer's first steps, the first epoch is a warm-up.
-func trainRate(b *testing.B, config train.Config, cores int) float64 {
+func trainRate(b *testing.B, config train.Config, precision string, cores int) float64 {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-	config.Threads = cores
+	config.Precision, config.Threads = precision, cores
 	var samples, seconds float64
 	for _, epoch := range trainEpochs(b, config)[1:] {
 		samples, seconds = samples+float64(epoch.Samples), seconds+epoch.TrainSeconds

@@ -1,0 +1,17 @@
+package bench
+
+// rounds is how often the sides of a comparison take turns.
+const rounds = 3
+
+// bestRates runs the measurements in turn, several times, and returns the highest
+// rate of each. On a shared machine a core is at times half as fast, and the best
+// rate is the one least disturbed.
+func bestRates(measure ...func() float64) []float64 {
+	best := make([]float64, len(measure))
+	for range rounds {
+		for i, rate := range measure {
+			best[i] = max(best[i], rate())
+		}
+	}
+	return best
+}
