@@ -53,6 +53,7 @@ type shardFile struct {
 	work    string
 	schema  *table.Schema
 	advance func(rows int64)
+	release func() // if set, is called before the wait for the disk
 
 	out *table.Writer
 
@@ -96,6 +97,9 @@ func (s *shardFile) write(ctx context.Context, workers int, newMaker func() chun
 		return s.Shard, err
 	}
 	s.SHA256 = hex.EncodeToString(out.hash.Sum(nil))
+	if s.release != nil {
+		s.release()
+	}
 	return s.Shard, file.Commit()
 }
 

@@ -39,9 +39,7 @@ func (j *job) writePhase() (*stage.Phase, error) {
 	return &stage.Phase{
 		Name: phaseWrite, Tasks: len(shards), Activity: "writing (rows)",
 		Size: func(task int) int64 { return shards[task].expected },
-		// One task more than threads keeps them busy while a file is synced.
 		AtOnce: func(r stage.Resources) int {
-			r.Threads++
 			n, _ := chunkWorkers(j.Form, r)
 			return n
 		},
@@ -105,6 +103,12 @@ func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources
 
 	rows := schema.NewRows(describe(j.Form))
 	file := shardFile{Shard: plan.Shard, work: j.work.Dir, schema: &rows.Schema, advance: r.Advance}
+	if r.Release != nil {
+		file.release = func() {
+			records.Close()
+			r.Release()
+		}
+	}
 	// No shard has twice the rows expected, so a huge
 	// --chunk-size claims no memory that it would not use.
 	room := int(min(int64(j.Form.ChunkSize), 2*plan.expected+1000))

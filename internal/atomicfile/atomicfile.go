@@ -25,7 +25,13 @@ type File struct {
 	path string
 	// inPlace is set for a device or a pipe, which must not be replaced.
 	inPlace bool
+	// unsent counts the bytes that the disk has not been asked to write.
+	unsent int
 }
+
+// writebackBytes is how much is gathered before the disk is started on it, so
+// that Commit need not wait for the whole file.
+const writebackBytes = 8 << 20
 
 // Create starts a file that will replace path. If path is a symbolic link, its
 // target is replaced; a device or pipe such as /dev/stdout is written directly.
@@ -55,6 +61,10 @@ func Create(path string) (*File, error) {
 // Write adds to the file. Its errors name the final path.
 func (f *File) Write(data []byte) (int, error) {
 	n, err := f.File.Write(data)
+	if f.unsent += n; f.unsent >= writebackBytes && !f.inPlace {
+		f.unsent = 0
+		startWriteback(f.File)
+	}
 	return n, describe(f.path, err)
 }
 

@@ -8,9 +8,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/chessmill/chessmill/internal/dirlock"
 )
@@ -49,6 +51,9 @@ type Resources struct {
 	Memory  int64
 	// Advance reports that a further part of the task's Size is done.
 	Advance func(amount int64)
+	// Release, if set, gives the threads and the memory to the next task. This
+	// one may then only wait for the disk.
+	Release func()
 }
 
 // Progress is told how far a phase is.
@@ -231,19 +236,26 @@ func (w *Work) runPhase(parent context.Context, s Status, r Resources, progress 
 	for _, task := range s.Pending {
 		left += p.size(task)
 	}
-	share := Resources{(r.Threads + atOnce - 1) / atOnce, r.Memory / int64(atOnce), p.meter(progress, total-left, total)}
+	share := Resources{Threads: (r.Threads + atOnce - 1) / atOnce, Memory: r.Memory / int64(atOnce), Advance: p.meter(progress, total-left, total)}
 
 	group, ctx := errgroup.WithContext(parent)
-	group.SetLimit(atOnce)
+	group.SetLimit(3 * atOnce) // or a slow disk would keep any number waiting
+	working := semaphore.NewWeighted(int64(atOnce))
 	for _, task := range s.Pending {
+		if working.Acquire(ctx, 1) != nil {
+			break
+		}
 		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
+			r := share
+			r.Release = sync.OnceFunc(func() { working.Release(1) })
+			err := w.run(ctx, p, task, r)
+			if err == nil { // after a failure, no further task may begin
+				r.Release()
 			}
-			return w.run(ctx, p, task, share)
+			return err
 		})
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), parent.Err())
 }
 
 // Committed reports whether the job has ended.
