@@ -52,7 +52,7 @@ var palette = []color.RGBA{
 func (c Chart) svg() (template.HTML, error) {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = c.XLabel, c.YLabel
-	p.Legend.Top, p.Legend.Left = true, c.LegendLeft
+	c.placeLegend(&p.Legend)
 	for _, f := range []*font.Font{
 		&p.X.Label.TextStyle.Font, &p.Y.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Tick.Label.Font, &p.Legend.TextStyle.Font,
 	} {
@@ -78,6 +78,20 @@ func (c Chart) svg() (template.HTML, error) {
 	_, err := canvas.WriteTo(&out)
 	_, svg, _ := bytes.Cut(out.Bytes(), []byte("<svg")) // HTML takes no XML prologue
 	return template.HTML("<svg" + string(svg)), err
+}
+
+// placeLegend puts each name after its line, wherever the legend stands. A
+// browser's font may be wider than the plot reckons, and would run into the line.
+func (c Chart) placeLegend(legend *plot.Legend) {
+	legend.Top, legend.Left, legend.Padding = true, true, 2
+	if c.LegendLeft {
+		return
+	}
+	var longest int
+	for _, series := range c.Lines {
+		longest = max(longest, len(series.Name))
+	}
+	legend.XOffs = max(chartWidth-90-6*vg.Length(longest), 0)
 }
 
 func (c Chart) addLines(p *plot.Plot) error {
@@ -106,7 +120,7 @@ func (c Chart) addLines(p *plot.Plot) error {
 		p.Legend.Add(series.Name, line)
 	}
 	if !c.LegendLeft && p.Y.Max > p.Y.Min {
-		p.Y.Max += (p.Y.Max - p.Y.Min) * 0.07 * float64(len(c.Lines)) // room for the legend
+		p.Y.Max += (p.Y.Max - p.Y.Min) * 0.08 * float64(len(c.Lines)) // room for the legend
 	}
 	return nil
 }
