@@ -21,8 +21,8 @@ func readText(t *testing.T, path string) string {
 	return string(text)
 }
 
-// TestREADMECommands runs, in order, every line of the README that calls one of
-// our programs. The built-in sample plays the part of the reader's games.
+// TestREADMECommands runs, in order, every line of the README's code that calls
+// one of our programs. The built-in sample plays the part of the reader's games.
 func TestREADMECommands(t *testing.T) {
 	bin, dir := t.TempDir(), t.TempDir()
 	build := exec.Command("go", "build", "-o", bin, "./cmd/...")
@@ -33,7 +33,8 @@ func TestREADMECommands(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "games.pgn.zst"), sample.PGN, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	lines := regexp.MustCompile(`(?m)^(chessmill|build-dataset|train) [^#\n]*`).FindAllString(readText(t, testenv.Root("README.md")), -1)
+	blocks := regexp.MustCompile("```sh\n[^`]*").FindAllString(readText(t, testenv.Root("README.md")), -1)
+	lines := regexp.MustCompile(`(?m)^(chessmill|build-dataset|train) [^#\n]*`).FindAllString(strings.Join(blocks, ""), -1)
 	for _, line := range lines {
 		words := strings.Fields(line)
 		command := exec.Command(filepath.Join(bin, words[0]), words[1:]...)
