@@ -31,6 +31,7 @@ dependencies:
   - jq=1
   - mypy=1.20
   - pip
+  - psutil
   - pytest=9
   - python-build=1
   - ruff=0.16

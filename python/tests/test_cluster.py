@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ import random_games
 
 pytest.importorskip("ray")
 
+import psutil
 from ray.cluster_utils import Cluster
 
 from chessmill._cluster.local import loopback_only
@@ -139,11 +141,21 @@ def test_mine(go, python, cluster, pgn, tmp_path):
         assert (ray / name).read_bytes() == (alone / name).read_bytes() != b""
 
 
+def kill_node(cluster, node):
+    """Kills its workers too. They would outlive it for a moment, and might finish their task."""
+    (raylet,) = node.all_processes["raylet"]
+    workers = psutil.Process(raylet.process.pid).children(recursive=True)
+    cluster.remove_node(node, allow_graceful=False)
+    for process in workers:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
 def test_a_worker_node_is_killed(go, cluster, inputs, gate, tmp_path):
     build_alone(go, inputs, tmp_path / "alone", "--dedupe")
     args = [*inputs, *BUILD, "--dedupe", "--out", tmp_path / "ray", "--address", cluster.address]
     driver = gate.start_until_both_nodes_are_held("build-dataset", *args)
-    cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+    kill_node(cluster, next(iter(cluster.worker_nodes)))
     gate.closed.unlink()
     assert driver.wait(300) == 0
     cluster.add_node()
