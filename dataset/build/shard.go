@@ -16,6 +16,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/internal/turnstile"
 )
 
 // A chunkMaker is one goroutine's part in writing a shard. The makers take
@@ -57,8 +58,9 @@ type shardFile struct {
 
 	out *table.Writer
 
-	mu      sync.Mutex
-	written chan struct{} // closed once the chunk that was taken last is in the file
+	mu    sync.Mutex
+	taken int // chunks, which are written in that order
+	order turnstile.Turnstile
 }
 
 func workShardPath(work string, s *dataset.Shard) string {
@@ -81,8 +83,6 @@ func (s *shardFile) write(ctx context.Context, workers int, newMaker func() chun
 		return s.Shard, err
 	}
 
-	s.written = make(chan struct{})
-	close(s.written)
 	group, ctx := errgroup.WithContext(ctx)
 	for range workers {
 		group.Go(func() error { return s.feed(ctx, newMaker()) })
@@ -128,22 +128,20 @@ func (s *shardFile) feed(ctx context.Context, maker chunkMaker) error {
 			return err
 		}
 		s.Rows, s.Mined = s.Rows+int64(rows), s.Mined+int64(mined)
-		turn, written := s.written, make(chan struct{})
-		s.written = written
+		ticket := s.taken
+		s.taken++
 		s.mu.Unlock()
 
 		if err := maker.encode(&chunk); err != nil {
 			return err
 		}
-		select {
-		case <-turn:
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := s.order.Wait(ctx, ticket); err != nil {
+			return err
 		}
 		if err := s.out.Append(&chunk); err != nil {
 			return err
 		}
-		close(written)
+		s.order.Pass(ticket)
 		s.advance(int64(rows))
 	}
 	return ctx.Err()
