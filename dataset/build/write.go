@@ -103,11 +103,9 @@ func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources
 
 	rows := schema.NewRows(describe(j.Form))
 	file := shardFile{Shard: plan.Shard, work: j.work.Dir, schema: &rows.Schema, advance: r.Advance}
-	if r.Release != nil {
-		file.release = func() {
-			records.Close()
-			r.Release()
-		}
+	file.release = func() {
+		records.Close()
+		r.Release()
 	}
 	// No shard has twice the rows expected, so a huge
 	// --chunk-size claims no memory that it would not use.

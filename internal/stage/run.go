@@ -51,8 +51,8 @@ type Resources struct {
 	Memory  int64
 	// Advance reports that a further part of the task's Size is done.
 	Advance func(amount int64)
-	// Release, if set, gives the threads and the memory to the next task. This
-	// one may then only wait for the disk.
+	// Release gives the threads and the memory to the next task. This one may
+	// then only wait for the disk.
 	Release func()
 }
 
@@ -168,7 +168,7 @@ func (w *Work) findAndRun(ctx context.Context, job Job, phase string, task int, 
 		case task < 0 || task >= s.Tasks:
 			return fmt.Errorf("stage %s has %d tasks, counted from 0, so there is no task %d", phase, s.Tasks, task)
 		case slices.Contains(s.Pending, task):
-			r.Advance = s.phase.meter(progress, 0, s.phase.size(task))
+			r.Advance, r.Release = s.phase.meter(progress, 0, s.phase.size(task)), func() {}
 			return w.run(ctx, s.phase, task, r)
 		default:
 			return nil
