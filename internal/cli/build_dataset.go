@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -122,11 +121,7 @@ func newBuildPlanner(a *app, work string) *cobra.Command {
 	return c.Command
 }
 
-func reportStagedBuild(a *app, result json.RawMessage) error {
-	var summary build.Summary
-	if err := json.Unmarshal(result, &summary); err != nil {
-		return err
-	}
+func (a *app) showStagedBuild(summary build.Summary) error {
 	for _, warning := range summary.Warnings {
 		a.warnf("%s", warning)
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"time"
@@ -75,17 +74,6 @@ func addTaskSizeFlag(cmd *cobra.Command) *int {
 	size := new(int)
 	cmd.Flags().Var((*positive)(size), "task-size", "positions in a task (default: about half a minute's worth)")
 	return size
-}
-
-// reportStaged turns a function that shows a summary into a stagedCommand's report.
-func reportStaged[Summary any](show func(*app, Summary) error) func(*app, json.RawMessage) error {
-	return func(a *app, result json.RawMessage) error {
-		var summary Summary
-		if err := json.Unmarshal(result, &summary); err != nil {
-			return err
-		}
-		return show(a, summary)
-	}
 }
 
 func printEngineUse(w io.Writer, use mine.EngineUse) {

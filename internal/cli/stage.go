@@ -28,9 +28,20 @@ type stagedCommand struct {
 }
 
 var stagedCommands = map[string]stagedCommand{
-	"build-dataset": {plan: newBuildPlanner, report: reportStagedBuild},
+	"build-dataset": {plan: newBuildPlanner, report: reportStaged((*app).showStagedBuild)},
 	"label":         {plan: newLabelPlanner, report: reportStaged((*app).showLabelled)},
 	"mine":          {plan: newMinePlanner, report: reportStaged((*app).showMined)},
+}
+
+// reportStaged turns a function that shows a summary into a stagedCommand's report.
+func reportStaged[Summary any](show func(*app, Summary) error) func(*app, json.RawMessage) error {
+	return func(a *app, result json.RawMessage) error {
+		var summary Summary
+		if err := json.Unmarshal(result, &summary); err != nil {
+			return err
+		}
+		return show(a, summary)
+	}
 }
 
 func stagedNames() string { return strings.Join(slices.Sorted(maps.Keys(stagedCommands)), "|") }
