@@ -2,6 +2,7 @@ package table
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/pierrec/lz4/v4"
 )
@@ -30,19 +31,11 @@ func appendFrame(dst []byte, size int, compress func(dst []byte, from, to int) u
 	dst = append(dst, lz4Header...)
 	for from := 0; from < size; from += lz4BlockSize {
 		to, start := min(from+lz4BlockSize, size), len(dst)+4
-		dst = grow(dst, 4+lz4.CompressBlockBound(to-from)+lz4Slack)
+		dst = slices.Grow(dst, 4+lz4.CompressBlockBound(to-from)+lz4Slack)
 		length := compress(dst[start:cap(dst)], from, to)
 		dst = le.AppendUint32(dst, length)[:start+int(length&^lz4Stored)]
 	}
 	return le.AppendUint32(dst, 0)
-}
-
-// grow makes room for n more bytes, in steps large enough to be rare.
-func grow(b []byte, n int) []byte {
-	if cap(b)-len(b) >= n {
-		return b
-	}
-	return append(make([]byte, 0, len(b)+len(b)/2+n), b...)
 }
 
 func hashWord(w uint64) uint64 { return (w ^ w>>29) * 0x9E3779B97F4A7C15 >> (64 - lz4HashBits) }
