@@ -15,7 +15,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/pgn"
 )
 

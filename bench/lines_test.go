@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 // BenchmarkLines times the collection tools as whole programs, from a file to a

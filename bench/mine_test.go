@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/engine/mine"
-	"github.com/chessmill/chessmill/internal/testenv"
 )
 
 // mineJob mines the first Lichess games with Stockfish by the default rules.

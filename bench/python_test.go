@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 // BenchmarkPythonLoad reads a million Lichess rows with the Python package.

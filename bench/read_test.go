@@ -13,10 +13,10 @@ import (
 
 	"github.com/corentings/chess/v2"
 
-	"github.com/chessmill/chessmill/internal/feed"
-	"github.com/chessmill/chessmill/internal/input"
-	"github.com/chessmill/chessmill/internal/pgntext"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
 )
 

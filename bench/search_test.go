@@ -14,7 +14,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/model"
 )
 

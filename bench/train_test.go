@@ -9,8 +9,8 @@ import (
 
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/kernel"
-	"github.com/chessmill/chessmill/internal/testenv"
 	"github.com/chessmill/chessmill/train"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 // Well-known positions, rich in castling, en passant, pins and promotions.

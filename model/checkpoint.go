@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/safetensors"
+	"github.com/chessmill/chessmill/internal/formats/safetensors"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 )
 
 const (

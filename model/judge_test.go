@@ -15,8 +15,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/model"
 )
 

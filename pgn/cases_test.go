@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 type expected struct {

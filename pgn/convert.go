@@ -6,7 +6,7 @@ import (
 	"github.com/corentings/chess/v2"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/input"
+	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
 // FromChess converts a game of github.com/corentings/chess: its tags, its main

@@ -6,9 +6,9 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/chessmill/chessmill/internal/input"
-	"github.com/chessmill/chessmill/internal/lines"
-	"github.com/chessmill/chessmill/internal/pgntext"
+	"github.com/chessmill/chessmill/internal/collections"
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/unexported"
 )
 
@@ -68,7 +68,7 @@ func (p *parser) readLines(chunk *input.Chunk, yield func(*Game, *Fault) bool) {
 	line, offset := chunk.Line, chunk.Offset
 	for text := range bytes.Lines(chunk.Text) {
 		whole := text[len(text)-1] == '\n'
-		p.unfolded = lines.AppendPGN(p.unfolded[:0], bytes.TrimRight(text, "\r\n"))
+		p.unfolded = collections.AppendPGN(p.unfolded[:0], bytes.TrimRight(text, "\r\n"))
 		if !whole {
 			p.unfolded = bytes.TrimRight(p.unfolded, "\n") // it must now show that it is not cut off
 		}

@@ -7,8 +7,8 @@ import (
 	"iter"
 	"os"
 
-	"github.com/chessmill/chessmill/internal/input"
-	"github.com/chessmill/chessmill/internal/pgntext"
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
+	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
 // File yields the games of a file, of standard input if path is "-", or of the

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 func TestDialectsAgainstPythonChess(t *testing.T) {

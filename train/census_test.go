@@ -6,7 +6,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/fixture"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 )
 
 // BenchmarkLoader gives what a row costs on one thread beyond decoding its chunk.

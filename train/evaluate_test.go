@@ -10,7 +10,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/fixture"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )

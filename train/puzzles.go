@@ -9,9 +9,9 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/feed"
-	"github.com/chessmill/chessmill/internal/input"
-	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
 	"github.com/chessmill/chessmill/train/internal/backend"

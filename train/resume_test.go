@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/dirlock"
-	"github.com/chessmill/chessmill/internal/fixture"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/sys/dirlock"
 	"github.com/chessmill/chessmill/train"
 )
 

@@ -10,8 +10,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/safetensors"
+	"github.com/chessmill/chessmill/internal/formats/safetensors"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )

@@ -17,7 +17,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/internal/unexported"
 )
 

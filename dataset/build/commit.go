@@ -16,8 +16,8 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // ErrNoRows is wrapped by the error for input that gives no row at all.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/dataset/internal/card"
-	"github.com/chessmill/chessmill/internal/dirlock"
+	"github.com/chessmill/chessmill/internal/sys/dirlock"
 )
 
 func forcing(o *build.Options) { o.Force, o.Seed = true, 2 }

@@ -13,9 +13,9 @@ import (
 	"github.com/chessmill/chessmill/dataset/internal/card"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/dirlock"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/dirlock"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // The files beside the manifest.

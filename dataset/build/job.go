@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/chessmill/chessmill/dataset/internal/spill"
-	"github.com/chessmill/chessmill/internal/extsort"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/extsort"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // The phases of a build, in order. Only --dedupe has the third.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
-	"github.com/chessmill/chessmill/internal/input"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
-	"github.com/chessmill/chessmill/internal/feed"
-	"github.com/chessmill/chessmill/internal/input"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/card"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
-	"github.com/chessmill/chessmill/internal/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 )
 
 // incomingName is the folder, within a dataset's, where all new files are

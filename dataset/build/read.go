@@ -9,10 +9,10 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
-	"github.com/chessmill/chessmill/internal/extsort"
-	"github.com/chessmill/chessmill/internal/feed"
-	"github.com/chessmill/chessmill/internal/positions"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/sys/extsort"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
 )
 

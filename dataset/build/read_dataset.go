@@ -11,7 +11,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
-	"github.com/chessmill/chessmill/internal/feed"
+	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/turnstile"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/turnstile"
 )
 
 // A chunkMaker is one goroutine's part in writing a shard. The makers take

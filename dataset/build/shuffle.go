@@ -8,8 +8,8 @@ import (
 
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
-	"github.com/chessmill/chessmill/internal/extsort"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/extsort"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // rowsPerExchange is about how many rows one task sorts. It leaves the output

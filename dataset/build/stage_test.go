@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // twice does something two times at once, each as a new process would.

@@ -9,8 +9,8 @@ import (
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
 	"github.com/chessmill/chessmill/dataset/internal/table"
-	"github.com/chessmill/chessmill/internal/extsort"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/extsort"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 const (

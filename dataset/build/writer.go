@@ -13,7 +13,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/internal/formats/positions"
 	"github.com/chessmill/chessmill/pgn"
 )
 

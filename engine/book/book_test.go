@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 func must[T any](value T, err error) T {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/nnue"
+	"github.com/chessmill/chessmill/internal/engine/nnue"
 	"github.com/chessmill/chessmill/model"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/testenv"
-	"github.com/chessmill/chessmill/internal/ucitest"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/dev/ucitest"
 )
 
 func position(t testing.TB, fen string) board.Position {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/ucitest"
+	"github.com/chessmill/chessmill/internal/dev/ucitest"
 )
 
 func TestMain(m *testing.M) {

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/extsort"
+	"github.com/chessmill/chessmill/internal/sys/extsort"
 )
 
 // Options set the resources of an audit. The zero value works, and none changes the report.

@@ -16,8 +16,8 @@ import (
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/audit"
-	"github.com/chessmill/chessmill/internal/fixture"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/extsort"
+	"github.com/chessmill/chessmill/internal/sys/extsort"
 )
 
 // A position's record is a hash that spreads the sort, the whole position so

@@ -9,7 +9,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/extsort"
+	"github.com/chessmill/chessmill/internal/sys/extsort"
 )
 
 const exampleCount = 4

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/internal/audit"
-	"github.com/chessmill/chessmill/internal/report"
+	"github.com/chessmill/chessmill/internal/pages/report"
 )
 
 type auditCommand struct {

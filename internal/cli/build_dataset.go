@@ -15,8 +15,8 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/positions"
-	"github.com/chessmill/chessmill/internal/sample"
+	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/internal/unexported"
 	"github.com/chessmill/chessmill/pgn"
 )

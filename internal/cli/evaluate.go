@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/report"
+	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )

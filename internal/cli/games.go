@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset/filter"
-	"github.com/chessmill/chessmill/internal/feed"
+	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/input"
-	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/internal/engine/mine"
-	"github.com/chessmill/chessmill/internal/logfile"
+	"github.com/chessmill/chessmill/internal/sys/logfile"
 )
 
 type labelCommand struct {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/lines"
+	"github.com/chessmill/chessmill/internal/collections"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 )
 
 // standardOutput is the OUTPUT that stands for it.
@@ -24,7 +24,7 @@ const standardOutput = "-"
 // programs that they are modelled on do.
 type lineJob struct {
 	app   *app
-	input lines.Input
+	input collections.Input
 	out   io.Writer
 	files []*atomicfile.File
 	held  *strings.Builder // what --json keeps from standard output
@@ -41,7 +41,7 @@ func lineToolArgs(usage string) cobra.PositionalArgs {
 	}
 }
 
-func lineSortFlags(cmd *cobra.Command, in *lines.Input) {
+func lineSortFlags(cmd *cobra.Command, in *collections.Input) {
 	threadsFlag(cmd, &in.Threads)
 	memoryFlag(cmd, &in.Memory)
 	cmd.Flags().StringVar(&in.TempDir, "temp-dir", "", "`folder` for what does not fit in memory (default: the output's)")
@@ -54,7 +54,7 @@ func isFileOutput(path string) bool {
 }
 
 // startLineJob returns a job whose discard must be deferred.
-func (a *app) startLineJob(in lines.Input, input, output string) (job *lineJob, err error) {
+func (a *app) startLineJob(in collections.Input, input, output string) (job *lineJob, err error) {
 	if input == output && input != standardOutput {
 		return nil, usagef("%s is both input and output; choose another name for the output", input)
 	}
@@ -124,7 +124,7 @@ func (j *lineJob) finish(err error, counts map[string]any) error {
 
 // runLineTool runs a tool on the arguments INPUT [OUTPUT]. What the tool counts
 // is called unit.
-func (a *app) runLineTool(in lines.Input, args []string, unit string, tool func(io.Writer, lines.Input) (int64, error)) error {
+func (a *app) runLineTool(in collections.Input, args []string, unit string, tool func(io.Writer, collections.Input) (int64, error)) error {
 	output := standardOutput
 	if len(args) > 1 {
 		output = args[1]

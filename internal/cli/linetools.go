@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/lines"
+	"github.com/chessmill/chessmill/internal/collections"
 )
 
 func newLine2PGNCommand(a *app) *cobra.Command {
-	var in lines.Input
+	var in collections.Input
 	cmd := &cobra.Command{
 		Use:   "line2pgn INPUT OUTPUT",
 		Short: "Turn one game a line back into PGN",
@@ -17,8 +17,8 @@ func newLine2PGNCommand(a *app) *cobra.Command {
   grep 'Harbour Open' games.lpgn | chessmill line2pgn - harbour.pgn`,
 		Args: lineToolArgs("INPUT OUTPUT"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runLineTool(in, args, "games", func(w io.Writer, in lines.Input) (int64, error) {
-				return lines.ToPGN(cmd.Context(), w, in)
+			return a.runLineTool(in, args, "games", func(w io.Writer, in collections.Input) (int64, error) {
+				return collections.ToPGN(cmd.Context(), w, in)
 			})
 		},
 	}
@@ -35,8 +35,8 @@ func newTournamentsCommand(a *app) *cobra.Command {
   chessmill tournaments -b games.lpgn whitelist.txt`,
 		Args: lineToolArgs("INPUT [OUTPUT]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runLineTool(lines.Input{}, args, "tournaments", func(w io.Writer, in lines.Input) (int64, error) {
-				return lines.Tournaments(cmd.Context(), w, in, asList)
+			return a.runLineTool(collections.Input{}, args, "tournaments", func(w io.Writer, in collections.Input) (int64, error) {
+				return collections.Tournaments(cmd.Context(), w, in, asList)
 			})
 		},
 	}
@@ -45,8 +45,8 @@ func newTournamentsCommand(a *app) *cobra.Command {
 }
 
 func newPlayersCommand(a *app) *cobra.Command {
-	var in lines.Input
-	var opts lines.PlayerOptions
+	var in collections.Input
+	var opts collections.PlayerOptions
 	cmd := &cobra.Command{
 		Use:   "players [flags] INPUT [OUTPUT]",
 		Short: "List the players of a PGN or .lpgn file",
@@ -55,8 +55,8 @@ func newPlayersCommand(a *app) *cobra.Command {
   chessmill players -b -d games.lpgn spellings.txt`,
 		Args: lineToolArgs("INPUT [OUTPUT]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runLineTool(in, args, "players", func(w io.Writer, in lines.Input) (int64, error) {
-				return lines.Players(cmd.Context(), w, in, opts)
+			return a.runLineTool(in, args, "players", func(w io.Writer, in collections.Input) (int64, error) {
+				return collections.Players(cmd.Context(), w, in, opts)
 			})
 		},
 	}
@@ -67,7 +67,7 @@ func newPlayersCommand(a *app) *cobra.Command {
 }
 
 func newWordsearchCommand(a *app) *cobra.Command {
-	var in lines.Input
+	var in collections.Input
 	var ignoreCase bool
 	cmd := &cobra.Command{
 		Use:   "wordsearch [flags] WORD INPUT [OUTPUT]",
@@ -79,8 +79,8 @@ A word ends at a space, tab, comma, quote or @, but not at a hyphen.`,
   chessmill wordsearch -i 'wijk aan zee' games.lpgn | chessmill tournaments -`,
 		Args: lineToolArgs("WORD INPUT [OUTPUT]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runLineTool(in, args[1:], "found", func(w io.Writer, in lines.Input) (int64, error) {
-				return lines.Search(cmd.Context(), w, in, args[0], ignoreCase)
+			return a.runLineTool(in, args[1:], "found", func(w io.Writer, in collections.Input) (int64, error) {
+				return collections.Search(cmd.Context(), w, in, args[0], ignoreCase)
 			})
 		},
 	}

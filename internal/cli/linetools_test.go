@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 // TestLineToolsMatchTheOriginals runs the commands of testdata/lines/cases.tsv.

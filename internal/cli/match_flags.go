@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/internal/atomicfile"
 	"github.com/chessmill/chessmill/internal/engine/match"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/pgn"
 )
 

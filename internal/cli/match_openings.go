@@ -10,8 +10,8 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/book"
 	"github.com/chessmill/chessmill/internal/engine/match"
-	"github.com/chessmill/chessmill/internal/feed"
-	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/formats/positions"
 	"github.com/chessmill/chessmill/pgn"
 )
 

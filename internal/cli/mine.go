@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/internal/engine/mine"
-	"github.com/chessmill/chessmill/internal/logfile"
-	"github.com/chessmill/chessmill/internal/report"
+	"github.com/chessmill/chessmill/internal/pages/report"
+	"github.com/chessmill/chessmill/internal/sys/logfile"
 )
 
 type mineCommand struct {

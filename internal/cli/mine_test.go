@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chessmill/chessmill/internal/sample"
-	"github.com/chessmill/chessmill/internal/testenv"
-	"github.com/chessmill/chessmill/internal/ucitest"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/dev/ucitest"
+	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/pgn"
 )
 

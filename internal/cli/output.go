@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chessmill/chessmill/internal/report"
+	"github.com/chessmill/chessmill/internal/pages/report"
 )
 
 // result prints a command's result: value as JSON with --json, else what text writes.

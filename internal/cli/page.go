@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/report"
+	"github.com/chessmill/chessmill/internal/pages/report"
 )
 
 // pageFlags are --html and its --force.

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/lines"
+	"github.com/chessmill/chessmill/internal/collections"
 )
 
 type pgn2lineFlags struct {
-	lines.Options
-	input                        lines.Input
+	collections.Options
+	input                        collections.Input
 	withPGN                      bool
 	whitelist, blacklist, fixups string
 }
@@ -115,7 +115,7 @@ func (f *pgn2lineFlags) run(a *app, cmd *cobra.Command, input, output string) er
 	if err := f.addSideFiles(job, output); err != nil {
 		return err
 	}
-	sum, err := lines.FromPGN(cmd.Context(), job.out, job.input, f.Options)
+	sum, err := collections.FromPGN(cmd.Context(), job.out, job.input, f.Options)
 	counts := map[string]any{
 		"read": sum.Read, "written": sum.Written, "duplicates": sum.Duplicates, "filtered": sum.Filtered, "no_movetext": sum.NoMovetext,
 	}
@@ -129,12 +129,12 @@ func (f *pgn2lineFlags) run(a *app, cmd *cobra.Command, input, output string) er
 
 func (f *pgn2lineFlags) readLists() (err error) {
 	if f.whitelist != "" {
-		f.Keep, err = lines.ReadList(f.whitelist)
+		f.Keep, err = collections.ReadList(f.whitelist)
 	} else if f.blacklist != "" {
-		f.Drop, err = lines.ReadList(f.blacklist)
+		f.Drop, err = collections.ReadList(f.blacklist)
 	}
 	if f.fixups != "" && err == nil {
-		f.Fixups, err = lines.ReadFixups(f.fixups)
+		f.Fixups, err = collections.ReadFixups(f.fixups)
 	}
 	return err
 }

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/internal/atomicfile"
 	"github.com/chessmill/chessmill/internal/engine/play"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/pgn"
 )
 

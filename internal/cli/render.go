@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/diagram"
+	"github.com/chessmill/chessmill/internal/pages/diagram"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 )
 
 var renderFormats = map[string]func(*diagram.Picture, io.Writer) error{

@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/atomicfile"
 	"github.com/chessmill/chessmill/internal/engine/mine"
-	"github.com/chessmill/chessmill/internal/input"
-	"github.com/chessmill/chessmill/internal/logfile"
-	"github.com/chessmill/chessmill/internal/report"
-	"github.com/chessmill/chessmill/internal/sample"
+	"github.com/chessmill/chessmill/internal/loop/sample"
+	"github.com/chessmill/chessmill/internal/pages/report"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/logfile"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )

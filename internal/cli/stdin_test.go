@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 func TestOneInterruptEndsTheWaitForASilentPipe(t *testing.T) {

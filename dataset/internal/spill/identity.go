@@ -15,7 +15,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/table"
-	"github.com/chessmill/chessmill/internal/positions"
+	"github.com/chessmill/chessmill/internal/formats/positions"
 	"github.com/chessmill/chessmill/pgn"
 )
 

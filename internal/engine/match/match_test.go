@@ -14,9 +14,9 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/dev/ucitest"
 	"github.com/chessmill/chessmill/internal/engine/ending"
 	"github.com/chessmill/chessmill/internal/engine/server"
-	"github.com/chessmill/chessmill/internal/ucitest"
 	"github.com/chessmill/chessmill/pgn"
 )
 

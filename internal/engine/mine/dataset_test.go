@@ -16,8 +16,8 @@ import (
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/testenv"
-	"github.com/chessmill/chessmill/internal/ucitest"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/dev/ucitest"
 )
 
 func buildDataset(t *testing.T, games string, change func(*build.Options)) string {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/chessmill/chessmill/internal/dirlock"
+	"github.com/chessmill/chessmill/internal/sys/dirlock"
 )
 
 // flushInterval bounds both the work that a kill can lose and the rate of syncs.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/input"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 const mineKind = "mine"

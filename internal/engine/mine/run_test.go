@@ -16,8 +16,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/testenv"
-	"github.com/chessmill/chessmill/internal/ucitest"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/dev/ucitest"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/atomicfile"
-	"github.com/chessmill/chessmill/internal/logfile"
-	"github.com/chessmill/chessmill/internal/stage"
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/logfile"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // What the staged forms of mining and labelling share.

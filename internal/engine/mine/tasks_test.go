@@ -9,8 +9,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/internal/stage"
-	"github.com/chessmill/chessmill/internal/ucitest"
+	"github.com/chessmill/chessmill/internal/dev/ucitest"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 func openWork(t *testing.T, dir string) (*stage.Work, stage.Job) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/book"
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 // writeBook writes a Polyglot book for the start position, with weights 30, 20 and so on.

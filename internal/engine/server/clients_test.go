@@ -9,7 +9,7 @@ import (
 	"github.com/corentings/chess/v2"
 	"github.com/corentings/chess/v2/uci"
 
-	"github.com/chessmill/chessmill/internal/testenv"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 const beEngine = "CHESSMILL_TEST_BE_ENGINE"

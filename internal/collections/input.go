@@ -1,0 +1,195 @@
+package collections
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/chessmill/chessmill/internal/sys/input"
+)
+
+// Input says what a tool reads, and with what resources. Only Paths is needed.
+type Input struct {
+	// Paths are files, folders, or "-" for Stdin. Compression is undone.
+	Paths []string
+	Stdin io.Reader
+	// Listed says that Paths are text files that list the paths to read, one a
+	// line. A listed file that cannot be opened is skipped with a warning.
+	Listed bool
+	// Outputs are the files that the caller will replace. It is an error for
+	// one of them to be among the files read.
+	Outputs []string
+
+	// Threads defaults to the number of cores. Each needs 16 MiB of Memory, or
+	// fewer are used.
+	Threads int
+	// Memory bounds the tools that sort, in bytes. The default is 1 GiB.
+	Memory int64
+	// TempDir takes what does not fit in Memory. The default is the system's
+	// place for temporary files.
+	TempDir string
+
+	// Progress and Warn may be nil. Each is called by one goroutine at a time.
+	// Progress counts bytes, and its total is 0 if it is unknown.
+	Progress func(stage string, done, total int64)
+	Warn     func(message string)
+
+	chunkSize int // tests make it tiny
+}
+
+func (in Input) withDefaults() Input {
+	if in.Threads <= 0 {
+		in.Threads = runtime.GOMAXPROCS(0)
+	}
+	if in.Memory <= 0 {
+		in.Memory = 1 << 30
+	}
+	if in.Progress == nil {
+		in.Progress = func(string, int64, int64) {}
+	}
+	if in.Warn == nil {
+		in.Warn = func(string) {}
+	}
+	in.chunkSize = cmp.Or(in.chunkSize, defaultChunkSize)
+	threadCost := 64 * int64(in.chunkSize) // its chunk, and its buffers in the sorts
+	in.Threads = int(min(int64(in.Threads), max(in.Memory/threadCost, 1)))
+	return in
+}
+
+// The kinds of file that a tool takes from a folder or an archive.
+var (
+	wantPGN   = []input.Kind{input.PGN}
+	wantLines = []input.Kind{input.Lines}
+	wantGames = []input.Kind{input.PGN, input.Lines}
+)
+
+// open finds the files to read. The result must be closed.
+func (in Input) open(ctx context.Context, want []input.Kind) (*texts, error) {
+	t := &texts{Input: in.withDefaults()}
+	if t.Stdin != nil && slices.Contains(t.Paths, input.Stdin) {
+		t.Stdin, t.stopStdin = interruptible(ctx, t.Stdin)
+	}
+	err := t.find(want)
+	if err == nil {
+		err = t.checkOutputs(want)
+	}
+	if err != nil {
+		t.close()
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	t.total = input.TotalSize(t.sources)
+	return t, nil
+}
+
+func (t *texts) find(want []input.Kind) error {
+	for _, path := range t.Paths {
+		add := t.add
+		if t.Listed {
+			add = t.addListed
+		}
+		if err := add(path, want); err != nil {
+			return err
+		}
+	}
+	if len(t.sources) == 0 {
+		return errors.New("no input was given")
+	}
+	return nil
+}
+
+func (t *texts) add(path string, want []input.Kind) error {
+	passOver := func(name string) { t.Warn(name + " is passed over: it is not the kind of file that this tool reads") }
+	sources, err := input.List([]string{path}, t.Stdin, passOver)
+	if err != nil {
+		return err
+	}
+	before := len(t.sources)
+	for _, s := range sources {
+		switch named := s.Path == path && s.Member == ""; {
+		case s.Kind == input.Dataset:
+			return fmt.Errorf("%s is a dataset; this tool reads games as text", path)
+		case slices.Contains(want, s.Kind), named && s.Kind == input.Unknown:
+		case !named:
+			passOver(s.Name())
+			continue
+		case s.Size > 0:
+			t.Warn(fmt.Sprintf("%s looks like %s, but this tool reads %s", path, s.Kind, want[0]))
+		}
+		t.sources = append(t.sources, s)
+	}
+	if len(t.sources) == before {
+		return fmt.Errorf("%s holds no %s files", path, want[0])
+	}
+	return nil
+}
+
+func (t *texts) addListed(list string, want []input.Kind) error {
+	entries, err := readEntries(list, t.Stdin)
+	if err != nil {
+		return err
+	}
+	before := len(t.sources)
+	for _, entry := range entries {
+		path := trim([]byte(entry.text))
+		if _, err := os.Stat(string(path)); err != nil {
+			path = bytes.Trim(path, `"`) // as Windows' "Copy as path" gives it
+		}
+		if err := t.add(string(path), want); err != nil {
+			t.Warn(fmt.Sprintf("%s:%d: skipped: %v", list, entry.line, err))
+		}
+	}
+	if len(t.sources) == before {
+		return fmt.Errorf("%s lists no file that can be read; it should hold one path a line, relative to the working directory", list)
+	}
+	return nil
+}
+
+func (t *texts) checkOutputs(want []input.Kind) error {
+	paths := slices.Clone(t.Paths)
+	for _, s := range t.sources {
+		paths = append(paths, s.Path)
+	}
+	for _, output := range t.Outputs {
+		existing, err := os.Stat(output)
+		if err != nil || !existing.Mode().IsRegular() {
+			continue
+		}
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil && os.SameFile(info, existing) {
+				return fmt.Errorf("%s is both input and output; choose another name for the output", output)
+			}
+		}
+		if existing.Size() > 0 && t.looksSwapped(output, want) {
+			return fmt.Errorf("%s holds what this tool reads and %s does not, so it is not replaced; give the input first", output, t.Paths[0])
+		}
+	}
+	return nil
+}
+
+// looksSwapped reports whether games would be replaced by the nothing that a
+// tool makes of the other format.
+func (t *texts) looksSwapped(output string, want []input.Kind) bool {
+	if s := t.sources[0]; len(t.sources) > 1 || slices.Contains(want, s.Kind) || !slices.Contains(wantGames, s.Kind) || s.Size == 0 {
+		return false
+	}
+	old, err := input.List([]string{output}, nil, nil)
+	return err == nil && slices.Contains(want, old[0].Kind)
+}
+
+// interruptible lets a cancelled ctx end a read that waits for a silent pipe.
+func interruptible(ctx context.Context, r io.Reader) (_ io.Reader, stop func()) {
+	out, in := io.Pipe()
+	ctx, stop = context.WithCancel(ctx)
+	context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	return out, stop
+}

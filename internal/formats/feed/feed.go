@@ -1,0 +1,165 @@
+// Package feed reads games and position records on every core, applies the game
+// filters, and hands what passes to its caller's workers.
+//
+// The threads take turns at cutting the next chunk off the input, and each then
+// parses its own. Memory is thus one chunk a thread, whatever the input.
+package feed
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/turnstile"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// Options say how to read. Every field may be left out.
+type Options struct {
+	Threads int            // 0 means every core
+	Filter  *filter.Filter // its game filters are applied; those for positions are the caller's
+	Scores  positions.Options
+	Strict  bool // the first fault ends the run, as its error
+	Hash    bool // fill in Summary.SHA256
+
+	// Each of these is called by one goroutine at a time.
+	Progress func(stage string, done, total int64)
+	Fault    func(*pgn.Fault) error // in input order
+	Note     func(text string)      // says how a list of positions is read
+	Warn     func(text string)
+}
+
+// A Worker is what one thread does with the input. Its functions get the index
+// of the piece, which with Offset gives a game's place in the whole input, and
+// must copy what they keep. Input that it has no function for is an error.
+type Worker struct {
+	Game   func(piece int, g *pgn.Game) error
+	Record func(piece int, r *positions.Record) error
+	// InOrder, if set, is called after each chunk, once it has been called for
+	// all earlier chunks. It is the place to write what Game has prepared.
+	InOrder func() error
+}
+
+// A Summary counts games and records alike. Read is Kept plus all of Skipped.
+type Summary struct {
+	Read    int64            `json:"read"`
+	Kept    int64            `json:"kept"`
+	Skipped map[string]int64 `json:"skipped"` // by the reason of a fault or the name of a filter
+	// SHA256 has the hash of each piece's raw bytes. It is "" for a range, and
+	// from the piece on in which the filter's MaxGames ended the reading.
+	SHA256 []string `json:"-"`
+}
+
+// Run reads the pieces. It calls newWorker once for each thread before it starts.
+func Run(ctx context.Context, pieces []Piece, opts Options, newWorker func() Worker) (Summary, error) {
+	r := newRun(pieces, opts)
+	threads := make([]*thread, cmp.Or(max(opts.Threads, 0), runtime.GOMAXPROCS(0)))
+	for i := range threads {
+		threads[i] = newThread(r, newWorker())
+	}
+	if err := r.checkKinds(threads[0].worker); err != nil {
+		return Summary{}, err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	for _, t := range threads {
+		group.Go(func() error { return t.work(ctx) })
+	}
+	err := group.Wait()
+	r.supply.close()
+	if err != nil {
+		return Summary{}, err
+	}
+	return r.conclude(threads)
+}
+
+// Games is Run for a caller that wants the games one at a time, in input order.
+// They are its own to keep.
+func Games(ctx context.Context, pieces []Piece, opts Options, take func(piece int, g *pgn.Game) error) (Summary, error) {
+	return Run(ctx, pieces, opts, func() Worker {
+		var games []*pgn.Game
+		var piece int
+		return Worker{
+			Game: func(p int, g *pgn.Game) error {
+				games, piece = append(games, g.Clone()), p
+				return nil
+			},
+			InOrder: func() error {
+				for _, g := range games {
+					if err := take(piece, g); err != nil {
+						return err
+					}
+				}
+				games = games[:0]
+				return nil
+			},
+		}
+	})
+}
+
+// A run is what the threads share.
+type run struct {
+	Options
+	pieces []Piece
+	supply supply
+	limit  limit
+	order  turnstile.Turnstile
+
+	mu     sync.Mutex
+	read   []int64           // by piece
+	checks []positions.Check // by piece
+}
+
+func newRun(pieces []Piece, opts Options) *run {
+	if opts.Filter == nil {
+		opts.Filter = new(filter.Filter)
+	}
+	r := &run{Options: opts, pieces: pieces, read: make([]int64, len(pieces)), checks: make([]positions.Check, len(pieces))}
+	r.supply.start(pieces, &r.Options)
+	r.limit.most, r.limit.piece = opts.Filter.Options().MaxGames, len(pieces)
+	return r
+}
+
+func (r *run) checkKinds(w Worker) error {
+	for _, p := range r.pieces {
+		switch {
+		case p.Kind == input.Dataset:
+			return fmt.Errorf("%s is a dataset, which this command cannot take as input", p.Name())
+		case p.Kind == input.Positions && w.Record == nil:
+			return fmt.Errorf("%s holds positions, not games; build-dataset reads those", p.Name())
+		case p.Kind != input.Positions && w.Game == nil:
+			return fmt.Errorf("%s is not a list of positions", p.Name())
+		}
+	}
+	return nil
+}
+
+func (r *run) conclude(threads []*thread) (Summary, error) {
+	summary := Summary{Skipped: map[string]int64{}, SHA256: r.supply.hashes}
+	clear(summary.SHA256[r.limit.piece:])
+	for _, t := range threads {
+		summary.Read += t.total.read
+		summary.Kept += t.total.kept
+		for reason, n := range t.skipped {
+			summary.Skipped[reason] += n
+		}
+	}
+	for i, p := range r.pieces {
+		if p.Kind == input.Unknown && p.End == 0 && r.read[i] == 0 && i < r.limit.piece {
+			return Summary{}, fmt.Errorf("%s holds no games or positions; expected PGN, .lpgn, FEN, EPD or CSV", p.Name())
+		}
+		if format := r.supply.formats[i]; format != nil && r.Warn != nil {
+			for _, warning := range r.checks[i].Warnings(format) {
+				r.Warn(p.Name() + ": " + warning)
+			}
+		}
+	}
+	return summary, nil
+}

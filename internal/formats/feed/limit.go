@@ -1,0 +1,32 @@
+package feed
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/chessmill/chessmill/internal/sys/turnstile"
+)
+
+// A limit shares out --max-games among the chunks, in input order.
+type limit struct {
+	most    int // 0 for no limit
+	order   turnstile.Turnstile
+	taken   int64
+	reached atomic.Bool
+	piece   int // in which it was reached
+}
+
+// claim takes a chunk's games into account, and returns how many were still
+// wanted before it.
+func (l *limit) claim(ctx context.Context, j job, games int64) (int64, error) {
+	if err := l.order.Wait(ctx, j.ticket); err != nil {
+		return 0, err
+	}
+	defer l.order.Pass(j.ticket)
+	wanted := int64(l.most) - l.taken
+	if l.taken += games; wanted > 0 && games >= wanted {
+		l.piece = j.piece
+		l.reached.Store(true)
+	}
+	return wanted, nil
+}

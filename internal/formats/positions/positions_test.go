@@ -1,0 +1,159 @@
+package positions
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/sys/input"
+)
+
+// In the tests' files, $w and $b stand for a FEN with White or Black to move,
+// and $W and $B for its first four fields. White is a rook up.
+var fens = strings.NewReplacer(
+	"$w", "4k3/8/8/8/8/8/8/R3K3 w Q - 3 40", "$b", "4k3/8/8/8/8/8/8/R3K3 b Q - 3 40",
+	"$W", "4k3/8/8/8/8/8/8/R3K3 w Q -", "$B", "4k3/8/8/8/8/8/8/R3K3 b Q -",
+)
+
+func describe(r *Record) string {
+	text := fmt.Sprintf("%d", r.Position.Ply())
+	if r.Eval != board.NoScore {
+		text += " " + r.Eval.String()
+	}
+	if r.Value >= 0 {
+		text += fmt.Sprintf(" %v %v", r.Value, r.Result)
+	}
+	if r.Best != board.NoMove {
+		text += " best " + r.Best.UCI(false)
+	}
+	if r.Move != board.NoMove {
+		text += " move " + r.Move.UCI(false)
+	}
+	if len(r.Solution) > 0 {
+		text += fmt.Sprintf(" of %d rated %d", len(r.Solution), r.Rating)
+	}
+	return text
+}
+
+func read(text string, opts Options) (records string, format *Format, warnings []string) {
+	chunk := &input.Chunk{Text: []byte(fens.Replace(text)), Line: 1}
+	format = Detect(chunk, opts)
+	var check Check
+	var all []string
+	for r, fault := range format.Records(chunk) {
+		if fault != nil {
+			all = append(all, fmt.Sprintf("%s@%d", fault.Reason, fault.Line))
+			continue
+		}
+		check.Add(r)
+		all = append(all, describe(r))
+	}
+	return strings.Join(all, ", "), format, check.Warnings(format)
+}
+
+var files = []struct{ name, text, want string }{
+	{"FENs", "\ufeffMy positions\n\n$w\r\n# a remark, $w\n$B\n\"$b\"\n2. $w\x00\n\x1a", "78, 1, 79, 78"},
+	{"bad FENs", "8/8/8/8/8/8/8 w - -\n$w\n8/8/8/8/8/8/8/8 w - - 0 1\nhello", "bad_position@1, 78, bad_position@3, bad_position@4"},
+	{"EPD", `$W bm Ra8+ Ra7; id "a; bm Kd1"; c9 "1/2-1/2";` + "\n$B ce -500; sm Kd7; fmvn 6; hmvc 0; c0 \"a \\\"; ce 1\";", "0 0.5 1/2-1/2 best a1a8, 11 5.00 move e8d7"},
+	{"EPD mates", "$W ce 31998;\n$B ce -31997;\n$W ce 32764;\n$B dm 4;\n$W ce 30000", "0 #2, 1 #3, 0 #2, 1 #-4, 0 300.00"},
+	{"EPD with other things in c9", `$W c9 "a1a2 a1a3";` + "\n$w ;D1 20 ;D2 400", "0, 78"},
+	{"EPD faults", "$W bm Qd1;\n$W ce high;\n$W id \"x\";\n$w 35", "illegal_move@1, unreadable@2, 0, unreadable@4"},
+	{"bars", "$w | 35 | 1.0\n$b|-7|0.5\n$b | | 0\n$w | 1 | 0.25", "78 0.35 1 1-0, 79 -0.07 0.5 1/2-1/2, 79 0 0-1, 78 0.01 0.25 *"},
+	{"bars with level scores", "$w | 0 | 1\n$w | 1 | 0", "78 0.00 1 1-0, 78 0.01 0 0-1"},
+	{"brackets", "$w [1.0] 35\n$B [0.5] -7", "78 0.35 1 1-0, 1 -0.07 0.5 1/2-1/2"},
+	{"result after the FEN", "$w 1-0\n$B \"0-1\";", "78 1 1-0, 1 0 0-1"},
+	{"CSV", "FEN,Evaluation\n$w,+36\n$b,#-7\n$b,\ufeff−68\n$b,NaN\n,\nFEN,Evaluation\n$w,M3\n$w,99999", "78 0.36, 79 #-7, 79 -0.68, 79, 78 #3, 78 300.00"},
+	{"CSV faults", "fen,eval\n$w,1\n$w,0,35\n$w,high\n$w,\"1,234\"\n,5\n$w,2", "78 0.01, unreadable@3, unreadable@4, unreadable@5, bad_position@6, 78 0.02"},
+	{"spreadsheet", "sep=;\nScores, 2024;;\n\n;Result;\"Fen\";Best move;Eval (cp)\n7;0,5;\"$w\";Ra2;12,0", "78 0.12 0.5 1/2-1/2 best a1a2"},
+	{"title without header", "Positions, part 2\n$w,35", "78 0.35"},
+	{"TSV", "id\tfen\trating\tscore\twinner\n\t$b\t1500\t-20\tBlack", "79 -0.20 0 0-1"},
+	{"no header", "17,$w,1-0,250,a1a2\n18,$b,0-1,-3,e8d8", "78 2.50 1 1-0 best a1a2, 79 -0.03 0 0-1 best e8d8"},
+	{"labels first", "1,-35,1,$w\n2,-70,0,$w", "78 -0.35 1 1-0, 78 -0.70 0 0-1"},
+	{"row numbers", "1,$w\n2,$w", "78, 78"},
+	{"pasted", "```\n4k3/8/8/8/8/8/8/R3K3 w – – c9 “1–0”;\n```", "0 1 1-0"},
+	{"thousands", "fen;cp\n$w;1.234\n$w;234", "unreadable@2, 78 2.34"},
+	{"ratings", "A;$b;e8d8 a1a8;1.852\nB;$b;e8d8 a1a8;1852.0\nC;$b;e8d8 a1a8;high", "80 best a1a8 of 1 rated 1852, 80 best a1a8 of 1 rated 1852, unreadable@3"},
+	{"columns that are no labels", "fen,rating,moves\n$w,1500,41", "78"},
+	{"signed results", "fen,result\n$w,0\n$w,-1\n$w,1", "78 0.5 1/2-1/2, 78 0 0-1, 78 1 1-0"},
+	{"score that is a result", "fen,score\n$w,1-0\n$w,1/2-1/2", "78 1 1-0, 78 0.5 1/2-1/2"},
+	{"mate column", "fen,line,depth,cp,mate\n$W,a1a2 e8e7,20,35,\n$B,e8e7,20,,7.0", "0 0.35 best a1a2, 1 #7 best e8e7"},
+	{"mated", "fen,eval\nR3k3/8/4K3/8/8/8/8/8 b - - 0 1,#+0\nR3k3/8/4K3/8/8/8/8/8 b - - 0 1,#0", "1 #0, 1 #0"},
+	{"cells of several lines", "fen,note,eval\n$w,\"a, \"\"b\"\",\nc\",5\n$w,5\" disk,6\n$w,,7\n$w,,x", "78 0.05, 78 0.06, 78 0.07, unreadable@6"},
+	{"puzzles", "00008,$b,e8d8 a1a8 d8d7,1852,74,97,1444,short,url\n00009,$b,e8d8 a1b8,1,1,1,1,short,url", "80 best a1a8 of 2 rated 1852, illegal_move@2"},
+	{"puzzles with a header", "PuzzleId,FEN,Moves,Rating,Themes\nA,$b,e8d8 a1a8,400,x\nB,$b,,400,x", "80 best a1a8 of 1 rated 400, unreadable@3"},
+}
+
+func TestFormats(t *testing.T) {
+	for _, c := range files {
+		if got, _, _ := read(c.text, Options{}); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestOptionsAndDescription(t *testing.T) {
+	for _, c := range []struct {
+		text            string
+		opts            Options
+		want, described string
+	}{
+		{"fen,eval\n$b,35", Options{}, "79 0.35", `column "eval" is read as centipawns for White`},
+		{"$b,0.35e1", Options{ScoreView: Mover, ScoreUnit: Pawns}, "79 -3.50", "column 2 is read as pawns for the side to move"},
+		{"$B ce 35;", Options{}, "1 -0.35", "ce is read as centipawns for the side to move"},
+		{"$B ce 35;", Options{ScoreView: White}, "1 0.35", "ce is read as centipawns for White"},
+		{"$b,1\n$b,0\n$b,1-0", Options{ResultView: Mover, ResultScale: Signed}, "79 0 0-1, 79 0.5 1/2-1/2, 79 1 1-0",
+			"column 2 is the result, 1, 0 or -1 for the side to move"},
+	} {
+		if got, format, _ := read(c.text, c.opts); got != c.want || format.Describe() != c.described {
+			t.Errorf("%q: got %s (%s), want %s (%s)", c.text, got, format.Describe(), c.want, c.described)
+		}
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	for rows, want := range map[string]string{
+		"$w,500\n$b,500\n":       "",
+		"$w,500\n$b,-500\n":      "--score-view mover",
+		"$w,-500\n$b,-500\n":     "100% of the scores run against the material",
+		"$w,5.2\n$b,4.9\n":       "--score-unit pawns",
+		"$w,1\n$b,0\n":           "--result-view mover",
+		"$W ce 500\n$B ce 500\n": "--score-view white",
+	} {
+		_, _, warnings := read(strings.Repeat(rows, 10), Options{})
+		if got := strings.Join(warnings, "\n"); len(warnings) != min(len(want), 1) || !strings.Contains(got, want) {
+			t.Errorf("%q: got %q, want %q", rows, got, want)
+		}
+	}
+}
+
+// FuzzRecords checks that where a file is cut changes nothing.
+func FuzzRecords(f *testing.F) {
+	for _, c := range files {
+		f.Add([]byte(fens.Replace(c.text)))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var format *Format
+		inChunks := func(size int) (all []string) {
+			cutter := input.Cutter{R: bytes.NewReader(text), Syntax: Syntax, Size: size}
+			for chunk := new(input.Chunk); cutter.Next(chunk) == nil; {
+				if format == nil {
+					format = Detect(chunk, Options{})
+				}
+				for r, fault := range format.Records(chunk) {
+					if fault != nil {
+						all = append(all, fault.Error())
+					} else {
+						all = append(all, fmt.Sprint(r.Line, r.Offset, describe(r)))
+					}
+				}
+			}
+			return all
+		}
+		if want, got := inChunks(len(text)+1), inChunks(5); !slices.Equal(got, want) {
+			t.Errorf("in chunks %q, as a whole %q", got, want)
+		}
+	})
+}

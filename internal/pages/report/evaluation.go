@@ -1,0 +1,116 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/pages/diagram"
+	"github.com/chessmill/chessmill/train"
+)
+
+// Evaluation returns the page of a network's errors on a dataset.
+func Evaluation(title string, e *train.Evaluation) *Page {
+	page := &Page{Title: title}
+	word := "fails to beat"
+	if e.Target.Network < e.Target.Material {
+		word = "beats"
+	}
+	page.Verdict(word == "beats", fmt.Sprintf("On %s %s rows the network %s material: its mean squared error is %.5f against %.5f.",
+		Thousands(e.Target.Rows), e.Split, word, e.Target.Network, e.Target.Material))
+	table := ErrorTable(e)
+	page.Table(table[0], table[1:])
+
+	phases := Chart{Title: "Error by phase", YLabel: "mean squared error"}
+	for _, phase := range e.Phases {
+		phases.Bars = append(phases.Bars, Bar{phase.Name, phase.Target.Network})
+	}
+	page.Charts(phases, calibrationChart("Calibration", e.Calibration))
+
+	if len(e.Worst) > 0 {
+		page.Heading("Worst positions")
+		page.Text("Scores are White's, from 0 to 1.")
+		page.Boards(missDiagrams(e.Worst)...)
+	}
+	return page
+}
+
+// ErrorTable returns a header, then a row for each kind of label and each of its phases.
+func ErrorTable(e *train.Evaluation) [][]string {
+	table := [][]string{{"Against", "Rows", "Network", "Material", "Constant", "Change from material"}}
+	add := func(kind string, of func(train.Errors) train.Losses) {
+		for _, phase := range append([]train.Phase{{Name: "all", Errors: e.Errors}}, e.Phases...) {
+			if l := of(phase.Errors); l.Rows > 0 {
+				table = append(table, []string{
+					kind + ", " + phase.Name, Thousands(l.Rows), fmt.Sprintf("%.5f", l.Network),
+					fmt.Sprintf("%.5f", l.Material), fmt.Sprintf("%.5f", l.Constant), lossChange(l.Network, l.Material),
+				})
+			}
+		}
+	}
+	add("results", func(e train.Errors) train.Losses { return e.Results })
+	add("evals", func(e train.Errors) train.Losses { return e.Evals })
+	if e.Results.Rows > 0 && e.Evals.Rows > 0 {
+		add("target", func(e train.Errors) train.Losses { return e.Target })
+	}
+	return table
+}
+
+func missDiagrams(misses []train.Miss) []Diagram {
+	var diagrams []Diagram
+	for _, miss := range misses {
+		position, err := board.ParseFEN(miss.FEN)
+		if err != nil {
+			continue
+		}
+		labels := fmt.Sprintf("%s to move; result %s", position.Turn(), miss.Result)
+		if miss.Eval != "" {
+			labels += "; eval " + miss.Eval
+		}
+		diagrams = append(diagrams, Diagram{
+			Board:   diagram.Of(&position),
+			Title:   fmt.Sprintf("Network %.2f, target %.2f", miss.Score, miss.Target),
+			Caption: append([]string{labels, miss.FEN}, origin(miss.White, miss.Black, miss.File, miss.Line)...),
+		})
+	}
+	return diagrams
+}
+
+// origin returns the lines of a caption that say where a position comes from.
+func origin(white, black, file string, line int64) []string {
+	var lines []string
+	if white != "" || black != "" {
+		lines = append(lines, white+" – "+black)
+	}
+	if file != "" {
+		lines = append(lines, fmt.Sprintf("%s, line %d", file, line))
+	}
+	return lines
+}
+
+// Puzzles returns the page of a network's puzzle results.
+func Puzzles(title string, r *train.PuzzleResult) *Page {
+	page := &Page{Title: title}
+	page.Text("With no search, the network plays the move after which it scores best. A puzzle is solved if all its moves are right.")
+	table := PuzzleTable(r)
+	page.Table(table[0], table[1:])
+	first, solved := Chart{Title: "First move right", YLabel: "%"}, Chart{Title: "Solved", YLabel: "%"}
+	for i, band := range r.Bands {
+		first.Bars = append(first.Bars, Bar{table[1+i][0], 100 * band.FirstMoveShare})
+		solved.Bars = append(solved.Bars, Bar{table[1+i][0], 100 * band.SolvedShare})
+	}
+	page.Charts(first, solved)
+	return page
+}
+
+// PuzzleTable returns a header, a row for each rating band, and the sum.
+func PuzzleTable(r *train.PuzzleResult) [][]string {
+	table := [][]string{{"Rating", "Puzzles", "First move right", "Solved"}}
+	add := func(name string, c train.PuzzleCounts) {
+		table = append(table, []string{name, Thousands(c.Puzzles), percent(c.FirstMoveShare), percent(c.SolvedShare)})
+	}
+	for _, band := range r.Bands {
+		add(fmt.Sprintf("%d-%d", band.From, band.To), band.PuzzleCounts)
+	}
+	add("all", r.PuzzleCounts)
+	return table
+}

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/internal/audit"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train"
+)
+
+func wantOnPage(t *testing.T, page *Page, texts ...string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "page.html")
+	fixture.Check(t, page.Save(path))
+	document := testenv.Browse(t, path)
+	for _, text := range texts {
+		if !strings.Contains(document, text) {
+			t.Errorf("the page lacks %q", text)
+		}
+	}
+}
+
+func TestPagesOfADatasetAndItsNetwork(t *testing.T) {
+	games := fixture.Games(t, 0, 150)
+	for _, game := range games {
+		game.SetTag("White", testenv.Markup)
+	}
+	dir := fixture.Dataset(t, games)
+	config := train.DefaultConfig()
+	config.Datasets, config.Layers, config.Epochs, config.BatchSize = []string{dir}, []int{16}, 8, 100
+	config.EvalWeight, config.WeightDecay, config.LearningRate = 0, 0, 0.003
+	status, err := train.Run(t.Context(), t.TempDir(), config)
+	fixture.Check(t, err)
+
+	t.Run("training", func(t *testing.T) {
+		status.Config.Datasets = []string{testenv.Markup}
+		wantOnPage(t, Training(status), testenv.Markup, "overfits", "fails to beat material", "8 of 8 epochs", "predicted score", "(best)")
+	})
+	t.Run("evaluation", func(t *testing.T) {
+		net, err := model.Load(status.BestPath())
+		fixture.Check(t, err)
+		e, err := train.Evaluate(t.Context(), net, dir, train.EvaluateOptions{EvalWeight: 0.75, Worst: 4})
+		fixture.Check(t, err)
+		wantOnPage(t, Evaluation("Errors", e), testenv.Markup+" – ", "evals, endgame", e.Worst[3].FEN)
+	})
+	t.Run("puzzles", func(t *testing.T) {
+		counts := train.PuzzleCounts{Puzzles: 1000, FirstMove: 400, Solved: 125, FirstMoveShare: 0.4, SolvedShare: 0.125}
+		result := &train.PuzzleResult{PuzzleCounts: counts, Bands: []train.RatingBand{{From: 800, To: 1199, PuzzleCounts: counts}}}
+		wantOnPage(t, Puzzles(testenv.Markup, result), testenv.Markup, "800-1199", "12.5%")
+	})
+	t.Run("audit", func(t *testing.T) {
+		r, err := audit.Run(t.Context(), fixture.Rewrite(t, dir, func(_ dataset.Shard, _ int, rows *dataset.Batch) { rows.Board[9][5] = 0 }), audit.Options{})
+		fixture.Check(t, err)
+		wantOnPage(t, Audit(r), testenv.Markup+" – ", "Positions (failure)", "train row 9", "Openings", "150 rows")
+	})
+}

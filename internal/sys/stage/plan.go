@@ -1,0 +1,221 @@
+// Package stage runs a long job as phases of repeatable tasks, whose state is
+// a folder of files. One process may run all the tasks, or any number of
+// processes may run one each over a shared file system.
+//
+// A task is finished once its receipt exists. It must write its other output
+// under names of its own, or atomically and with the same bytes every time;
+// then it can be killed, or run twice at once, without harm.
+package stage
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/dirlock"
+)
+
+const planName = "plan.json"
+
+// ErrOtherPlan is wrapped by Plan's error for a folder that holds other work.
+var ErrOtherPlan = errors.New("holds another job")
+
+// Work is a folder with a plan in it.
+type Work struct {
+	Dir string
+	plan
+}
+
+type plan struct {
+	Kind     string          `json:"kind"`
+	Version  string          `json:"version"`
+	Inputs   []fingerprint   `json:"inputs"`
+	Settings json.RawMessage `json:"settings"`
+}
+
+// A fingerprint changes when its file does.
+type fingerprint struct {
+	Path     string `json:"path"`
+	Bytes    int64  `json:"bytes"`
+	Modified int64  `json:"modified"`
+}
+
+func fingerprintOf(path string) (fingerprint, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return fingerprint{}, err
+	}
+	return fingerprint{path, info.Size(), info.ModTime().UnixNano()}, nil
+}
+
+// version tells this program from any other build. The start of an executable
+// holds Go's build id.
+var version = sync.OnceValue(func() string {
+	name := "unknown"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		name = info.Main.Version
+	}
+	path, _ := os.Executable()
+	f, err := os.Open(path)
+	if err != nil {
+		return name
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, 64<<10))
+	return fmt.Sprintf("%s, build %016x", name, xxh3.Hash(start))
+})
+
+// Plan prepares dir for a job of a registered kind. inputs are the files that
+// must not change until it ends. If dir holds the very same plan, its finished
+// tasks are kept; if it holds another, the error wraps ErrOtherPlan.
+func Plan(dir, kind string, inputs []string, settings any) (*Work, error) {
+	w := &Work{Dir: dir, plan: plan{Kind: kind, Version: version()}}
+	for _, path := range inputs {
+		input, err := fingerprintOf(path)
+		if err != nil {
+			return nil, err
+		}
+		w.Inputs = append(w.Inputs, input)
+	}
+	var err error
+	if w.Settings, err = json.Marshal(settings); err != nil {
+		return nil, err
+	}
+
+	var old plan
+	if err = readJSON(w.Path(planName), &old); errors.Is(err, fs.ErrNotExist) {
+		return w, w.create()
+	}
+	if difference := w.differenceFrom(&old); err != nil || difference != "" {
+		return nil, fmt.Errorf("%s %w, with %s; finish that one, delete the folder or name another", dir, ErrOtherPlan, difference)
+	}
+	return w, nil
+}
+
+func (p *plan) differenceFrom(old *plan) string {
+	switch {
+	case p.Kind != old.Kind:
+		return "another command"
+	case p.Version != old.Version:
+		return "another version of chessmill"
+	case !slices.Equal(p.Inputs, old.Inputs):
+		return "other inputs, or inputs that have changed since"
+	case !bytes.Equal(p.Settings, old.Settings):
+		return "other settings"
+	}
+	return ""
+}
+
+// create starts an empty folder. All that is in it is then ours to delete.
+func (w *Work) create() error {
+	if err := os.MkdirAll(w.Dir, 0o777); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(w.Dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if !atomicfile.IsTemp(entry.Name()) && entry.Name() != dirlock.Name {
+			return fmt.Errorf("%s %w's files, such as %s; name a new or empty folder", w.Dir, ErrOtherPlan, entry.Name())
+		}
+	}
+	return writeJSON(w.Path(planName), w.plan)
+}
+
+// CheckOutputs refuses an output within the work folder, which Commit would
+// delete along with the tasks' files. Empty paths stand for no output.
+func CheckOutputs(work string, outputs ...string) error {
+	for _, output := range outputs {
+		if output == "" {
+			continue
+		}
+		if path, err := filepath.Rel(resolve(work), resolve(output)); err == nil && filepath.IsLocal(path) {
+			return fmt.Errorf("%s lies in the work folder %s, which is emptied when the job ends; choose another place for one of them", output, work)
+		}
+	}
+	return nil
+}
+
+// resolve makes a path absolute, and follows the links in the part of it that exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Open reads the plan in dir. It refuses one that another version made, and
+// one whose inputs have changed.
+func Open(dir string) (*Work, error) {
+	w := &Work{Dir: dir}
+	if err := readJSON(w.Path(planName), &w.plan); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s holds no plan; make one with 'chessmill stage plan'", dir)
+	} else if err != nil {
+		return nil, err
+	}
+	if w.Version != version() {
+		return nil, fmt.Errorf("the plan in %s was made by chessmill version %s, and this is %s; use one binary everywhere",
+			dir, w.Version, version())
+	}
+	if w.Committed() {
+		return w, nil
+	}
+	if err := w.CheckInputs(); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// CheckInputs reports an input that has changed since the plan was made.
+func (w *Work) CheckInputs() error {
+	for _, planned := range w.Inputs {
+		if now, _ := fingerprintOf(planned.Path); now != planned {
+			return fmt.Errorf("%s has changed or gone since the plan was made; delete %s and plan again", planned.Path, w.Dir)
+		}
+	}
+	return nil
+}
+
+// Remove deletes a work folder. The plan goes first, so that whatever a kill
+// leaves is never resumed.
+func Remove(dir string) error {
+	_ = os.Remove(filepath.Join(dir, planName))
+	return os.RemoveAll(dir)
+}
+
+// Load decodes the settings that Plan was given.
+func (w *Work) Load(settings any) error { return json.Unmarshal(w.Settings, settings) }
+
+// Path returns the path of a file within the folder.
+func (w *Work) Path(names ...string) string { return filepath.Join(w.Dir, filepath.Join(names...)) }
+
+func readJSON(path string, value any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, value); err != nil {
+		return fmt.Errorf("%s is damaged (%w); delete its job's folder and start again", path, err)
+	}
+	return nil
+}
+
+func writeJSON(path string, value any) error {
+	return atomicfile.Write(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
+}

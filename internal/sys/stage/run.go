@@ -1,0 +1,302 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/chessmill/chessmill/internal/sys/dirlock"
+)
+
+const resultName = "result.json"
+
+// A Job is what a plan stands for.
+type Job interface {
+	// Phase returns phase n, from 0, or nil if there are no more. It is called
+	// only when the earlier phases are finished, so it may read their receipts.
+	Phase(n int) (*Phase, error)
+	// Commit puts the output in place and returns a result for JSON. It must
+	// succeed when called again after it was killed, however late.
+	Commit(ctx context.Context) (result any, err error)
+}
+
+// A Phase is tasks that do not depend on each other.
+type Phase struct {
+	Name  string
+	Tasks int
+	// Run does a task and returns its receipt, a value for JSON.
+	Run func(ctx context.Context, task int, r Resources) (receipt any, err error)
+
+	// AtOnce, if set, says how many tasks should share one process's resources.
+	// Otherwise they run one at a time.
+	AtOnce func(r Resources) int
+	// Activity names the phase in progress reports, as in "writing (rows)", and
+	// Size gives a task's amount in that unit. Both may be left out.
+	Activity string
+	Size     func(task int) int64
+}
+
+// Resources are what a task may use. They never change its result.
+type Resources struct {
+	Threads int
+	Memory  int64
+	// Advance reports that a further part of the task's Size is done.
+	Advance func(amount int64)
+	// Release gives the threads and the memory to the next task. This one may
+	// then only wait for the disk.
+	Release func()
+}
+
+// Progress is told how far a phase is.
+type Progress = func(stage string, done, total int64)
+
+var kinds = map[string]func(*Work) (Job, error){}
+
+// Register says how to make the job for a kind of plan. Call it from init.
+func Register(kind string, open func(*Work) (Job, error)) { kinds[kind] = open }
+
+// Job returns the job that the plan stands for.
+func (w *Work) Job() (Job, error) {
+	open, ok := kinds[w.Kind]
+	if !ok {
+		return nil, fmt.Errorf("%s holds a plan of the unknown kind %q", w.Dir, w.Kind)
+	}
+	return open(w)
+}
+
+func (w *Work) receiptPath(phase string, task int) string {
+	return w.Path(phase, fmt.Sprintf("%06d.json", task))
+}
+
+// Pending lists the tasks of a phase that are not finished.
+func (w *Work) Pending(p *Phase) []int {
+	pending := []int{}
+	if exists(w.Path(p.Name + ".json")) {
+		return pending
+	}
+	for task := range p.Tasks {
+		if !exists(w.receiptPath(p.Name, task)) {
+			pending = append(pending, task)
+		}
+	}
+	return pending
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Receipts returns the receipts of a finished phase, by task.
+func Receipts[T any](w *Work, phase string) ([]T, error) {
+	var receipts []T
+	err := readJSON(w.Path(phase+".json"), &receipts)
+	return receipts, err
+}
+
+// gather joins the receipts of a finished phase in one file, so that thousands
+// of later tasks need not each read thousands.
+func (w *Work) gather(p *Phase) error {
+	path := w.Path(p.Name + ".json")
+	if exists(path) {
+		return nil
+	}
+	receipts := make([]json.RawMessage, p.Tasks)
+	for task := range receipts {
+		if err := readJSON(w.receiptPath(p.Name, task), &receipts[task]); err != nil {
+			return err
+		}
+	}
+	return writeJSON(path, receipts)
+}
+
+// Status is the state of a phase.
+type Status struct {
+	Name    string `json:"name"`
+	Tasks   int    `json:"tasks"`
+	Pending []int  `json:"pending"`
+
+	phase *Phase
+}
+
+// Status lists the phases up to the first that has pending tasks. Later ones
+// are not known before that is finished.
+func (w *Work) Status(job Job) ([]Status, error) {
+	all := []Status{}
+	for n := 0; !w.Committed(); n++ {
+		p, err := job.Phase(n)
+		if p == nil || err != nil {
+			return all, err
+		}
+		if all = append(all, Status{p.Name, p.Tasks, w.Pending(p), p}); len(all[n].Pending) > 0 {
+			break
+		}
+		if err := w.gather(p); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// RunTask runs one task, unless it is finished.
+func (w *Work) RunTask(ctx context.Context, job Job, phase string, task int, r Resources, progress Progress) error {
+	err := w.findAndRun(ctx, job, phase, task, r, progress)
+	if w.Committed() {
+		return nil // a twin did the task, and its files may be gone by now
+	}
+	return err
+}
+
+func (w *Work) findAndRun(ctx context.Context, job Job, phase string, task int, r Resources, progress Progress) error {
+	all, err := w.Status(job)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, s := range all {
+		switch names = append(names, s.Name); {
+		case s.Name != phase:
+		case task < 0 || task >= s.Tasks:
+			return fmt.Errorf("stage %s has %d tasks, counted from 0, so there is no task %d", phase, s.Tasks, task)
+		case slices.Contains(s.Pending, task):
+			r.Advance, r.Release = s.phase.meter(progress, 0, s.phase.size(task)), func() {}
+			return w.run(ctx, s.phase, task, r)
+		default:
+			return nil
+		}
+	}
+	return fmt.Errorf("no stage %q can run yet; the stages so far are %s", phase, strings.Join(names, ", "))
+}
+
+func (w *Work) run(ctx context.Context, p *Phase, task int, r Resources) error {
+	if err := os.MkdirAll(w.Path(p.Name), 0o777); err != nil {
+		return err
+	}
+	receipt, err := p.Run(ctx, task, r)
+	if err != nil {
+		return err
+	}
+	return w.Record(p.Name, task, receipt)
+}
+
+// Record marks a task as finished.
+func (w *Work) Record(phase string, task int, receipt any) error {
+	return writeJSON(w.receiptPath(phase, task), receipt)
+}
+
+func (p *Phase) size(task int) int64 {
+	if p.Size == nil {
+		return 1
+	}
+	return p.Size(task)
+}
+
+// meter returns an Advance function that counts on from done.
+func (p *Phase) meter(progress Progress, done, total int64) func(int64) {
+	if progress == nil {
+		return func(int64) {}
+	}
+	activity := cmp.Or(p.Activity, p.Name)
+	progress(activity, done, total)
+	var advanced atomic.Int64
+	return func(amount int64) { progress(activity, done+advanced.Add(amount), total) }
+}
+
+// RunAll runs every pending task of every phase in this process.
+func (w *Work) RunAll(ctx context.Context, job Job, r Resources, progress Progress) error {
+	for {
+		all, err := w.Status(job)
+		if err != nil || len(all) == 0 || len(all[len(all)-1].Pending) == 0 {
+			return err
+		}
+		if err := w.runPhase(ctx, all[len(all)-1], r, progress); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *Work) runPhase(parent context.Context, s Status, r Resources, progress Progress) error {
+	p, atOnce := s.phase, 1
+	if p.AtOnce != nil {
+		atOnce = max(min(p.AtOnce(r), len(s.Pending)), 1)
+	}
+	var total, left int64
+	for task := range p.Tasks {
+		total += p.size(task)
+	}
+	for _, task := range s.Pending {
+		left += p.size(task)
+	}
+	share := Resources{Threads: (r.Threads + atOnce - 1) / atOnce, Memory: r.Memory / int64(atOnce), Advance: p.meter(progress, total-left, total)}
+
+	group, ctx := errgroup.WithContext(parent)
+	group.SetLimit(3 * atOnce) // or a slow disk would keep any number waiting
+	working := semaphore.NewWeighted(int64(atOnce))
+	for _, task := range s.Pending {
+		if working.Acquire(ctx, 1) != nil {
+			break
+		}
+		group.Go(func() error {
+			r := share
+			r.Release = sync.OnceFunc(func() { working.Release(1) })
+			err := w.run(ctx, p, task, r)
+			if err == nil { // after a failure, no further task may begin
+				r.Release()
+			}
+			return err
+		})
+	}
+	return cmp.Or(group.Wait(), parent.Err())
+}
+
+// Committed reports whether the job has ended.
+func (w *Work) Committed() bool { return exists(w.Path(resultName)) }
+
+// Commit ends a job whose tasks are all finished, and returns its result. Only
+// that and the plan stay in the folder. A repeated call returns the same.
+func (w *Work) Commit(ctx context.Context, job Job) (result json.RawMessage, err error) {
+	unlock, err := dirlock.Wait(ctx, w.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if !w.Committed() {
+		if err := w.commit(ctx, job); err != nil {
+			return nil, err
+		}
+	}
+	entries, _ := os.ReadDir(w.Dir)
+	for _, entry := range entries {
+		if !slices.Contains([]string{planName, resultName, dirlock.Name}, entry.Name()) {
+			_ = os.RemoveAll(w.Path(entry.Name()))
+		}
+	}
+	err = readJSON(w.Path(resultName), &result)
+	return result, err
+}
+
+func (w *Work) commit(ctx context.Context, job Job) error {
+	all, err := w.Status(job)
+	if err != nil {
+		return err
+	}
+	for _, s := range all {
+		if len(s.Pending) > 0 {
+			return fmt.Errorf("%d of the %d tasks of stage %s are not finished; run them first", len(s.Pending), s.Tasks, s.Name)
+		}
+	}
+	result, err := job.Commit(ctx)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w.Path(resultName), result)
+}
