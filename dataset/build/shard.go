@@ -16,7 +16,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
-	"github.com/chessmill/chessmill/internal/sys/turnstile"
+	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
 
 // A chunkMaker is one goroutine's part in writing a shard. The makers take
@@ -60,7 +60,7 @@ type shardFile struct {
 
 	mu    sync.Mutex
 	taken int // chunks, which are written in that order
-	order turnstile.Turnstile
+	order ordered.Turnstile
 }
 
 func workShardPath(work string, s *dataset.Shard) string {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/chessmill/chessmill/internal/sys/turnstile"
+	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
 
 // A chunk is one goroutine's piece of the input and what it makes of it.
@@ -37,7 +37,7 @@ type pipeline struct {
 
 func (p pipeline) run(ctx context.Context, workers int) error {
 	group, ctx := errgroup.WithContext(ctx)
-	var order turnstile.Turnstile
+	var order ordered.Turnstile
 
 	var readLock sync.Mutex
 	var chunks int

@@ -17,7 +17,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/internal/formats/positions"
 	"github.com/chessmill/chessmill/internal/sys/input"
-	"github.com/chessmill/chessmill/internal/sys/turnstile"
+	"github.com/chessmill/chessmill/internal/sys/ordered"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -110,7 +110,7 @@ type run struct {
 	pieces []Piece
 	supply supply
 	limit  limit
-	order  turnstile.Turnstile
+	order  ordered.Turnstile
 
 	mu     sync.Mutex
 	read   []int64           // by piece

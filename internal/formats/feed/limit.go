@@ -4,13 +4,13 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/chessmill/chessmill/internal/sys/turnstile"
+	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
 
 // A limit shares out --max-games among the chunks, in input order.
 type limit struct {
 	most    int // 0 for no limit
-	order   turnstile.Turnstile
+	order   ordered.Turnstile
 	taken   int64
 	reached atomic.Bool
 	piece   int // in which it was reached

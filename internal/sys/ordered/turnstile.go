@@ -1,5 +1,4 @@
-// Package turnstile lets threads that work side by side finish in order.
-package turnstile
+package ordered
 
 import (
 	"context"
