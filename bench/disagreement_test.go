@@ -11,8 +11,8 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
-	"github.com/chessmill/chessmill/internal/engine/mine"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )

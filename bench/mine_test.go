@@ -5,15 +5,15 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
-	"github.com/chessmill/chessmill/internal/engine/mine"
 )
 
 // mineJob mines the first Lichess games with Stockfish by the default rules.
 func mineJob(b *testing.B, games int, nodes int64) mine.Options {
 	o := mine.Options{
-		Inputs: []string{testenv.Shared(b, "data", "games", "lichess.pgn.zst")}, JournalDir: b.TempDir(),
+		Inputs: []string{testenv.Shared(b, "data", "games", "lichess.pgn.zst")}, WorkDir: b.TempDir(),
 		Rules:   mine.DefaultRules(),
 		Engines: mine.Engines{Program: testenv.Program(b, "stockfish"), Limits: uci.Limits{Nodes: nodes}},
 	}
@@ -22,7 +22,7 @@ func mineJob(b *testing.B, games int, nodes int64) mine.Options {
 }
 
 func mineAll(b *testing.B, o mine.Options) mine.Summary {
-	summary, err := mine.Run(b.Context(), o)
+	summary, err := mine.Mine(b.Context(), o)
 	if err != nil {
 		b.Fatal(err)
 	}

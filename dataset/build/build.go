@@ -23,14 +23,13 @@ import (
 
 var describe = unexported.DescribeForm.(func(dataset.Form) schema.Description)
 
-// command is the kind of job that planStaged makes.
+// command is the kind of job that Plan makes.
 const command = "build-dataset"
 
 // workName is the folder, within a dataset's, for the files of a build on one machine.
 const workName = ".chessmill-work"
 
 func init() {
-	unexported.PlanBuild = planStaged
 	stage.Register(command, func(w *stage.Work) (stage.Job, error) {
 		j := &job{plan: new(plan), work: w}
 		return j, w.Load(j.plan)
@@ -52,10 +51,10 @@ func Run(ctx context.Context, dir string, inputs []string, opts Options) (*Summa
 	return l.finish(ctx)
 }
 
-// planStaged prepares the folder work so that "chessmill stage" can do what Run
+// Plan prepares the folder work so that "chessmill stage" can do what Run
 // would, a task at a time. Plain files are cut into pieces of about pieceSize
 // bytes. All workers must see the inputs, work and dir under the same paths.
-func planStaged(ctx context.Context, work, dir string, inputs []string, pieceSize int64, opts Options) error {
+func Plan(ctx context.Context, work, dir string, inputs []string, pieceSize int64, opts Options) error {
 	sources, err := opts.list(inputs)
 	if err != nil {
 		return err

@@ -17,7 +17,6 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats/positions"
 	"github.com/chessmill/chessmill/internal/loop/sample"
-	"github.com/chessmill/chessmill/internal/unexported"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -104,8 +103,6 @@ func (c *buildCommand) run(ctx context.Context, inputs []string) (*build.Summary
 	return build.Run(ctx, c.out, inputs, opts)
 }
 
-var planBuild = unexported.PlanBuild.(func(ctx context.Context, work, dir string, inputs []string, pieceSize int64, opts build.Options) error)
-
 func newBuildPlanner(a *app, work string) *cobra.Command {
 	c := newBuildCommand(a)
 	pieceSize := int64(256 << 20)
@@ -116,7 +113,7 @@ func newBuildPlanner(a *app, work string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return planBuild(cmd.Context(), work, c.out, args, pieceSize, opts)
+		return build.Plan(cmd.Context(), work, c.out, args, pieceSize, opts)
 	}
 	return c.Command
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/engine/mine"
+	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/sys/logfile"
 )
 
@@ -82,7 +82,7 @@ func (c *labelCommand) resolve(dataset string) (o mine.LabelOptions, err error) 
 		return o, err
 	}
 	o.Dataset, o.Progress, o.Log = dataset, c.progress.report, slog.New(logfile.Handler(c.stderr, slog.LevelError))
-	if err := o.Check(); err != nil {
+	if err := o.Validate(); err != nil {
 		return o, usageError{err}
 	}
 	return o, nil

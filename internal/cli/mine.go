@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/engine/mine"
+	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/internal/sys/logfile"
 )
@@ -119,7 +119,7 @@ func (c *mineCommand) resolve(args []string) (o mine.Options, err error) {
 	}
 	o.Screen.Nodes, o.KeepAll = int64(c.screen), c.keep == "all"
 	o.Stdin, o.Fault, o.Progress = c.stdin, c.faultWarner(), c.progress.report
-	if err := o.Check(); err != nil {
+	if err := o.Validate(); err != nil {
 		return o, usageError{err}
 	}
 	return o, nil
@@ -142,7 +142,7 @@ func (c *mineCommand) run(ctx context.Context, args []string) error {
 	}
 	defer closeLogs()
 	options.Log = log
-	summary, err := mine.Run(ctx, options)
+	summary, err := mine.Mine(ctx, options)
 	if err != nil {
 		c.noteResumable(ctx)
 		return err

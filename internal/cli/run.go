@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/engine/mine"
+	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
@@ -228,10 +228,10 @@ func (c *runCommand) mine(ctx context.Context, round int, games []string) (mine.
 	o.SkipGames, o.Filters.MaxGames = int64(slice*c.games), min((slice+1)*c.games, available)
 	o.Seed += uint64(round)
 	o.Stdin = bytes.NewReader(sample.PGN) // the only pipe that gets this far
-	o.Files, o.JournalDir = mine.Files{EPD: c.path("interesting.epd")}, c.out
+	o.Files, o.WorkDir = mine.Files{EPD: c.path("interesting.epd")}, c.out
 	o.Kept, o.Fault, o.Log = c.loop.Finds.Add, nil, slog.New(logfile.Handler(c.stderr, slog.LevelError))
 	c.notef("round %d: mining with %s", round, o.Engines.Limits)
-	summary, err := mine.Run(ctx, o)
+	summary, err := mine.Mine(ctx, o)
 	if err == nil {
 		c.notef("%s searched %s positions; %s new rows", summary.Engine.Name, thousands(summary.Engine.Searches), thousands(summary.Rows))
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/chessmill/chessmill/internal/engine/mine"
+	"github.com/chessmill/chessmill/engine/mine"
 )
 
 // Where run's steps depart from their commands' defaults.

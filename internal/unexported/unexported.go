@@ -10,6 +10,4 @@ var (
 	NewParser any
 	// DescribeForm is dataset's Form.description.
 	DescribeForm any
-	// PlanBuild is build's planStaged.
-	PlanBuild any
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/engine/mine"
+	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/train"
 )
 

@@ -7,19 +7,19 @@ import (
 	"os"
 	"strings"
 
+	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/mine"
 )
 
-func ExampleRun() {
+func ExampleMine() {
 	rules := mine.DefaultRules()
 	rules.StartMove = 1
-	_, err := mine.Run(context.Background(), mine.Options{
+	_, err := mine.Mine(context.Background(), mine.Options{
 		Inputs: []string{"-"}, Stdin: strings.NewReader("1. f3 e5 2. g4 d5 *"),
-		Engines:    mine.Engines{Limits: uci.Limits{Nodes: 2000}}, // Program: "stockfish" for another engine
-		Rules:      rules,
-		JournalDir: os.TempDir(),
-		Kept:       func(f *mine.Find) { fmt.Println(f.Position.FEN(), f.Line()) },
+		Engines: mine.Engines{Limits: uci.Limits{Nodes: 2000}}, // Program: "stockfish" for another engine
+		Rules:   rules,
+		WorkDir: os.TempDir(),
+		Kept:    func(f *mine.Find) { fmt.Println(f.Position.FEN(), f.Line()) },
 	})
 	if err != nil {
 		log.Fatal(err)

@@ -1,6 +1,6 @@
 // Package mine has a UCI engine find and label the positions worth learning from.
 //
-// [Run] walks games backwards and keeps the positions where only one move is
+// [Mine] walks games backwards and keeps the positions where only one move is
 // good, or where a network is wrong. [Label] scores the rows of a dataset.
 // Both keep a journal, and go on from it when called again after an
 // interruption or a kill.
@@ -52,8 +52,8 @@ type Options struct {
 	// to, or with KeepAll every searched one. It is created if it is missing.
 	Dataset string
 	KeepAll bool
-	// JournalDir holds the journal until the job is done; "" is the working folder.
-	JournalDir string
+	// WorkDir holds the journal until the job is done; "" is the working folder.
+	WorkDir string
 
 	// Kept is called for each kept position, in order, those of earlier attempts included.
 	Kept func(*Find) `json:"-"`
@@ -92,8 +92,8 @@ func (f Files) check() error {
 	return nil
 }
 
-// Check reports options that cannot work together, without looking at any file.
-func (o *Options) Check() error {
+// Validate reports options that cannot work together, without looking at any file.
+func (o *Options) Validate() error {
 	switch {
 	case o.KeepAll && o.Dataset == "":
 		return errors.New("--keep all chooses the rows for a dataset: give --dataset too")

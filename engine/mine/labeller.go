@@ -58,7 +58,7 @@ type labeller struct {
 }
 
 func newLabeller(o *LabelOptions) (*labeller, error) {
-	if err := o.Check(); err != nil {
+	if err := o.Validate(); err != nil {
 		return nil, err
 	}
 	data, err := dataset.Open(o.Dataset)

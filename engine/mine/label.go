@@ -31,8 +31,8 @@ type LabelOptions struct {
 	Progress func(stage string, done, total int64) `json:"-"`
 }
 
-// Check reports options that cannot work, without looking at any file.
-func (o *LabelOptions) Check() error {
+// Validate reports options that cannot work, without looking at any file.
+func (o *LabelOptions) Validate() error {
 	if o.Out == "" {
 		return errors.New("name the folder of the labelled copy with --out")
 	}

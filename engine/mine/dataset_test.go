@@ -114,7 +114,7 @@ func TestMinedRowsMatchTheFindsAndTheirGames(t *testing.T) {
 func TestResumedMiningGivesTheSameDataset(t *testing.T) {
 	games := randomGames(t, board.Start(), 30, 60)
 	whole, broken := newJob(t, games, builtIn), newJob(t, games, builtIn)
-	whole.Dataset, broken.Dataset = filepath.Join(whole.JournalDir, "new"), filepath.Join(broken.JournalDir, "new")
+	whole.Dataset, broken.Dataset = filepath.Join(whole.WorkDir, "new"), filepath.Join(broken.WorkDir, "new")
 	whole.KeepAll, broken.KeepAll = true, true
 	mustRun(t, whole)
 	interrupt(t, broken, 100)
@@ -122,14 +122,14 @@ func TestResumedMiningGivesTheSameDataset(t *testing.T) {
 		t.Error("the dataset exists before the end")
 	}
 	mustRun(t, broken)
-	expectSameFiles(t, broken.JournalDir, whole.JournalDir)
+	expectSameFiles(t, broken.WorkDir, whole.WorkDir)
 }
 
 func TestDatasetThatRefusesIsFoundBeforeAnySearch(t *testing.T) {
 	games := randomGames(t, board.Start(), 2, 40)
 	o := newJob(t, games, "no-such-engine")
 	o.Dataset = buildDataset(t, games, func(b *build.Options) { b.Dedupe = true })
-	if _, err := Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), "dedupe") {
+	if _, err := Mine(t.Context(), o); err == nil || !strings.Contains(err.Error(), "dedupe") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -20,10 +20,10 @@ const miningLines = 2
 
 var errInputChanged = errors.New("the games have changed since the job was interrupted")
 
-// Run mines the games. Records are appended to the files as they are found, and
+// Mine mines the games. Records are appended to the files as they are found, and
 // rows to the dataset at the end, all or none. If Run fails or is killed, a
 // call with the same options goes on where it stopped.
-func Run(ctx context.Context, options Options) (Summary, error) {
+func Mine(ctx context.Context, options Options) (Summary, error) {
 	e, err := newExaminer(&options)
 	if err != nil {
 		return Summary{}, err
@@ -58,7 +58,7 @@ func Run(ctx context.Context, options Options) (Summary, error) {
 }
 
 func newExaminer(o *Options) (e *examiner, err error) {
-	if err := o.Check(); err != nil {
+	if err := o.Validate(); err != nil {
 		return nil, err
 	}
 	e = &examiner{Options: o, log: orSilent(o.Log)}
@@ -105,7 +105,7 @@ type run struct {
 }
 
 func (r *run) journalPath() string {
-	return filepath.Join(r.JournalDir, "mine-"+r.key(r.engine)+".resume")
+	return filepath.Join(r.WorkDir, "mine-"+r.key(r.engine)+".resume")
 }
 
 func (r *run) complete(ctx context.Context, pool uci.Pool, games *reader) error {

@@ -62,7 +62,7 @@ func TestStagedMiningGivesTheSameBytes(t *testing.T) {
 	t.Chdir(filepath.Dir(games))
 	whole, staged, work := newJob(t, "games.pgn", builtIn), newJob(t, "games.pgn", builtIn), t.TempDir()
 	for _, o := range []*Options{&whole, &staged} {
-		o.Dataset, o.Engines.Workers = filepath.Join(o.JournalDir, "shards"), 0
+		o.Dataset, o.Engines.Workers = filepath.Join(o.WorkDir, "shards"), 0
 		o.Filters.MaxGames, o.Filters.PerGame = 9, 20
 		o.Model, o.Disagree = materialNetwork, 0.1
 	}
@@ -76,7 +76,7 @@ func TestStagedMiningGivesTheSameBytes(t *testing.T) {
 	if tasks := runStages(t, work); tasks < 5 {
 		t.Errorf("only %d tasks", tasks)
 	}
-	expectSameFiles(t, staged.JournalDir, whole.JournalDir)
+	expectSameFiles(t, staged.WorkDir, whole.WorkDir)
 }
 
 func TestStagedLabellingGivesTheSameBytes(t *testing.T) {

@@ -35,7 +35,7 @@ type minePlan struct {
 	Names   []string
 }
 
-// Plan prepares the folder work so that "chessmill stage" can do what [Run]
+// Plan prepares the folder work so that "chessmill stage" can do what [Mine]
 // would, a task at a time. A task searches about taskSize positions; 0 leaves
 // the choice to Plan. The functions in options and its Log are not used.
 func Plan(ctx context.Context, work string, taskSize int64, options Options) error {

@@ -62,7 +62,7 @@ func newJob(t *testing.T, games string, engine string) Options {
 	rules := withTiers([3]Tier{{2000, 300}, {300, 100}, {100, 0}})
 	rules.KeepObviousCaptures = true
 	return Options{
-		Inputs: []string{games}, Rules: rules, JournalDir: dir,
+		Inputs: []string{games}, Rules: rules, WorkDir: dir,
 		Engines: Engines{Program: engine, Limits: uci.Limits{Nodes: 1000}, Workers: 2},
 		Files:   Files{filepath.Join(dir, "kept.epd"), filepath.Join(dir, "kept.pgn"), filepath.Join(dir, "dull.epd")},
 	}
@@ -70,7 +70,7 @@ func newJob(t *testing.T, games string, engine string) Options {
 
 func mustRun(t *testing.T, o Options) Summary {
 	t.Helper()
-	summary, err := Run(t.Context(), o)
+	summary, err := Mine(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -118,7 +118,7 @@ func interrupt(t *testing.T, o Options, positions int64) {
 			cancel()
 		}
 	}
-	if _, err := Run(ctx, o); !errors.Is(err, context.Canceled) {
+	if _, err := Mine(ctx, o); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the interrupted job gave %v", err)
 	}
 }
@@ -160,8 +160,8 @@ func TestSameBytesForAnyWorkers(t *testing.T) {
 			one.Engines.Workers, three.Engines.Workers = 1, 3
 			summary := mustRun(t, one)
 			mustRun(t, three)
-			expectSameFiles(t, three.JournalDir, one.JournalDir)
-			files := contents(t, one.JournalDir)
+			expectSameFiles(t, three.WorkDir, one.WorkDir)
+			files := contents(t, one.WorkDir)
 			if n := strings.Count(files["kept.epd"]+files["dull.epd"], " acs 0; "); n == 0 || int64(n) != summary.Kept+summary.Dull || summary.Engine.Restarts != 0 {
 				t.Errorf("%d records, %+v", n, summary)
 			}
@@ -181,19 +181,19 @@ func TestResumeLosesAndDoublesNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for done := int64(150); done < want.Positions-600; done += 100 {
 		interrupt(t, broken, done)
-		for name, text := range contents(t, broken.JournalDir) {
+		for name, text := range contents(t, broken.WorkDir) {
 			if strings.HasSuffix(name, "journal.jsonl") {
 				text += `{"Number":`
 			} else {
 				text = text[:max(40, len(text)-random.IntN(700))]
 			}
-			write(t, filepath.Join(broken.JournalDir, name), []byte(text))
+			write(t, filepath.Join(broken.WorkDir, name), []byte(text))
 		}
 	}
 	shown := int64(0)
 	broken.Kept, broken.Engines.Workers = func(*Find) { shown++ }, 1
 	got := mustRun(t, broken)
-	expectSameFiles(t, broken.JournalDir, whole.JournalDir)
+	expectSameFiles(t, broken.WorkDir, whole.WorkDir)
 	if got.Resumed == 0 || got.Engine.Searches >= want.Engine.Searches || shown != want.Kept || !maps.Equal(got.Skipped, want.Skipped) {
 		t.Errorf("%d shown\ngot  %+v\nwant %+v", shown, got, want)
 	}
@@ -203,9 +203,9 @@ func TestResumeKeepsWhatOthersAppended(t *testing.T) {
 	games := randomGames(t, board.Start(), 30, 60)
 	o := newJob(t, games, builtIn)
 	interrupt(t, o, 100)
-	write(t, o.Files.EPD, []byte(contents(t, o.JournalDir)["kept.epd"]+"someone else's line\n"))
+	write(t, o.Files.EPD, []byte(contents(t, o.WorkDir)["kept.epd"]+"someone else's line\n"))
 	summary := mustRun(t, o)
-	if text := contents(t, o.JournalDir)["kept.epd"]; !strings.Contains(text, "\nsomeone") || int64(strings.Count(text, "\n")) != summary.Kept+1 {
+	if text := contents(t, o.WorkDir)["kept.epd"]; !strings.Contains(text, "\nsomeone") || int64(strings.Count(text, "\n")) != summary.Kept+1 {
 		t.Errorf("%d kept, but:\n%s", summary.Kept, text)
 	}
 }
@@ -217,7 +217,7 @@ func TestResumeRefusesChangedGames(t *testing.T) {
 	text, _ := os.ReadFile(games)
 	for _, changed := range [][]byte{bytes.Replace(text, []byte("Player"), []byte("Other"), 1), nil} {
 		write(t, games, changed)
-		if _, err := Run(t.Context(), o); !errors.Is(err, errInputChanged) {
+		if _, err := Mine(t.Context(), o); !errors.Is(err, errInputChanged) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -242,7 +242,7 @@ func TestSameJobTwiceAtOnce(t *testing.T) {
 	o := newJob(t, randomGames(t, board.Start(), 1, 32), builtIn)
 	second := o
 	o.Progress = func(string, int64, int64) {
-		if _, err := Run(t.Context(), second); err == nil || !strings.Contains(err.Error(), "another chessmill process") {
+		if _, err := Mine(t.Context(), second); err == nil || !strings.Contains(err.Error(), "another chessmill process") {
 			t.Errorf("the second job gave %v", err)
 		}
 	}
@@ -266,7 +266,7 @@ func TestFaultsCostOnlyTheirPosition(t *testing.T) {
 func TestEngineThatCannotRestartEndsTheJob(t *testing.T) {
 	engine := ucitest.Program(t, "once uci\nuciok\nonce uci\nuciok\non uci\n!exit\nonce go\n!exit")
 	o := newJob(t, randomGames(t, board.Start(), 60, 60), engine)
-	if _, err := Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), "does not speak UCI") {
+	if _, err := Mine(t.Context(), o); err == nil || !strings.Contains(err.Error(), "does not speak UCI") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -280,8 +280,8 @@ func TestScreenOnlyRemoves(t *testing.T) {
 	if some.Kept == 0 || some.Engine.Nodes > all.Engine.Nodes*3/4 {
 		t.Errorf("full %+v\nscreened %+v", all, some)
 	}
-	records := contents(t, full.JournalDir)["kept.epd"]
-	for record := range strings.Lines(contents(t, screened.JournalDir)["kept.epd"]) {
+	records := contents(t, full.WorkDir)["kept.epd"]
+	for record := range strings.Lines(contents(t, screened.WorkDir)["kept.epd"]) {
 		if !strings.Contains(records, record) {
 			t.Errorf("only with the screen: %s", record)
 		}
@@ -339,7 +339,7 @@ func TestKilledJobGoesOn(t *testing.T) {
 	}
 	games := randomGames(t, board.Start(), 20, 60)
 	whole, killed := newJob(t, games, builtIn), newJob(t, games, builtIn)
-	whole.Dataset, killed.Dataset = filepath.Join(whole.JournalDir, "shards"), filepath.Join(killed.JournalDir, "shards")
+	whole.Dataset, killed.Dataset = filepath.Join(whole.WorkDir, "shards"), filepath.Join(killed.WorkDir, "shards")
 	want := mustRun(t, whole)
 	job, _ := json.Marshal(killed)
 	for _, point := range []int64{0, 100, 300, want.Positions} {
@@ -359,8 +359,8 @@ func TestKilledJobGoesOn(t *testing.T) {
 			break // too quick for the kill
 		}
 	}
-	if journals, _ := filepath.Glob(filepath.Join(killed.JournalDir, "*.resume")); len(journals) > 0 {
+	if journals, _ := filepath.Glob(filepath.Join(killed.WorkDir, "*.resume")); len(journals) > 0 {
 		mustRun(t, killed)
 	}
-	expectSameFiles(t, killed.JournalDir, whole.JournalDir)
+	expectSameFiles(t, killed.WorkDir, whole.WorkDir)
 }

@@ -1,3 +1,0 @@
-package build
-
-var PlanStaged = planStaged
