@@ -1,14 +1,12 @@
 package table
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"sync"
 
 	"github.com/apache/arrow/go/v16/arrow/memory"
-	"github.com/apache/arrow/go/v16/parquet"
 	"github.com/apache/arrow/go/v16/parquet/compress"
 	"github.com/apache/arrow/go/v16/parquet/file"
 	"github.com/apache/arrow/go/v16/parquet/metadata"
@@ -61,11 +59,7 @@ func (f *File) decodeParquet(data []byte, s span, columns []*Column, p *parquetS
 			continue
 		}
 		at, field := s.columns[i], &f.schema.Fields[i]
-		stream, err := parquet.NewReaderProperties(nil).GetStream(bytes.NewReader(data), at.offset, s.columnEnd(i)-at.offset)
-		if err != nil {
-			return err
-		}
-		pages, err := file.NewPageReader(stream, at.levels, at.codec, memory.DefaultAllocator, nil)
+		pages, err := newPageReader(data[at.offset:s.columnEnd(i)], at.levels, at.codec)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/apache/arrow/go/v16/parquet"
+	"github.com/apache/arrow/go/v16/parquet/compress"
 	"github.com/apache/arrow/go/v16/parquet/file"
 	"github.com/apache/arrow/go/v16/parquet/metadata"
 	"github.com/apache/arrow/go/v16/parquet/schema"
@@ -55,7 +56,7 @@ func parquetNode(name string, t Type) schema.Node {
 	return schema.Must(schema.NewPrimitiveNodeLogical(name, optional, logical, physical, -1, -1))
 }
 
-func newParquetWriter(out *bytes.Buffer, s *Schema) *file.Writer {
+func parquetSchema(s *Schema) (*schema.Schema, *parquet.WriterProperties) {
 	options := []parquet.WriterProperty{
 		parquet.WithCompression(parquetCodec(s.Compression)),
 		parquet.WithDictionaryDefault(false),
@@ -74,35 +75,35 @@ func newParquetWriter(out *bytes.Buffer, s *Schema) *file.Writer {
 		}
 	}
 	root := schema.MustGroup(schema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, -1))
-	return file.NewParquetWriter(out, root, file.WithWriterProps(parquet.NewWriterProperties(options...)))
+	return schema.NewSchema(root), parquet.NewWriterProperties(options...)
 }
 
-// splitParquet separates a whole file into its row groups and its metadata.
-func splitParquet(whole []byte) ([]byte, *metadata.FileMetaData, error) {
-	end := len(whole) - 4 - len(parquetMagic)
-	start := end - int(le.Uint32(whole[end:]))
-	footer, err := metadata.NewFileMetaData(whole[start:end], nil)
-	return whole[len(parquetMagic):start], footer, err
-}
-
-// encodeParquet has Arrow write a file of one row group, and keeps that group.
-func (c *Chunk) encodeParquet(s *Schema, rows int, columns []Column) error {
+// encodeParquet writes a row group as the first of a file, and a footer for it alone.
+func (c *Chunk) encodeParquet(s *Schema, rows int, columns []Column) (err error) {
 	c.file.Reset()
-	w := newParquetWriter(&c.file, s)
-	group := w.AppendRowGroup()
+	c.file.WriteString(parquetMagic)
+	nodes, props := parquetSchema(s)
+	footer := metadata.NewFileMetadataBuilder(nodes, props, nil)
+	group := footer.AppendRowGroup()
+	var written int64
 	for i := range s.Fields {
-		column, err := group.NextColumn()
+		meta := group.NextColumnChunk()
+		pages, err := file.NewPageWriter(&c.file, compress.Codecs.Uncompressed, 0, meta, 0, int16(i), props.Allocator(), false, nil, nil)
 		if err != nil {
 			return err
 		}
+		column := file.NewColumnChunkWriter(meta, pageWriter{pages, parquetCodec(s.Compression)}, props)
 		if err := errors.Join(c.scratch.write(column, &s.Fields[i], &columns[i], rows), column.Close()); err != nil {
 			return err
 		}
+		written += column.TotalBytesWritten()
 	}
-	err := errors.Join(group.Close(), w.Close())
-	if err == nil {
-		c.data, c.footer, err = splitParquet(c.file.Bytes())
+	group.SetNumRows(rows)
+	if err := group.Finish(written, 0); err != nil {
+		return err
 	}
+	c.data = c.file.Bytes()[len(parquetMagic):]
+	c.footer, err = footer.Finish()
 	return err
 }
 
@@ -187,11 +188,8 @@ type parquetFrame struct {
 }
 
 func newParquetFrame(s *Schema) (frame, error) {
-	var empty bytes.Buffer
-	if err := newParquetWriter(&empty, s).Close(); err != nil {
-		return nil, err
-	}
-	_, footer, err := splitParquet(empty.Bytes())
+	nodes, props := parquetSchema(s)
+	footer, err := metadata.NewFileMetadataBuilder(nodes, props, nil).Finish()
 	return &parquetFrame{footer, s.Metadata}, err
 }
 

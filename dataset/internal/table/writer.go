@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"strings"
@@ -31,7 +30,7 @@ type Chunk struct {
 	builder    *flatbuffers.Builder
 
 	// Parquet
-	file    bytes.Buffer
+	file    pageSink
 	footer  *metadata.FileMetaData
 	scratch parquetScratch
 }
