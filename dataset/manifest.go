@@ -9,10 +9,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/unexported"
 )
-
-func init() { unexported.DescribeForm = Form.description }
 
 // ManifestName is the file that says what a dataset's folder holds.
 const ManifestName = "manifest.json"
@@ -155,10 +152,7 @@ func (f Form) Validate() error {
 }
 
 func (f Form) description() schema.Description {
-	return schema.Description{
-		Encoding: f.Encoding, Layout: string(f.Layout),
-		FileFormat: f.FileFormat, Compression: f.Compression, Count: f.Dedupe, FEN: f.FEN,
-	}
+	return schema.Description{Encoding: f.Encoding, Layout: string(f.Layout), Settings: schema.Settings(f.Settings)}
 }
 
 func (m *Manifest) validate() error {

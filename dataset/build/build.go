@@ -15,13 +15,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/internal/sys/stage"
-	"github.com/chessmill/chessmill/internal/unexported"
 )
-
-var describe = unexported.DescribeForm.(func(dataset.Form) schema.Description)
 
 // command is the kind of job that Plan makes.
 const command = "build-dataset"

@@ -183,3 +183,7 @@ func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
 	}
 	return int(min(int64(r.Threads), r.Memory/need)), nil
 }
+
+func describe(f dataset.Form) schema.Description {
+	return schema.Description{Encoding: f.Encoding, Layout: string(f.Layout), Settings: schema.Settings(f.Settings)}
+}

@@ -8,6 +8,4 @@ package unexported
 var (
 	// NewParser is pgn's newParser.
 	NewParser any
-	// DescribeForm is dataset's Form.description.
-	DescribeForm any
 )

@@ -46,7 +46,7 @@ func TestEveryColumnIsExplainedAndNoOther(t *testing.T) {
 			m := manifest()
 			m.Layout, m.History, m.Dedupe, m.FEN = layout, history, history > 0, history > 0
 			var want, got []string
-			for _, field := range schema.NewRows(schema.Description{Encoding: m.Encoding, Layout: string(layout), Count: m.Dedupe, FEN: m.FEN}).Fields {
+			for _, field := range schema.NewRows(schema.Description{Encoding: m.Encoding, Layout: string(layout), Settings: schema.Settings(m.Settings)}).Fields {
 				want = append(want, "`"+field.Name+"`")
 			}
 			for line := range strings.Lines(string(Render(m))) {

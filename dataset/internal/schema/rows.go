@@ -40,12 +40,19 @@ type Batch struct {
 	FEN            []string
 }
 
-// Description is everything that decides the form of a dataset's files.
+// Settings has the fields of dataset.Settings, likewise.
+type Settings struct {
+	FileFormat, Compression string
+	ChunkSize               int
+	Val, Test               float64
+	Dedupe, FEN             bool
+}
+
+// Description is dataset.Form, which decides the columns and format of the files.
 type Description struct {
 	encode.Encoding
-	Layout                  string
-	FileFormat, Compression string
-	Count, FEN              bool
+	Layout string
+	Settings
 }
 
 func (d Description) file(fields []table.Field) table.Schema {
@@ -126,7 +133,7 @@ func rowColumns(d Description) []column {
 		plainOf(nullable("black_elo", table.Int16, 0), func(b *Batch) *[]int16 { return &b.BlackElo }),
 		plainOf(required("game_id", table.Int64), func(b *Batch) *[]int64 { return &b.GameID }),
 		plainOf(required("source", table.Int8), func(b *Batch) *[]int8 { return &b.Source }),
-		optional(d.Count, plainOf(required("count", table.Int32), func(b *Batch) *[]int32 { return &b.Count })),
+		optional(d.Dedupe, plainOf(required("count", table.Int32), func(b *Batch) *[]int32 { return &b.Count })),
 		optional(d.FEN, fens{}),
 	}
 }
