@@ -66,6 +66,7 @@ type Line struct {
 type Engine struct {
 	table   table
 	workers []*worker
+	game    game
 }
 
 // New returns an engine that has searched nothing yet.
@@ -101,8 +102,9 @@ func (e *Engine) Search(ctx context.Context, request Request) Result {
 	main, helpers := e.workers[0], e.workers[1:]
 	main.limits = newLimits(ctx, &request)
 	e.table.age()
+	e.game.follow(&request.Start, request.Moves)
 	for _, w := range e.workers {
-		w.prepare(&request, e.workers)
+		w.prepare(&e.game, request.Only, e.workers)
 	}
 	if len(main.rootMoves) == 0 {
 		return Result{}
@@ -121,24 +123,20 @@ func (e *Engine) Search(ctx context.Context, request Request) Result {
 	return result
 }
 
-func (w *worker) prepare(request *Request, team []*worker) {
+func (w *worker) prepare(g *game, only []board.Move, team []*worker) {
 	root := &w.stack[0]
-	root.position, w.hashes = request.Start, w.hashes[:0]
-	for _, m := range request.Moves {
-		w.hashes = append(w.hashes, root.position.Hash())
-		root.position.Play(m)
-	}
+	root.position, w.hashes = g.root, append(w.hashes[:0], g.repeatable()...)
 	w.rootIndex = len(w.hashes)
 	w.hashes = slices.Grow(w.hashes, len(w.stack))[:w.rootIndex+len(w.stack)]
 	w.hashes[w.rootIndex] = root.position.Hash()
-	root.reversible = min(root.position.HalfmoveClock(), w.rootIndex)
+	root.reversible = w.rootIndex
 	root.inCheck = root.position.InCheck()
 	for i := range w.stack {
 		w.stack[i].killer = board.NoMove
 	}
 
 	w.rootMoves = root.position.LegalMoves(w.rootMoves[:0])
-	wanted := func(m board.Move) bool { return slices.Contains(request.Only, m) }
+	wanted := func(m board.Move) bool { return slices.Contains(only, m) }
 	if slices.ContainsFunc(w.rootMoves, wanted) {
 		w.rootMoves = slices.DeleteFunc(w.rootMoves, func(m board.Move) bool { return !wanted(m) })
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/chessmill/chessmill/internal/engine/option"
 )
 
 // greetingTimeout bounds the wait for "uciok". Engines do their slow work
@@ -20,7 +22,7 @@ type Engine struct {
 	config   Config
 	link     *link // nil after a fault, until the next search
 	name     string
-	options  declarations
+	options  option.Declarations
 	settings []Option
 	chess960 bool // the value of UCI_Chess960
 	cutShort bool // the last search overran and left a hash that depends on timing
@@ -54,7 +56,7 @@ func (e *Engine) Name() string { return e.name }
 
 // HasOption reports whether the engine offers the option, in any letter case.
 func (e *Engine) HasOption(name string) bool {
-	_, ok := e.options.find(name)
+	_, ok := e.options.Find(name)
 	return ok
 }
 
@@ -89,7 +91,8 @@ func (e *Engine) kill() {
 // launch starts the program. Its errors are never faults: an engine that
 // cannot start is not worth another try.
 func (e *Engine) launch(ctx context.Context) (err error) {
-	if e.link, err = connect(&e.config); err != nil {
+	e.link, err = connect(&e.config)
+	if err != nil {
 		return fmt.Errorf("%s: %w", e.config.label(), err)
 	}
 	e.name, e.options, e.chess960 = filepath.Base(e.config.Program), nil, false
@@ -129,7 +132,7 @@ func (e *Engine) greet(x *exchange) error {
 		case len(words) > 2 && words[0] == "id" && words[1] == "name":
 			e.name = strings.Join(words[2:], " ")
 		case words[0] == "option":
-			if d, ok := parseDeclaration(words[1:]); ok {
+			if d, ok := option.Parse(words[1:]); ok {
 				e.options = append(e.options, d)
 			}
 		}
@@ -141,10 +144,7 @@ func (e *Engine) setUp(x *exchange) (err error) {
 	if e.config.Defaults != nil {
 		defaults = e.config.Defaults(e.name)
 	}
-	var commands []string
-	if e.settings, err = e.options.choose(defaults, e.config.Options); err == nil {
-		commands, err = e.options.commands(e.settings)
-	}
+	e.settings, err = option.Choose(e.options, defaults, e.config.Options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", e.config.label(), err)
 	}
@@ -152,6 +152,11 @@ func (e *Engine) setUp(x *exchange) (err error) {
 		if strings.EqualFold(o.Name, chess960Option) {
 			e.chess960 = strings.EqualFold(o.Value, "true")
 		}
+	}
+	var commands []string
+	for _, o := range e.settings {
+		declared, _ := e.options.Find(o.Name)
+		commands = append(commands, declared.Command(o.Value))
 	}
 	if err := x.send(append(commands, "ucinewgame", "isready")...); err != nil {
 		return err

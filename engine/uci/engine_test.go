@@ -15,6 +15,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
+	"github.com/chessmill/chessmill/internal/engine/option"
 )
 
 func position(t testing.TB, fen string) board.Position {
@@ -162,7 +163,7 @@ func FuzzEngineLine(f *testing.F) {
 	f.Add("depth 7 multipv 2 score cp -56 upperbound nodes 30 time 7 pv e2e4 e7e5")
 	f.Add("name Move Overhead type spin default 10 min 0 max 5000")
 	f.Fuzz(func(t *testing.T, text string) {
-		if d, ok := parseDeclaration(strings.Fields(text)); ok && d.name == "" {
+		if d, ok := option.Parse(strings.Fields(text)); ok && d.Name == "" {
 			t.Error("an option without a name")
 		}
 		p := board.Start()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/engine/option"
 )
 
 const chess960Option = "UCI_Chess960"
@@ -220,10 +221,7 @@ func (s *search) take(line Line) (stop bool) {
 	if line.MultiPV <= 1 {
 		s.result.Line = line
 	}
-	// Some engines ignore a node limit. Their reports do not depend on timing,
-	// so stopping at the first one well past the limit, and past the first
-	// iteration, is repeatable.
-	s.overran = s.Limits.Nodes > 0 && line.Nodes > 2*s.Limits.Nodes+1000 && line.Depth > 1
+	s.overran = option.Overrun(s.Limits.Nodes, line.Nodes, line.Depth)
 	return s.Watch != nil && s.Watch(line) || s.overran
 }
 

@@ -56,8 +56,10 @@ func (m *matchFlags) player(engine string, arguments, options []string) (p match
 		return p, err
 	}
 	switch {
+	case engine == "":
+		return p, usagef("an engine's name is empty; give a checkpoint, a UCI program, piece-square or material")
 	case plainEvaluations[engine] != nil:
-		p.Name, p.Engine.Serve = engine, builtinEngine(plainEvaluations[engine])
+		p.Name, p.Engine.BuiltIn = engine, builtinEngine(plainEvaluations[engine])
 	case strings.HasSuffix(strings.ToLower(engine), ".safetensors"):
 		err = useNetwork(&p, engine)
 	default:
@@ -71,7 +73,7 @@ func (m *matchFlags) player(engine string, arguments, options []string) (p match
 
 func useNetwork(p *match.Player, path string) error {
 	evaluation, err := search.LoadNetwork(path)
-	p.Name, p.Engine.Serve = path, builtinEngine(evaluation)
+	p.Name, p.Engine.BuiltIn = path, builtinEngine(evaluation)
 	return err
 }
 

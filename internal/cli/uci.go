@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"context"
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/search"
@@ -36,9 +33,6 @@ var plainEvaluations = map[string]search.Evaluation{"piece-square": search.Piece
 
 func builtinEngineName() string { return "chessmill " + versionName() }
 
-// builtinEngine returns the built-in engine in the form of uci.Config.Serve.
-func builtinEngine(evaluation search.Evaluation) func(context.Context, io.Reader, io.Writer) error {
-	return func(ctx context.Context, in io.Reader, out io.Writer) error {
-		return server.Serve(ctx, in, out, server.Options{Name: builtinEngineName(), Evaluation: evaluation})
-	}
+func builtinEngine(evaluation search.Evaluation) server.Options {
+	return server.Options{Name: builtinEngineName(), Evaluation: evaluation}
 }

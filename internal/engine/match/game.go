@@ -9,6 +9,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/ending"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -64,7 +65,7 @@ func (g *game) push(m board.Move, seconds float32) {
 }
 
 // play has the engines of White and Black, which may be one, finish the game.
-func (g *game) play(ctx context.Context, engines [2]*uci.Engine, o *Options) error {
+func (g *game) play(ctx context.Context, engines [2]searcher.Searcher, o *Options) error {
 	g.clocks = [2]time.Duration{o.Limits.Clock, o.Limits.Clock}
 	for turn := 0; !g.overByRule(); turn++ {
 		first := turn == 0 || turn == 1 && engines[0] != engines[1]
@@ -78,7 +79,7 @@ func (g *game) play(ctx context.Context, engines [2]*uci.Engine, o *Options) err
 	return nil
 }
 
-func (g *game) takeTurn(ctx context.Context, engine *uci.Engine, l Limits, first bool) error {
+func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, l Limits, first bool) error {
 	mover := g.position.Turn()
 	answer, err := engine.Search(ctx, uci.Request{Start: g.start, Moves: g.moves, NewGame: first, Limits: uci.Limits{
 		Nodes: l.Nodes, Depth: l.Depth, MoveTime: l.MoveTime,

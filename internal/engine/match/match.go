@@ -1,4 +1,4 @@
-// Package match has UCI engines play games: two against each other to measure
+// Package match has engines play games: two against each other to measure
 // their difference in strength, or one against itself to make training data.
 package match
 
@@ -12,14 +12,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/pgn"
 )
 
 // A Player is an engine and what to call it.
 type Player struct {
 	Name   string // if empty, the engine's own
-	Engine uci.Config
+	Engine searcher.Config
 }
 
 // Options say which games to play. If the limits are only Nodes and Depth and
@@ -70,9 +70,9 @@ func run(ctx context.Context, name string, players []Player, o *Options) (Summar
 		return Summary{}, errors.New("games need openings, and a limit of nodes, depth or time")
 	}
 	workers := max(min(o.Workers, o.Games), 1)
-	var pools []uci.Pool
+	var pools []searcher.Pool
 	for i, player := range players {
-		pool, err := uci.StartPool(ctx, player.Engine, workers)
+		pool, err := searcher.StartPool(ctx, player.Engine, workers)
 		if err != nil {
 			return Summary{}, err
 		}
@@ -123,9 +123,9 @@ func (e *event) schedule(ctx context.Context, queues ...chan<- fixture) error {
 // firstsColor returns the side that the first player has in a game.
 func (e *event) firstsColor(g *game) board.Color { return board.Color(g.number % len(e.players)) }
 
-func (e *event) host(ctx context.Context, fixtures <-chan fixture, first, second *uci.Engine) error {
+func (e *event) host(ctx context.Context, fixtures <-chan fixture, first, second searcher.Searcher) error {
 	for f := range fixtures {
-		var engines [2]*uci.Engine
+		var engines [2]searcher.Searcher
 		side := e.firstsColor(f.game)
 		engines[side], engines[side.Other()] = first, second
 		f.names[side], f.names[side.Other()] = e.players[0].Name, e.players[len(e.players)-1].Name

@@ -16,6 +16,7 @@ import (
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
 	"github.com/chessmill/chessmill/internal/engine/ending"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/engine/server"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -26,11 +27,9 @@ func TestMain(m *testing.M) {
 }
 
 func builtin(name string, evaluation search.Evaluation) Player {
-	return Player{Name: name, Engine: uci.Config{
-		Options: []uci.Option{{Name: "Hash", Value: "1"}},
-		Serve: func(ctx context.Context, in io.Reader, out io.Writer) error {
-			return server.Serve(ctx, in, out, server.Options{Evaluation: evaluation})
-		},
+	return Player{Name: name, Engine: searcher.Config{
+		Config:  uci.Config{Options: []uci.Option{{Name: "Hash", Value: "1"}}},
+		BuiltIn: server.Options{Evaluation: evaluation},
 	}}
 }
 
@@ -143,7 +142,7 @@ func TestAFaultLosesTheGame(t *testing.T) {
 		var warnings []string
 		o := recorded(4, 1, &games)
 		o.Warn = func(message string) { warnings = append(warnings, message) }
-		s, err := Run(t.Context(), builtin("A", nil), Player{Engine: uci.Config{Program: ucitest.Program(t, script)}}, o)
+		s, err := Run(t.Context(), builtin("A", nil), Player{Engine: searcher.Config{Config: uci.Config{Program: ucitest.Program(t, script)}}}, o)
 		if err != nil || s.Wins != 4 || s.Faults != [2]int{0, 4} || len(warnings) != 4 || games[0].Tag("Termination") != "rules infraction" {
 			t.Errorf("%q: %+v, %v, %q", script, s, err, warnings)
 		}

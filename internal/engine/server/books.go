@@ -12,6 +12,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/book"
+	"github.com/chessmill/chessmill/engine/search"
 )
 
 // A bookSlot is an opening book, if one is open, and how to play from it.
@@ -22,11 +23,18 @@ type bookSlot struct {
 	onlyGreen    bool
 }
 
-func (b *bookSlot) options(number int, out *output) []option {
-	return []option{
+func (b *bookSlot) options(number int, notify func(string)) []declaredOption {
+	return []declaredOption{
 		text(fmt.Sprintf("CTG/BIN Book %d File", number), "", func(value string) error {
-			if b.close(); value != "" {
-				out.note("%s", b.open(value))
+			b.close()
+			if value == "" {
+				return nil
+			}
+			reply := b.open(value)
+			if notify != nil {
+				notify(reply)
+			} else if b.book == nil {
+				return errors.New(reply)
 			}
 			return nil
 		}),
@@ -70,18 +78,23 @@ func bookPath(value string) string {
 	return filepath.FromSlash(path)
 }
 
-// bookMove returns the move that the books play in answer to "go", or NoMove.
-func (s *server) bookMove(l limits) board.Move {
-	if l.infinite || l.ponder || l.has("depth", "nodes", "mate") {
+// BookMove returns the move that the books play, or NoMove. A search with a
+// limit of depth, nodes or mate is analysis, and never comes from a book.
+func (e *Engine) BookMove(r *search.Request) board.Move {
+	if r.Depth > 0 || r.Nodes > 0 || r.Mate > 0 {
 		return board.NoMove
 	}
-	for _, b := range s.books {
-		if b.book == nil || s.position.MoveNumber() > b.depth {
+	for _, b := range e.books {
+		if b.book == nil {
 			continue
 		}
-		if candidates := b.book.Candidates(&s.position, b.onlyGreen); len(candidates) > 0 {
+		position := rootOf(r)
+		if position.MoveNumber() > b.depth {
+			continue
+		}
+		if candidates := b.book.Candidates(&position, b.onlyGreen); len(candidates) > 0 {
 			m := candidates[rand.IntN(min(b.width, len(candidates)))].Move
-			if len(l.searchMoves) > 0 && !slices.Contains(l.searchMoves, m) {
+			if len(r.Only) > 0 && !slices.Contains(r.Only, m) {
 				break
 			}
 			return m

@@ -64,11 +64,11 @@ func (l limits) has(names ...string) bool {
 }
 
 // positive returns 0, which is no limit, only for a limit that was not given.
-func (l limits) positive(name string, less int) int64 {
+func (l limits) positive(name string) int64 {
 	if !l.has(name) {
 		return 0
 	}
-	return max(l.numbers[name]-int64(less), 1)
+	return max(l.numbers[name], 1)
 }
 
 func (s *server) request(l limits) search.Request {
@@ -76,18 +76,18 @@ func (s *server) request(l limits) search.Request {
 	if s.position.Turn() == board.Black {
 		left, increment = "btime", "binc"
 	}
-	return search.Request{
-		Start: s.start, Moves: s.moves, Only: l.searchMoves, MultiPV: s.multiPV,
-		Depth:    int(l.positive("depth", 0)),
-		Nodes:    uint64(l.positive("nodes", 0)),
-		Mate:     int(l.positive("mate", 0)),
-		MoveTime: time.Duration(l.positive("movetime", 0)) * time.Millisecond,
+	return s.WithSettings(search.Request{
+		Start: s.start, Moves: s.moves, Only: l.searchMoves,
+		Depth:    int(l.positive("depth")),
+		Nodes:    uint64(l.positive("nodes")),
+		Mate:     int(l.positive("mate")),
+		MoveTime: time.Duration(l.positive("movetime")) * time.Millisecond,
 		Clock: search.Clock{
-			Left:      time.Duration(l.positive(left, s.moveOverhead)) * time.Millisecond,
+			Left:      time.Duration(l.positive(left)) * time.Millisecond,
 			Increment: time.Duration(l.numbers[increment]) * time.Millisecond,
 			MovesToGo: int(l.numbers["movestogo"]),
 		},
-	}
+	})
 }
 
 func unlimited(r *search.Request) bool {

@@ -6,62 +6,51 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/internal/engine/option"
 )
 
-// settings are the values of the UCI options.
-type settings struct {
-	declared     []option
-	search       search.Options
-	multiPV      int
-	moveOverhead int // milliseconds
-	chess960     bool
-	books        [2]bookSlot
-}
-
-// An option is one that "uci" lists and "setoption" changes.
-type option struct {
+// A declaredOption is one that "uci" lists and "setoption" changes.
+type declaredOption struct {
 	name    string
 	kind    string // the rest of its line in the list
 	initial string
 	set     func(value string) error
 }
 
+func (o declaredOption) String() string { return "name " + o.name + " type " + o.kind }
+
 const emptyValue = "<empty>"
 
-func (s *server) setDefaults() error {
-	s.declared = []option{
-		spin("Hash", search.DefaultHashMB, 1, 4096, func(n int) { s.search.HashMB, s.engine = n, nil }),
-		spin("Threads", 1, 1, 256, func(n int) { s.search.Threads, s.engine = n, nil }),
-		spin("MultiPV", 1, 1, 256, func(n int) { s.multiPV = n }),
-		spin("Move Overhead", 30, 0, 5000, func(n int) { s.moveOverhead = n }),
-		text("EvalFile", s.options.EvalFile, s.setEvalFile),
+func (e *Engine) declareOptions(notify func(string)) {
+	e.declared = []declaredOption{
+		spin("Hash", search.DefaultHashMB, 1, 4096, func(n int) { e.searchOptions.HashMB, e.search = n, nil }),
+		spin("Threads", 1, 1, 256, func(n int) { e.searchOptions.Threads, e.search = n, nil }),
+		spin("MultiPV", 1, 1, 256, func(n int) { e.multiPV = n }),
+		spin("Move Overhead", 30, 0, 5000, func(n int) { e.moveOverhead = time.Duration(n) * time.Millisecond }),
+		text("EvalFile", e.options.EvalFile, e.setEvalFile),
 		// A GUI ponders only with an engine that lists this. It changes nothing here.
 		check("Ponder", false, func(bool) {}),
-		check("UCI_Chess960", false, func(on bool) { s.chess960 = on }),
-		{name: "Clear Hash", kind: "button", set: func(string) error { s.forget = true; return nil }},
+		check("UCI_Chess960", false, func(on bool) { e.chess960 = on }),
+		{name: "Clear Hash", kind: "button", set: func(string) error { e.NewGame(); return nil }},
 	}
-	for i := range s.books {
-		s.declared = append(s.declared, s.books[i].options(i+1, s.out)...)
+	for i := range e.books {
+		e.declared = append(e.declared, e.books[i].options(i+1, notify)...)
 	}
-	for _, o := range s.declared {
-		if err := o.set(o.initial); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-func (s *server) setEvalFile(path string) error {
-	evaluation := s.options.Evaluation
+func (e *Engine) setEvalFile(path string) error {
+	evaluation := e.options.Evaluation
 	if path != "" {
 		var err error
-		if evaluation, err = search.LoadNetwork(unquote(path)); err != nil {
+		evaluation, err = search.LoadNetwork(unquote(path))
+		if err != nil {
 			return err
 		}
 	}
-	s.search.Evaluation, s.engine = evaluation, nil
+	e.searchOptions.Evaluation, e.search = evaluation, nil
 	return nil
 }
 
@@ -76,12 +65,25 @@ func (s *server) setOption(arguments string) error {
 	for word, rest = cutWord(rest); word != "" && word != "value"; word, rest = cutWord(rest) {
 		words = append(words, word)
 	}
-	name := strings.Join(words, " ")
-	for _, o := range s.declared {
+	return s.SetOption(strings.Join(words, " "), rest)
+}
+
+// Declarations returns the options as a client reads them from the answer to "uci".
+func (e *Engine) Declarations() (all option.Declarations) {
+	for _, o := range e.declared {
+		d, _ := option.Parse(strings.Fields(o.String()))
+		all = append(all, d)
+	}
+	return all
+}
+
+// SetOption sets an option, named in any letter case.
+func (e *Engine) SetOption(name, value string) error {
+	for _, o := range e.declared {
 		if !strings.EqualFold(o.name, name) {
 			continue
 		}
-		if err := o.set(rest); err != nil {
+		if err := o.set(value); err != nil {
 			return fmt.Errorf("%s is unchanged: %w", o.name, err)
 		}
 		return nil
@@ -89,9 +91,9 @@ func (s *server) setOption(arguments string) error {
 	return fmt.Errorf(`there is no option %.80q; "uci" lists them`, name)
 }
 
-func spin(name string, initial, lowest, highest int, set func(int)) option {
+func spin(name string, initial, lowest, highest int, set func(int)) declaredOption {
 	kind := fmt.Sprintf("spin default %d min %d max %d", initial, lowest, highest)
-	return option{name, kind, strconv.Itoa(initial), func(value string) error {
+	return declaredOption{name, kind, strconv.Itoa(initial), func(value string) error {
 		n, err := strconv.Atoi(value)
 		if err != nil || n < lowest || n > highest {
 			return fmt.Errorf("%.20q is not a whole number from %d to %d", value, lowest, highest)
@@ -101,8 +103,8 @@ func spin(name string, initial, lowest, highest int, set func(int)) option {
 	}}
 }
 
-func check(name string, initial bool, set func(bool)) option {
-	return option{name, fmt.Sprint("check default ", initial), strconv.FormatBool(initial), func(value string) error {
+func check(name string, initial bool, set func(bool)) declaredOption {
+	return declaredOption{name, fmt.Sprint("check default ", initial), strconv.FormatBool(initial), func(value string) error {
 		on, err := strconv.ParseBool(strings.ToLower(value))
 		if err != nil {
 			return fmt.Errorf("%.20q is neither true nor false", value)
@@ -112,8 +114,8 @@ func check(name string, initial bool, set func(bool)) option {
 	}}
 }
 
-func text(name, initial string, set func(string) error) option {
-	return option{name, "string default " + cmp.Or(initial, emptyValue), initial, func(value string) error {
+func text(name, initial string, set func(string) error) declaredOption {
+	return declaredOption{name, "string default " + cmp.Or(initial, emptyValue), initial, func(value string) error {
 		if strings.EqualFold(value, emptyValue) {
 			value = ""
 		}

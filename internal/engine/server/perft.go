@@ -8,23 +8,23 @@ import (
 )
 
 // perft prints the count after each move and their sum, as Stockfish does.
-func (t *thought) perft(ctx context.Context, depth int) {
+func (g *goCommand) perft(ctx context.Context, depth int) {
 	const deepest = 32
 	if depth > deepest {
-		t.out.note("go: perft goes no deeper than %d", deepest)
+		g.out.note("go: perft goes no deeper than %d", deepest)
 		return
 	}
 	var total uint64
-	for _, m := range t.position.LegalMoves(nil) {
-		nodes := countAfter(ctx, t.position, m, depth-1)
+	for _, m := range g.position.LegalMoves(nil) {
+		nodes := countAfter(ctx, g.position, m, depth-1)
 		if ctx.Err() != nil && depth-1 > unstoppableDepth {
-			t.out.note("go: perft was stopped")
+			g.out.note("go: perft was stopped")
 			return
 		}
-		t.out.send(fmt.Sprintf("%s: %d\n", m.UCI(t.chess960), nodes))
+		g.out.send(fmt.Sprintf("%s: %d\n", m.UCI(g.chess960), nodes))
 		total += nodes
 	}
-	t.out.send(fmt.Sprintf("\nNodes searched: %d\n\n", total))
+	g.out.send(fmt.Sprintf("\nNodes searched: %d\n\n", total))
 }
 
 // A count this shallow takes milliseconds.

@@ -10,15 +10,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/engine/search"
 )
-
-// Options set up a server. The zero value is usable.
-type Options struct {
-	Name       string            // what "id name" says; "chessmill" if empty
-	EvalFile   string            // the first value of the option of that name: a checkpoint
-	Evaluation search.Evaluation // what scores positions while EvalFile is empty; nil: search.PieceSquare
-}
 
 // Serve answers the commands from in until "quit", the end of in or the end of
 // ctx. A faulty command is answered with an "info string" and ends nothing. At
@@ -28,13 +20,15 @@ type Options struct {
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	s := &server{options: options, out: newOutput(out, cancel), start: board.Start(), position: board.Start()}
-	if err := s.setDefaults(); err != nil {
+	s := &server{out: newOutput(out, cancel), start: board.Start(), position: board.Start()}
+	var err error
+	s.Engine, err = NewEngine(options, func(message string) { s.out.note("%s", message) })
+	if err != nil {
 		return err
 	}
+	defer s.Close()
 	s.jobs = startQueue(ctx)
 	commands := readCommands(ctx, in)
-	var err error
 	for running := true; running; {
 		select {
 		case <-ctx.Done():
@@ -44,9 +38,6 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		}
 	}
 	s.jobs.finish()
-	for i := range s.books {
-		s.books[i].close()
-	}
 	if err != nil {
 		return err
 	}
@@ -56,16 +47,12 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 // server holds what the commands so far have set. A search takes what it needs
 // when "go" arrives, so no later command has to wait for it.
 type server struct {
-	options Options
-	out     *output
-	jobs    *queue
-	settings
+	*Engine
+	out  *output
+	jobs *queue
 
 	start, position board.Position
 	moves           []board.Move // from start to position
-
-	engine *search.Engine // nil until it is needed, and after its options change
-	forget bool           // the next search starts afresh
 }
 
 // receive acts on one line, and reports whether to wait for another.
@@ -83,7 +70,8 @@ func (s *server) receive(c command) (more bool, err error) {
 	// The protocol asks that unknown words before a command be skipped.
 	for rest := c.line; rest != ""; {
 		var word string
-		if word, rest = cutWord(rest); word == "quit" {
+		word, rest = cutWord(rest)
+		if word == "quit" {
 			s.jobs.stop()
 			return false, nil
 		}
@@ -103,12 +91,12 @@ func (s *server) execute(name, arguments string) (known bool) {
 	case "uci":
 		s.identify()
 	case "isready":
-		s.readyEngine()
+		s.Ready()
 		s.out.send("readyok\n")
 	case "setoption":
 		err = s.setOption(arguments)
 	case "ucinewgame":
-		s.forget = true
+		s.NewGame()
 	case "position":
 		err = s.setPosition(strings.Fields(arguments))
 	case "go":
@@ -132,21 +120,10 @@ func (s *server) execute(name, arguments string) (known bool) {
 }
 
 func (s *server) identify() {
-	name := s.options.Name
-	if name == "" {
-		name = "chessmill"
-	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "id name %s\nid author the chessmill authors\n", name)
+	fmt.Fprintf(&text, "id name %s\nid author the chessmill authors\n", s.Name())
 	for _, o := range s.declared {
-		fmt.Fprintf(&text, "option name %s type %s\n", o.name, o.kind)
+		fmt.Fprintf(&text, "option %s\n", o)
 	}
 	s.out.send(text.String() + "uciok\n")
-}
-
-func (s *server) readyEngine() *search.Engine {
-	if s.engine == nil {
-		s.engine = search.New(s.search)
-	}
-	return s.engine
 }
