@@ -22,6 +22,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 var (
@@ -48,15 +49,15 @@ type Dataset struct {
 // Open reads the manifest of the dataset in dir.
 func Open(dir string) (*Dataset, error) {
 	path := filepath.Join(dir, ManifestName)
-	text, err := os.ReadFile(path)
+	stored, err := os.ReadFile(path)
 	if info, statErr := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || statErr == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is %w: there is no %s; make one with build-dataset", dir, ErrNotDataset, path)
 	} else if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(text)
+	sum := sha256.Sum256(stored)
 	d := &Dataset{Dir: dir, hash: hex.EncodeToString(sum[:])}
-	if err := d.parse(path, bytes.TrimPrefix(text, []byte("\ufeff"))); err != nil {
+	if err := d.parse(path, stored); err != nil {
 		return nil, err
 	}
 	d.rows, d.games = schema.NewRows(d.description()), schema.NewGames(d.description())
@@ -67,13 +68,17 @@ func Open(dir string) (*Dataset, error) {
 	return d, nil
 }
 
-func (m *Manifest) parse(path string, text []byte) error {
+func (m *Manifest) parse(path string, stored []byte) error {
+	data, err := io.ReadAll(text.NewReader(bytes.NewReader(stored)))
+	if err != nil {
+		return err
+	}
 	var version struct{ Format int }
-	if json.Unmarshal(text, &version) == nil && version.Format > schema.Format {
+	if json.Unmarshal(data, &version) == nil && version.Format > schema.Format {
 		return fmt.Errorf("%s has format %d, and this chessmill reads only format %d; install a newer one",
 			path, version.Format, schema.Format)
 	}
-	err := json.Unmarshal(text, m)
+	err = json.Unmarshal(data, m)
 	if err == nil && m.Format < 1 {
 		err = errors.New("it names no format")
 	}
