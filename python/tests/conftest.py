@@ -12,6 +12,7 @@ import pytest
 import random_games
 
 ROOT = Path(__file__).resolve().parents[2]
+WITHOUT_SHARED = "needs ../shared, and CHESSMILL_NO_SHARED is set"
 
 # Child processes import the package from this checkout, and no library goes online.
 os.environ.update(
@@ -36,7 +37,8 @@ def pytest_make_collect_report():
 
 
 def fail_if_skipped(report):
-    if report.skipped and (os.environ.get("CI") == "true" or os.environ.get("CHESSMILL_NO_SKIP")):
+    strict = os.environ.get("CI") == "true" or os.environ.get("CHESSMILL_NO_SKIP")
+    if strict and report.skipped and not report.longrepr[-1].endswith(WITHOUT_SHARED):
         report.outcome = "failed"
         report.longrepr = f"no test may be skipped here: {report.longrepr[-1]}"
     return report
@@ -87,9 +89,11 @@ def stockfish():
 @pytest.fixture(scope="session")
 def shared():
     """Real files by other people, which are kept beside the repository."""
+    if os.environ.get("CHESSMILL_NO_SHARED"):
+        pytest.skip(WITHOUT_SHARED)
     data = ROOT.parent / "shared" / "data"
     if not data.is_dir():
-        pytest.skip("needs ../shared/data")
+        pytest.skip("needs ../shared/data (CHESSMILL_NO_SHARED=1 leaves out such tests)")
     return data
 
 

@@ -1,6 +1,7 @@
 // Package testenv finds what some tests need beyond Go: real programs, Python
 // libraries and a folder of real files. A test whose need is missing skips and
 // names it; with CHESSMILL_NO_SKIP set, as in CI, it fails instead.
+// CHESSMILL_NO_SHARED excuses the folder alone, which not everybody has.
 package testenv
 
 import (
@@ -40,9 +41,12 @@ func Root(elem ...string) string { return filepath.Join(append([]string{root}, e
 // beside the repository as ../shared.
 func Shared(t testing.TB, elem ...string) string {
 	t.Helper()
+	if os.Getenv("CHESSMILL_NO_SHARED") != "" {
+		t.Skip("needs ../shared, and CHESSMILL_NO_SHARED is set")
+	}
 	path := Root(append([]string{"..", "shared"}, elem...)...)
 	if _, err := os.Stat(path); err != nil {
-		Missing(t, "../shared/"+strings.Join(elem, "/"))
+		Missing(t, "../shared/"+strings.Join(elem, "/")+" (CHESSMILL_NO_SHARED=1 leaves out such tests)")
 	}
 	return path
 }
