@@ -15,14 +15,14 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/pgn"
 )
 
 // BenchmarkBuildScale builds 100 million packed rows in 512 MiB, and a tenth of
 // them for comparison. It takes some minutes and 30 GB of disk.
 func BenchmarkBuildScale(b *testing.B) {
-	chessmill, inputs := linesProgram(b), scaleGames(b, 10, 10_000_000)
+	chessmill, inputs := currentProgram(b), scaleGames(b, 10, 10_000_000)
 	for _, dedupe := range []string{"dedupe=false", "dedupe=true"} {
 		b.Run(dedupe, func(b *testing.B) {
 			for b.Loop() {
@@ -42,7 +42,7 @@ func BenchmarkBuildScale(b *testing.B) {
 // the opening repeat, as in a real collection.
 func scaleGames(b *testing.B, files, rows int) (paths []string) {
 	var lichess []*pgn.Game
-	for g, err := range pgn.File(testenv.Shared(b, "data", "games", "lichess.pgn.zst")) {
+	for g, err := range pgn.File(fixture.Lichess(b)) {
 		if err != nil {
 			b.Fatal(err)
 		}

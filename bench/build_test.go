@@ -12,26 +12,59 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
-// BenchmarkBuildDataset turns the plain Lichess file into flipped, shuffled Arrow
+// BenchmarkBuildDataset turns plain Lichess PGN into flipped, shuffled Arrow
 // shards on one core and on two, syncs included. The Python peer gets the first
 // 3,000 games.
 func BenchmarkBuildDataset(b *testing.B) {
-	plain, _ := readUnpacked(b, "lichess.pgn.zst")
+	games := fixture.Lichess(b)
 	for _, layout := range []dataset.Layout{dataset.Dense, dataset.Packed} {
 		b.Run(string(layout), func(b *testing.B) {
 			for b.Loop() {
 				rates := bestRates(
-					func() float64 { return buildRate(b, plain.Path, layout, 1) },
-					func() float64 { return buildRate(b, plain.Path, layout, 2) },
-					func() float64 { return buildWithPython(b, plain.Path, layout) })
+					func() float64 { return buildRate(b, games, layout, 1) },
+					func() float64 { return buildRate(b, games, layout, 2) },
+					func() float64 { return buildWithPython(b, games, layout) })
 				one, two, peer := rates[0], rates[1], rates[2]
 				b.ReportMetric(one, "rows/s")
 				b.ReportMetric(peer, "python-rows/s")
 				b.ReportMetric(one/peer, "x-python")
 				b.ReportMetric(two/one, "x-on-two-cores")
+			}
+		})
+	}
+}
+
+// BenchmarkBuildBesideRelease builds the same rows with this checkout and with
+// the released program, on one thread, and compares CPU time and size.
+func BenchmarkBuildBesideRelease(b *testing.B) {
+	games, current, released := fixture.Lichess(b), currentProgram(b), releasedProgram(b)
+	b.Setenv("GOMAXPROCS", "1")
+	for _, layout := range []string{"dense", "packed"} {
+		b.Run(layout, func(b *testing.B) {
+			bytesPerRow := map[string]float64{}
+			rate := func(program string) float64 {
+				dir := b.TempDir()
+				defer os.RemoveAll(dir)
+				state := runIn(b, dir, program, "build-dataset", games, "--flip", "--layout", layout, "--out", "shards")
+				var rows, size float64
+				for _, shard := range fixture.Open(b, filepath.Join(dir, "shards")).Shards {
+					if shard.Split != dataset.Games {
+						rows, size = rows+float64(shard.Rows), size+float64(shard.Bytes)
+					}
+				}
+				bytesPerRow[program] = size / rows
+				return rows / (state.UserTime() + state.SystemTime()).Seconds()
+			}
+			for b.Loop() {
+				rates := bestRates(func() float64 { return rate(current) }, func() float64 { return rate(released) })
+				b.ReportMetric(rates[0], "rows/cpu-s")
+				b.ReportMetric(rates[0]/rates[1], "x-release")
+				b.ReportMetric(bytesPerRow[current], "B/row")
+				b.ReportMetric(bytesPerRow[released], "release-B/row")
 			}
 		})
 	}
@@ -97,7 +130,7 @@ func BenchmarkReadDataset(b *testing.B) {
 func buildSmall(b *testing.B, layout dataset.Layout) (d *dataset.Dataset, chunks []dataset.Chunk) {
 	dir, opts := b.TempDir(), build.Defaults()
 	opts.Flip, opts.Layout, opts.Filters.MaxGames = true, layout, 15_000
-	_, err := build.Run(b.Context(), dir, []string{testenv.Shared(b, "data", "games", "lichess.pgn.zst")}, opts)
+	_, err := build.Run(b.Context(), dir, []string{fixture.Lichess(b)}, opts)
 	if err == nil {
 		d, err = dataset.Open(dir)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
@@ -25,8 +26,8 @@ func BenchmarkDisagreement(b *testing.B) {
 	const games, perGame, nodes, threshold = 5000, 2, 3000, 0.2
 	dir := b.TempDir()
 	base, judge := filepath.Join(dir, "none"), filepath.Join(dir, "judge")
-	buildFrom(b, "lichess.pgn.zst", base, func(o *build.Options) { o.Filters.MaxGames = games })
-	buildFrom(b, "lichess-eval.pgn.zst", judge, func(o *build.Options) { o.Filters.HasEval, o.Test = true, 0.8 })
+	buildFrom(b, fixture.Lichess(b), base, func(o *build.Options) { o.Filters.MaxGames = games })
+	buildFrom(b, testenv.Shared(b, "data", "games", "lichess-eval.pgn.zst"), judge, func(o *build.Options) { o.Filters.HasEval, o.Test = true, 0.8 })
 	first := trainOn(b, base, func(*train.Config) {})
 
 	// job mines into a copy of the dataset. No score reaches its tiers.
@@ -63,7 +64,7 @@ func buildFrom(b *testing.B, games, dir string, change func(*build.Options)) {
 	o := build.Defaults()
 	o.Flip, o.Layout = true, dataset.Packed
 	change(&o)
-	if _, err := build.Run(b.Context(), dir, []string{testenv.Shared(b, "data", "games", games)}, o); err != nil {
+	if _, err := build.Run(b.Context(), dir, []string{games}, o); err != nil {
 		b.Fatal(err)
 	}
 }

@@ -18,8 +18,8 @@ import (
 // It needs 12 GB of disk.
 func BenchmarkLargeCollection(b *testing.B) {
 	const copies = 49
-	chessmill := linesProgram(b)
-	_, text := readUnpacked(b, "otb.pgn.zst")
+	chessmill := currentProgram(b)
+	_, text := readWhole(b, otbGames(b))
 	for b.Loop() {
 		dir := b.TempDir()
 		out := filepath.Join(dir, "all.lpgn")

@@ -16,8 +16,8 @@ import (
 // file, on 103 MB of over-the-board games. sort gets the same lines unsorted.
 // Unlike the peers, chessmill syncs an output that it is given by name.
 func BenchmarkLines(b *testing.B) {
-	sort, grep, chessmill := testenv.Program(b, "sort"), testenv.Program(b, "grep"), linesProgram(b)
-	games, _ := readUnpacked(b, "otb.pgn.zst")
+	sort, grep, chessmill := testenv.Program(b, "sort"), testenv.Program(b, "grep"), currentProgram(b)
+	games, _ := readWhole(b, otbGames(b))
 	dir := b.TempDir()
 	unsorted, sorted, out := filepath.Join(dir, "unsorted.lpgn"), filepath.Join(dir, "sorted.lpgn"), filepath.Join(dir, "out")
 	linesRun(b, out, chessmill, "pgn2line", "-n", games.Path, unsorted)
@@ -52,14 +52,6 @@ func BenchmarkLines(b *testing.B) {
 			}
 		})
 	}
-}
-
-func linesProgram(b *testing.B) string {
-	path := filepath.Join(b.TempDir(), "chessmill.exe")
-	if out, err := exec.Command("go", "build", "-o", path, testenv.Root("cmd", "chessmill")).CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
-	return path
 }
 
 // linesRace runs two commands in turn five times, and returns their median seconds.

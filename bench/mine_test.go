@@ -7,13 +7,14 @@ import (
 
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 // mineJob mines the first Lichess games with Stockfish by the default rules.
 func mineJob(b *testing.B, games int, nodes int64) mine.Options {
 	o := mine.Options{
-		Inputs: []string{testenv.Shared(b, "data", "games", "lichess.pgn.zst")}, WorkDir: b.TempDir(),
+		Inputs: []string{fixture.Lichess(b)}, WorkDir: b.TempDir(),
 		Rules:   mine.DefaultRules(),
 		Engines: mine.Engines{Program: testenv.Program(b, "stockfish"), Limits: uci.Limits{Nodes: nodes}},
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
@@ -21,8 +22,8 @@ rows = len(chessmill.load(sys.argv[1], limit=1_000_000)["board"])
 middle = time.perf_counter()
 streamed = sum(len(batch["board"]) for batch in chessmill.batches(sys.argv[1]))
 print(rows / (middle - start), streamed / (time.perf_counter() - middle))`
-	python, chessmill := pythonWithPackage(b, "pyarrow"), linesProgram(b)
-	games := testenv.Shared(b, "data", "games", "lichess.pgn.zst")
+	python, chessmill := pythonWithPackage(b, "pyarrow"), currentProgram(b)
+	games := fixture.Lichess(b)
 	for _, layout := range []string{"dense", "packed"} {
 		b.Run(layout, func(b *testing.B) {
 			shards, out := filepath.Join(b.TempDir(), "shards"), filepath.Join(b.TempDir(), "out")
@@ -48,7 +49,7 @@ func BenchmarkClusterBuild(b *testing.B) {
 	if err != nil {
 		copies = 4
 	}
-	_, text := readUnpacked(b, "lichess.pgn.zst")
+	_, text := readWhole(b, fixture.Lichess(b))
 	games := b.TempDir()
 	for i := range copies {
 		renamed := bytes.ReplaceAll(text, []byte(`[White "`), fmt.Appendf(nil, `[White "%d `, i))
@@ -56,7 +57,7 @@ func BenchmarkClusterBuild(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	clusterRace(b, linesProgram(b), "build-dataset", games, "--flip", "--layout", "packed")
+	clusterRace(b, currentProgram(b), "build-dataset", games, "--flip", "--layout", "packed")
 }
 
 // BenchmarkClusterLabel does the same for Stockfish labelling 1,500 games.
@@ -66,8 +67,8 @@ func BenchmarkClusterLabel(b *testing.B) {
 	if nodes == "" {
 		nodes = "100"
 	}
-	chessmill, shards := linesProgram(b), filepath.Join(b.TempDir(), "shards")
-	games := testenv.Shared(b, "data", "games", "lichess.pgn.zst")
+	chessmill, shards := currentProgram(b), filepath.Join(b.TempDir(), "shards")
+	games := fixture.Lichess(b)
 	linesRun(b, filepath.Join(b.TempDir(), "out"), chessmill, "build-dataset", games, "--max-games", "1500", "--buckets", "18", "--out", shards)
 	clusterRace(b, chessmill, "label", shards, "--engine", testenv.Program(b, "stockfish"), "--nodes", nodes)
 }

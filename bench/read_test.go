@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/corentings/chess/v2"
+	"github.com/klauspost/compress/zstd"
 
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/formats/pgntext"
@@ -21,10 +23,10 @@ import (
 )
 
 // BenchmarkReadPGN reads Lichess games from a plain file and plays every move,
-// on one core. corentings/chess is given only the first 3 MB of the 78.
+// on one core. corentings/chess is given only the first 3 MB.
 func BenchmarkReadPGN(b *testing.B) {
 	extract := testenv.Program(b, "pgn-extract")
-	plain, text := readUnpacked(b, "lichess.pgn.zst")
+	plain, text := readWhole(b, fixture.Lichess(b))
 	head := text[:bytes.LastIndex(text[:3<<20], []byte("[Event "))]
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	for b.Loop() {
@@ -46,27 +48,42 @@ func BenchmarkReadPGN(b *testing.B) {
 // core's time that the serial stage takes: reading, unpacking and cutting. That
 // stage runs beside the others, so its share s caps the gain from more cores at 1/s.
 func BenchmarkReadScaling(b *testing.B) {
-	for _, name := range []string{"lichess", "otb"} {
-		plain, _ := readUnpacked(b, name+".pgn.zst")
-		packed := readSource(b, testenv.Shared(b, "data", "games", name+".pgn.zst"))
-		for _, source := range []input.Source{plain, packed} {
-			b.Run(filepath.Base(source.Path), func(b *testing.B) {
-				defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-				on := func(cores int) func() float64 {
-					return func() float64 {
-						runtime.GOMAXPROCS(cores)
-						_, seconds := readAndPlay(b, source, cores)
-						return 1 / seconds
-					}
-				}
-				for b.Loop() {
-					rates := bestRates(on(1), func() float64 { return 1 / readAndCut(b, source) }, on(2))
-					b.ReportMetric(100*rates[0]/rates[1], "%-serial")
-					b.ReportMetric(rates[2]/rates[0], "x-on-two-cores")
-				}
-			})
+	for name, games := range map[string]func(testing.TB) string{"lichess": fixture.Lichess, "otb": otbGames} {
+		b.Run(name, func(b *testing.B) {
+			plain, text := readWhole(b, games(b))
+			b.Run("plain", func(b *testing.B) { readScaling(b, plain) })
+			b.Run("zstd", func(b *testing.B) { readScaling(b, readSource(b, writeZstd(b, text))) })
+		})
+	}
+}
+
+func readScaling(b *testing.B, source input.Source) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	on := func(cores int) func() float64 {
+		return func() float64 {
+			runtime.GOMAXPROCS(cores)
+			_, seconds := readAndPlay(b, source, cores)
+			return 1 / seconds
 		}
 	}
+	for b.Loop() {
+		rates := bestRates(on(1), func() float64 { return 1 / readAndCut(b, source) }, on(2))
+		b.ReportMetric(100*rates[0]/rates[1], "%-serial")
+		b.ReportMetric(rates[2]/rates[0], "x-on-two-cores")
+	}
+}
+
+func writeZstd(b *testing.B, text []byte) string {
+	path := filepath.Join(b.TempDir(), "games.pgn.zst")
+	encoder, err := zstd.NewWriter(nil)
+	fixture.Check(b, err)
+	fixture.Check(b, os.WriteFile(path, encoder.EncodeAll(text, nil), 0o666))
+	return path
+}
+
+// otbGames returns a plain file of 103 MB of over-the-board games.
+func otbGames(t testing.TB) string {
+	return fixture.FirstGames(t, testenv.Shared(t, "data", "games", "otb.pgn.zst"), 1<<30)
 }
 
 func readSource(b *testing.B, path string) input.Source {
@@ -86,15 +103,9 @@ func readOpen(b *testing.B, source input.Source) io.Reader {
 	return r
 }
 
-func readUnpacked(b *testing.B, name string) (input.Source, []byte) {
-	path := filepath.Join(b.TempDir(), name[:len(name)-len(".zst")])
-	text, err := io.ReadAll(readOpen(b, readSource(b, testenv.Shared(b, "data", "games", name))))
-	if err == nil {
-		err = os.WriteFile(path, text, 0o644)
-	}
-	if err != nil {
-		b.Fatal(err)
-	}
+func readWhole(b *testing.B, path string) (input.Source, []byte) {
+	text, err := os.ReadFile(path)
+	fixture.Check(b, err)
 	return readSource(b, path), text
 }
 

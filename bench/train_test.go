@@ -9,6 +9,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/kernel"
 	"github.com/chessmill/chessmill/train"
@@ -53,7 +54,7 @@ func BenchmarkTrainTenEpochs(b *testing.B) {
 func trainConfig(b *testing.B, spec encode.Spec) train.Config {
 	options, dir := build.Defaults(), filepath.Join(b.TempDir(), "shards")
 	options.Spec, options.Flip = spec, true
-	if _, err := build.Run(b.Context(), dir, []string{testenv.Shared(b, "data", "games", "lichess.pgn.zst")}, options); err != nil {
+	if _, err := build.Run(b.Context(), dir, []string{fixture.Lichess(b)}, options); err != nil {
 		b.Fatal(err)
 	}
 	config := train.DefaultConfig()
