@@ -37,4 +37,3 @@ func decodeZstd(dst, src []byte) error {
 	}
 	return err
 }
-
