@@ -48,7 +48,8 @@ func Run(ctx context.Context, dir string, inputs []string, opts Options) (*Summa
 
 // Plan prepares the folder work so that "chessmill stage" can do what Run
 // would, a task at a time. Plain files are cut into pieces of about pieceSize
-// bytes. All workers must see the inputs, work and dir under the same paths.
+// bytes. All workers must see the inputs, work and dir under the same paths,
+// and run the binary that made the plan.
 func Plan(ctx context.Context, work, dir string, inputs []string, pieceSize int64, opts Options) error {
 	sources, err := opts.list(inputs)
 	if err != nil {
@@ -122,42 +123,32 @@ func startLocal(dir string, opts Options, addInput func(*plan) error) (*local, e
 // planWork takes up the work that an interrupted build left, if that had the
 // same plan, and otherwise starts afresh.
 func (l *local) planWork() (err error) {
-	dir := filepath.Join(l.folder.dir, workName)
-	if !l.once {
-		if l.work, err = stage.Plan(dir, command, l.files, l.plan); err == nil {
-			if done := l.finishedReads(); done > 0 {
-				l.hooks.note(fmt.Sprintf("resuming an interrupted build: %d of %d parts of the input are read already", done, len(l.Reads)))
-			}
-			return nil
-		}
-	}
-	if err := stage.Remove(dir); err != nil {
-		return err
-	}
-	if l.work, err = stage.Plan(dir, command, l.files, l.plan); err != nil {
-		_ = stage.Remove(dir)
+	l.work, err = stage.Local{Dir: l.folder.path(workName), Kind: command, Inputs: l.files, Settings: l.plan, Once: l.once}.Begin()
+	if err == nil && l.work.Resumable() {
+		done := len(l.Reads) - len(l.work.Pending(l.readPhase()))
+		l.hooks.note(fmt.Sprintf("resuming an interrupted build: %d of %d parts of the input are read already", done, len(l.Reads)))
 	}
 	return err
 }
 
-func (l *local) finishedReads() int { return len(l.Reads) - len(l.work.Pending(l.readPhase())) }
+// Commit implements stage.Job for a process that holds the dataset's lock already.
+func (l *local) Commit(ctx context.Context) (any, error) { return l.commit(ctx) }
 
 // finish runs the tasks that are left and commits.
-func (l *local) finish(ctx context.Context) (summary *Summary, err error) {
-	if err = l.work.RunAll(ctx, &l.job, l.opts.resources(), l.opts.Progress); err == nil {
-		summary, err = l.commit(ctx)
+func (l *local) finish(ctx context.Context) (*Summary, error) {
+	defer l.folder.unlock()
+	summary, err := l.work.Finish(ctx, l, l.opts.resources(), l.opts.Progress)
+	if err == nil {
+		return summary.(*Summary), nil
 	}
-	if err != nil && ctx.Err() != nil && !l.once && l.finishedReads() > 0 {
+	if l.work.Resumable() {
 		l.hooks.note("what was finished is kept in " + l.work.Dir + "; the same command goes on from there")
-		l.folder.unlock()
-	} else {
-		l.abandon()
 	}
-	return summary, err
+	return nil, err
 }
 
 func (l *local) abandon() {
-	_ = stage.Remove(l.work.Dir) // the next writer would try again
+	l.work.Abandon()
 	l.folder.unlock()
 }
 

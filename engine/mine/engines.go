@@ -102,7 +102,11 @@ func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool 
 	config.Defaults = func(name string) []uci.Option { return e.defaults(name, lines) }
 	if log.Enabled(ctx, slog.LevelDebug) {
 		config.Log = func(sent bool, line string) {
-			log.Debug(map[bool]string{true: ">> ", false: "<< "}[sent] + line)
+			direction := "<< "
+			if sent {
+				direction = ">> "
+			}
+			log.Debug(direction + line)
 		}
 	}
 	return uci.StartPool(ctx, config, cmp.Or(e.Workers, max(runtime.GOMAXPROCS(0)/e.threads(), 1)))
@@ -110,12 +114,12 @@ func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool 
 
 // Try starts one engine and ends it again, to learn early that it cannot be used.
 func (e *Engines) Try(ctx context.Context) error {
-	_, err := e.meet(ctx, 1)
+	_, err := e.describe(ctx, 1)
 	return err
 }
 
-// meet starts one engine for just as long as it takes to describe it.
-func (e *Engines) meet(ctx context.Context, lines int) (*dataset.Labeller, error) {
+// describe starts one engine to learn its name and options, and ends it.
+func (e *Engines) describe(ctx context.Context, lines int) (*dataset.Labeller, error) {
 	one := *e
 	one.Workers = 1
 	pool, err := one.start(ctx, lines, orSilent(nil))
@@ -155,7 +159,7 @@ func (e *Engines) identity(name string, lines int) []uci.Option {
 	if file, err := os.Open(e.Weights); err == nil {
 		defer file.Close()
 		content := xxh3.New()
-		_, _ = io.Copy(content, file) // what cannot be read is the engine's to complain of
+		_, _ = io.Copy(content, file) // the engine reports a file that cannot be read
 		settings = append(settings, uci.Option{Name: "weights", Value: strconv.FormatUint(content.Sum64(), 16)})
 	}
 	return settings

@@ -3,6 +3,7 @@ package mine
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/chessmill/chessmill/engine/uci"
 )
@@ -11,14 +12,20 @@ import (
 // in entries, and every output is made from entries alone, so it does not
 // matter whether they are fresh, replayed from a journal or made elsewhere.
 type entry struct {
-	// Began, in a journal's first entry only, has the sizes of [Files] before the job.
-	Began *[3]int64 `json:",omitempty"`
-
 	cursor
 	Counts   map[verdict]int64 `json:",omitempty"`
 	Game     *game             `json:",omitempty"` // if there are findings
 	Findings []finding         `json:",omitempty"`
 }
+
+func (e *entry) positions() (n int64) {
+	for _, count := range e.Counts {
+		n += count
+	}
+	return n
+}
+
+var errInputChanged = errors.New("the games have changed since the job was interrupted")
 
 // cursor is the last position examined.
 type cursor struct {
@@ -35,10 +42,11 @@ func (e *examiner) searchGames(ctx context.Context, pool uci.Pool, games gameSou
 ) error {
 	var open *entry
 	finish := func() error {
-		done := open
-		if open = nil; done == nil {
+		if open == nil {
 			return nil
 		}
+		done := open
+		open = nil
 		return emit(done)
 	}
 	produce := func(ctx context.Context, send func(*candidate) error) error {

@@ -22,7 +22,7 @@ type candidate struct {
 	game *game
 	// history is the game's positions up to this one.
 	history  []board.Position
-	searched bool // in full, with a best line to show for it
+	searched bool // a full search gave a best line
 	finding
 }
 
@@ -46,6 +46,18 @@ type examiner struct {
 	log     *slog.Logger
 }
 
+func newExaminer(o *Options) (e *examiner, err error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	e = &examiner{Options: o, log: orSilent(o.Log)}
+	e.filter, err = filter.New(o.Filters, o.Seed)
+	if err == nil && o.Model != "" {
+		e.network, err = model.Load(o.Model)
+	}
+	return e, err
+}
+
 // walk lists a game's positions from the last move backwards. Those that need
 // no search have their verdict.
 func (e *examiner) walk(g *game) []candidate {
@@ -59,7 +71,8 @@ func (e *examiner) walk(g *game) []candidate {
 	for i := len(g.Moves) - 1; i >= g.firstExamined(e.Rules.StartMove); i-- {
 		c := candidate{game: g, history: positions[:i+1], finding: finding{Played: i}}
 		p := c.position()
-		if c.Verdict = e.Rules.beforeSearch(p); c.Verdict == undecided {
+		c.Verdict = e.Rules.beforeSearch(p)
+		if c.Verdict == undecided {
 			c.Verdict = verdict(e.filter.Position(&filter.Row{Position: p, Eval: g.EvalAt(i), Clock: g.ClockAt(i), Mover: players[p.Turn()]}))
 		}
 		candidates, wanted = append(candidates, c), append(wanted, c.Verdict == undecided)
@@ -114,7 +127,8 @@ func (e *examiner) search(ctx context.Context, engine *uci.Engine, c *candidate,
 		_, err := engine.Search(ctx, request)
 		return err
 	})
-	if c.PV = c.PV[:min(len(c.PV), maxPVLength)]; e.Engines.repeatable() {
+	c.PV = c.PV[:min(len(c.PV), maxPVLength)]
+	if e.Engines.repeatable() {
 		c.Time = 0
 	}
 	return err

@@ -1,16 +1,14 @@
 package mine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"time"
+	"os"
+	"path/filepath"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // LabelOptions say which dataset to label, and how.
@@ -79,99 +77,61 @@ func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
 	if err != nil {
 		return LabelSummary{}, err
 	}
-	pool, err := l.Engines.start(ctx, 1, l.log)
+	j := &labelJob{labeller: l}
+	if err := j.startLocal(ctx, &l.Engines, labellingLines, l.log); err != nil {
+		return LabelSummary{}, err
+	}
+	defer j.pool.Close()
+	j.divide()
+	name := j.Labeller.Engine
+	err = j.begin(labelKind, absolute(l.Out)+".label",
+		l.data.Hash(), l.All, l.KeepHash, name, l.Engines.Limits, l.Engines.identity(name, labellingLines))
 	if err != nil {
 		return LabelSummary{}, err
 	}
-	defer pool.Close()
-	r := &labelRun{labeller: l, engine: pool[0].Name(), summary: l.newSummary()}
-	err = r.complete(ctx, pool)
-	if r.journal != nil {
-		err = cmp.Or(err, r.journal.close(err != nil && r.summary.Rows > 0))
+	// Once an earlier attempt has begun to write, a copy in Out may be its own.
+	if _, err := os.Stat(j.work.Path(phaseWrite)); err != nil {
+		if err := l.checkOut(j.Labeller, j.work.Dir); err != nil {
+			j.work.Close()
+			return LabelSummary{}, err
+		}
 	}
-	if err != nil {
-		return LabelSummary{}, err
-	}
-	return r.summary, nil
+	return finish[LabelSummary](ctx, j.work, j, l.Progress)
 }
 
-// labelRun is a job on one machine: labels go to a journal, and from there into the shards.
-type labelRun struct {
-	*labeller
-	engine  string
-	journal *journal[labels]
-	summary LabelSummary
-}
-
-func (r *labelRun) complete(ctx context.Context, pool uci.Pool) error {
-	chunks, total, err := r.chunks()
+// PlanLabel is to [Label] what [Plan] is to [Mine]. A task takes taskSize rows.
+func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOptions) error {
+	if err := stage.CheckOutputs(work, options.Out); err != nil {
+		return err
+	}
+	p := labelPlan{LabelOptions: options}
+	p.Dataset, p.Out = absolute(p.Dataset), absolute(p.Out)
+	l, err := newLabeller(&p.LabelOptions)
 	if err != nil {
 		return err
 	}
-	key := jobKey(r.data.Hash(), r.All, r.KeepHash, r.engine, r.Engines.Limits, r.Engines.identity(r.engine, 1))
-	dir := fmt.Sprintf("%s.label-%s.resume", absolute(r.Out), key)
-	r.journal, err = openJournal(dir, func(l *labels) error { r.summary.add(l.Counts); return nil })
-	if err != nil {
+	var rows int64
+	for _, n := range l.data.Rows {
+		rows += n
+	}
+	if p.searchPlan, err = p.Engines.plan(ctx, labellingLines, taskSize, rows); err != nil {
 		return err
 	}
-	rewriter, err := r.newRewriter(r.Engines.labeller(pool[0]), dir)
-	// With nothing left to search, the copy that is there may be this job's own.
-	if r.summary.Resumed = r.summary.Rows; err == nil && r.summary.Rows < total {
-		err = rewriter.Check()
-	}
-	if err != nil {
-		return err
-	}
-	report := func() { r.report("labelling (rows)", r.summary.Rows, total) }
-	report()
-	began := time.Now()
-	err = r.searchRows(ctx, pool, chunks, r.summary.Rows, total, r.journal.due, func(l *labels) error {
-		r.summary.add(l.Counts)
-		report()
-		if err := r.journal.add(l); err != nil || !r.journal.due() {
+	// If the job is planned already, a copy in Out may be its own.
+	if _, err := stage.Open(work); err != nil {
+		if err := l.checkOut(p.Labeller, work); err != nil {
 			return err
 		}
-		return r.journal.flush()
-	})
-	if err := cmp.Or(err, r.journal.flush()); err != nil {
-		return err
 	}
-	r.summary.Engine = closePool(pool, time.Since(began).Seconds())
-	return r.rewrite(ctx, rewriter, total)
+	_, err = stage.Plan(work, labelKind, append(p.Engines.files(), filepath.Join(p.Dataset, dataset.ManifestName)), p)
+	return err
 }
 
-// rewrite writes the shards, with the labels of one in memory at a time.
-func (r *labelRun) rewrite(ctx context.Context, rewriter *build.Rewriter, total int64) error {
-	var shards []dataset.Shard
-	var pending []*labels
-	var written int64
-	write := func() error {
-		if len(pending) == 0 {
-			return nil
-		}
-		shard, err := rewriteShard(ctx, rewriter, pending[0].Chunk.Shard, pending)
-		shards, pending, written = append(shards, shard), nil, written+shard.Rows
-		r.report("writing (rows)", written, total)
-		return err
-	}
-	err := r.journal.each(func(l *labels) (err error) {
-		if len(pending) > 0 && l.Chunk.Shard != pending[0].Chunk.Shard {
-			err = write()
-		}
-		pending = append(pending, l)
-		return err
-	})
-	if err == nil {
-		err = write()
-	}
+// checkOut fails now, not after hours of search, if the copy cannot be put in place.
+func (l *labeller) checkOut(engine *dataset.Labeller, work string) error {
+	rewriter, err := l.newRewriter(engine, work)
 	if err != nil {
 		return err
 	}
-	return rewriter.Commit(ctx, shards)
-}
-
-func (r *labelRun) report(stage string, done, total int64) {
-	if r.Progress != nil {
-		r.Progress(stage, done, total)
-	}
+	return rewriter.Check()
 }

@@ -65,19 +65,16 @@ func newLabeller(o *LabelOptions) (*labeller, error) {
 	return &labeller{LabelOptions: o, data: data, log: orSilent(o.Log)}, err
 }
 
-// chunks lists all chunks of rows, in the order of the manifest.
-func (l *labeller) chunks() (chunks []dataset.Chunk, rows int64, err error) {
-	for i, shard := range l.data.Shards {
-		if shard.Split == dataset.Games {
-			continue
-		}
-		more, err := l.data.ShardChunks(i)
+// chunks lists the chunks of some shards, in order.
+func (l *labeller) chunks(shards []int) (chunks []dataset.Chunk, err error) {
+	for _, shard := range shards {
+		more, err := l.data.ShardChunks(shard)
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
-		chunks, rows = append(chunks, more...), rows+shard.Rows
+		chunks = append(chunks, more...)
 	}
-	return chunks, rows, nil
+	return chunks, nil
 }
 
 // searchRows labels the chunks' rows from one row number up to another, and
@@ -88,10 +85,11 @@ func (l *labeller) searchRows(ctx context.Context, pool uci.Pool, chunks []datas
 ) error {
 	var open *labels
 	finish := func() error {
-		done := open
-		if open = nil; done == nil {
+		if open == nil {
 			return nil
 		}
+		done := open
+		open = nil
 		return emit(done)
 	}
 	produce := func(_ context.Context, send func(*block) error) error { return l.sendBlocks(chunks, from, to, send) }
@@ -142,16 +140,18 @@ func (l *labeller) sendBlocks(chunks []dataset.Chunk, from, to int64, send func(
 func (l *labeller) searchBlock(ctx context.Context, engine *uci.Engine, b *block) error {
 	request := uci.Request{Limits: l.Engines.Limits, NewGame: l.Engines.repeatable()}
 	for i := range b.rows {
-		row, err := &b.rows[i], error(nil)
+		row := &b.rows[i]
 		*row = rowLabel{verdict: hasEval, eval: board.NoScore, best: -1}
 		if !l.All && b.batch.Eval[b.first+i] != board.NoScore {
 			continue
 		}
-		if request.Start, err = l.data.Position(b.batch, b.first+i); errors.Is(err, board.ErrImpossible) {
+		position, err := l.data.Position(b.batch, b.first+i)
+		if errors.Is(err, board.ErrImpossible) {
 			row.verdict = impossible
 			continue
 		}
 		if err == nil {
+			request.Start = position
 			err = l.searchRow(ctx, engine, &request, row)
 		}
 		if err != nil {
@@ -166,7 +166,8 @@ func (l *labeller) searchBlock(ctx context.Context, engine *uci.Engine, b *block
 func (l *labeller) searchRow(ctx context.Context, engine *uci.Engine, request *uci.Request, row *rowLabel) (err error) {
 	p := &request.Start
 	var result uci.Result
-	if row.verdict = settled; p.HasLegalMove() {
+	row.verdict = settled
+	if p.HasLegalMove() {
 		row.verdict, err = searchTwice(l.log, fenOf{p}, func() (err error) {
 			result, err = engine.Search(ctx, *request)
 			return err
@@ -175,14 +176,16 @@ func (l *labeller) searchRow(ctx context.Context, engine *uci.Engine, request *u
 			return err
 		}
 		request.NewGame = false
-		if row.verdict = labelled; result.Score == board.NoScore {
+		row.verdict = labelled
+		if result.Score == board.NoScore {
 			row.verdict = noScore
 			return nil
 		}
 	} else if p.InCheck() {
 		result.Score = board.MateIn(0)
 	}
-	if row.eval = result.Score; !l.data.Flip {
+	row.eval = result.Score
+	if !l.data.Flip {
 		row.eval = result.Score.For(p.Turn())
 	}
 	row.best = encode.MoveIndex(result.Best, p.Chess960(), l.data.Flip && p.Turn() == board.Black)

@@ -2,8 +2,7 @@
 //
 // [Mine] walks games backwards and keeps the positions where only one move is
 // good, or where a network is wrong. [Label] scores the rows of a dataset.
-// Both keep a journal, and go on from it when called again after an
-// interruption or a kill.
+// Both resume when they are called again after an interruption or a kill.
 package mine
 
 import (
@@ -52,7 +51,7 @@ type Options struct {
 	// to, or with KeepAll every searched one. It is created if it is missing.
 	Dataset string
 	KeepAll bool
-	// WorkDir holds the journal until the job is done; "" is the working folder.
+	// WorkDir gets a folder with the work so far, until the job is done; "" is the working folder.
 	WorkDir string
 
 	// Kept is called for each kept position, in order, those of earlier attempts included.

@@ -2,39 +2,33 @@ package mine
 
 import (
 	"context"
+	"io"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
 
 // lookAhead is how many jobs each engine may run ahead of the oldest
 // unfinished one, so that a slow search or a slow disk idles none of them.
 const lookAhead = 256
 
-// inOrder has the pool's engines do the jobs that produce sends, and hands each
-// job to consume once it is done, in the order they were sent. The output
-// therefore does not depend on the number of engines.
+// inOrder has the pool's engines do the jobs that produce sends, and emits them
+// in the order they were sent. produce has its own goroutine, so that no engine
+// waits for the input to be read.
 func inOrder[Job any](ctx context.Context, pool uci.Pool,
 	produce func(ctx context.Context, send func(*Job) error) error,
 	work func(context.Context, *uci.Engine, *Job) error,
-	consume func(*Job) error,
+	emit func(*Job) error,
 ) error {
-	type ticket struct {
-		job  *Job
-		done chan struct{}
-	}
-	order := make(chan ticket, lookAhead*len(pool))
-	todo := make(chan ticket, cap(order)+1) // never full before order is
+	jobs := make(chan *Job, lookAhead)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		defer close(order)
-		defer close(todo)
+		defer close(jobs)
 		return produce(ctx, func(job *Job) error {
-			t := ticket{job, make(chan struct{})}
 			select {
-			case order <- t:
-				todo <- t
+			case jobs <- job:
 				return nil
 			case <-ctx.Done():
 				return ctx.Err()
@@ -42,35 +36,16 @@ func inOrder[Job any](ctx context.Context, pool uci.Pool,
 		})
 	})
 	group.Go(func() error {
-		return pool.Run(ctx, func(ctx context.Context, engine *uci.Engine) error {
-			for {
-				select {
-				case <-ctx.Done():
-					return ctx.Err()
-				case t, more := <-todo:
-					if !more {
-						return nil
-					}
-					if err := work(ctx, engine, t.job); err != nil {
-						return err
-					}
-					close(t.done)
+		return ordered.Pool[*Job]{
+			Workers: len(pool), Ahead: lookAhead, Emit: emit,
+			Next: func() (*Job, error) {
+				if job, more := <-jobs; more {
+					return job, nil
 				}
-			}
-		})
-	})
-	group.Go(func() error {
-		for t := range order {
-			select {
-			case <-t.done:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-			if err := consume(t.job); err != nil {
-				return err
-			}
-		}
-		return nil
+				return nil, io.EOF
+			},
+			Work: func(ctx context.Context, worker int, job *Job) error { return work(ctx, pool[worker], job) },
+		}.Run(ctx)
 	})
 	return group.Wait()
 }

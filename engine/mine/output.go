@@ -14,12 +14,12 @@ type output struct {
 }
 
 // sizes returns the present sizes of the files, for openOutput.
-func (f Files) sizes() *[3]int64 {
-	return &[3]int64{sizeOf(f.EPD), sizeOf(f.Puzzles), sizeOf(f.Dull)}
+func (f Files) sizes() [3]int64 {
+	return [3]int64{sizeOf(f.EPD), sizeOf(f.Puzzles), sizeOf(f.Dull)}
 }
 
 // openOutput prepares the files of a job that began when they had the given sizes.
-func openOutput(o *Options, engine string, began *[3]int64) (*output, error) {
+func openOutput(o *Options, engine string, began [3]int64) (*output, error) {
 	out := &output{options: o, engine: engine, summary: Summary{Skipped: map[string]int64{}, Dataset: o.Dataset, Files: o.Files}}
 	var errs [3]error
 	out.epd, errs[0] = openRecordFile(o.Files.EPD, "\n", began[0])

@@ -20,7 +20,7 @@ type recordFile struct {
 	ending  string // of every record
 	present map[xxh3.Uint128]int
 	tail    []byte // what follows the file's last whole record
-	unended bool   // the file stops in the middle of a record, ours or not
+	unended bool   // the file stops in the middle of a record, whoever wrote it
 	pending bytes.Buffer
 	file    *os.File
 }
@@ -107,7 +107,7 @@ func (r *recordFile) flush() (err error) {
 	return err
 }
 
-// close makes what was flushed last, so that the journal may go.
+// close syncs the file, since the journal is deleted next.
 func (r *recordFile) close() error {
 	if r.file == nil {
 		return nil

@@ -43,7 +43,8 @@ func (f *engineFlags) addTuning(cmd *cobra.Command) {
 // resolve returns the engines. They search for moveTime unless --nodes or --depth is given.
 func (f *engineFlags) resolve(a *app, moveTime time.Duration) (mine.Engines, error) {
 	e := f.engines
-	if e.Limits.Nodes = int64(f.nodes); f.nodes == 0 && e.Limits.Depth == 0 {
+	e.Limits.Nodes = int64(f.nodes)
+	if f.nodes == 0 && e.Limits.Depth == 0 {
 		e.Limits.MoveTime = moveTime
 	} else if e.Threads > 1 {
 		a.warnf("--threads %d is ignored: with --nodes or --depth each engine has one; --workers uses more cores", e.Threads)

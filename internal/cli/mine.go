@@ -108,7 +108,8 @@ func addMineRuleFlags(cmd *cobra.Command, r *mine.Rules) {
 // resolve completes the options from the flags.
 func (c *mineCommand) resolve(args []string) (o mine.Options, err error) {
 	o = c.options
-	if o.Inputs = append(o.Inputs, args...); len(o.Inputs) == 0 {
+	o.Inputs = append(o.Inputs, args...)
+	if len(o.Inputs) == 0 {
 		return o, usagef("name the games with --inpgn: a file, a folder, or - for standard input")
 	}
 	if _, err := newFilter(o.Filters, o.Seed); err != nil {

@@ -1,10 +1,16 @@
 // Package stage runs a long job as phases of repeatable tasks, whose state is
-// a folder of files. One process may run all the tasks, or any number of
-// processes may run one each over a shared file system.
+// a folder of files. One process may run all the tasks ([Local]), or any number
+// of processes may run one each over a shared file system ([Plan]). The [Job]
+// is the same either way.
 //
 // A task is finished once its receipt exists. It must write its other output
 // under names of its own, or atomically and with the same bytes every time;
 // then it can be killed, or run twice at once, without harm.
+//
+// A job that makes a stream of costly results, such as searches, writes them to
+// a [Journal] for each task. On one machine it is best planned as a single
+// task: its workers then start once and never wait for a task's end, and the
+// journal lets it resume anywhere.
 package stage
 
 import (
@@ -35,10 +41,15 @@ var ErrOtherPlan = errors.New("holds another job")
 type Work struct {
 	Dir string
 	plan
+
+	// Only a local job has these.
+	local  Local
+	unlock func()
 }
 
 type plan struct {
 	Kind     string          `json:"kind"`
+	Local    bool            `json:"local,omitempty"`
 	Version  string          `json:"version"`
 	Inputs   []fingerprint   `json:"inputs"`
 	Settings json.RawMessage `json:"settings"`
@@ -80,7 +91,19 @@ var version = sync.OnceValue(func() string {
 // must not change until it ends. If dir holds the very same plan, its finished
 // tasks are kept; if it holds another, the error wraps ErrOtherPlan.
 func Plan(dir, kind string, inputs []string, settings any) (*Work, error) {
-	w := &Work{Dir: dir, plan: plan{Kind: kind, Version: version()}}
+	w, err := newWork(dir, plan{Kind: kind}, inputs, settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.establish(); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+func newWork(dir string, p plan, inputs []string, settings any) (w *Work, err error) {
+	w = &Work{Dir: dir, plan: p}
+	w.Version = version()
 	for _, path := range inputs {
 		input, err := fingerprintOf(path)
 		if err != nil {
@@ -88,24 +111,27 @@ func Plan(dir, kind string, inputs []string, settings any) (*Work, error) {
 		}
 		w.Inputs = append(w.Inputs, input)
 	}
-	var err error
-	if w.Settings, err = json.Marshal(settings); err != nil {
-		return nil, err
-	}
+	w.Settings, err = json.Marshal(settings)
+	return w, err
+}
 
+// establish writes the plan, or checks that the folder has the same one.
+func (w *Work) establish() error {
 	var old plan
-	if err = readJSON(w.Path(planName), &old); errors.Is(err, fs.ErrNotExist) {
-		return w, w.create()
+	if err := readJSON(w.Path(planName), &old); errors.Is(err, fs.ErrNotExist) {
+		return w.create()
+	} else if err != nil {
+		return err
 	}
-	if difference := w.differenceFrom(&old); err != nil || difference != "" {
-		return nil, fmt.Errorf("%s %w, with %s; finish that one, delete the folder or name another", dir, ErrOtherPlan, difference)
+	if difference := w.differenceFrom(&old); difference != "" {
+		return fmt.Errorf("%s %w, with %s; finish that one, delete the folder or name another", w.Dir, ErrOtherPlan, difference)
 	}
-	return w, nil
+	return nil
 }
 
 func (p *plan) differenceFrom(old *plan) string {
 	switch {
-	case p.Kind != old.Kind:
+	case p.Kind != old.Kind || p.Local != old.Local:
 		return "another command"
 	case p.Version != old.Version:
 		return "another version of chessmill"
@@ -117,7 +143,7 @@ func (p *plan) differenceFrom(old *plan) string {
 	return ""
 }
 
-// create starts an empty folder. All that is in it is then ours to delete.
+// create starts an empty folder. It must hold nothing else, as Commit empties it.
 func (w *Work) create() error {
 	if err := os.MkdirAll(w.Dir, 0o777); err != nil {
 		return err
@@ -169,6 +195,9 @@ func Open(dir string) (*Work, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if w.Local {
+		return nil, fmt.Errorf("%s belongs to an interrupted %s; type that command again to resume it", dir, w.Kind)
+	}
 	if w.Version != version() {
 		return nil, fmt.Errorf("the plan in %s was made by chessmill version %s, and this is %s; use one binary everywhere",
 			dir, w.Version, version())
@@ -192,8 +221,8 @@ func (w *Work) CheckInputs() error {
 	return nil
 }
 
-// Remove deletes a work folder. The plan goes first, so that whatever a kill
-// leaves is never resumed.
+// Remove deletes a work folder. The plan goes first, so that a folder which
+// is only half deleted is not resumed.
 func Remove(dir string) error {
 	_ = os.Remove(filepath.Join(dir, planName))
 	return os.RemoveAll(dir)

@@ -17,7 +17,10 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/dirlock"
 )
 
-const resultName = "result.json"
+const (
+	resultName    = "result.json"
+	receiptSuffix = ".json"
+)
 
 // A Job is what a plan stands for.
 type Job interface {
@@ -43,6 +46,9 @@ type Phase struct {
 	// Size gives a task's amount in that unit. Both may be left out.
 	Activity string
 	Size     func(task int) int64
+	// Resumes says that a task's first Advance gives what earlier attempts did.
+	// Reports begin with that, so that it does not count as speed.
+	Resumes bool
 }
 
 // Resources are what a task may use. They never change its result.
@@ -74,13 +80,13 @@ func (w *Work) Job() (Job, error) {
 }
 
 func (w *Work) receiptPath(phase string, task int) string {
-	return w.Path(phase, fmt.Sprintf("%06d.json", task))
+	return w.Path(phase, fmt.Sprintf("%06d%s", task, receiptSuffix))
 }
 
 // Pending lists the tasks of a phase that are not finished.
 func (w *Work) Pending(p *Phase) []int {
 	pending := []int{}
-	if exists(w.Path(p.Name + ".json")) {
+	if exists(w.Path(p.Name + receiptSuffix)) {
 		return pending
 	}
 	for task := range p.Tasks {
@@ -99,14 +105,14 @@ func exists(path string) bool {
 // Receipts returns the receipts of a finished phase, by task.
 func Receipts[T any](w *Work, phase string) ([]T, error) {
 	var receipts []T
-	err := readJSON(w.Path(phase+".json"), &receipts)
+	err := readJSON(w.Path(phase+receiptSuffix), &receipts)
 	return receipts, err
 }
 
 // gather joins the receipts of a finished phase in one file, so that thousands
 // of later tasks need not each read thousands.
 func (w *Work) gather(p *Phase) error {
-	path := w.Path(p.Name + ".json")
+	path := w.Path(p.Name + receiptSuffix)
 	if exists(path) {
 		return nil
 	}
@@ -137,7 +143,8 @@ func (w *Work) Status(job Job) ([]Status, error) {
 		if p == nil || err != nil {
 			return all, err
 		}
-		if all = append(all, Status{p.Name, p.Tasks, w.Pending(p), p}); len(all[n].Pending) > 0 {
+		all = append(all, Status{p.Name, p.Tasks, w.Pending(p), p})
+		if len(all[n].Pending) > 0 {
 			break
 		}
 		if err := w.gather(p); err != nil {
@@ -151,7 +158,7 @@ func (w *Work) Status(job Job) ([]Status, error) {
 func (w *Work) RunTask(ctx context.Context, job Job, phase string, task int, r Resources, progress Progress) error {
 	err := w.findAndRun(ctx, job, phase, task, r, progress)
 	if w.Committed() {
-		return nil // a twin did the task, and its files may be gone by now
+		return nil // another process ran the task, and the commit may have deleted its files
 	}
 	return err
 }
@@ -163,7 +170,8 @@ func (w *Work) findAndRun(ctx context.Context, job Job, phase string, task int, 
 	}
 	var names []string
 	for _, s := range all {
-		switch names = append(names, s.Name); {
+		names = append(names, s.Name)
+		switch {
 		case s.Name != phase:
 		case task < 0 || task >= s.Tasks:
 			return fmt.Errorf("stage %s has %d tasks, counted from 0, so there is no task %d", phase, s.Tasks, task)
@@ -206,7 +214,9 @@ func (p *Phase) meter(progress Progress, done, total int64) func(int64) {
 		return func(int64) {}
 	}
 	activity := cmp.Or(p.Activity, p.Name)
-	progress(activity, done, total)
+	if !p.Resumes {
+		progress(activity, done, total)
+	}
 	var advanced atomic.Int64
 	return func(amount int64) { progress(activity, done+advanced.Add(amount), total) }
 }
@@ -274,12 +284,7 @@ func (w *Work) Commit(ctx context.Context, job Job) (result json.RawMessage, err
 			return nil, err
 		}
 	}
-	entries, _ := os.ReadDir(w.Dir)
-	for _, entry := range entries {
-		if !slices.Contains([]string{planName, resultName, dirlock.Name}, entry.Name()) {
-			_ = os.RemoveAll(w.Path(entry.Name()))
-		}
-	}
+	_ = w.removeAllBut(planName, resultName, dirlock.Name) // the result stands without this
 	err = readJSON(w.Path(resultName), &result)
 	return result, err
 }

@@ -182,9 +182,9 @@ func TestResumeLosesAndDoublesNothing(t *testing.T) {
 	for done := int64(150); done < want.Positions-600; done += 100 {
 		interrupt(t, broken, done)
 		for name, text := range contents(t, broken.WorkDir) {
-			if strings.HasSuffix(name, "journal.jsonl") {
+			if strings.HasSuffix(name, ".journal") {
 				text += `{"Number":`
-			} else {
+			} else if !strings.Contains(name, ".resume") {
 				text = text[:max(40, len(text)-random.IntN(700))]
 			}
 			write(t, filepath.Join(broken.WorkDir, name), []byte(text))
@@ -227,11 +227,41 @@ func TestResumeRefusesChangedGames(t *testing.T) {
 	}
 }
 
+// The first job fails at its commit, when all of its games are searched.
+func TestResumeChecksAPipeToo(t *testing.T) {
+	text, _ := os.ReadFile(randomGames(t, board.Start(), 3, 60))
+	whole, piped := newJob(t, "-", builtIn), newJob(t, "-", builtIn)
+	for _, o := range []*Options{&whole, &piped} {
+		o.Stdin, o.Dataset = bytes.NewReader(text), filepath.Join(o.WorkDir, "shards")
+	}
+	want := mustRun(t, whole)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	interrupted := piped
+	interrupted.Progress = func(stage string, _, _ int64) {
+		if !strings.HasPrefix(stage, "mining") {
+			cancel()
+		}
+	}
+	if _, err := Mine(ctx, interrupted); !errors.Is(err, context.Canceled) {
+		t.Fatalf("the interrupted job gave %v", err)
+	}
+	piped.Stdin = bytes.NewReader(bytes.Replace(text, []byte("Player"), []byte("Other"), 1))
+	if _, err := Mine(t.Context(), piped); !errors.Is(err, errInputChanged) {
+		t.Errorf("other games gave %v", err)
+	}
+	piped.Stdin = bytes.NewReader(text)
+	if got := mustRun(t, piped); got.Resumed != want.Positions || got.Engine.Searches != 0 || got.Games.Kept != 3 {
+		t.Errorf("%+v", got)
+	}
+	expectSameFiles(t, piped.WorkDir, whole.WorkDir)
+}
+
 func TestAChangedNetworkMakesAnotherJob(t *testing.T) {
 	e := examiner{Options: &Options{Engines: Engines{Weights: filepath.Join(t.TempDir(), "best.safetensors")}}}
 	keyWith := func(weights string) string {
 		write(t, e.Engines.Weights, []byte(weights))
-		return e.key("engine")
+		return fmt.Sprint(e.identity("engine"))
 	}
 	if first, second, again := keyWith("a"), keyWith("b"), keyWith("a"); first == second || first != again {
 		t.Errorf("the keys are %s, %s and %s", first, second, again)

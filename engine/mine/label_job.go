@@ -1,0 +1,183 @@
+package mine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/sys/stage"
+)
+
+const (
+	labelKind      = "label"
+	labellingLines = 1
+)
+
+func init() { stage.Register(labelKind, openLabelJob) }
+
+type labelPlan struct {
+	LabelOptions
+	searchPlan
+}
+
+// labelJob is labelling as tasks. A search task writes a journal of labels for
+// a range of a group's rows, and a write task copies a group's shards with them.
+// On a cluster each shard is a group. A local job has one group and one range.
+type labelJob struct {
+	*labeller
+	searchJob
+	groups []shardGroup
+	ranges []rowRange
+}
+
+type shardGroup struct {
+	shards []int
+	rows   int64
+}
+
+type rowRange struct {
+	group    int
+	from, to int64
+}
+
+func openLabelJob(w *stage.Work) (_ stage.Job, err error) {
+	p := labelPlan{LabelOptions: LabelOptions{Log: taskLog()}}
+	if err := w.Load(&p); err != nil || w.Committed() {
+		return &labelJob{}, err
+	}
+	j := &labelJob{searchJob: searchJob{searchPlan: p.searchPlan, work: w}}
+	if j.labeller, err = newLabeller(&p.LabelOptions); err != nil {
+		return nil, err
+	}
+	j.divide()
+	return j, nil
+}
+
+// divide sets the groups and the ranges.
+func (j *labelJob) divide() {
+	for i, shard := range j.data.Shards {
+		if shard.Split == dataset.Games || shard.Rows == 0 {
+			continue
+		}
+		if !j.local() || j.groups == nil {
+			j.groups = append(j.groups, shardGroup{})
+		}
+		group := &j.groups[len(j.groups)-1]
+		group.shards, group.rows = append(group.shards, i), group.rows+shard.Rows
+	}
+	for i, group := range j.groups {
+		size := cmp.Or(j.TaskSize, group.rows)
+		for from := int64(0); from < group.rows; from += size {
+			j.ranges = append(j.ranges, rowRange{i, from, min(from+size, group.rows)})
+		}
+	}
+}
+
+// Phase implements stage.Job.
+func (j *labelJob) Phase(n int) (*stage.Phase, error) {
+	switch n {
+	case 0:
+		return &stage.Phase{
+			Name: phaseSearch, Tasks: len(j.ranges), Run: j.search, Resumes: true,
+			Activity: "labelling (rows)", Size: func(task int) int64 { return j.ranges[task].to - j.ranges[task].from },
+		}, nil
+	case 1:
+		return &stage.Phase{
+			Name: phaseWrite, Tasks: len(j.groups), Run: j.write,
+			Activity: "writing (rows)", Size: func(task int) int64 { return j.groups[task].rows },
+		}, nil
+	}
+	return nil, nil
+}
+
+func (j *labelJob) search(ctx context.Context, task int, r stage.Resources) (any, error) {
+	rows := j.ranges[task]
+	chunks, err := j.chunks(j.groups[rows.group].shards)
+	if err != nil {
+		return nil, err
+	}
+	var receipt searchReceipt
+	journal, err := stage.OpenJournal(j.work, phaseSearch, task, func(l *labels) error {
+		receipt.Resumed += int64(len(l.Eval))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.Advance(receipt.Resumed)
+	receipt.Engine, err = j.withEngines(ctx, j.Engines, labellingLines, r, func(pool uci.Pool) error {
+		return j.searchRows(ctx, pool, chunks, rows.from+receipt.Resumed, rows.to, journal.Due, func(l *labels) error {
+			r.Advance(int64(len(l.Eval)))
+			return journal.Add(l)
+		})
+	})
+	return receipt, journal.Close(err)
+}
+
+type writeReceipt struct {
+	Shards []dataset.Shard
+	Counts map[verdict]int64
+}
+
+// write has the labels of one shard in memory at a time.
+func (j *labelJob) write(ctx context.Context, task int, r stage.Resources) (any, error) {
+	rewriter, err := j.newRewriter(j.Labeller, j.work.Dir)
+	if err != nil {
+		return nil, err
+	}
+	receipt := writeReceipt{Counts: map[verdict]int64{}}
+	var pending []*labels
+	writeShard := func() error {
+		shard, err := rewriteShard(ctx, rewriter, pending[0].Chunk.Shard, pending)
+		receipt.Shards, pending = append(receipt.Shards, shard), nil
+		r.Advance(shard.Rows)
+		return err
+	}
+	collect := func(l *labels) (err error) {
+		if pending != nil && l.Chunk.Shard != pending[0].Chunk.Shard {
+			err = writeShard()
+		}
+		pending = append(pending, l)
+		for v, n := range l.Counts {
+			receipt.Counts[v] += n
+		}
+		return err
+	}
+	for i, rows := range j.ranges {
+		if rows.group != task {
+			continue
+		}
+		if err := stage.ReadJournal(j.work, phaseSearch, i, collect); err != nil {
+			return nil, err
+		}
+	}
+	if pending != nil {
+		err = writeShard()
+	}
+	return receipt, err
+}
+
+// Commit implements stage.Job.
+func (j *labelJob) Commit(ctx context.Context) (any, error) {
+	receipts, err := stage.Receipts[writeReceipt](j.work, phaseWrite)
+	if err != nil {
+		return nil, err
+	}
+	total, err := j.searchTotal()
+	if err != nil {
+		return nil, err
+	}
+	summary := j.newSummary()
+	summary.Engine, summary.Resumed = total.Engine, total.Resumed
+	var shards []dataset.Shard
+	for _, receipt := range receipts {
+		shards = append(shards, receipt.Shards...)
+		summary.add(receipt.Counts)
+	}
+	rewriter, err := j.newRewriter(j.Labeller, j.work.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return summary, rewriter.Commit(ctx, shards)
+}

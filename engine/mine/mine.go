@@ -1,0 +1,107 @@
+package mine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/chessmill/chessmill/internal/sys/stage"
+)
+
+// Mine mines the games. Records are appended to the files as they are found, and
+// rows to the dataset at the end, all or none. If Mine fails or is killed, a
+// call with the same options goes on where it stopped.
+func Mine(ctx context.Context, options Options) (Summary, error) {
+	e, err := newExaminer(&options)
+	if err != nil {
+		return Summary{}, err
+	}
+	j := &mineJob{Options: &options, examiner: e}
+	if j.games, err = newReader(&options, e.filter); err != nil {
+		return Summary{}, err
+	}
+	if err := options.checkOutputs(ctx); err != nil {
+		return Summary{}, err
+	}
+	if err := j.startLocal(ctx, &options.Engines, miningLines, e.log); err != nil {
+		return Summary{}, err
+	}
+	defer j.pool.Close()
+	name := j.Labeller.Engine
+	e.log.Info("settings", "engine", name, "workers", len(j.pool), "limits", e.Engines.Limits,
+		"options", e.Engines.settings(name, miningLines), "mintime", e.MinTime,
+		"rules", fmt.Sprintf("%+v", e.Rules), "screen", fmt.Sprintf("%+v", e.Screen))
+	if j.positions, err = j.games.countPositions(ctx); err != nil {
+		return Summary{}, err
+	}
+	if err := j.begin(mineKind, filepath.Join(options.WorkDir, mineKind), e.identity(name)...); err != nil {
+		return Summary{}, err
+	}
+	return finish[Summary](ctx, j.work, j, options.Progress)
+}
+
+// identity lists all that decides a job's results, but for the games' content,
+// which is checked as they are read. The number of workers is no part of it.
+func (e *examiner) identity(engine string) []any {
+	var paths []string
+	for _, path := range slices.Concat(e.Inputs, []string{e.Files.EPD, e.Files.Puzzles, e.Files.Dull, e.Dataset}) {
+		paths = append(paths, absolute(path))
+	}
+	network := xxh3.New()
+	if e.network != nil {
+		_ = e.network.Write(network) // fails only for a network that Predict could not use either
+	}
+	return []any{
+		paths, e.Filters, e.Seed, e.SkipDraws, e.SkipGames, engine, e.Engines.Limits, e.Engines.identity(engine, miningLines),
+		e.MinTime, e.Rules, e.Screen, network.Sum64(), e.Disagree, e.LeadIn, e.KeepAll,
+	}
+}
+
+// Plan prepares the folder work so that "chessmill stage" can do what [Mine]
+// would, a task at a time, in the binary that made the plan. A task searches
+// about taskSize positions; 0 leaves the choice to Plan. The functions in
+// options and its Log are not used.
+func Plan(ctx context.Context, work string, taskSize int64, options Options) error {
+	if err := stage.CheckOutputs(work, options.Files.EPD, options.Files.Puzzles, options.Files.Dull, options.Dataset); err != nil {
+		return err
+	}
+	e, err := newExaminer(&options)
+	if err != nil {
+		return err
+	}
+	games, err := newReader(&options, e.filter)
+	if err != nil {
+		return err
+	}
+	p, files := minePlan{Options: options, Names: games.names}, []string(nil)
+	for _, source := range games.sources {
+		if info, err := os.Stat(source.Path); err != nil || !info.Mode().IsRegular() {
+			return errors.New("a pipe can be read only once, and tasks may be repeated; save the input as a file")
+		}
+		source.Path = absolute(source.Path)
+		p.Sources, files = append(p.Sources, source), append(files, source.Path)
+	}
+	for _, path := range []*string{&p.Files.EPD, &p.Files.Puzzles, &p.Files.Dull, &p.Dataset, &p.Model} {
+		*path = absolute(*path)
+	}
+	if p.Model != "" {
+		files = append(files, p.Model)
+	}
+	if err := p.checkOutputs(ctx); err != nil {
+		return err
+	}
+	positions, err := games.countPositions(ctx)
+	if err != nil {
+		return err
+	}
+	if p.searchPlan, err = p.Engines.plan(ctx, miningLines, taskSize, positions); err != nil {
+		return err
+	}
+	_, err = stage.Plan(work, mineKind, slices.Concat(files, p.Engines.files()), p)
+	return err
+}
