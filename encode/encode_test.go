@@ -135,7 +135,8 @@ func TestMirror(t *testing.T) {
 	left, _ := board.ParseFEN("8/8/8/8/kpP5/8/8/3K4 b - c3")
 	right, _ := board.ParseFEN("8/8/8/8/5Ppk/8/8/4K3 b - f3")
 	got, want := e.Sample(left), e.Sample(right)
-	if got.Mirror(); got.Board != want.Board || got.History[0] != want.History[0] || got.State != want.State {
+	got.Mirror()
+	if got.Board != want.Board || got.History[0] != want.History[0] || got.State != want.State {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -77,7 +77,8 @@ func StateOf(p *board.Position, flipped bool) State {
 
 // castlingRight says whose right a bit of State.Castling is in the real game.
 func castlingRight(bit int, flipped bool) (c board.Color, kingside bool) {
-	if c = board.Color(bit / 2); flipped {
+	c = board.Color(bit / 2)
+	if flipped {
 		c = c.Other()
 	}
 	return c, bit%2 == 0

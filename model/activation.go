@@ -19,24 +19,30 @@ const (
 
 const leakySlope = 0.01
 
-func (a Activation) checkHidden() error {
-	switch a {
-	case LeakyReLU, ReLU, ClippedReLU, Tanh:
-		return nil
-	}
-	return fmt.Errorf("%q is no activation for a hidden layer: use leaky_relu, relu, clipped_relu or tanh", string(a))
+// activations holds the plain form of each.
+var activations = map[Activation]func(float64) float64{
+	LeakyReLU:   func(x float64) float64 { return max(x, leakySlope*x) },
+	ReLU:        func(x float64) float64 { return max(x, 0) },
+	ClippedReLU: func(x float64) float64 { return min(max(x, 0), 1) },
+	Tanh:        math.Tanh,
+	Sigmoid:     func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
 }
 
-func (a Activation) apply(x float64) float64 {
-	switch a {
-	case LeakyReLU:
-		return max(x, leakySlope*x)
-	case ReLU:
-		return max(x, 0)
-	case ClippedReLU:
-		return min(max(x, 0), 1)
-	case Tanh:
-		return math.Tanh(x)
+func (a Activation) checkHidden() error {
+	if activations[a] == nil || a == Sigmoid {
+		return fmt.Errorf("%q is no activation for a hidden layer: use leaky_relu, relu, clipped_relu or tanh", string(a))
 	}
-	return 1 / (1 + math.Exp(-x))
+	return nil
+}
+
+// apply replaces sums with outputs: NaN, if the activation is unknown.
+func (a Activation) apply(sums []float64) []float64 {
+	f := activations[a]
+	if f == nil {
+		f = func(float64) float64 { return math.NaN() }
+	}
+	for i, sum := range sums {
+		sums[i] = f(sum)
+	}
+	return sums
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats/safetensors"
+	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 )
 
@@ -23,12 +24,10 @@ const (
 type metadata struct {
 	Format int `json:"format"`
 	encode.Input
+	FeatureSet  string       `json:"feature_set,omitempty"`
 	EvalScale   float64      `json:"eval_scale"`
 	Activations []Activation `json:"activations"`
 }
-
-func weightName(layer int) string { return fmt.Sprintf("layers.%d.weight", layer) }
-func biasName(layer int) string   { return fmt.Sprintf("layers.%d.bias", layer) }
 
 // Save writes n as a checkpoint, which replaces path once it is whole.
 func (n *Network) Save(path string) error { return atomicfile.Write(path, n.Write) }
@@ -41,9 +40,8 @@ func (n *Network) Write(w io.Writer) error {
 		return err
 	}
 	tensors := map[string]safetensors.Tensor{}
-	for i, l := range n.Layers {
-		tensors[weightName(i)] = safetensors.Tensor{Shape: []int{l.Out, l.In}, Data: l.Weight}
-		tensors[biasName(i)] = safetensors.Tensor{Shape: []int{l.Out}, Data: l.Bias}
+	for _, p := range n.Parameters() {
+		tensors[p.Name] = safetensors.Tensor{Shape: p.Shape, Data: p.Values}
 	}
 	return safetensors.Write(w, &safetensors.File{Metadata: map[string]string{metadataKey: meta}, Tensors: tensors})
 }
@@ -53,7 +51,7 @@ func (n *Network) metadata() (string, error) {
 	if err := n.Validate(); err != nil {
 		return "", fmt.Errorf("cannot write the network: %w", err)
 	}
-	meta := metadata{Format: format, Input: n.Input, EvalScale: n.EvalScale}
+	meta := metadata{Format: format, Input: n.Input, FeatureSet: n.FeatureSet, EvalScale: n.EvalScale}
 	for _, l := range n.Layers {
 		meta.Activations = append(meta.Activations, l.Activation)
 	}
@@ -111,7 +109,7 @@ func readMetadata(file *safetensors.File) (metadata, error) {
 	if !ok {
 		return meta, fmt.Errorf("not a chessmill checkpoint: this safetensors file has no metadata key %q to say what its input is", metadataKey)
 	}
-	// The format is judged first, as a newer one may change the rest.
+	// The format is checked first, as a newer one may change the rest.
 	var keys map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(text), &keys); err != nil {
 		return meta, damaged(fmt.Errorf("its metadata: %w", err))
@@ -134,18 +132,19 @@ func readMetadata(file *safetensors.File) (metadata, error) {
 }
 
 func assemble(meta metadata, tensors map[string]safetensors.Tensor) (*Network, error) {
-	n := &Network{Input: meta.Input, EvalScale: meta.EvalScale}
+	n := &Network{Input: meta.Input, FeatureSet: meta.FeatureSet, EvalScale: meta.EvalScale}
 	for i, activation := range meta.Activations {
-		weight, bias := tensors[weightName(i)], tensors[biasName(i)]
+		weight, bias := tensors[param.Weight(i)], tensors[param.Bias(i)]
 		if len(weight.Shape) != 2 || len(bias.Shape) != 1 {
-			return nil, fmt.Errorf("layer %d needs a matrix %s and a vector %s", i, weightName(i), biasName(i))
+			return nil, fmt.Errorf("layer %d needs a matrix %s and a vector %s", i, param.Weight(i), param.Bias(i))
 		}
 		n.Layers = append(n.Layers, Layer{
 			In: weight.Shape[1], Out: weight.Shape[0],
 			Weight: weight.Data, Bias: bias.Data, Activation: activation,
 		})
-		delete(tensors, weightName(i))
-		delete(tensors, biasName(i))
+	}
+	for _, p := range n.Parameters() {
+		delete(tensors, p.Name)
 	}
 	if len(tensors) > 0 {
 		return nil, fmt.Errorf("tensor %q belongs to none of the %d layers", slices.Sorted(maps.Keys(tensors))[0], len(n.Layers))

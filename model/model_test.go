@@ -148,6 +148,7 @@ func faults(t testing.TB) map[string][]byte {
 		"halfkp":                              edited(t, `6x8x8`, `halfkp`),
 		"takes 384 inputs but is given 768":   edited(t, `6x8x8`, `768`),
 		`"gelu" is no activation`:             edited(t, "leaky_relu", "gelu"),
+		`unknown feature set "halfkp"`:        edited(t, `\"flip\"`, `\"feature_set\":\"halfkp\",\"flip\"`),
 		"must have 1 sigmoid output":          edited(t, "sigmoid", "tanh"),
 		"belongs to none of the 1 layers":     edited(t, `\"leaky_relu\",`, ""),
 		"layer 1 needs a matrix":              edited(t, "layers.1.weight", "fc2.weight"),

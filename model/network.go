@@ -12,13 +12,14 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/network/features"
 )
 
 // DefaultEvalScale turns centipawns into an expected score, as
 // 1 / (1 + exp(-centipawns × scale)).
 const DefaultEvalScale = 0.00368208
 
-// maxWeights keeps a slip in the layer sizes from exhausting memory.
+// maxWeights keeps a typo in the layer sizes from exhausting memory.
 const maxWeights = 1 << 30
 
 // A Network maps a position to an expected score from 0 to 1: the mover's if
@@ -28,6 +29,9 @@ type Network struct {
 	Input     encode.Input
 	EvalScale float64 // the scale between centipawns and scores that it was trained with
 	Layers    []Layer // the last has one output
+	// FeatureSet names the way that a position becomes inputs. There is one,
+	// "planes", which gives Input's vector. Empty stands for it.
+	FeatureSet string
 }
 
 // A Layer computes Activation(Weight × input + Bias), like PyTorch's Linear.
@@ -88,26 +92,34 @@ func (n *Network) String() string {
 // Validate reports why n cannot be used or saved, if so. Networks from New,
 // Load and Read are valid.
 func (n *Network) Validate() error {
-	if err := n.Input.Validate(); err != nil {
+	set, err := features.New(n.FeatureSet, n.Input)
+	if err != nil {
 		return err
 	}
+	return n.validate(set)
+}
+
+func (n *Network) validate(set features.Set) error {
 	if !(n.EvalScale > 0) || math.IsInf(n.EvalScale, 0) {
 		return fmt.Errorf("eval_scale is %v, not a positive number", n.EvalScale)
 	}
 	if len(n.Layers) == 0 {
 		return errors.New("there are no layers")
 	}
-	in := n.Input.Size()
+	in := set.Size()
 	for i, l := range n.Layers {
-		if err := l.validate(in, i == len(n.Layers)-1); err != nil {
+		if err := l.validate(in, i == len(n.Layers)-1, set.Buckets()); err != nil {
 			return fmt.Errorf("layer %d: %w", i, err)
 		}
 		in = l.Out
+		if i == 0 {
+			in *= set.Views()
+		}
 	}
 	return nil
 }
 
-func (l Layer) validate(in int, last bool) error {
+func (l Layer) validate(in int, last bool, buckets int) error {
 	switch {
 	case l.In != in:
 		return fmt.Errorf("it takes %d inputs but is given %d", l.In, in)
@@ -117,8 +129,8 @@ func (l Layer) validate(in int, last bool) error {
 		return errors.New("a weight is NaN or infinite")
 	case !last:
 		return l.Activation.checkHidden()
-	case l.Out != 1 || l.Activation != Sigmoid:
-		return fmt.Errorf("the last layer must have 1 sigmoid output, not %d of %q", l.Out, string(l.Activation))
+	case l.Out != buckets || l.Activation != Sigmoid:
+		return fmt.Errorf("the last layer must have %d sigmoid output, not %d of %q", buckets, l.Out, string(l.Activation))
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/chessmill/chessmill/internal/network/param"
 )
 
 const (
@@ -60,9 +62,9 @@ func (n *Network) onnxGraph() message {
 		}
 		transB := onnxAttribute("transB", 2).number(3, 1) // INT, i
 		graph = graph.
-			bytes(graphInitializer, onnxTensor(weightName(i), l.Weight, l.Out, l.In)).
-			bytes(graphInitializer, onnxTensor(biasName(i), l.Bias, l.Out)).
-			bytes(graphNode, onnxNode("Gemm", sums, in, weightName(i), biasName(i)).bytes(nodeAttribute, transB))
+			bytes(graphInitializer, onnxTensor(param.Weight(i), l.Weight, l.Out, l.In)).
+			bytes(graphInitializer, onnxTensor(param.Bias(i), l.Bias, l.Out)).
+			bytes(graphNode, onnxNode("Gemm", sums, in, param.Weight(i), param.Bias(i)).bytes(nodeAttribute, transB))
 		graph = appendActivation(graph, l.Activation, sums, out)
 		in = out
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/network/features"
 )
 
 // Predict returns White's expected score, from 0 to 1, in the last position of
@@ -24,13 +25,25 @@ func (n *Network) Predict(game ...board.Position) float64 {
 }
 
 // Score returns the network's output for a sample in its encoding: the expected
-// score in the sample's view. It is computed plainly, in float64.
+// score in the sample's view. It is computed plainly, in float64, and is NaN if
+// the feature set or an activation is unknown.
 func (n *Network) Score(sample *encode.Sample) float64 {
-	values := n.Layers[0].applySparse(n.Input.AppendActive(nil, sample))
+	set, err := features.New(n.FeatureSet, n.Input)
+	if err != nil {
+		return math.NaN()
+	}
+	return n.score(set, sample)
+}
+
+func (n *Network) score(set features.Set, sample *encode.Sample) float64 {
+	var values []float64
+	for view := range set.Views() {
+		values = append(values, n.Layers[0].applySparse(set.AppendActive(nil, sample, view))...)
+	}
 	for _, l := range n.Layers[1:] {
 		values = l.apply(values)
 	}
-	return values[0]
+	return values[set.Bucket(sample)]
 }
 
 func (l Layer) applySparse(active []uint16) []float64 {
@@ -44,9 +57,9 @@ func (l Layer) applySparse(active []uint16) []float64 {
 				sum -= float64(weights[index&^encode.Negative])
 			}
 		}
-		out[o] = l.Activation.apply(sum)
+		out[o] = sum
 	}
-	return out
+	return l.Activation.apply(out)
 }
 
 func (l Layer) apply(in []float64) []float64 {
@@ -56,7 +69,7 @@ func (l Layer) apply(in []float64) []float64 {
 		for i, w := range l.Weight[o*l.In:][:len(in)] {
 			sum += float64(w) * in[i]
 		}
-		out[o] = l.Activation.apply(sum)
+		out[o] = sum
 	}
-	return out
+	return l.Activation.apply(out)
 }

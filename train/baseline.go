@@ -44,8 +44,8 @@ func (f *baselines) material(b balance) float64 {
 	return sigmoid(sum)
 }
 
-// A materialTally sums the targets by balance, of which real games have a few thousand.
-type materialTally struct {
+// A materialSums sums the targets by balance, of which real games have a few thousand.
+type materialSums struct {
 	index  map[balance]int
 	groups []materialGroup // in order of appearance, so that sums repeat exactly
 }
@@ -55,7 +55,7 @@ type materialGroup struct {
 	rows, sum float64
 }
 
-func (t *materialTally) add(b balance, target float64) {
+func (t *materialSums) add(b balance, target float64) {
 	i, ok := t.index[b]
 	if !ok {
 		if t.index == nil {
@@ -69,7 +69,7 @@ func (t *materialTally) add(b balance, target float64) {
 }
 
 // fit returns the baselines with the least loss, by Gauss-Newton steps.
-func (t *materialTally) fit(loss backend.Loss) *baselines {
+func (t *materialSums) fit(loss backend.Loss) *baselines {
 	f := &baselines{constant: 0.5}
 	var rows, sum float64
 	for _, g := range t.groups {
@@ -90,7 +90,7 @@ func (t *materialTally) fit(loss backend.Loss) *baselines {
 	return f
 }
 
-func (t *materialTally) newtonStep(f *baselines, loss backend.Loss) []float64 {
+func (t *materialSums) newtonStep(f *baselines, loss backend.Loss) []float64 {
 	// A weak pull towards 0 keeps the weights finite on a handful of games.
 	const ridge = 0.01
 	n := len(f.weights)

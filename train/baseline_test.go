@@ -9,7 +9,7 @@ import (
 
 func TestTheMaterialFitFindsKnownWeights(t *testing.T) {
 	truth := baselines{weights: [6]float64{0.3, 0.8, 0.9, 1.4, 2.6, 0.1}}
-	var tally materialTally
+	var tally materialSums
 	var sum float64
 	const rows = 243 * 500
 	for i := range rows {
@@ -31,7 +31,7 @@ func TestTheMaterialFitFindsKnownWeights(t *testing.T) {
 }
 
 func TestTheMaterialFitSurvivesAlmostNoData(t *testing.T) {
-	var tally materialTally
+	var tally materialSums
 	if got := tally.fit(backend.MSE); got.material(balance{1}) != 0.5 || got.constant != 0.5 {
 		t.Errorf("without rows: got %+v", got)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/native"
@@ -84,11 +85,12 @@ func phaseOf(planes *encode.Planes, ply int32) int {
 
 type evaluator struct {
 	Evaluation
-	options EvaluateOptions
-	data    *dataset.Dataset
-	input   encode.Input
-	targets blend
-	backend backend.Backend
+	options  EvaluateOptions
+	data     *dataset.Dataset
+	input    encode.Input
+	features features.Set
+	targets  blend
+	backend  backend.Backend
 
 	baselines [labelKinds]*baselines
 	bins      calibration
@@ -110,8 +112,13 @@ func Evaluate(ctx context.Context, net *model.Network, dir string, options Evalu
 		return nil, fmt.Errorf("the network is fed %d earlier positions, but %s holds %d: build it with --history %[1]d", net.Input.History, dir, data.History)
 	}
 	options.Threads = threadsOrCores(options.Threads)
-	e := &evaluator{options: options, data: data, input: net.Input, targets: blend{options.EvalWeight, net.EvalScale}}
-	if e.backend, err = native.New(net, backend.Config{Loss: backend.MSE, Threads: options.Threads}); err != nil {
+	set, err := features.New(net.FeatureSet, net.Input)
+	if err != nil {
+		return nil, err
+	}
+	e := &evaluator{options: options, data: data, input: net.Input, features: set, targets: blend{options.EvalWeight, net.EvalScale}}
+	e.backend, err = native.New(net, backend.Config{Loss: backend.MSE, Threads: options.Threads})
+	if err != nil {
 		return nil, err
 	}
 	defer e.backend.Close()
@@ -151,29 +158,29 @@ func (e *evaluator) labelsOf(rows *dataset.Batch, i int) [labelKinds]float64 {
 
 // fitBaselines uses the training rows; a dataset made only for testing has none.
 func (e *evaluator) fitBaselines(ctx context.Context) error {
-	var tallies [labelKinds]materialTally
+	var sums [labelKinds]materialSums
 	take := func(rows *dataset.Batch, selected []int) error {
 		for _, i := range selected {
 			for kind, label := range e.labelsOf(rows, i) {
 				if finite(label) {
-					tallies[kind].add(balanceOf(&rows.Board[i]), label)
+					sums[kind].add(balanceOf(&rows.Board[i]), label)
 				}
 			}
 		}
 		return nil
 	}
-	data := corpus{datasets: []*dataset.Dataset{e.data}}
+	data := trainingData{datasets: []*dataset.Dataset{e.data}}
 	_, _, err := data.scanFirst(ctx, baselineRows, dataset.Board, e.options.Threads, take,
 		selection{split: dataset.Train, mined: e.options.Mined},
 		selection{split: dataset.Val, mined: e.options.Mined}, selection{split: dataset.Test, mined: e.options.Mined})
-	for kind := range tallies {
-		e.baselines[kind] = tallies[kind].fit(backend.MSE)
+	for kind := range sums {
+		e.baselines[kind] = sums[kind].fit(backend.MSE)
 	}
 	return err
 }
 
-// turned reports whether the network sees row i from the other side than the dataset.
-func (e *evaluator) turned(rows *dataset.Batch, i int) bool {
+// needsFlip reports whether the network sees row i from the other side than the dataset.
+func (e *evaluator) needsFlip(rows *dataset.Batch, i int) bool {
 	return e.input.Flip != e.data.Flip && rows.BlackToMove[i]
 }
 
@@ -181,22 +188,23 @@ func (e *evaluator) take(rows *dataset.Batch, selected []int) error {
 	e.batch.Reset()
 	var sample encode.Sample
 	for _, i := range selected {
-		if sampleAt(rows, i, &sample); e.turned(rows, i) {
-			turn(&sample)
+		sampleAt(rows, i, &sample)
+		if e.needsFlip(rows, i) {
+			flipSample(&sample)
 		}
-		e.batch.Inputs = e.input.AppendActive(e.batch.Inputs, &sample)
-		e.batch.EndSample(0)
+		e.batch.Add(e.features, &sample, 0)
 	}
 	var err error
-	if e.scores, err = predict(e.backend, &e.batch, e.scores); err != nil {
+	e.scores, err = predict(e.backend, &e.batch, e.scores)
+	if err != nil {
 		return err
 	}
 	for k, i := range selected {
 		score := float64(e.scores[k])
-		if e.turned(rows, i) {
+		if e.needsFlip(rows, i) {
 			score = 1 - score
 		}
-		if err := e.tally(rows, i, score); err != nil {
+		if err := e.addErrors(rows, i, score); err != nil {
 			return err
 		}
 	}
@@ -208,8 +216,8 @@ func (e *evaluator) take(rows *dataset.Batch, selected []int) error {
 	return nil
 }
 
-// turn flips a sample: the ranks are mirrored and the colours swapped.
-func turn(s *encode.Sample) {
+// flipSample mirrors the ranks and swaps the colours.
+func flipSample(s *encode.Sample) {
 	s.Board = s.Board.Flip()
 	for i := range s.History {
 		s.History[i] = s.History[i].Flip()
@@ -220,8 +228,8 @@ func turn(s *encode.Sample) {
 	}
 }
 
-// tally adds a row's squared errors. score is in the dataset's view.
-func (e *evaluator) tally(rows *dataset.Batch, i int, score float64) error {
+// addErrors adds a row's squared errors. score is in the dataset's view.
+func (e *evaluator) addErrors(rows *dataset.Batch, i int, score float64) error {
 	labels, balance := e.labelsOf(rows, i), balanceOf(&rows.Board[i])
 	phase := &e.Phases[phaseOf(&rows.Board[i], rows.Ply[i])]
 	for kind, label := range labels {

@@ -46,7 +46,8 @@ func TestEvaluateAgreesWithPredictAndWithTraining(t *testing.T) {
 
 	var sum float64
 	for _, phase := range e.Phases {
-		if sum += phase.Target.Network * float64(phase.Target.Rows); phase.Target.Rows == 0 {
+		sum += phase.Target.Network * float64(phase.Target.Rows)
+		if phase.Target.Rows == 0 {
 			t.Errorf("no row is in the %s", phase.Name)
 		}
 	}

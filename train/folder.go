@@ -15,6 +15,7 @@ import (
 
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/internal/sys/dirlock"
+	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
@@ -74,14 +75,17 @@ func lockFolder(dir string) (*folder, error) {
 // runs/002 and so on. With force, it may hold an earlier run, which is returned.
 func claimFolder(dir string, force bool) (f *folder, earlier []string, err error) {
 	if dir == "" {
-		if dir, err = atomicfile.MkdirNumbered("runs"); err != nil {
+		dir, err = atomicfile.MkdirNumbered("runs")
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	if f, err = lockFolder(dir); err != nil {
+	f, err = lockFolder(dir)
+	if err != nil {
 		return nil, nil, err
 	}
-	if earlier, err = runFiles(dir); len(earlier) > 0 {
+	earlier, err = runFiles(dir)
+	if len(earlier) > 0 {
 		if !force {
 			err = fmt.Errorf("%s %w (%s)", dir, ErrExists, earlier[0])
 		} else if _, notOurs := ReadConfig(dir); notOurs != nil {
@@ -109,7 +113,8 @@ func Remove(dir string) error {
 	return f.removeRun(names)
 }
 
-// removeRun goes in an order in which a kill leaves a run at its start, or none.
+// removeRun deletes the state first and the settings last. If it is interrupted,
+// what is left is a run that resumes from its start.
 func (f *folder) removeRun(names []string) error {
 	middle := slices.DeleteFunc(names, func(name string) bool { return name == resumeFile || name == configFile })
 	for _, name := range slices.Concat([]string{resumeFile}, middle, []string{configFile}) {
@@ -128,7 +133,7 @@ type configTables struct {
 // ReadConfig returns the settings of the run in dir, for Resume.
 func ReadConfig(dir string) (Config, error) {
 	path := filepath.Join(dir, configFile)
-	text, err := os.ReadFile(path)
+	content, err := text.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Config{}, fmt.Errorf("%s holds no run, as it has no %s: name a run's folder, or start a new run", dir, configFile)
 	}
@@ -136,7 +141,7 @@ func ReadConfig(dir string) (Config, error) {
 		return Config{}, err
 	}
 	tables := configTables{DefaultConfig()}
-	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &tables); err != nil {
+	if err := toml.Unmarshal(content, &tables); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	// People name their own recipes config.toml too, and Resume would write over one.
@@ -149,24 +154,26 @@ func ReadConfig(dir string) (Config, error) {
 func (f *folder) saveConfig(c Config) (err error) {
 	c.Datasets = slices.Clone(c.Datasets)
 	for i := range c.Datasets {
-		if c.Datasets[i], err = filepath.Abs(c.Datasets[i]); err != nil {
+		c.Datasets[i], err = filepath.Abs(c.Datasets[i])
+		if err != nil {
 			return err
 		}
 	}
 	if c.Init != "" {
-		if c.Init, err = filepath.Abs(c.Init); err != nil {
+		c.Init, err = filepath.Abs(c.Init)
+		if err != nil {
 			return err
 		}
 	}
-	text, err := toml.Marshal(configTables{c})
+	content, err := toml.Marshal(configTables{c})
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteFile(f.path(configFile), text)
+	return atomicfile.WriteFile(f.path(configFile), content)
 }
 
-// saveEpoch writes the latest of the status's epochs. The state comes last and
-// makes the epoch count; a kill before that leaves files that will be written again.
+// saveEpoch writes the latest of the status's epochs. The epoch is finished once
+// the state, which comes last, is saved. Until then, resuming trains it again.
 func (f *folder) saveEpoch(status *Status, net *model.Network, state *backend.State) error {
 	epoch := status.Epochs[len(status.Epochs)-1]
 	if err := net.Save(f.checkpoint(epoch.Epoch)); err != nil {
@@ -194,12 +201,12 @@ func (f *folder) readMetrics(count int) ([]Epoch, error) {
 		return nil, nil
 	}
 	path := f.path(metricsFile)
-	text, err := os.ReadFile(path)
+	content, err := text.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, initRemedy)
 	}
 	var epochs []Epoch
-	for line := range bytes.Lines(text) {
+	for line := range bytes.Lines(content) {
 		epoch := Epoch{Epoch: -1}
 		if len(epochs) == count || json.Unmarshal(line, &epoch) != nil || epoch.Epoch != len(epochs) {
 			break
@@ -213,7 +220,7 @@ func (f *folder) readMetrics(count int) ([]Epoch, error) {
 	return epochs, nil
 }
 
-// rollBack undoes what a killed run wrote of an epoch that does not count.
+// rollBack undoes what a killed run wrote of an unfinished epoch.
 func (f *folder) rollBack(status *Status) error {
 	if len(status.Epochs) == 0 {
 		return nil

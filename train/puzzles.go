@@ -11,6 +11,7 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
@@ -25,7 +26,7 @@ type PuzzleOptions struct {
 	Stdin    io.Reader // what the path "-" stands for
 	Threads  int       // 0 means every core
 	Progress func(stage string, done, total int64)
-	Fault    func(*pgn.Fault) error // hears of each line that is skipped
+	Fault    func(*pgn.Fault) error // is called for each line that is skipped
 }
 
 // A PuzzleResult tells how many puzzles a network solves.
@@ -69,6 +70,10 @@ func SolvePuzzles(ctx context.Context, net *model.Network, path string, options 
 	if slices.ContainsFunc(sources, func(s input.Source) bool { return s.Kind != input.Positions }) {
 		return nil, notPuzzles
 	}
+	set, err := features.New(net.FeatureSet, net.Input)
+	if err != nil {
+		return nil, err
+	}
 	solvers := make([]*solver, threadsOrCores(options.Threads))
 	for i := range solvers {
 		b, err := native.New(net, backend.Config{Loss: backend.MSE, Threads: 1})
@@ -76,7 +81,7 @@ func SolvePuzzles(ctx context.Context, net *model.Network, path string, options 
 			return nil, err
 		}
 		defer b.Close()
-		solvers[i] = &solver{input: net.Input, backend: b, bands: map[int]PuzzleCounts{}}
+		solvers[i] = &solver{input: net.Input, features: set, backend: b, bands: map[int]PuzzleCounts{}}
 	}
 
 	idle := solvers
@@ -120,9 +125,10 @@ func addUpPuzzles(solvers []*solver) *PuzzleResult {
 
 // A solver is one thread's share of the puzzles.
 type solver struct {
-	input   encode.Input
-	backend backend.Backend
-	bands   map[int]PuzzleCounts // by lowest rating
+	input    encode.Input
+	features features.Set
+	backend  backend.Backend
+	bands    map[int]PuzzleCounts // by lowest rating
 
 	moves  []board.Move
 	batch  backend.Batch
@@ -144,7 +150,8 @@ func (s *solver) try(puzzle *positions.Record) error {
 				counts.Solved = 0
 				break
 			}
-			if counts.FirstMove = 1; mates {
+			counts.FirstMove = 1
+			if mates {
 				break
 			}
 		}
@@ -165,11 +172,11 @@ func (s *solver) choose(game []board.Position) (board.Move, error) {
 	for _, move := range s.moves {
 		game[len(game)-1] = after(position, move)
 		sample := s.input.Sample(game...)
-		s.batch.Inputs = s.input.AppendActive(s.batch.Inputs, &sample)
-		s.batch.EndSample(0)
+		s.batch.Add(s.features, &sample, 0)
 	}
 	var err error
-	if s.scores, err = predict(s.backend, &s.batch, s.scores); err != nil {
+	s.scores, err = predict(s.backend, &s.batch, s.scores)
+	if err != nil {
 		return board.NoMove, err
 	}
 	// The scores are the opponent's, unless they are always White's and White is choosing.

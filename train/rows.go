@@ -94,7 +94,7 @@ type selection struct {
 }
 
 // scan calls take for each chunk's selected rows, in row order, and returns how
-// many there were. The chunks are read side by side, and take may keep nothing.
+// many there were. The chunks are read side by side, and take must not keep the rows.
 func (s selection) scan(ctx context.Context, d *dataset.Dataset, columns dataset.Columns, threads int,
 	take func(rows *dataset.Batch, selected []int) error,
 ) (int, error) {
@@ -123,7 +123,8 @@ func (s selection) scan(ctx context.Context, d *dataset.Dataset, columns dataset
 			if err := take(&batches[i], selected); err != nil {
 				return 0, err
 			}
-			if taken += len(selected); taken == s.limit {
+			taken += len(selected)
+			if taken == s.limit {
 				return taken, nil
 			}
 		}

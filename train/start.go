@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
@@ -17,7 +18,7 @@ import (
 // runs/002 and so on. Once there is a run to resume, its status is returned even
 // with an error.
 func Run(ctx context.Context, dir string, config Config) (*Status, error) {
-	data, err := openCorpus(&config)
+	data, err := openDatasets(&config)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,8 @@ func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 			return &r.Status, err
 		}
 		_ = os.Remove(folder.path(configFile))
-		if folder.unlock(); dir == "" {
+		folder.unlock()
+		if dir == "" {
 			_ = os.Remove(folder.dir)
 		}
 		return nil, err
@@ -55,7 +57,7 @@ func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 
 // replace removes an earlier run only when the new one is ready to train, so
 // that a start that fails costs nothing.
-func (r *run) replace(ctx context.Context, data *corpus, net *model.Network, earlier []string) (*Status, error) {
+func (r *run) replace(ctx context.Context, data *trainingData, net *model.Network, earlier []string) (*Status, error) {
 	if err := r.prepare(ctx, data, net, nil); err != nil {
 		return nil, err
 	}
@@ -77,7 +79,7 @@ func Resume(ctx context.Context, dir string, config Config) (*Status, error) {
 	if err := config.inherit(saved); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	data, err := openCorpus(&config)
+	data, err := openDatasets(&config)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +98,8 @@ func Resume(ctx context.Context, dir string, config Config) (*Status, error) {
 	}
 	defer r.backend.Close()
 	if len(r.Epochs) > 0 {
-		if _, r.Calibration, err = r.validation.measure(ctx, r.backend); err != nil {
+		_, r.Calibration, err = r.validation.measure(ctx, r.backend)
+		if err != nil {
 			return &r.Status, err
 		}
 	}
@@ -135,7 +138,7 @@ func (c *Config) inherit(saved Config) error {
 }
 
 // restore returns the network and the optimiser's state after the last finished epoch.
-func (r *run) restore(data *corpus) (*model.Network, *backend.State, error) {
+func (r *run) restore(data *trainingData) (*model.Network, *backend.State, error) {
 	saved, err := loadState(r.folder.path(resumeFile))
 	if err != nil {
 		return nil, nil, err
@@ -143,14 +146,16 @@ func (r *run) restore(data *corpus) (*model.Network, *backend.State, error) {
 	if saved.Epochs > r.Config.Epochs {
 		return nil, nil, fmt.Errorf("%s has finished %d epochs already: give --epochs %[2]d or more", r.Dir, saved.Epochs)
 	}
-	if r.Epochs, err = r.folder.readMetrics(saved.Epochs); err != nil {
+	r.Epochs, err = r.folder.readMetrics(saved.Epochs)
+	if err != nil {
 		return nil, nil, err
 	}
 	checkpoint := r.Config.Init
 	if saved.Epochs > 0 {
 		checkpoint = r.folder.checkpoint(saved.Epochs - 1)
 	} else if _, err := os.Stat(r.folder.checkpoint(1)); err == nil {
-		// No kill leaves this, and starting over would replace the checkpoints.
+		// The state is saved before epoch 1 begins, so it has been deleted.
+		// Starting again would replace the checkpoints.
 		return nil, nil, fmt.Errorf("%s is missing; %s", saved.path, initRemedy)
 	}
 	net, err := r.Config.startingNetwork(checkpoint, data.encoding)
@@ -165,22 +170,28 @@ func (r *run) restore(data *corpus) (*model.Network, *backend.State, error) {
 }
 
 // prepare checks and counts the data, and sets up all that the loop uses.
-func (r *run) prepare(ctx context.Context, data *corpus, net *model.Network, state *backend.State) (err error) {
+func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Network, state *backend.State) (err error) {
 	config := &r.Config
 	if !net.Input.Flip && !net.Input.Features.State {
 		config.warnf("the network cannot see whose turn it is: build the dataset with --flip, or train with --features board,state")
 	}
-	census, err := data.takeCensus(ctx, config)
+	set, err := features.New(net.FeatureSet, net.Input)
 	if err != nil {
 		return err
 	}
-	if r.loader = census.newLoader(net.Input); r.loader.Len() == 0 {
-		return census.emptyError()
+	samples, err := data.indexSamples(ctx, config)
+	if err != nil {
+		return err
+	}
+	r.loader = samples.newLoader(net.Input, set)
+	if r.loader.Len() == 0 {
+		return samples.emptyError()
 	}
 	if config.WeightDecay == AutoWeightDecay {
-		config.WeightDecay = census.weightDecay(data.games)
+		config.WeightDecay = samples.weightDecay(data.games)
 	}
-	if r.validation, err = data.loadValidation(ctx, config, net.Input); err != nil {
+	r.validation, err = data.loadValidation(ctx, config, net.Input, set)
+	if err != nil {
 		return err
 	}
 	r.Network, r.Samples = net.String(), cmp.Or(config.EpochSize, r.loader.Len())

@@ -32,32 +32,15 @@ type savedState struct {
 	tensors map[string]safetensors.Tensor
 }
 
-// A parameter is a layer's weights or biases under PyTorch's name.
-type parameter struct {
-	name  string
-	shape []int
-}
-
-// parametersOf lists a network's parameters in the order of backend.Tensors.
-func parametersOf(net *model.Network) []parameter {
-	var parameters []parameter
-	for k, layer := range net.Layers {
-		parameters = append(parameters,
-			parameter{fmt.Sprintf("layers.%d.weight", k), []int{layer.Out, layer.In}},
-			parameter{fmt.Sprintf("layers.%d.bias", k), []int{layer.Out}})
-	}
-	return parameters
-}
-
 func saveState(path string, epochs int, net *model.Network, state *backend.State) error {
 	metadata, err := json.Marshal(savedState{Format: stateFormat, Epochs: epochs, Step: state.Steps})
 	if err != nil {
 		return err
 	}
 	file := &safetensors.File{Metadata: map[string]string{stateKey: string(metadata)}, Tensors: map[string]safetensors.Tensor{}}
-	for i, p := range parametersOf(net) {
-		file.Tensors[p.name+".exp_avg"] = safetensors.Tensor{Shape: p.shape, Data: state.Mean[i]}
-		file.Tensors[p.name+".exp_avg_sq"] = safetensors.Tensor{Shape: p.shape, Data: state.MeanSquare[i]}
+	for _, p := range net.Parameters() {
+		file.Tensors[p.Name+".exp_avg"] = safetensors.Tensor{Shape: p.Shape, Data: state.Mean[p.Name]}
+		file.Tensors[p.Name+".exp_avg_sq"] = safetensors.Tensor{Shape: p.Shape, Data: state.MeanSquare[p.Name]}
 	}
 	return atomicfile.Write(path, func(w io.Writer) error { return safetensors.Write(w, file) })
 }
@@ -93,15 +76,15 @@ func (s *savedState) optimizerState(net *model.Network) (*backend.State, error) 
 	if s.Epochs == 0 {
 		return nil, nil
 	}
-	state := &backend.State{Steps: s.Step}
-	for _, p := range parametersOf(net) {
-		mean, meanSquare := s.tensors[p.name+".exp_avg"], s.tensors[p.name+".exp_avg_sq"]
-		if !slices.Equal(mean.Shape, p.shape) || !slices.Equal(meanSquare.Shape, p.shape) ||
+	state := &backend.State{Steps: s.Step, Mean: backend.Tensors{}, MeanSquare: backend.Tensors{}}
+	for _, p := range net.Parameters() {
+		mean, meanSquare := s.tensors[p.Name+".exp_avg"], s.tensors[p.Name+".exp_avg_sq"]
+		if !slices.Equal(mean.Shape, p.Shape) || !slices.Equal(meanSquare.Shape, p.Shape) ||
 			slices.ContainsFunc(mean.Data, func(x float32) bool { return !finite(float64(x)) }) ||
 			slices.ContainsFunc(meanSquare.Data, func(x float32) bool { return !finite(float64(x)) || x < 0 }) {
-			return nil, fmt.Errorf("%s: the moments of %s are damaged or another network's; %s", s.path, p.name, initRemedy)
+			return nil, fmt.Errorf("%s: the moments of %s are damaged or another network's; %s", s.path, p.Name, initRemedy)
 		}
-		state.Mean, state.MeanSquare = append(state.Mean, mean.Data), append(state.MeanSquare, meanSquare.Data)
+		state.Mean[p.Name], state.MeanSquare[p.Name] = mean.Data, meanSquare.Data
 	}
 	return state, nil
 }

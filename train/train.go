@@ -48,7 +48,8 @@ func (r *run) train(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if epoch.ValLoss, r.Calibration, err = r.validation.measure(ctx, r.backend); err != nil {
+		epoch.ValLoss, r.Calibration, err = r.validation.measure(ctx, r.backend)
+		if err != nil {
 			return err
 		}
 		net := r.backend.Network()

@@ -104,7 +104,8 @@ func TestLossesAreThoseOfThePlainDefinitions(t *testing.T) {
 			var sum, n float64
 			fixture.Rows(t, dir, func(rows *dataset.Batch, i int) {
 				if target, sample := plainTarget(rows, i, 0.4), plainSample(rows, i); !math.IsNaN(target) && n < limit {
-					if sum, n = sum+of(net.Score(sample), target), n+1; mirror && sample.Castling == 0 {
+					sum, n = sum+of(net.Score(sample), target), n+1
+					if mirror && sample.Castling == 0 {
 						sample.Mirror()
 						sum, n = sum+of(net.Score(sample), target), n+1
 					}

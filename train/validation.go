@@ -6,6 +6,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 
@@ -19,7 +20,7 @@ type validation struct {
 }
 
 // loadValidation takes an equal share of the validation rows from each dataset.
-func (c *corpus) loadValidation(ctx context.Context, config *Config, input encode.Input) (*validation, error) {
+func (c *trainingData) loadValidation(ctx context.Context, config *Config, input encode.Input, set features.Set) (*validation, error) {
 	v := &validation{loss: backend.Loss(config.Loss)}
 	targets := blend{config.EvalWeight, config.EvalScale}
 	baselines, err := c.fitBaselines(ctx, targets, v.loss, config.Threads)
@@ -31,9 +32,8 @@ func (c *corpus) loadValidation(ctx context.Context, config *Config, input encod
 		var sample encode.Sample
 		for _, i := range selected {
 			sampleAt(rows, i, &sample)
-			batch.Inputs = input.AppendActive(batch.Inputs, &sample)
 			target := targets.target(rows, i)
-			batch.EndSample(target)
+			batch.Add(set, &sample, target)
 			v.constantLoss += lossOf(v.loss, baselines.constant, float64(target))
 			v.materialLoss += lossOf(v.loss, baselines.material(balanceOf(&sample.Board)), float64(target))
 		}
@@ -48,7 +48,8 @@ func (c *corpus) loadValidation(ctx context.Context, config *Config, input encod
 	if err != nil {
 		return nil, err
 	}
-	if v.rows, v.heldOut = rows, used.split == dataset.Val; !v.heldOut {
+	v.rows, v.heldOut = rows, used.split == dataset.Val
+	if !v.heldOut {
 		config.warnf("no validation row has a label, so training rows stand in, and the losses say nothing about unseen games")
 	} else if used.mined {
 		config.warnf("all validation rows are mined, so more mining will change them")
@@ -59,7 +60,7 @@ func (c *corpus) loadValidation(ctx context.Context, config *Config, input encod
 
 // scanFirst scans the first of the selections that has any rows, taking up to
 // limit of them in equal shares from the datasets.
-func (c *corpus) scanFirst(ctx context.Context, limit int, columns dataset.Columns, threads int,
+func (c *trainingData) scanFirst(ctx context.Context, limit int, columns dataset.Columns, threads int,
 	take func(*dataset.Batch, []int) error, selections ...selection,
 ) (used selection, rows int, err error) {
 	for _, used = range selections {
@@ -79,15 +80,15 @@ func (c *corpus) scanFirst(ctx context.Context, limit int, columns dataset.Colum
 }
 
 // fitBaselines fits them on the first training rows that are not mined, or else on the mined ones.
-func (c *corpus) fitBaselines(ctx context.Context, targets blend, loss backend.Loss, threads int) (*baselines, error) {
-	var tally materialTally
+func (c *trainingData) fitBaselines(ctx context.Context, targets blend, loss backend.Loss, threads int) (*baselines, error) {
+	var sums materialSums
 	_, _, err := c.scanFirst(ctx, baselineRows, dataset.Board, threads, func(rows *dataset.Batch, selected []int) error {
 		for _, i := range selected {
-			tally.add(balanceOf(&rows.Board[i]), float64(targets.target(rows, i)))
+			sums.add(balanceOf(&rows.Board[i]), float64(targets.target(rows, i)))
 		}
 		return nil
 	}, selection{split: dataset.Train}, selection{split: dataset.Train, mined: true})
-	return tally.fit(loss), err
+	return sums.fit(loss), err
 }
 
 // measure returns the mean loss and the calibration of the back end's network.

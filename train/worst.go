@@ -49,7 +49,8 @@ func (e *evaluator) noteMiss(rows *dataset.Batch, i int, score, target float64) 
 	if e.data.Flips(position.Turn()) {
 		view, miss.Score, miss.Target = board.Black, 1-score, 1-target
 	}
-	if miss.FEN = position.FEN(); hasEval(rows, i) {
+	miss.FEN = position.FEN()
+	if hasEval(rows, i) {
 		miss.Eval = rows.Eval[i].For(view).String()
 	}
 	place, _ := slices.BinarySearchFunc(e.Worst, miss, func(a, b Miss) int { return cmp.Compare(b.size(), a.size()) })

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"fmt"
 	"math"
 	"slices"
 )
@@ -12,22 +13,25 @@ type Activation struct {
 	slope, limit float32
 }
 
-// ActivationNamed returns a hidden layer's activation by its name in
-// checkpoints. Any other name gives the identity, which leaves the last layer's
-// sigmoid to the caller.
-func ActivationNamed(name string) Activation {
-	noLimit := float32(math.Inf(1))
-	switch name {
-	case "leaky_relu":
-		return Activation{slope: 0.01, limit: noLimit}
-	case "relu":
-		return Activation{limit: noLimit}
-	case "clipped_relu":
-		return Activation{limit: 1}
-	case "tanh":
-		return Activation{tanh: true}
+var noLimit = float32(math.Inf(1))
+
+// Identity is for a last layer, whose sigmoid the caller applies.
+var Identity = Activation{slope: 1, limit: noLimit}
+
+var activations = map[string]Activation{
+	"leaky_relu":   {slope: 0.01, limit: noLimit},
+	"relu":         {limit: noLimit},
+	"clipped_relu": {limit: 1},
+	"tanh":         {tanh: true},
+}
+
+// ActivationNamed returns a hidden layer's activation by its name in checkpoints.
+func ActivationNamed(name string) (Activation, error) {
+	f, ok := activations[name]
+	if !ok {
+		return Activation{}, fmt.Errorf("there is no kernel for the activation %q", name)
 	}
-	return Activation{slope: 1, limit: noLimit}
+	return f, nil
 }
 
 // Activate sets dst, which may be src, to f of src. A NaN stays one.

@@ -1,6 +1,6 @@
 // Package kernel holds the vector routines that networks are trained and
-// evaluated with: AVX-512, AVX2 and NEON assembly, and a portable twin that is
-// their judge and that the build tag noasm selects.
+// evaluated with: AVX-512, AVX2 and NEON assembly, and a portable Go version that
+// they are tested against and that the build tag noasm selects.
 //
 // Everything works on rows of 32 floats, so no routine has a ragged end to
 // handle: callers pad with zeros. The methods check all lengths, and panic on
@@ -30,8 +30,8 @@ type Set struct {
 	// of those, gather prefetches aheadStep bytes more of ahead.
 	gather gatherFunc[Row]
 
-	// peak does to - from multiply-adds in registers, as the yardstick of the
-	// benchmarks. The portable set has none.
+	// peak does to - from multiply-adds in registers, to give the benchmarks
+	// the core's peak rate. The portable set has none.
 	peak func(from, to int)
 
 	// The methods of the same names describe these.

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -59,8 +60,9 @@ func TestRowRoutinesMatchThePortableOnes(t *testing.T) {
 			s.Adam(x[0][:n], x[1][:n], x[2][:n], x[3][:n], &step)
 		},
 	}
-	for _, name := range []string{"leaky_relu", "relu", "clipped_relu", "tanh", "sigmoid"} {
-		f := ActivationNamed(name)
+	all := maps.Clone(activations)
+	all["identity"] = Identity
+	for name, f := range all {
 		cases[name] = func(s *Set, n int, x [4][]Row) {
 			copy(x[1][0][3:], []float32{0, 1, float32(math.NaN())})
 			s.Activate(f, x[0][:n], x[1][:n])
@@ -86,6 +88,14 @@ func TestRowRoutinesMatchThePortableOnes(t *testing.T) {
 	})
 }
 
+func TestAnUnknownActivationIsAnError(t *testing.T) {
+	for _, name := range []string{"", "gelu", "sigmoid"} {
+		if _, err := ActivationNamed(name); err == nil {
+			t.Errorf("%q has a kernel", name)
+		}
+	}
+}
+
 func TestTanhIsAccurateEverywhere(t *testing.T) {
 	eachSet(t, func(t *testing.T, s *Set, _ *rand.Rand) {
 		in, out := make([]Row, 500), make([]Row, 500)
@@ -93,7 +103,7 @@ func TestTanhIsAccurateEverywhere(t *testing.T) {
 			Floats(in)[i] = float32(i-8000) / 640
 		}
 		in[0] = Row{1e30, -1e30, float32(math.Inf(1)), 1e-20}
-		s.Activate(ActivationNamed("tanh"), out, in)
+		s.Activate(activations["tanh"], out, in)
 		for i, x := range Floats(in) {
 			want := math.Tanh(float64(x))
 			checkClose(t, float64(Floats(out)[i]), want, 5e-7*math.Abs(want), x)

@@ -33,7 +33,8 @@ func (s *Sparse) Set(entries []uint16, starts []int32, tableRows int) {
 	s.starts = append(s.starts[:0], 0)
 	s.offsets = resize(s.offsets, len(used)+2*s.rows*listUnit)
 	found := s.addLists(entries, starts, 0)
-	if s.signed = found < len(used); s.signed {
+	s.signed = found < len(used)
+	if s.signed {
 		found += s.addLists(entries, starts, Negative)
 	}
 	require(found == len(used))

@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"internal/pages/report", "internal/pages/diagram"},
 	{"engine", "internal/engine"},
 	{"train"},
-	{"model", "internal/engine/nnue"},
+	{"model", "internal/network", "internal/engine/nnue"},
 	{"dataset", "internal/audit", "internal/formats/feed"},
 	{"encode"},
 	{"pgn", "internal/formats/pgntext", "internal/collections", "internal/formats/positions"},

@@ -10,6 +10,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/kernel"
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
 )
 
@@ -43,9 +44,19 @@ func New(net *model.Network) (*Net, error) {
 	if net.Input.Features != (encode.Features{}) {
 		return nil, fmt.Errorf("the network is fed %v, but the engine needs one trained with --features board", net.Input.Features)
 	}
+	set, err := features.New(net.FeatureSet, net.Input)
+	if err != nil {
+		return nil, err
+	}
 	n := &Net{kernels: kernel.Best(), flip: net.Input.Flip}
 	for i, l := range net.Layers {
-		prepared := layer{bias: newRows(l.Out), activation: kernel.ActivationNamed(string(l.Activation))}
+		prepared := layer{bias: newRows(l.Out), activation: kernel.Identity}
+		if i < len(net.Layers)-1 {
+			prepared.activation, err = kernel.ActivationNamed(string(l.Activation))
+			if err != nil {
+				return nil, err
+			}
+		}
 		copy(kernel.Floats(prepared.bias), l.Bias)
 		if i > 0 {
 			prepared.weights = kernel.NewMatrix[kernel.Row](kernel.Panels(l.In)*kernel.Width, l.Out)
@@ -53,37 +64,50 @@ func New(net *model.Network) (*Net, error) {
 		}
 		n.layers = append(n.layers, prepared)
 	}
-	n.setPieces(net.Layers[0])
+	n.setPieces(net.Layers[0], pieceInputs(set))
 	return n, nil
 }
 
 func newRows(values int) []kernel.Row { return kernel.Aligned[kernel.Row](kernel.Panels(values)) }
 
+// pieceInputs returns the one input that each piece on each square sets.
+func pieceInputs(set features.Set) []uint16 {
+	inputs := make([]uint16, 0, noPiece)
+	for i := range noPiece {
+		var alone encode.Sample
+		alone.Board[i/squares] = 1 << (i % squares)
+		inputs = set.AppendActive(inputs, &alone, 0)
+	}
+	return inputs
+}
+
 // setPieces rounds each unit's weights to a grid on which float32 holds every
 // possible sum exactly. So rounding errors never pile up, and a score does not
 // depend on the positions that were evaluated before.
-func (n *Net) setPieces(first model.Layer) {
+func (n *Net) setPieces(first model.Layer, inputs []uint16) {
 	for i := range n.pieces {
 		n.pieces[i] = newRows(first.Out)
 	}
 	bias := kernel.Floats(n.layers[0].bias)
+	weights := make([]float32, noPiece) // of one unit, by piece and square
 	for unit := range first.Out {
-		weights := first.Weight[unit*first.In:][:first.In]
+		for i, input := range inputs {
+			weights[i] = first.Weight[unit*first.In+int(input&^encode.Negative)]
+			if input&encode.Negative != 0 {
+				weights[i] = -weights[i]
+			}
+		}
 		grid := exactGrid(weights, bias[unit])
 		round := func(w float32) float32 { return float32(math.Round(float64(w)/grid) * grid) }
 		bias[unit] = round(bias[unit])
-		for i := range noPiece {
-			w := round(weights[i%first.In])
-			if i >= first.In { // with six planes, Black's pieces are -1
-				w = -w
-			}
-			kernel.Floats(n.pieces[i])[unit] = w
+		for i, w := range weights {
+			kernel.Floats(n.pieces[i])[unit] = round(w)
 		}
 	}
 }
 
-// exactGrid returns a power of two of which no sum has more than 2²⁴. Part-way
-// through an update, a square can hold both its old and its new piece.
+// exactGrid returns a power of two such that every sum is under 2²⁴ times it.
+// Part-way through an update, a square can hold both its old and its new piece.
 func exactGrid(weights []float32, bias float32) float64 {
 	var largest [squares]float64
 	for i, w := range weights {

@@ -2,7 +2,12 @@
 package backend
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
 )
 
@@ -54,14 +59,46 @@ type Config struct {
 	State       *State // where to resume; nil starts afresh
 }
 
-// Tensors has a value for each parameter of a network, laid out as in
-// model.Layer: element 2k is layer k's weights and 2k+1 its biases.
-type Tensors [][]float32
+// Tensors holds a tensor for each of a network's parameters, under its name and
+// in its layout: the values themselves, their gradients or their moments.
+type Tensors map[string][]float32
+
+// Weights returns a network's parameters, without a copy.
+func Weights(net *model.Network) Tensors {
+	weights := Tensors{}
+	for _, p := range net.Parameters() {
+		weights[p.Name] = p.Values
+	}
+	return weights
+}
+
+// Clone returns a copy that shares no memory.
+func (t Tensors) Clone() Tensors {
+	clone := Tensors{}
+	for name, values := range t {
+		clone[name] = slices.Clone(values)
+	}
+	return clone
+}
 
 // State is all that Adam remembers: PyTorch's step, exp_avg and exp_avg_sq.
 type State struct {
 	Steps            int64
 	Mean, MeanSquare Tensors
+}
+
+// Check reports a state that is not one of this network. A nil state fits any.
+func (s *State) Check(net *model.Network) error {
+	if s == nil {
+		return nil
+	}
+	fits := func(moments Tensors) bool {
+		return maps.EqualFunc(moments, Weights(net), func(a, b []float32) bool { return len(a) == len(b) })
+	}
+	if s.Steps < 0 || !fits(s.Mean) || !fits(s.MeanSquare) {
+		return fmt.Errorf("the optimiser's state does not fit a network of shape %v", net)
+	}
+	return nil
 }
 
 // Negative marks an input whose value is -1.
@@ -70,7 +107,7 @@ const Negative = encode.Negative
 // A Batch holds samples by their non-zero inputs. The zero Batch is empty.
 type Batch struct {
 	// Inputs has an entry for each non-zero input of each sample, in any order
-	// within a sample: its index, plus Negative if it is -1 rather than 1.
+	// within a view: its index, plus Negative if it is -1 rather than 1.
 	Inputs  []uint16
 	Starts  []int32   // sample i has Inputs[Starts[i]:Starts[i+1]]
 	Targets []float32 // from 0 to 1
@@ -81,6 +118,14 @@ func (b *Batch) Len() int { return max(len(b.Starts)-1, 0) }
 
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() { b.Inputs, b.Starts, b.Targets = b.Inputs[:0], b.Starts[:0], b.Targets[:0] }
+
+// Add appends a position: the inputs of each of its views in turn.
+func (b *Batch) Add(set features.Set, s *encode.Sample, target float32) {
+	for view := range set.Views() {
+		b.Inputs = set.AppendActive(b.Inputs, s, view)
+	}
+	b.EndSample(target)
+}
 
 // EndSample makes a sample of what was appended to Inputs since the last one.
 func (b *Batch) EndSample(target float32) {

@@ -72,9 +72,9 @@ func TestGradientsAgree(t *testing.T) {
 					for _, size := range []int{1, 101, 33} {
 						batch := randomBatch(size, 1)
 						got, want := must(tuned.Gradients(batch)), must(judge.Gradients(batch))
-						for i := range want {
-							if d := distance(got[i], want[i]); !(d < 1e-4) {
-								t.Errorf("%d samples: tensor %d is off by %g", size, i, d)
+						for name := range want {
+							if d := distance(got[name], want[name]); !(d < 1e-4) {
+								t.Errorf("%d samples: %s is off by %g", size, name, d)
 							}
 						}
 					}

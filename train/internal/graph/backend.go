@@ -1,6 +1,6 @@
 // Package graph is the gorgonia back end. It states the loss as a graph over
 // dense inputs and lets gorgonia differentiate it. It shares no arithmetic with
-// the native back end, which makes it that one's judge, and far slower.
+// the native back end, so tests check that one against it. It is far slower.
 package graph
 
 import (
@@ -23,33 +23,30 @@ func New(net *model.Network, config backend.Config) (backend.Backend, error) {
 	if err := net.Validate(); err != nil {
 		return nil, err
 	}
-	t := &trainer{net: cloneNetwork(net), config: config, state: &backend.State{}}
+	if err := config.State.Check(net); err != nil {
+		return nil, err
+	}
+	t := &trainer{net: cloneNetwork(net), config: config}
 	if config.State != nil {
 		t.state = cloneState(config.State)
 		return t, nil
 	}
-	for _, values := range t.parameters() {
-		t.state.Mean = append(t.state.Mean, make([]float32, len(values)))
-		t.state.MeanSquare = append(t.state.MeanSquare, make([]float32, len(values)))
+	zeros := backend.Tensors{}
+	for _, p := range net.Parameters() {
+		zeros[p.Name] = make([]float32, len(p.Values))
 	}
+	t.state = &backend.State{Mean: zeros, MeanSquare: zeros.Clone()}
 	return t, nil
-}
-
-func (t *trainer) parameters() backend.Tensors {
-	var tensors backend.Tensors
-	for _, layer := range t.net.Layers {
-		tensors = append(tensors, layer.Weight, layer.Bias)
-	}
-	return tensors
 }
 
 func (t *trainer) run(b *backend.Batch) error {
 	if t.graph == nil || t.graph.rows < b.Len() {
 		t.Close()
-		var err error
-		if t.graph, err = newGraph(t.net, t.config.Loss, b.Len()); err != nil {
+		g, err := newGraph(t.net, t.config.Loss, b.Len())
+		if err != nil {
 			return err
 		}
+		t.graph = g
 	}
 	return t.graph.run(b)
 }
@@ -59,8 +56,8 @@ func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) 
 		return 0, err
 	}
 	t.state.Steps++
-	for i, values := range t.parameters() {
-		t.adam(values, floats(t.graph.gradients[i]), t.state.Mean[i], t.state.MeanSquare[i], learningRate)
+	for name, values := range backend.Weights(t.net) {
+		t.adam(values, floats(*t.graph.gradients[name]), t.state.Mean[name], t.state.MeanSquare[name], learningRate)
 	}
 	return float64(floats(t.graph.loss)[0]), nil
 }
@@ -96,9 +93,9 @@ func (t *trainer) Gradients(b *backend.Batch) (backend.Tensors, error) {
 	if err := t.run(b); err != nil {
 		return nil, err
 	}
-	var gradients backend.Tensors
-	for _, gradient := range t.graph.gradients {
-		gradients = append(gradients, slices.Clone(floats(gradient)))
+	gradients := backend.Tensors{}
+	for name, gradient := range t.graph.gradients {
+		gradients[name] = slices.Clone(floats(*gradient))
 	}
 	return gradients, nil
 }
@@ -115,19 +112,9 @@ func (t *trainer) Close() {
 }
 
 func cloneNetwork(net *model.Network) *model.Network {
-	clone := *net
-	clone.Layers = slices.Clone(net.Layers)
-	for i, layer := range net.Layers {
-		clone.Layers[i].Weight, clone.Layers[i].Bias = slices.Clone(layer.Weight), slices.Clone(layer.Bias)
-	}
-	return &clone
+	return net.WithParameters(backend.Weights(net).Clone())
 }
 
 func cloneState(state *backend.State) *backend.State {
-	clone := &backend.State{Steps: state.Steps}
-	for i := range state.Mean {
-		clone.Mean = append(clone.Mean, slices.Clone(state.Mean[i]))
-		clone.MeanSquare = append(clone.MeanSquare, slices.Clone(state.MeanSquare[i]))
-	}
-	return clone
+	return &backend.State{Steps: state.Steps, Mean: state.Mean.Clone(), MeanSquare: state.MeanSquare.Clone()}
 }

@@ -6,6 +6,7 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
@@ -21,12 +22,12 @@ type graph struct {
 	shares  []float32 // rows: each row's weight in the loss
 
 	scores, loss gorgonia.Value
-	gradients    []gorgonia.Value // in the order of backend.Tensors
+	gradients    map[string]*gorgonia.Value // by the parameters' names
 	machine      gorgonia.VM
 }
 
 func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err error) {
-	// gorgonia.Must keeps the formulas below readable, at the price of this.
+	// The formulas below use gorgonia.Must, whose panic becomes an error here.
 	defer func() {
 		if cause := recover(); cause != nil {
 			g, err = nil, fmt.Errorf("gorgonia cannot build the network %v: %v", net, cause)
@@ -48,12 +49,16 @@ func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err er
 	var sums *gorgonia.Node
 	x := matrix("inputs", g.inputs, rows, width)
 	for k, layer := range net.Layers {
-		weight := matrix(fmt.Sprint("weight", k), layer.Weight, layer.Out, layer.In)
-		bias := matrix(fmt.Sprint("bias", k), layer.Bias, 1, layer.Out)
+		weight := matrix(param.Weight(k), layer.Weight, layer.Out, layer.In)
+		bias := matrix(param.Bias(k), layer.Bias, 1, layer.Out)
 		parameters = append(parameters, weight, bias)
 		product := must(gorgonia.Mul(x, must(gorgonia.Transpose(weight))))
 		sums = must(gorgonia.BroadcastAdd(product, bias, nil, []byte{0}))
-		x = activate(layer.Activation, sums)
+		activate, ok := activations[layer.Activation]
+		if !ok {
+			return nil, fmt.Errorf("the gorgonia back end has no activation %q", layer.Activation)
+		}
+		x = must(activate(sums))
 	}
 	losses := rowLosses(loss, sums, x, matrix("targets", g.targets, rows, 1))
 	mean := must(gorgonia.Sum(must(gorgonia.HadamardProd(losses, matrix("shares", g.shares, rows, 1)))))
@@ -64,9 +69,11 @@ func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err er
 	if err != nil {
 		return nil, fmt.Errorf("gorgonia cannot differentiate the network %v: %w", net, err)
 	}
-	g.gradients = make([]gorgonia.Value, len(gradients))
+	g.gradients = map[string]*gorgonia.Value{}
 	for i, node := range gradients {
-		gorgonia.Read(node, &g.gradients[i])
+		value := new(gorgonia.Value)
+		gorgonia.Read(node, value)
+		g.gradients[parameters[i].Name()] = value
 	}
 	g.machine = gorgonia.NewTapeMachine(nodes)
 	return g, nil
@@ -74,19 +81,17 @@ func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err er
 
 var must = gorgonia.Must
 
-func activate(activation model.Activation, x *gorgonia.Node) *gorgonia.Node {
-	switch activation {
-	case model.LeakyReLU:
-		return must(gorgonia.LeakyRelu(x, 0.01))
-	case model.ReLU:
-		return must(gorgonia.Rectify(x))
-	case model.ClippedReLU:
-		excess := must(gorgonia.Rectify(must(gorgonia.Sub(x, gorgonia.NewConstant(float32(1))))))
-		return must(gorgonia.Sub(must(gorgonia.Rectify(x)), excess))
-	case model.Tanh:
-		return must(gorgonia.Tanh(x))
-	}
-	return must(gorgonia.Sigmoid(x))
+var activations = map[model.Activation]func(*gorgonia.Node) (*gorgonia.Node, error){
+	model.LeakyReLU:   func(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.LeakyRelu(x, 0.01) },
+	model.ReLU:        gorgonia.Rectify,
+	model.ClippedReLU: clippedReLU,
+	model.Tanh:        gorgonia.Tanh,
+	model.Sigmoid:     gorgonia.Sigmoid,
+}
+
+func clippedReLU(x *gorgonia.Node) (*gorgonia.Node, error) {
+	excess := must(gorgonia.Rectify(must(gorgonia.Sub(x, gorgonia.NewConstant(float32(1))))))
+	return gorgonia.Sub(must(gorgonia.Rectify(x)), excess)
 }
 
 func rowLosses(loss backend.Loss, logits, scores, targets *gorgonia.Node) *gorgonia.Node {

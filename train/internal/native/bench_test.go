@@ -20,7 +20,8 @@ func playedBatch(input encode.Input, samples int) *backend.Batch {
 	for range samples {
 		p := board.Start()
 		for range random.IntN(100) {
-			if moves = p.LegalMoves(moves[:0]); len(moves) > 0 {
+			moves = p.LegalMoves(moves[:0])
+			if len(moves) > 0 {
 				p.Play(moves[random.IntN(len(moves))])
 			}
 		}

@@ -26,8 +26,8 @@ type products interface {
 	gradient(dst *square, p, q int) // inputᵀ × delta
 }
 
-func newDenseLayer(t *trainer, l model.Layer, in *layer, bf16 bool) *denseLayer {
-	d := &denseLayer{layer: newLayer(t, l, in.panels()*kernel.Width), in: in}
+func newDenseLayer(t *trainer, l model.Layer, activation kernel.Activation, in *layer, bf16 bool) *denseLayer {
+	d := &denseLayer{layer: newLayer(t, l, activation, in.panels()*kernel.Width), in: in}
 	if bf16 {
 		d.products = newBF16Products(d)
 	} else {
@@ -89,7 +89,8 @@ func (l *denseLayer) update(w *worker, p, q int) {
 	}
 	gradient := (*square)(w.rows)
 	l.products.gradient(gradient, p, q)
-	if l.t.apply(l.weights, q, p*kernel.Width, gradient[:]) {
+	changed := l.t.apply(l.weights, q, p*kernel.Width, gradient[:])
+	if changed {
 		l.weightsChanged(p, q, gradient)
 	}
 }

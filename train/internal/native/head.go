@@ -8,7 +8,7 @@ import (
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 
-// minDelta is the derivative under which a sample is taken to have none. A
+// A derivative smaller than minDelta is rounded to zero. A
 // saturated sigmoid would otherwise send denormals through every product.
 const minDelta = 1e-20
 

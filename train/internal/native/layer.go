@@ -23,14 +23,14 @@ type layer struct {
 	delta matrix // the loss's derivative by the sums before the activation
 	ones  []float32
 
-	// Products that keep rounded copies are told of each finished piece.
+	// Called for each finished piece, so that bf16 products can round their copies.
 	onOut, onDelta func(p, from, to int)
 }
 
-// newLayer gives the weights this many rows.
-func newLayer(t *trainer, l model.Layer, rows int) layer {
+// newLayer pads the weights to this many rows.
+func newLayer(t *trainer, l model.Layer, activation kernel.Activation, rows int) layer {
 	return layer{
-		t: t, units: l.Out, activation: kernel.ActivationNamed(string(l.Activation)),
+		t: t, units: l.Out, activation: activation,
 		weights: newWeights(l.Weight, l.In, l.Out, rows), bias: newVector(l.Bias),
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/internal/kernel"
+	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
@@ -37,7 +38,7 @@ type trainer struct {
 	first   *sparseLayer
 	hidden  []*denseLayer
 	head    *head
-	tensors []*tensor // in the order of backend.Tensors
+	tensors map[string]*tensor // by the parameters' names
 	updates []func(*worker)
 
 	// The call in progress.
@@ -60,6 +61,9 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 	if err := net.Validate(); err != nil {
 		return nil, err
 	}
+	if err := config.State.Check(net); err != nil {
+		return nil, err
+	}
 	if config.BF16 && kernels.BF16 == nil {
 		return nil, errors.New("bf16 needs a CPU with AVX-512 BF16, which this one lacks: use --precision fp32")
 	}
@@ -72,55 +76,64 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 	}
 	t := &trainer{
 		kernels: kernels,
-		shape:   withWeights(net, make(backend.Tensors, 2*len(net.Layers))),
+		shape:   net.WithParameters(nil),
+		tensors: map[string]*tensor{},
 		adam: kernel.Adam{
 			Beta1: backend.Beta1, Beta2: backend.Beta2, Epsilon: backend.Epsilon,
 			WeightDecay: config.WeightDecay, Decoupled: config.Decoupled,
 		},
 	}
-	t.addLayers(net.Layers, config, threads)
-	if err := t.restore(config.State); err != nil {
+	if err := t.addLayers(net.Layers, config, threads); err != nil {
 		return nil, err
+	}
+	if config.State != nil {
+		t.restore(config.State)
 	}
 	t.pool = newPool(threads)
 	return t, nil
 }
 
-func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads int) {
-	t.first = newSparseLayer(t, layers[0], config.BF16)
-	t.tensors = append(t.tensors, t.first.weights, t.first.bias)
-	t.updates = t.first.updates(threads)
-	last := &t.first.layer
-	if len(layers) == 1 {
-		t.head = newPassingHead(t, last, config.Loss)
-		return
-	}
-	for _, l := range layers[1 : len(layers)-1] {
-		dense := newDenseLayer(t, l, last, config.BF16)
-		t.hidden = append(t.hidden, dense)
-		t.tensors = append(t.tensors, dense.weights, dense.bias)
-		t.updates = append(t.updates, dense.updates(threads)...)
-		last = &dense.layer
-	}
-	t.head = newHead(t, layers[len(layers)-1], last, config.Loss)
-	t.tensors = append(t.tensors, t.head.weights, t.head.bias)
-	t.updates = append(t.updates, t.head.updates()...)
-}
-
-func (t *trainer) restore(state *backend.State) error {
-	if state == nil {
+func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads int) error {
+	last := len(layers) - 1
+	if last == 0 {
+		t.first = newSparseLayer(t, layers[0], kernel.Identity, config.BF16)
+		t.register(0, t.first.weights, t.first.bias, t.first.updates(threads))
+		t.head = newPassingHead(t, &t.first.layer, config.Loss)
 		return nil
 	}
-	fits := func(values []float32, x *tensor) bool { return len(values) == x.size() }
-	if state.Steps < 0 || !slices.EqualFunc(state.Mean, t.tensors, fits) || !slices.EqualFunc(state.MeanSquare, t.tensors, fits) {
-		return fmt.Errorf("the optimiser's state does not fit a network of shape %v", t.shape)
+	var in *layer
+	for k, l := range layers[:last] {
+		activation, err := kernel.ActivationNamed(string(l.Activation))
+		if err != nil {
+			return err
+		}
+		if k == 0 {
+			t.first = newSparseLayer(t, l, activation, config.BF16)
+			t.register(k, t.first.weights, t.first.bias, t.first.updates(threads))
+			in = &t.first.layer
+		} else {
+			dense := newDenseLayer(t, l, activation, in, config.BF16)
+			t.register(k, dense.weights, dense.bias, dense.updates(threads))
+			t.hidden, in = append(t.hidden, dense), &dense.layer
+		}
 	}
-	t.steps = state.Steps
-	for i, x := range t.tensors {
-		x.set(x.mean, state.Mean[i])
-		x.set(x.meanSquare, state.MeanSquare[i])
-	}
+	t.head = newHead(t, layers[last], in, config.Loss)
+	t.register(last, t.head.weights, t.head.bias, t.head.updates())
 	return nil
+}
+
+// register names layer k's parameters, and adds the tasks that update them.
+func (t *trainer) register(k int, weights, bias *tensor, updates []func(*worker)) {
+	t.tensors[param.Weight(k)], t.tensors[param.Bias(k)] = weights, bias
+	t.updates = append(t.updates, updates...)
+}
+
+func (t *trainer) restore(state *backend.State) {
+	t.steps = state.Steps
+	for name, x := range t.tensors {
+		x.set(x.mean, state.Mean[name])
+		x.set(x.meanSquare, state.MeanSquare[name])
+	}
 }
 
 func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) {
@@ -225,7 +238,7 @@ func share(total, i, n int) (from, to int) { return total * i / n, total * (i + 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func (t *trainer) Network() *model.Network {
-	return withWeights(t.shape, t.export(func(x *tensor) matrix { return x.value }))
+	return t.shape.WithParameters(t.export(func(x *tensor) matrix { return x.value }))
 }
 
 func (t *trainer) State() *backend.State {
@@ -237,20 +250,11 @@ func (t *trainer) State() *backend.State {
 }
 
 func (t *trainer) export(pick func(*tensor) matrix) backend.Tensors {
-	var all backend.Tensors
-	for _, x := range t.tensors {
-		all = append(all, x.get(pick(x)))
+	all := backend.Tensors{}
+	for name, x := range t.tensors {
+		all[name] = x.get(pick(x))
 	}
 	return all
-}
-
-func withWeights(shape *model.Network, weights backend.Tensors) *model.Network {
-	net := *shape
-	net.Layers = slices.Clone(shape.Layers)
-	for i := range net.Layers {
-		net.Layers[i].Weight, net.Layers[i].Bias = weights[2*i], weights[2*i+1]
-	}
-	return &net
 }
 
 func (t *trainer) Close() { t.pool.close() }

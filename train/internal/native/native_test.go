@@ -63,7 +63,7 @@ func checkClose(t *testing.T, what string, got, want backend.Tensors, tolerance 
 			miss, size = math.Hypot(miss, float64(got[k][i]-w)), math.Hypot(size, float64(w))
 		}
 		if !(miss <= tolerance*size) {
-			t.Errorf("%s: tensor %d is off by %.2g of its size", what, k, miss/size)
+			t.Errorf("%s: %s is off by %.2g of its size", what, k, miss/size)
 		}
 	}
 }
@@ -105,7 +105,7 @@ func TestGradientsMatchTheReference(t *testing.T) {
 				checkClose(t, "gradients", must(native.Gradients(b)), gradients, tolerance)
 				got := make([]float32, c.samples)
 				must(0, native.Predict(b, got))
-				checkClose(t, "scores", backend.Tensors{got}, backend.Tensors{scores}, tolerance/20)
+				checkClose(t, "scores", backend.Tensors{"scores": got}, backend.Tensors{"scores": scores}, tolerance/20)
 				if got := must(native.Step(b, 0.001)); !(math.Abs(got-loss) <= tolerance/20*loss) {
 					t.Errorf("loss %v, want %v", got, loss)
 				}
@@ -129,7 +129,7 @@ func TestStepsMatchTheReference(t *testing.T) {
 				referenceAdam(net, gradients, state, config, 0.01)
 				must(native.Step(b, 0.01))
 			}
-			checkClose(t, kernels.Name+" weights", weightsOf(native.Network()), weightsOf(net), 1e-4)
+			checkClose(t, kernels.Name+" weights", backend.Weights(native.Network()), backend.Weights(net), 1e-4)
 			checkClose(t, kernels.Name+" means", native.State().Mean, state.Mean, 1e-4)
 			checkClose(t, kernels.Name+" mean squares", native.State().MeanSquare, state.MeanSquare, 1e-4)
 		}
@@ -169,7 +169,7 @@ func TestPredictTakesAnyNumberOfSamples(t *testing.T) {
 	got := make([]float32, b.Len())
 	b.Targets = nil
 	must(0, native.Predict(b, got))
-	checkClose(t, "scores", backend.Tensors{got}, backend.Tensors{want}, 1e-6)
+	checkClose(t, "scores", backend.Tensors{"scores": got}, backend.Tensors{"scores": want}, 1e-6)
 }
 
 func TestOverflowShowsInTheLoss(t *testing.T) {

@@ -82,7 +82,8 @@ func (p *pool) help() {
 func (j *job) work(w *worker) {
 	for task := j.next.Add(1) - 1; task < j.tasks; task = j.next.Add(1) - 1 {
 		j.do(w, int(task))
-		if j.done.Add(1) == j.tasks {
+		done := j.done.Add(1)
+		if done == j.tasks {
 			close(j.finished)
 		}
 	}

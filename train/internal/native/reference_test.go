@@ -3,6 +3,7 @@ package native
 import (
 	"math"
 
+	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
@@ -29,8 +30,9 @@ func activate(a model.Activation, x float64) (y, slope float64) {
 // reference is backpropagation as in a textbook: dense, in float64, and one
 // sample at a time.
 func reference(net *model.Network, b *backend.Batch, kind backend.Loss) (scores []float32, loss float64, gradients backend.Tensors) {
-	for _, l := range net.Layers {
-		gradients = append(gradients, make([]float32, len(l.Weight)), make([]float32, len(l.Bias)))
+	gradients = backend.Tensors{}
+	for _, p := range net.Parameters() {
+		gradients[p.Name] = make([]float32, len(p.Values))
 	}
 	n := float64(b.Len())
 	for s := range b.Len() {
@@ -46,12 +48,13 @@ func reference(net *model.Network, b *backend.Batch, kind backend.Loss) (scores 
 		}
 		for k := len(net.Layers) - 1; k >= 0; k-- {
 			l := net.Layers[k]
+			weight, bias := gradients[param.Weight(k)], gradients[param.Bias(k)]
 			before := make([]float64, l.In)
 			for o, d := range delta {
 				d *= slopes[k][o]
-				gradients[2*k+1][o] += float32(d)
+				bias[o] += float32(d)
 				for i, x := range values[k] {
-					gradients[2*k][o*l.In+i] += float32(d * x)
+					weight[o*l.In+i] += float32(d * x)
 					before[i] += d * float64(l.Weight[o*l.In+i])
 				}
 			}
@@ -87,7 +90,7 @@ func referenceForward(net *model.Network, entries []uint16) (values, slopes [][]
 func referenceAdam(net *model.Network, gradients backend.Tensors, state *backend.State, config backend.Config, rate float64) {
 	state.Steps++
 	n := float64(state.Steps)
-	for k, weights := range weightsOf(net) {
+	for k, weights := range backend.Weights(net) {
 		for i := range weights {
 			w, g := float64(weights[i]), float64(gradients[k][i])
 			if config.Decoupled {
@@ -101,11 +104,4 @@ func referenceAdam(net *model.Network, gradients backend.Tensors, state *backend
 			weights[i], state.Mean[k][i], state.MeanSquare[k][i] = float32(w), float32(m), float32(v)
 		}
 	}
-}
-
-func weightsOf(net *model.Network) (all backend.Tensors) {
-	for _, l := range net.Layers {
-		all = append(all, l.Weight, l.Bias)
-	}
-	return all
 }

@@ -21,8 +21,8 @@ type sparseLayer struct {
 	halfWeights, halfDelta kernel.Matrix[kernel.HalfRow]
 }
 
-func newSparseLayer(t *trainer, l model.Layer, bf16 bool) *sparseLayer {
-	s := &sparseLayer{layer: newLayer(t, l, l.In)}
+func newSparseLayer(t *trainer, l model.Layer, activation kernel.Activation, bf16 bool) *sparseLayer {
+	s := &sparseLayer{layer: newLayer(t, l, activation, l.In)}
 	if bf16 {
 		s.bf16, s.halfWeights = t.kernels.BF16, kernel.NewMatrix[kernel.HalfRow](l.In, l.Out)
 		s.onDelta = func(p, from, to int) { s.round(s.halfDelta, s.delta, p, from, to) }
@@ -99,7 +99,8 @@ func (l *sparseLayer) update(w *worker, p, from, to int) {
 			}
 			sum = gradient
 		}
-		if l.t.apply(l.weights, p, from, gradient) && l.bf16 != nil {
+		changed := l.t.apply(l.weights, p, from, gradient)
+		if changed && l.bf16 != nil {
 			l.round(l.halfWeights, l.weights.value, p, from, from+len(gradient))
 		}
 	}

@@ -13,13 +13,14 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/loader"
 )
 
-// A census knows how many samples each training chunk gives. That fixes the
+// A sampleIndex knows how many samples each training chunk gives. That fixes the
 // place of every sample in the run before the first is read.
-type census struct {
+type sampleIndex struct {
 	config  *Config
 	blend   blend
 	streams []stream  // each dataset's ordinary rows, then its mined ones
@@ -40,13 +41,13 @@ type count struct {
 	results float64 // the sum of the result's share in the rows' targets
 }
 
-// takeCensus checks the training and validation shards against the manifests,
+// indexSamples checks the training and validation shards against the manifests,
 // so that damage shows at once and not hours later, and counts the samples.
-func (c *corpus) takeCensus(ctx context.Context, config *Config) (*census, error) {
+func (c *trainingData) indexSamples(ctx context.Context, config *Config) (*sampleIndex, error) {
 	if err := c.verify(ctx, config); err != nil {
 		return nil, err
 	}
-	n := &census{config: config, blend: blend{config.EvalWeight, config.EvalScale}}
+	n := &sampleIndex{config: config, blend: blend{config.EvalWeight, config.EvalScale}}
 	n.buffers.New = func() any { return new(dataset.Batch) }
 	var total int64
 	for _, d := range c.datasets {
@@ -75,7 +76,7 @@ func (c *corpus) takeCensus(ctx context.Context, config *Config) (*census, error
 	return n, tasks.Wait()
 }
 
-func (c *corpus) verify(ctx context.Context, config *Config) error {
+func (c *trainingData) verify(ctx context.Context, config *Config) error {
 	type shard struct {
 		from  *dataset.Dataset
 		index int
@@ -102,7 +103,7 @@ func (c *corpus) verify(ctx context.Context, config *Config) error {
 	return tasks.Wait()
 }
 
-func (n *census) countChunk(c chunk, ordinary, mined *count) error {
+func (n *sampleIndex) countChunk(c chunk, ordinary, mined *count) error {
 	rows := n.buffers.Get().(*dataset.Batch)
 	defer n.buffers.Put(rows)
 	if err := c.read(labelColumns|dataset.Castling, rows); err != nil {
@@ -128,21 +129,21 @@ func (n *census) countChunk(c chunk, ordinary, mined *count) error {
 }
 
 // copies returns how many samples a row gives: 2 with its mirror image.
-func (n *census) copies(rows *dataset.Batch, i int) int {
+func (n *sampleIndex) copies(rows *dataset.Batch, i int) int {
 	if n.config.Mirror && rows.Castling[i] == 0 {
 		return 2
 	}
 	return 1
 }
 
-func (n *census) repeat(s *stream) float64 {
+func (n *sampleIndex) repeat(s *stream) float64 {
 	if s.mined {
 		return n.config.MinedWeight
 	}
 	return 1
 }
 
-func (n *census) newLoader(input encode.Input) *loader.Loader {
+func (n *sampleIndex) newLoader(input encode.Input, set features.Set) *loader.Loader {
 	config := loader.Config{ChunksInMemory: n.config.ChunksInMemory, Seed: n.config.Seed, Threads: n.config.Threads}
 	for _, s := range n.streams {
 		samples := make([]int, len(s.counts))
@@ -151,16 +152,18 @@ func (n *census) newLoader(input encode.Input) *loader.Loader {
 		}
 		config.Streams = append(config.Streams, loader.Stream{Chunks: samples, Repeat: n.repeat(&s)})
 	}
-	config.Read = func(piece loader.Piece, batch *backend.Batch) error { return n.readPiece(piece, input, batch) }
+	config.Read = func(piece loader.Piece, batch *backend.Batch) error {
+		return n.readPiece(piece, inputColumns(input), set, batch)
+	}
 	return loader.New(config)
 }
 
 // readPiece appends a range of the samples that a stream has of a chunk.
-func (n *census) readPiece(piece loader.Piece, input encode.Input, batch *backend.Batch) error {
+func (n *sampleIndex) readPiece(piece loader.Piece, columns dataset.Columns, set features.Set, batch *backend.Batch) error {
 	s := &n.streams[piece.Stream]
 	rows := n.buffers.Get().(*dataset.Batch)
 	defer n.buffers.Put(rows)
-	if err := s.chunks[piece.Chunk].read(inputColumns(input)|labelColumns, rows); err != nil {
+	if err := s.chunks[piece.Chunk].read(columns|labelColumns, rows); err != nil {
 		return err
 	}
 	var sample encode.Sample
@@ -171,11 +174,11 @@ func (n *census) readPiece(piece loader.Piece, input encode.Input, batch *backen
 		}
 		for image := range n.copies(rows, i) {
 			if next >= piece.From && next < piece.To {
-				if sampleAt(rows, i, &sample); image == 1 {
+				sampleAt(rows, i, &sample)
+				if image == 1 {
 					sample.Mirror()
 				}
-				batch.Inputs = input.AppendActive(batch.Inputs, &sample)
-				batch.EndSample(n.blend.target(rows, i))
+				batch.Add(set, &sample, n.blend.target(rows, i))
 			}
 			next++
 		}
@@ -187,10 +190,10 @@ func (n *census) readPiece(piece loader.Piece, input encode.Input, batch *backen
 }
 
 // weightDecay returns the decay that suits so many games. A result is a noisy
-// label that all of a game's rows share, so a network must be held back the more,
-// the larger the results' share in the targets and the fewer the games.
+// label that all of a game's rows share, so a network needs more decay when
+// results make up more of the targets, and when there are fewer games.
 // docs/training.md has the measurements behind the constants.
-func (n *census) weightDecay(games int64) float64 {
+func (n *sampleIndex) weightDecay(games int64) float64 {
 	if n.config.Optimizer != "adamw" {
 		return 0
 	}
@@ -205,7 +208,7 @@ func (n *census) weightDecay(games int64) float64 {
 }
 
 // emptyError says why there is nothing to train on.
-func (n *census) emptyError() error {
+func (n *sampleIndex) emptyError() error {
 	var stored, labelled int
 	for _, s := range n.streams {
 		for i, c := range s.chunks {

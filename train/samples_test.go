@@ -7,6 +7,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/internal/network/features"
 )
 
 // BenchmarkLoader gives what a row costs on one thread beyond decoding its chunk.
@@ -14,19 +15,21 @@ func BenchmarkLoader(b *testing.B) {
 	config := DefaultConfig()
 	config.Datasets, config.Threads, config.EvalScale = []string{fixture.Dataset(b, fixture.Games(b, 0, 2900))}, 1, 0.004
 	config.ChunksInMemory = 1000 // the whole split, which is about a default window
-	data, err := openCorpus(&config)
+	data, err := openDatasets(&config)
 	fixture.Check(b, err)
-	census, err := data.takeCensus(b.Context(), &config)
+	samples, err := data.indexSamples(b.Context(), &config)
 	fixture.Check(b, err)
 	input := encode.Input{Encoding: data.encoding}
-	loader := census.newLoader(input)
+	set, err := features.New("", input)
+	fixture.Check(b, err)
+	loader := samples.newLoader(input, set)
 
 	var decoding, loading time.Duration
 	var rows dataset.Batch
 	var done int64
 	for b.Loop() {
 		began := time.Now()
-		for _, c := range census.streams[0].chunks {
+		for _, c := range samples.streams[0].chunks {
 			fixture.Check(b, c.read(inputColumns(input)|labelColumns, &rows))
 		}
 		decoding, began = decoding+time.Since(began), time.Now()

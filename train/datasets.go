@@ -8,20 +8,20 @@ import (
 	"github.com/chessmill/chessmill/encode"
 )
 
-// A corpus is the datasets of a run.
-type corpus struct {
+// trainingData is the datasets of a run.
+type trainingData struct {
 	datasets []*dataset.Dataset
 	encoding encode.Encoding
 	games    int64 // and records of lists of positions
 }
 
-// openCorpus checks the settings, opens their datasets and notes the hashes.
-func openCorpus(config *Config) (*corpus, error) {
+// openDatasets checks the settings, opens their datasets and notes the hashes.
+func openDatasets(config *Config) (*trainingData, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
 	config.Threads = threadsOrCores(config.Threads)
-	c := &corpus{}
+	c := &trainingData{}
 	var hashes []string
 	for i, dir := range config.Datasets {
 		d, err := dataset.Open(dir)
@@ -39,8 +39,8 @@ func openCorpus(config *Config) (*corpus, error) {
 			return nil, fmt.Errorf("%s is not the dataset that the run had, as its hash differs: "+
 				"to train on it as it is now, name it as an argument of a new run, with --init for the network so far", dir)
 		}
-		if twin := slices.Index(hashes, d.Hash()); twin >= 0 {
-			config.warnf("%s and %s are the same dataset, so its rows are used twice", config.Datasets[twin], dir)
+		if first := slices.Index(hashes, d.Hash()); first >= 0 {
+			config.warnf("%s and %s are the same dataset, so its rows are used twice", config.Datasets[first], dir)
 		}
 		c.datasets, hashes = append(c.datasets, d), append(hashes, d.Hash())
 		c.games += d.Games.Kept
@@ -49,7 +49,7 @@ func openCorpus(config *Config) (*corpus, error) {
 	return c, nil
 }
 
-// sameEncoding takes 12x8x8 and 768 for one, as their bytes are; likewise 6x8x8 and 384.
+// sameEncoding treats 12x8x8 and 768 as equal, since their bytes are; likewise 6x8x8 and 384.
 func sameEncoding(a, b encode.Encoding) bool {
 	return a.Flip == b.Flip && a.History == b.History && a.Spec.Size() == b.Spec.Size()
 }

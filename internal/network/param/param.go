@@ -1,0 +1,11 @@
+// Package param names a network's parameters. Checkpoints, ONNX files, the
+// optimiser's state and the back ends all use these names, which are PyTorch's.
+package param
+
+import "fmt"
+
+// Weight returns the name of a layer's weights. Layers count from 0.
+func Weight(layer int) string { return fmt.Sprintf("layers.%d.weight", layer) }
+
+// Bias returns the name of a layer's biases.
+func Bias(layer int) string { return fmt.Sprintf("layers.%d.bias", layer) }
