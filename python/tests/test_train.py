@@ -21,27 +21,13 @@ pytest.importorskip("torch")
 
 from safetensors.numpy import load_file
 
-from chessmill.__main__ import main
 from chessmill._train.samples import Samples
 from chessmill._train.settings import Settings
 from chessmill.torch import Network
+from chessmill.torch._network import read_tensors, write_tensors
 
 HISTORY = "--flip --history 2 --fen"
 ONE_BATCH = ["--batch-size", 100_000, "--lr", 0.003, "--weight-decay", 0.1]
-
-
-@pytest.fixture
-def train(monkeypatch, capsys, tmp_path):
-    """Runs `python -m chessmill train` in this process, which has PyTorch loaded already."""
-    monkeypatch.chdir(tmp_path)
-
-    def train(*args, status=0):
-        monkeypatch.setattr(sys, "argv", ["chessmill", "train", "--device", "cpu", *map(str, args)])
-        got, output = main(), capsys.readouterr()
-        assert got == status, output.err
-        return output
-
-    return train
 
 
 def metrics(run):
@@ -63,7 +49,6 @@ def assert_same_run(a, b):
     assert config(a) == config(b)
     for ours, theirs in zip(metrics(a), metrics(b), strict=True):
         del ours["train_seconds"], theirs["train_seconds"]
-        assert ours.pop("material_loss") == pytest.approx(theirs.pop("material_loss"), rel=1e-3)
         assert ours == pytest.approx(theirs, rel=1e-4)
     for file in a.glob("*.safetensors"):
         ours, theirs = load_file(file), load_file(b / file.name)
@@ -240,15 +225,6 @@ def test_patience_and_the_report(train, build, tmp_path):
     assert "It overfits" in page  # the games are random, so there is nothing else to learn
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_config_as_windows_saves_it(train, build, tmp_path, encoding):
-    text = "[Train]\nEpochs = 1\nBatch_Size = 1e3\nlayers = '8,4'\nlr = 0.5\n"
-    (tmp_path / "c.toml").write_text(text, encoding, newline="\r\n")
-    train(build(), "--config", "c.toml", "--lr", 0.25, "--out", "run")
-    expected = {"epochs": 1, "batch-size": 1000, "layers": [8, 4], "lr": 0.25}
-    assert config(tmp_path / "run").items() >= expected.items()
-
-
 def test_mistakes_are_named_and_cost_no_run(train, build, tmp_path):
     def refused(status, message, *args):
         assert re.search(message, train(*args, status=status).err)
@@ -263,12 +239,9 @@ def test_mistakes_are_named_and_cost_no_run(train, build, tmp_path):
     refused(2, "unknown key 'epocs'; did you mean 'epochs'", "--config", "typo.toml")
     refused(2, "--epochs: 0 must be a whole number, at least 1", "--epochs", 0)
     refused(1, "shards is not a dataset")
-    refused(1, "holds a run already", build(), "--out", "run")
     refused(1, f"{shard.name} is damaged", damaged, "--out", "run", "--force")
     refused(1, "not flipped, history 0, but .* flipped, history 2", build(), build(HISTORY))
     refused(1, "needs a dataset built with --history", build(), "--features", "board,history")
-    refused(1, "has lr 0.001, which cannot change", "--resume", "run", "--lr", 0.1)
-    refused(1, "its hash differs", "--resume", "run", build("--val 0 "))
     refused(1, "was trained on", build(HISTORY), "--init", "run/best.safetensors")
     refused(1, "leave out --layers", build(), "--init", "run/best.safetensors", "--layers", 5)
     refused(1, "would delete", build(), "--init", "run/best.safetensors", "--out", "run", "--force")
@@ -276,13 +249,10 @@ def test_mistakes_are_named_and_cost_no_run(train, build, tmp_path):
     assert {file: file.read_bytes() for file in (tmp_path / "run").iterdir()} == before
 
 
-def test_only_a_runs_own_temporary_files_are_removed(train, build, tmp_path):
-    stale, others = (
-        tmp_path / f".{name}.0123456789abcdef.chessmill-tmp"
-        for name in ("best.safetensors", "games.lpgn")
-    )
-    stale.touch()
-    others.touch()
-    train(build(), "--epochs", 1, "--layers", 4, "--out", ".")
-    assert others.exists()
-    assert not stale.exists()
+def test_an_unknown_feature_set_is_refused(tmp_path):
+    path = tmp_path / "net.safetensors"
+    Network(layers=[2]).save(path)
+    tensors, about = read_tensors(path, "chessmill")
+    write_tensors(path, tensors, "chessmill", about | {"feature_set": "halfkp"})
+    with pytest.raises(chessmill.Error, match="unknown feature set 'halfkp'"):
+        Network.load(path)

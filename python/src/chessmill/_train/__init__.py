@@ -1,1 +1,1 @@
-"""`python -m chessmill train`: the PyTorch twin of `chessmill train`."""
+"""`python -m chessmill train`: `chessmill train` in PyTorch."""

@@ -16,12 +16,13 @@ def baselines(samples: Samples, loss: Callable[[Tensor, Tensor], Tensor]) -> dic
     """Returns their losses on the validation rows. `loss` sums over logits and targets."""
     terms, targets = _material(samples.first_rows("train", FITTED_ROWS))
     weights = torch.zeros(terms.shape[1], dtype=torch.float64, requires_grad=True)
+    # A weak pull towards 0, the same as in Go, keeps the weights finite on a handful of games.
+    ridge = 0.01 if samples.settings.loss == "mse" else 0.005
     optimizer = torch.optim.LBFGS([weights], max_iter=100, line_search_fn="strong_wolfe")
 
     def objective() -> Tensor:
         optimizer.zero_grad()
-        # A weak pull towards 0 keeps the weights finite on a handful of games.
-        value = (loss(terms @ weights, targets) + 0.01 * weights @ weights) / len(targets)
+        value = (loss(terms @ weights, targets) + ridge * weights @ weights) / len(targets)
         value.backward()
         return value
 

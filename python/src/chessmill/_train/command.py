@@ -9,7 +9,7 @@ import importlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ import torch
 import torch.distributed as dist
 
 from .._errors import Error, UsageError
+from .._files import locked
 from ..torch._rows import place
 from .folder import INIT_REMEDY, Folder
 from .run import Run
@@ -42,7 +43,8 @@ def flags() -> argparse.ArgumentParser:
     add("--json", **switch, help="print the result as one JSON object")
     add("--threads", metavar="N", help="CPU threads of each process")
     for name, setting in SETTINGS.items():
-        if about := setting.metadata["help"]:
+        about = setting.metadata["help"]
+        if about:
             shown = "auto" if setting.default == AUTO else setting.default
             shown = ",".join(map(str, shown)) if isinstance(shown, tuple) else shown
             form = switch if isinstance(shown, bool) else {"metavar": "X"}
@@ -91,8 +93,8 @@ def joined(kind: str | None) -> Iterator[torch.device]:
     if "TORCHELASTIC_RUN_ID" not in os.environ:
         yield device
         return
-    # The first optimiser would import this, which would then hold on to the group for good. Its
-    # threads would outlive the interpreter, and now and then abort a finished run.
+    # The optimiser imports this module. Imported after the group exists, it keeps a reference to
+    # the group, whose threads then outlive the interpreter and can abort a finished run.
     importlib.import_module("torch.distributed.nn")
     dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
@@ -101,14 +103,16 @@ def joined(kind: str | None) -> Iterator[torch.device]:
         dist.destroy_process_group()
 
 
-def new_folder(values: dict[str, Any]) -> Folder:
-    if not values.get("out"):
-        return Folder.numbered()
-    folder, init = Folder(Path(values["out"])), values.get("init")
+def earlier_run(folder: Folder, values: dict[str, Any]) -> list[Path]:
+    init = values.get("init")
     if values.get("force") and init and Path(init).resolve().parent == folder.path.resolve():
         raise Error(f"--force would delete {init}, which the run starts from: choose another --out")
-    folder.clear(values.get("force", False))
-    return folder
+    return folder.earlier_run(values.get("force", False))
+
+
+def wait_for_all() -> None:
+    if place()[1] > 1:
+        dist.barrier()
 
 
 def main(arguments: list[str]) -> None:
@@ -124,11 +128,20 @@ def main(arguments: list[str]) -> None:
     torch.set_flush_denormal(True)  # Adam's moments of rare inputs decay into them
     if values.get("threads"):
         torch.set_num_threads(values["threads"])
-    with joined(args.device) as device:
+    with joined(args.device) as device, ExitStack() as locks:
+        folder, earlier = None, []
+        if place()[0] == 0 and (resumed or values.get("out")):
+            folder = resumed or Folder(Path(values["out"]))
+            locks.enter_context(locked(folder.path))
+            earlier = [] if resumed else earlier_run(folder, values)
+        wait_for_all()  # nobody reads the folder before it is locked
         run = Run(settings, values, device, resumed)
-        if place()[1] > 1:
-            dist.barrier()  # every process has read the folder and found its shards whole
-        folder = (resumed or new_folder(values)) if place()[0] == 0 else None
+        wait_for_all()  # nothing is deleted before every process has checked its shards
+        if place()[0] == 0 and not folder:
+            folder = Folder.numbered()
+            locks.enter_context(locked(folder.path))
+        for file in earlier:
+            file.unlink()
         run.train(folder)
 
     if folder and values.get("json"):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -46,15 +47,13 @@ class Folder:
         taken = [int(entry.name) for entry in parent.iterdir() if entry.name.isdecimal()]
         numbers = count(max(taken, default=0) + 1)
         while True:
-            try:
-                (path := parent / f"{next(numbers):03}").mkdir()
-            except FileExistsError:
-                continue  # another run has just taken it
-            return cls(path)
+            path = parent / f"{next(numbers):03}"
+            with suppress(FileExistsError):  # another run has just taken it
+                path.mkdir()
+                return cls(path)
 
-    def clear(self, force: bool) -> None:
-        """Makes room for a new run. Only an earlier run's files are ever deleted."""
-        self.path.mkdir(parents=True, exist_ok=True)
+    def earlier_run(self, force: bool) -> list[Path]:
+        """Returns the files that a new run replaces, in the order in which to delete them."""
         files = [file for file in self.path.iterdir() if RUN_FILE.fullmatch(file.name)]
         if files and not force:
             raise Error(
@@ -66,19 +65,21 @@ class Folder:
                 f"{self.path} holds {files[0].name} but no config.toml that a run wrote,"
                 " so it is left alone: choose another folder"
             )
-        # In this order, a kill leaves a run at its start, or none.
-        for file in sorted(files, key=lambda file: (file != self.state, file == self.config)):
-            file.unlink()
+        # With the state first and the settings last, an interruption leaves a run that resumes.
+        return sorted(files, key=lambda file: (file != self.state, file == self.config))
 
     def read_settings(self) -> dict[str, Any]:
         if not self.config.is_file():
             raise Error(f"{self.path} holds no run, as it has no config.toml: name a run's folder")
-        return read_config(self.config)
+        settings = read_config(self.config)
+        if not settings.get("dataset_hash"):  # a user's own recipe, which resuming would replace
+            raise Error(f"{self.path} holds no run, as its config.toml has no dataset-hash")
+        return settings
 
     def read_state(self) -> tuple[Epochs, dict[str, Tensor], int]:
         """Returns the finished epochs, and Adam's moments and steps after them."""
         if not self.state.exists():
-            if self.checkpoint(1).exists():  # no kill leaves this
+            if self.checkpoint(1).exists():  # so there was a state, and it has been deleted
                 raise Error(f"{self.state} is missing; {INIT_REMEDY}")
             return [], {}, 0
         moments, about = read_tensors(self.state, STATE_KEY)
@@ -104,7 +105,7 @@ class Folder:
     def save_epoch(
         self, epochs: Epochs, network: Network, moments: dict[str, Tensor], steps: int
     ) -> None:
-        """The state is written last, and makes the epoch count."""
+        """The state is written last: until then, resuming trains the epoch again."""
         network.save(self.checkpoint(len(epochs) - 1))
         self._save_best_and_metrics(epochs)
         about = {"format": 1, "epochs": len(epochs), "step": steps}
@@ -112,7 +113,8 @@ class Folder:
 
     def _save_best_and_metrics(self, epochs: Epochs) -> None:
         # The user may have deleted old checkpoints; then the best one stays as it is.
-        if (checkpoint := self.checkpoint(best(epochs)["epoch"])).exists():
+        checkpoint = self.checkpoint(best(epochs)["epoch"])
+        if checkpoint.exists():
             write_atomically(self.best, checkpoint.read_bytes())
         lines = "".join(json.dumps(epoch) + "\n" for epoch in epochs)
         write_atomically(self.metrics, lines.encode())

@@ -57,7 +57,8 @@ class Samples:
         """Takes equally many from each dataset: mined rows only if there are no others."""
         each = max(count // len(self.datasets), 1)
         for mined in (False, True):
-            if spans := [s for d in self.datasets for s in self._first_rows(d, split, each, mined)]:
+            spans = [s for d in self.datasets for s in self._first_rows(d, split, each, mined)]
+            if spans:
                 break
         return spans
 
@@ -81,14 +82,17 @@ class Samples:
         for labels, chunk in self._chunks(dataset, "train"):
             for mined, share in copies:
                 for mirrored in (False, True) if self.settings.mirror else (False,):
-                    if count := round(share * int(usable(labels, mined, mirrored).sum())):
+                    count = round(share * int(usable(labels, mined, mirrored).sum()))
+                    if count:
                         yield Span(partial(self._read, chunk, mined, mirrored), 0, count)
 
     def _first_rows(self, dataset: Dataset, split: str, wanted: int, mined: bool) -> Iterator[Span]:
         for labels, chunk in self._chunks(dataset, split):
-            if count := min(wanted, int(usable(labels, mined, False).sum())):
+            count = min(wanted, int(usable(labels, mined, False).sum()))
+            if count:
                 yield Span(partial(self._read, chunk, mined, False), 0, count)
-            if not (wanted := wanted - count):
+            wanted -= count
+            if not wanted:
                 break
 
     def _chunks(self, dataset: Dataset, split: str) -> Iterator[tuple[Rows, Span]]:
@@ -97,7 +101,8 @@ class Samples:
 
     def _read(self, chunk: Span, mined: bool, mirrored: bool) -> Rows:
         rows = chunk.rows()
-        if not (keep := usable(rows, mined, mirrored)).all():
+        keep = usable(rows, mined, mirrored)
+        if not keep.all():
             rows = _stream.select(rows, keep)
         samples = {name: rows[name] for name in self.columns}
         # Flat, so that datasets of the specs 12x8x8 and 768 mix.

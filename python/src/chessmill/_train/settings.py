@@ -1,11 +1,10 @@
 """The settings of a run, as flags and as the [train] table of a config file."""
 
-import codecs
 import difflib
 import json
 import math
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -130,8 +129,7 @@ def read_config(path: Path) -> dict[str, Any]:
     """Returns the [train] table of a file, by field name."""
     try:
         data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8-sig").rstrip("\x1a\0")
+        text = data.decode(json.detect_encoding(data)).rstrip("\x1a\0")
         tables = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (OSError, ValueError) as error:
         raise UsageError(f"{path}: {error}") from error
@@ -150,13 +148,9 @@ def read_config(path: Path) -> dict[str, Any]:
 def _parse(path: Path, key: str, value: Any) -> tuple[str, Any]:
     name = key_name(key).replace("-", "_")
     if name not in PARSERS:
-        nearest = key_name(_nearest(name, PARSERS))
+        nearest = key_name(difflib.get_close_matches(name, PARSERS, n=1, cutoff=0)[0])
         raise UsageError(f"{path}: [train]: unknown key {key!r}; did you mean {nearest!r}?")
     try:
         return name, PARSERS[name](value)
     except ValueError as error:
         raise UsageError(f"{path}: [train]: {key}: {error}") from error
-
-
-def _nearest(name: str, names: Iterable[str]) -> str:
-    return difflib.get_close_matches(name, list(names), n=1, cutoff=0)[0]

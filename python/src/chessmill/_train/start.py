@@ -62,7 +62,8 @@ def adopt_shape(settings: Settings, given: Collection[str], network: Network) ->
         eval_scale=settings.eval_scale if "eval_scale" in given else network.eval_scale,
     )
     for name in ("layers", "activation", "features"):
-        if name in given and (value := getattr(own, name)) != getattr(settings, name):
+        value = getattr(own, name)
+        if name in given and value != getattr(settings, name):
             raise Error(f"the checkpoint has {name} {value}: leave out --{key_name(name)}")
     return own
 

@@ -108,6 +108,8 @@ class Network(nn.Module):
         """Reads a checkpoint onto the CPU."""
         tensors, about = read_tensors(Path(path), "chessmill")
         try:
+            if about.get("feature_set", "planes") not in ("", "planes"):
+                raise ValueError(f"unknown feature set {about['feature_set']!r}")
             *hidden, last = about["activations"]
             if last != "sigmoid" or not all(t.isfinite().all() for t in tensors.values()):
                 raise ValueError("a weight is not finite, or the last activation not sigmoid")
