@@ -11,10 +11,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/model"
 )
 
@@ -46,8 +45,8 @@ position plays those moves first. A network that is fed history gets it that way
 
 func (a *app) predict(ctx context.Context, net *model.Network, fens []string) error {
 	scores := []float64{}
-	score := func(text string) error {
-		game, err := predictGame(text)
+	score := func(line string) error {
+		game, err := predictGame(line)
 		switch {
 		case err != nil:
 		case a.json:
@@ -77,7 +76,7 @@ func (a *app) predict(ctx context.Context, net *model.Network, fens []string) er
 // predictLines calls score for each line that is not blank.
 func predictLines(ctx context.Context, in io.Reader, score func(string) error) error {
 	const longest = 1 << 20
-	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(text.NewReader(in))
 	lines.Buffer(nil, longest)
 	lines.Split(scanAnyLines())
 	number := 1
@@ -115,8 +114,8 @@ func scanAnyLines() bufio.SplitFunc {
 }
 
 // predictGame reads a FEN or "startpos", perhaps followed by "moves" and moves.
-func predictGame(text string) ([]board.Position, error) {
-	fen, moves, _ := strings.Cut(text, "moves")
+func predictGame(line string) ([]board.Position, error) {
+	fen, moves, _ := strings.Cut(line, "moves")
 	if strings.TrimSpace(fen) == "startpos" {
 		fen = board.StartFEN
 	}
