@@ -7,12 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
+	"github.com/chessmill/chessmill/internal/sys/ordered"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -59,12 +59,6 @@ type event struct {
 	summary Summary
 }
 
-// A fixture is a game to play, and a channel that is closed once it is over.
-type fixture struct {
-	*game
-	over chan struct{}
-}
-
 func run(ctx context.Context, name string, players []Player, o *Options) (Summary, error) {
 	if o.Openings == nil || o.Limits.Nodes <= 0 && o.Limits.Depth <= 0 && o.Limits.MoveTime <= 0 && o.Limits.Clock <= 0 {
 		return Summary{}, errors.New("games need openings, and a limit of nodes, depth or time")
@@ -84,82 +78,68 @@ func run(ctx context.Context, name string, players []Player, o *Options) (Summar
 	}
 	e := &event{Options: o, name: name, players: players, summary: newSummary(players[0].Name, players[len(players)-1].Name)}
 
-	// Games finish in any order. inOrder has room for those that end during a long one.
-	toPlay, inOrder := make(chan fixture), make(chan fixture, 16*workers)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return e.schedule(ctx, toPlay, inOrder) })
-	for worker := range workers {
-		group.Go(func() error { return e.host(ctx, toPlay, pools[0][worker], pools[len(pools)-1][worker]) })
-	}
-	group.Go(func() error { return e.collect(ctx, inOrder) })
-	err := group.Wait()
+	nextGame, stop := iter.Pull(e.schedule)
+	defer stop()
+	err := ordered.Pool[*game]{
+		Workers: workers,
+		Ahead:   16, // room for the games that end during a long one
+		Next: func() (*game, error) {
+			if g, ok := nextGame(); ok {
+				return g, nil
+			}
+			return nil, io.EOF
+		},
+		Work: func(ctx context.Context, worker int, g *game) error {
+			return e.play(ctx, g, pools[0][worker], pools[len(pools)-1][worker])
+		},
+		Emit: e.record,
+	}.Run(ctx)
 	return e.summary, err
 }
 
-func (e *event) schedule(ctx context.Context, queues ...chan<- fixture) error {
-	for _, queue := range queues {
-		defer close(queue)
-	}
+// schedule yields the games to play: each opening once for each player.
+func (e *event) schedule(yield func(*game) bool) {
 	number := 0
 	for opening := range e.Openings {
 		for range e.players {
-			if number >= e.Games {
-				return nil
+			if number >= e.Games || !yield(newGame(number, opening)) {
+				return
 			}
-			f := fixture{newGame(number, opening), make(chan struct{})}
 			number++
-			for _, queue := range queues {
-				select {
-				case queue <- f:
-				case <-ctx.Done():
-					return ctx.Err()
-				}
-			}
 		}
 	}
-	return nil
 }
 
 // firstsColor returns the side that the first player has in a game.
 func (e *event) firstsColor(g *game) board.Color { return board.Color(g.number % len(e.players)) }
 
-func (e *event) host(ctx context.Context, fixtures <-chan fixture, first, second searcher.Searcher) error {
-	for f := range fixtures {
-		var engines [2]searcher.Searcher
-		side := e.firstsColor(f.game)
-		engines[side], engines[side.Other()] = first, second
-		f.names[side], f.names[side.Other()] = e.players[0].Name, e.players[len(e.players)-1].Name
-		if err := f.play(ctx, engines, e.Options); err != nil {
-			return fmt.Errorf("game %d, %s: %w", f.number+1, f.names[f.position.Turn()], err)
-		}
-		close(f.over)
+func (e *event) play(ctx context.Context, g *game, first, second searcher.Searcher) error {
+	var engines [2]searcher.Searcher
+	side := e.firstsColor(g)
+	engines[side], engines[side.Other()] = first, second
+	g.names[side], g.names[side.Other()] = e.players[0].Name, e.players[len(e.players)-1].Name
+	if err := g.play(ctx, engines, e.Options); err != nil {
+		return fmt.Errorf("game %d, %s: %w", g.number+1, g.names[g.position.Turn()], err)
 	}
 	return nil
 }
 
-func (e *event) collect(ctx context.Context, fixtures <-chan fixture) error {
-	for f := range fixtures {
-		select {
-		case <-f.over:
-		case <-ctx.Done():
-			return ctx.Err()
+func (e *event) record(g *game) error {
+	if e.Record != nil {
+		if err := e.Record(g.record(e.name, e.Limits)); err != nil {
+			return err
 		}
-		if e.Record != nil {
-			if err := e.Record(f.record(e.name, e.Limits)); err != nil {
-				return err
-			}
-		}
-		e.summary.add(f.game, e.firstsColor(f.game))
-		switch {
-		case e.Warn == nil:
-		case f.ending == Fault:
-			e.Warn(fmt.Sprintf("game %d: %v", f.number+1, f.fault))
-		case f.ending == TimeForfeit:
-			e.Warn(fmt.Sprintf("game %d: %s ran out of time", f.number+1, f.names[f.position.Turn()]))
-		}
-		if e.Progress != nil {
-			e.Progress("playing (games)", int64(f.number+1), int64(e.Games))
-		}
+	}
+	e.summary.add(g, e.firstsColor(g))
+	switch {
+	case e.Warn == nil:
+	case g.ending == Fault:
+		e.Warn(fmt.Sprintf("game %d: %v", g.number+1, g.fault))
+	case g.ending == TimeForfeit:
+		e.Warn(fmt.Sprintf("game %d: %s ran out of time", g.number+1, g.names[g.position.Turn()]))
+	}
+	if e.Progress != nil {
+		e.Progress("playing (games)", int64(g.number+1), int64(e.Games))
 	}
 	return nil
 }
