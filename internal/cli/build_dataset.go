@@ -20,7 +20,7 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// buildCommand is build-dataset. Other commands can set its flags and call run.
+// buildCommand is build-dataset.
 type buildCommand struct {
 	*app
 	*cobra.Command

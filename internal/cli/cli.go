@@ -45,9 +45,10 @@ func (a *app) addCommands(root *cobra.Command) {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Start here:", newRunCommand(a), newBuildCommand(a).Command, newTrainCommand(a))
+	builder, trainer, miner := newBuildCommand(a), newTrainCommand(a), newMineCommand(a)
+	group("Start here:", newRunCommand(a, builder, trainer, miner), builder.Command, trainer.cmd)
 	group("Datasets:", newGamesCommand(a), newInspectCommand(a), newAuditCommand(a),
-		newMineCommand(a), newLabelCommand(a), newStageCommand(a))
+		miner.cmd, newLabelCommand(a), newStageCommand(a))
 	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newExportCommand(a))
 	group("Playing:", newUCICommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))
 	group("Collections:", newPGN2LineCommand(a), newLine2PGNCommand(a), newTournamentsCommand(a),

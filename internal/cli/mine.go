@@ -16,6 +16,7 @@ import (
 
 type mineCommand struct {
 	*app
+	cmd     *cobra.Command
 	options mine.Options
 	engine  engineFlags
 	maxTime time.Duration
@@ -25,7 +26,7 @@ type mineCommand struct {
 	page    pageFlags
 }
 
-func newMineCommand(a *app) *cobra.Command {
+func newMineCommand(a *app) *mineCommand {
 	c := &mineCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "mine --inpgn INPUT [INPUT...]",
@@ -40,7 +41,8 @@ to move. An interrupted run goes on when the same command is typed again.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	c.addFlags(cmd)
-	return cmd
+	c.cmd = cmd
+	return c
 }
 
 func newMinePlanner(a *app, work string) *cobra.Command {

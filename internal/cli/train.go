@@ -20,12 +20,13 @@ import (
 // A trainJob is the train command's flags, and the work that they describe.
 type trainJob struct {
 	*app
+	cmd         *cobra.Command
 	flags       *pflag.FlagSet
 	settings    train.Config
 	out, resume string
 }
 
-func newTrainCommand(a *app) *cobra.Command {
+func newTrainCommand(a *app) *trainJob {
 	cmd := &cobra.Command{
 		Use:   "train [DATASET...]",
 		Short: "Train a value network on datasets",
@@ -45,12 +46,12 @@ epoch, best.safetensors, metrics.jsonl and report.html.`,
 		}
 		return a.result(trainResultOf(status), func(w io.Writer) { printTrainResult(w, status) })
 	}
-	return cmd
+	return job
 }
 
 // newTrainJob adds the flags of train to cmd.
 func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
-	j := &trainJob{app: a, flags: cmd.Flags(), settings: train.DefaultConfig()}
+	j := &trainJob{app: a, cmd: cmd, flags: cmd.Flags(), settings: train.DefaultConfig()}
 	f, s := j.flags, &j.settings
 	f.SortFlags = false
 	f.StringVar(&j.out, "out", "", "`folder` for the run (default runs/001, runs/002, ...)")
@@ -116,25 +117,28 @@ func (d *trainDecay) Set(text string) error {
 	return nil
 }
 
-// run trains on the datasets, or on those of the flags if there are none. It
-// prints each epoch on standard error and keeps the run's report up to date.
+// connect has training print each epoch on standard error, and keep its report up to date.
+func (j *trainJob) connect(config *train.Config) {
+	config.Progress, config.Warn = j.progress.report, func(text string) { j.warnf("%s", text) }
+	started := "" // the folder of the latest run, as the loop has one for each round
+	config.OnStatus = func(status *train.Status) error {
+		if started == status.Dir {
+			j.printEpoch(status.Epochs[len(status.Epochs)-1])
+		} else {
+			j.printStart(status)
+		}
+		started = status.Dir
+		return report.Training(status).Save(trainReportPath(status))
+	}
+}
+
+// run trains on the datasets, or on those of the flags if there are none.
 func (j *trainJob) run(ctx context.Context, datasets []string) (*train.Status, error) {
 	config, err := j.configFor(datasets)
 	if err != nil {
 		return nil, err
 	}
-	config.Progress, config.Warn = j.progress.report, func(text string) { j.warnf("%s", text) }
-	started := false
-	config.OnStatus = func(status *train.Status) error {
-		if started {
-			j.printEpoch(status.Epochs[len(status.Epochs)-1])
-		} else {
-			j.printStart(status)
-		}
-		started = true
-		return report.Training(status).Save(trainReportPath(status))
-	}
-
+	j.connect(&config)
 	var status *train.Status
 	if j.resume != "" {
 		status, err = train.Resume(ctx, j.resume, config)

@@ -12,6 +12,7 @@ var layers = [][]string{
 	{"cmd", "bench", "internal/dev/release", "internal/dev/repotest", "internal/dev/gensample", "internal/dev/fixture", "internal/dev/ucitest"},
 	{"internal/cli"},
 	{"internal/pages/report", "internal/pages/diagram"},
+	{"internal/loop"},
 	{"engine", "internal/engine"},
 	{"train"},
 	{"model", "internal/network", "internal/engine/nnue"},

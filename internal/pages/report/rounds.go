@@ -1,47 +1,31 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/loop"
+	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/train"
 )
 
 const loopDiagrams = 8
 
-// Loop is the outcome of building a dataset and then training and mining in turns.
+// Loop shows the rounds of a run.
 type Loop struct {
-	Dir    string
-	Inputs []string
-	Data   *dataset.Manifest // before any mining
-	Rounds []Round
-	Finds  Finds
-}
-
-// Round is one turn of the loop. Round 0 trains without mining.
-type Round struct {
-	Mined    mine.Summary
-	Training *train.Status
-	Test     *train.Evaluation
-}
-
-// Best returns the round with the lowest validation loss. The test rows have no say.
-func (l *Loop) Best() int {
-	best := slices.MinFunc(l.Rounds, func(a, b Round) int { return cmp.Compare(a.Training.Best().ValLoss, b.Training.Best().ValLoss) })
-	return slices.IndexFunc(l.Rounds, func(r Round) bool { return r.Training == best.Training })
+	*loop.Result
+	Finds Finds
 }
 
 // Verdicts says in words how the best network does, and what the later rounds added.
 func (l *Loop) Verdicts() []train.Verdict {
-	first, test := l.Rounds[0].Test, l.Rounds[l.Best()].Test
+	first, test := l.Rounds[0].Test, l.Rounds[l.Best].Test
 	verdicts := []train.Verdict{{
 		Good: test.Target.Network < test.Target.Material,
 		Text: fmt.Sprintf("On %s %s rows the network of round %d has an error of %.5f, %s against a count of material.",
-			Thousands(test.Target.Rows), test.Split, l.Best(), test.Target.Network, lossChange(test.Target.Network, test.Target.Material)),
+			Thousands(test.Target.Rows), test.Split, l.Best, test.Target.Network, lossChange(test.Target.Network, test.Target.Material)),
 	}}
 	if len(l.Rounds) > 1 {
 		last := l.Rounds[len(l.Rounds)-1].Test
@@ -58,9 +42,11 @@ func (l *Loop) Verdicts() []train.Verdict {
 func (l *Loop) Table() (header []string, rows [][]string) {
 	errors := func(e *train.Evaluation, of func(train.Losses) float64) (cells []string) {
 		for _, losses := range []train.Losses{e.Target, e.Evals, e.Results} {
-			if cells = append(cells, "-"); losses.Rows > 0 {
-				cells[len(cells)-1] = fmt.Sprintf("%.5f", of(losses))
+			cell := "-"
+			if losses.Rows > 0 {
+				cell = fmt.Sprintf("%.5f", of(losses))
 			}
+			cells = append(cells, cell)
 		}
 		return cells
 	}
@@ -77,9 +63,12 @@ func (l *Loop) Table() (header []string, rows [][]string) {
 
 // Page returns the report of the rounds so far.
 func (l *Loop) Page() *Page {
-	page, best := &Page{Title: "From games to a network: " + l.Dir}, l.Rounds[l.Best()]
-	rows := l.Data.Rows
-	page.Text(fmt.Sprintf("%s: %s games gave %s training, %s validation and %s test rows. The network is %s.", strings.Join(l.Inputs, ", "),
+	page, best := &Page{Title: "From games to a network: " + string(l.Folder)}, l.Rounds[l.Best]
+	rows, inputs := l.Data.Rows, strings.Join(l.Inputs, ", ")
+	if inputs == "" {
+		inputs = "The " + sample.Name + " of engine games"
+	}
+	page.Text(fmt.Sprintf("%s: %s games gave %s training, %s validation and %s test rows. The network is %s.", inputs,
 		Thousands(l.Data.Games.Kept), Thousands(rows[dataset.Train]), Thousands(rows[dataset.Val]), Thousands(rows[dataset.Test]), best.Training.Network))
 	for _, verdict := range l.Verdicts() {
 		page.Verdict(verdict.Good, verdict.Text)
@@ -104,7 +93,8 @@ func (l *Loop) lossChart() Chart {
 	for i, round := range l.Rounds {
 		for _, epoch := range round.Training.Epochs {
 			epoch.Epoch = len(joined.Epochs)
-			if joined.Epochs = append(joined.Epochs, epoch); i > 0 {
+			joined.Epochs = append(joined.Epochs, epoch)
+			if i > 0 {
 				mined.X, mined.Y = append(mined.X, float64(epoch.Epoch)), append(mined.Y, epoch.ValLoss)
 			}
 		}

@@ -1,0 +1,90 @@
+package loop
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/train"
+)
+
+// A Folder holds all that one run writes.
+type Folder string
+
+// DatasetPath returns the folder of the dataset.
+func (f Folder) DatasetPath() string { return f.path("shards") }
+
+// BestPath returns the copy of the best round's checkpoint.
+func (f Folder) BestPath() string { return f.path("best.safetensors") }
+
+// ReportPath returns the place of the report, which the caller writes in OnRound.
+func (f Folder) ReportPath() string { return f.path("report.html") }
+
+func (f Folder) findsPath() string          { return f.path("interesting.epd") }
+func (f Folder) roundPath(round int) string { return f.path(fmt.Sprint("round-", round)) }
+func (f Folder) path(name string) string    { return filepath.Join(string(f), name) }
+
+// files are what a run writes beside the dataset and the rounds' folders.
+func (f Folder) files() []string { return []string{f.ReportPath(), f.BestPath(), f.findsPath()} }
+
+// claimFolder makes sure that dir holds none of a run's files, or else those of a run that may go.
+func claimFolder(dir string, force bool) (Folder, error) {
+	if dir == "" {
+		dir, err := atomicfile.MkdirNumbered("runs")
+		return Folder(dir), err
+	}
+	f := Folder(dir)
+	if _, err := train.ReadConfig(f.roundPath(0)); err == nil {
+		if !force {
+			return f, fmt.Errorf("%s holds a run already: choose another --out, or replace it with --force", dir)
+		}
+		return f, nil
+	}
+	for _, path := range f.files() {
+		if exists(path) {
+			return f, fmt.Errorf("%s is in the way, and is not from an earlier run: move it, or choose another --out", path)
+		}
+	}
+	return f, nil
+}
+
+// holds reports whether a file is among those of an earlier run in the folder.
+func (f Folder) holds(path string) bool {
+	if f == "" || path == "" {
+		return false
+	}
+	for round := 0; exists(f.roundPath(round)); round++ {
+		if sameFile(filepath.Dir(path), f.roundPath(round)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(f.files(), func(file string) bool { return sameFile(path, file) })
+}
+
+func (f Folder) removeEarlierRun() error {
+	for _, path := range f.files() {
+		if err := os.Remove(path); err != nil && exists(path) {
+			return err
+		}
+	}
+	for round := 0; exists(f.roundPath(round)); round++ {
+		if err := train.Remove(f.roundPath(round)); err != nil {
+			return err
+		}
+		_ = os.Remove(f.roundPath(round)) // stays if it holds the user's files
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

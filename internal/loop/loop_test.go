@@ -1,0 +1,65 @@
+package loop
+
+import (
+	"bytes"
+	"os"
+	"testing"
+
+	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train"
+)
+
+func TestTheFirstLowestValidationLossIsBest(t *testing.T) {
+	var r Result
+	for i, step := range []struct {
+		loss float64
+		best int
+	}{{0.3, 0}, {0.4, 0}, {0.2, 2}, {0.2, 2}, {0.25, 2}} {
+		isBest := r.add(Round{Training: &train.Status{Epochs: []train.Epoch{{ValLoss: step.loss}}}})
+		if r.Best != step.best || isBest != (step.best == i) {
+			t.Errorf("after round %d the best is %d (%t), want %d", i, r.Best, isBest, step.best)
+		}
+	}
+}
+
+func TestEachRoundStartsFromTheBestSoFar(t *testing.T) {
+	o := Options{
+		Dir: t.TempDir(), Rounds: 2, Games: 10, MinedWeight: DefaultMinedWeight,
+		Build: build.Defaults(), Train: train.DefaultConfig(), Mine: mine.Options{Rules: mine.DefaultRules()},
+	}
+	o.Build.Flip, o.Build.Filters.MaxGames, o.Build.Val, o.Build.Test = true, 40, 0.2, 0.2
+	o.Train.Layers, o.Train.Epochs = []int{8}, 4
+	o.Mine.Engines.Limits.Nodes = 100
+	AimMining(&o.Mine, &o.Build)
+	start := ""
+	o.OnRound = func(r *Result) error {
+		if got := r.Rounds[len(r.Rounds)-1].Training.Config.Init; got != start {
+			t.Errorf("round %d started from %q, want %q", len(r.Rounds)-1, got, start)
+		}
+		start = r.Rounds[r.Best].Training.BestPath()
+		return nil
+	}
+	r, err := Run(t.Context(), o)
+	fixture.Check(t, err)
+
+	if last := r.Rounds[2]; last.Mined.Rows == 0 || len(last.Training.Epochs) != laterEpochs || last.Training.Config.MinedWeight != DefaultMinedWeight {
+		t.Errorf("round 2 mined %d rows, and trained with %+v", last.Mined.Rows, last.Training.Config)
+	}
+	if !bytes.Equal(weights(t, r.BestPath()), weights(t, start)) {
+		t.Errorf("%s is not the network of round %d", r.BestPath(), r.Best)
+	}
+}
+
+// weights returns a checkpoint without the optimiser's state.
+func weights(t *testing.T, checkpoint string) []byte {
+	network, err := model.Load(checkpoint)
+	fixture.Check(t, err)
+	path := t.TempDir() + "/net.safetensors"
+	fixture.Check(t, network.Save(path))
+	content, err := os.ReadFile(path)
+	fixture.Check(t, err)
+	return content
+}

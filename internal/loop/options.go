@@ -1,0 +1,84 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/train"
+)
+
+// Defaults of the loop, for the caller to put into [Options].
+const (
+	DefaultRounds      = 1
+	DefaultGames       = 1000
+	DefaultNodes       = 2000
+	DefaultMinedWeight = 8
+)
+
+// A later round is short and gentle, since it starts from a trained network.
+const (
+	laterEpochs = 3
+	laterRate   = 0.3 // of round 0's
+)
+
+// Options say what to run, and where.
+type Options struct {
+	Inputs []string // none: the built-in sample
+	Dir    string   // "": the next of runs/001, runs/002, ...
+	Force  bool     // replace an earlier run in Dir
+	Rounds int      // of mining and further training, after round 0
+	Games  int      // to mine in a round
+
+	// The steps' own options. The loop sets their inputs, outputs and networks.
+	Build build.Options
+	Train train.Config // of round 0; the later rounds' follow from it
+	Mine  mine.Options
+
+	// MinedWeight replaces that of Train in the later rounds.
+	MinedWeight float64
+
+	// Each of these may be nil.
+	Note    func(text string)
+	OnBuilt func(*build.Summary)
+	OnMined func(mine.Summary)
+	OnRound func(*Result) error
+}
+
+// AimMining changes the miner's defaults to those of the loop: a few positions
+// from each game that the dataset keeps, for the network's errors too.
+func AimMining(o *mine.Options, data *build.Options) {
+	o.Filters, o.SkipDraws = data.Filters, data.SkipDraws
+	o.Filters.PerGame, o.Rules.StartMove, o.Disagree = 10, 5, 0.15
+}
+
+// Validate finds options that contradict each other. The steps check their own.
+func (o *Options) Validate() error {
+	switch {
+	case o.Rounds < 0:
+		return errors.New("--rounds cannot be negative")
+	case o.Rounds == 0:
+		return nil
+	case o.Games < 1:
+		return errors.New("--games must be at least 1")
+	case slices.Contains(o.Inputs, input.Stdin):
+		return errors.New("mining reads the games again, which a pipe does not allow: save them to a file, or give --rounds 0")
+	case o.Build.Dedupe:
+		return errors.New("a dataset built with dedupe takes no mined rows: leave that out, or give --rounds 0")
+	}
+	return nil
+}
+
+// training returns the settings of a round, but for its dataset and first network.
+func (o *Options) training(round int) train.Config {
+	config := o.Train
+	if round > 0 {
+		config.Epochs = min(config.Epochs, laterEpochs)
+		config.LearningRate *= laterRate
+		config.MinedWeight = o.MinedWeight
+		config.Seed += uint64(round)
+	}
+	return config
+}
