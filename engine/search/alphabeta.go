@@ -11,83 +11,83 @@ import (
 type node struct {
 	*frame
 	ply, depth int
-	principal  bool // the window is open: its best line may become the engine's
-	cut        bool // one of its moves is expected to refute the move before
+	pvNode     bool // searched with an open window, so its line may become the PV
+	cutNode    bool // expected to fail high
 	improving  bool // the mover stands better than a move ago
 	tried      int  // moves searched so far
 }
 
-// search returns the value of the position at ply if that lies between alpha
-// and beta, and otherwise a bound on it that lies beyond them.
-func (w *worker) search(ply, depth, alpha, beta int, cut bool) int {
+// search is a fail-soft alpha-beta: it returns the value of the position at ply
+// if that lies between alpha and beta, and otherwise a bound beyond them.
+func (w *worker) search(ply, depth, alpha, beta int, cutNode bool) int {
 	if depth <= 0 || ply >= maxPly {
 		return w.quiesce(ply, alpha, beta)
 	}
-	n := node{frame: &w.stack[ply], ply: ply, depth: depth, principal: beta-alpha > 1, cut: cut}
+	n := node{frame: &w.stack[ply], ply: ply, depth: depth, pvNode: beta-alpha > 1, cutNode: cutNode}
 	if ply > 0 {
 		if w.stopped || w.drawn(ply) {
 			return 0
 		}
-		// No line from here can beat a mate that is already nearer.
-		if alpha, beta = max(alpha, ply-mate), min(beta, mate-ply-1); alpha >= beta {
+		// Mate distance pruning: no line from here can beat a mate that is already nearer.
+		alpha, beta = max(alpha, ply-mate), min(beta, mate-ply-1)
+		if alpha >= beta {
 			return alpha
 		}
 	}
 
-	known := w.table.probe(w.hash(ply))
-	// The hash ignores the halfmove clock, so near the fifty-move rule a stored value may be wrong.
-	if value := rebase(int(known.value), -ply); !n.principal && int(known.depth) >= depth &&
-		known.settles(value, alpha, beta) && n.position.HalfmoveClock() < 90 {
+	ttEntry := w.tt.probe(w.hash(ply))
+	if value := rebase(int(ttEntry.value), -ply); !n.pvNode && int(ttEntry.depth) >= depth &&
+		ttEntry.cutsOff(value, alpha, beta) && n.position.HalfmoveClock() < ttCutoffMaxHalfmoves {
 		return value
 	}
-	eval, guess := w.evaluate(ply, known)
+	eval, guess := w.evaluate(ply, ttEntry)
 	n.improving = !n.inCheck && (ply < 2 || n.static > w.stack[ply-2].static)
 	w.stack[ply+1].killer = board.NoMove
-	if !n.principal && !n.inCheck && !isMate(beta) {
+	if !n.pvNode && !n.inCheck && !isMate(beta) {
 		if value, ok := w.pruneNode(&n, guess, beta); ok {
 			return value
 		}
 	}
 
 	if ply == 0 && w.depth > 1 {
-		known.move = w.rootMoves[w.line]
-	} else if known.move == board.NoMove && depth >= 4 {
-		n.depth-- // with no move to try first, a full search costs more than it is worth
+		ttEntry.move = w.rootMoves[w.line]
+	} else if ttEntry.move == board.NoMove && depth >= iirMinDepth {
+		n.depth-- // IIR: without a TT move, a full search costs more than it is worth
 	}
-	value, best := w.searchMoves(&n, known.move, alpha, beta)
+	value, best := w.searchMoves(&n, ttEntry.move, alpha, beta)
 	if !w.stopped && ply > 0 {
-		w.remember(ply, n.depth, alpha, beta, value, eval, best)
+		w.storeTT(ply, n.depth, alpha, beta, value, eval, best)
 	}
 	return value
 }
 
-// pruneNode tries to settle a node with a null window without searching its moves.
+// pruneNode tries to make a non-PV node fail high without searching its moves.
 func (w *worker) pruneNode(n *node, guess, beta int) (value int, ok bool) {
-	// Reverse futility: the lead is too large to be lost in the depth that is left.
-	if n.depth <= 7 && guess-85*(n.depth-count(n.improving))-15 >= beta {
+	// RFP: the lead is too large to be lost in the depth that is left.
+	if n.depth <= rfpMaxDepth && guess-rfpMarginPerDepth*(n.depth-count(n.improving))-rfpMargin >= beta {
 		return (guess + beta) / 2, true
 	}
 	// Null move: even passing keeps the lead. Pawn endings are left out for their zugzwangs.
-	if n.depth >= 3 && guess >= beta && !n.passed && hasOfficers(&n.position) {
+	if n.depth >= nmpMinDepth && guess >= beta && !n.afterNull && hasNonPawnMaterial(&n.position) {
 		w.play(n.ply, board.NoMove)
-		depth := n.depth - 3 - n.depth/3
-		if value := -w.search(n.ply+1, depth, -beta, 1-beta, !n.cut); value >= beta {
+		depth := n.depth - nmpReduction - n.depth/nmpDepthDivisor
+		if value := -w.search(n.ply+1, depth, -beta, 1-beta, !n.cutNode); value >= beta {
 			return min(value, max(beta, maxEvaluation)), true
 		}
 	}
 	return 0, w.stopped
 }
 
-// searchMoves returns the node's value and its best move, which stays first if none beats alpha.
-func (w *worker) searchMoves(n *node, first board.Move, alpha, beta int) (bestValue int, best board.Move) {
+// searchMoves returns the node's value and its best move, which is ttMove if none beats alpha.
+func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestValue int, best board.Move) {
 	var buffer [32]board.Move
 	failedQuiets := buffer[:0]
-	bestValue, best = -infinity, first
-	n.picker.start(first, true)
+	bestValue, best = -infinity, ttMove
+	n.picker.start(ttMove, true)
 	for m := w.pick(n.frame); m != board.NoMove; m = w.pick(n.frame) {
 		quiet := isQuiet(&n.position, m)
 		if n.ply == 0 && !slices.Contains(w.rootMoves[w.line:], m) ||
-			n.ply > 0 && bestValue > -longestMate && n.hopeless(m, quiet, alpha) {
+			n.ply > 0 && bestValue > -longestMate && n.pruneMove(m, quiet, alpha) {
 			continue
 		}
 		value := w.searchMove(n, m, quiet, alpha, beta)
@@ -97,8 +97,8 @@ func (w *worker) searchMoves(n *node, first board.Move, alpha, beta int) (bestVa
 		bestValue = max(bestValue, value)
 		if value > alpha {
 			alpha, best = value, m
-			if n.principal {
-				w.extendLine(n.ply, m, value)
+			if n.pvNode {
+				w.updatePV(n.ply, m, value)
 			}
 		}
 		if value >= beta {
@@ -120,68 +120,69 @@ func (w *worker) searchMoves(n *node, first board.Move, alpha, beta int) (bestVa
 	return 0, board.NoMove
 }
 
-// hopeless reports whether a move is so unlikely to beat alpha that it is left out.
-func (n *node) hopeless(m board.Move, quiet bool, alpha int) bool {
+// pruneMove reports whether SEE, LMP or futility prunes a move. The last two
+// also turn off the quiet moves that are left.
+func (n *node) pruneMove(m board.Move, quiet bool, alpha int) bool {
 	switch {
-	case n.depth > 8 || n.inCheck || givesCheck(&n.position, m):
+	case n.depth > movePruningMaxDepth || n.inCheck || givesCheck(&n.position, m):
 		return false
 	case !quiet:
-		return !gainsAtLeast(&n.position, m, -100*n.depth)
+		return !see(&n.position, m, -seeCaptureMarginPerDepth*n.depth)
 	}
-	late := n.tried >= (4+n.depth*n.depth)>>count(!n.improving)+1
-	futile := n.static+90+90*n.depth <= alpha
-	if !n.principal && (late || futile) {
+	late := n.tried >= (lmpBaseMoves+n.depth*n.depth)>>count(!n.improving)+1
+	futile := n.static+futilityMargin+futilityMarginPerDepth*n.depth <= alpha
+	if !n.pvNode && (late || futile) {
 		n.picker.wantQuiets = false
 		return true
 	}
-	return !gainsAtLeast(&n.position, m, -60*n.depth)
+	return !see(&n.position, m, -seeQuietMarginPerDepth*n.depth)
 }
 
-// searchMove returns a move's value. Any move but the first is expected to be
-// worse than alpha, and gets a full search only if cheaper ones fail to show it.
+// searchMove returns a move's value by principal variation search (PVS): a move
+// after the first gets the full depth and window only if it beats alpha without.
 func (w *worker) searchMove(n *node, m board.Move, quiet bool, alpha, beta int) int {
 	next := w.play(n.ply, m)
 	n.tried++
 	ply, depth := n.ply+1, n.depth-1
 	if next.inCheck && n.ply < 2*w.depth {
-		depth++
+		depth++ // check extension
 	}
 	if n.tried == 1 {
-		return -w.search(ply, depth, -beta, -alpha, !n.principal && !n.cut)
+		return -w.search(ply, depth, -beta, -alpha, !n.pvNode && !n.cutNode)
 	}
-	if quiet && n.depth >= 3 && !n.inCheck && !next.inCheck {
-		if less := min(w.reduction(n, m), depth-1); less > 0 {
-			if value := -w.search(ply, depth-less, -alpha-1, -alpha, true); value <= alpha || w.stopped {
+	if quiet && n.depth >= lmrMinDepth && !n.inCheck && !next.inCheck {
+		if r := min(w.lmr(n, m), depth-1); r > 0 {
+			if value := -w.search(ply, depth-r, -alpha-1, -alpha, true); value <= alpha || w.stopped {
 				return value
 			}
 		}
 	}
-	value := -w.search(ply, depth, -alpha-1, -alpha, !n.cut)
-	if n.principal && value > alpha && !w.stopped {
+	value := -w.search(ply, depth, -alpha-1, -alpha, !n.cutNode)
+	if n.pvNode && value > alpha && !w.stopped {
 		value = -w.search(ply, depth, -beta, -alpha, false)
 	}
 	return value
 }
 
-// reductions is indexed by depth and by the number of moves tried.
-var reductions = func() (table [64][64]uint8) {
+// lmrTable is indexed by depth and by the number of moves tried.
+var lmrTable = func() (table [64][64]uint8) {
 	for depth := 1; depth < 64; depth++ {
 		for tried := 1; tried < 64; tried++ {
-			table[depth][tried] = uint8(0.8 + math.Log(float64(depth))*math.Log(float64(tried))/2.4)
+			table[depth][tried] = uint8(lmrBase + math.Log(float64(depth))*math.Log(float64(tried))/lmrDivisor)
 		}
 	}
 	return table
 }()
 
-// reduction returns by how many half-moves the first search of a late quiet move is shortened.
-func (w *worker) reduction(n *node, m board.Move) int {
-	return int(reductions[min(n.depth, 63)][min(n.tried, 63)]) +
-		count(n.cut) + count(!n.improving) - count(n.principal) - count(m == n.killer) -
-		w.history.merit(n.frame, m)/(maxMerit*3/4)
+// lmr returns by how many half-moves the first search of a late quiet move is shortened.
+func (w *worker) lmr(n *node, m board.Move) int {
+	return int(lmrTable[min(n.depth, 63)][min(n.tried, 63)]) +
+		count(n.cutNode) + count(!n.improving) - count(n.pvNode) - count(m == n.killer) -
+		w.history.score(n.frame, m)/lmrHistoryDivisor
 }
 
-// extendLine makes m, followed by the next frame's line, the best line at ply.
-func (w *worker) extendLine(ply int, m board.Move, value int) {
+// updatePV makes m, followed by the next frame's PV, the PV at ply.
+func (w *worker) updatePV(ply int, m board.Move, value int) {
 	f := &w.stack[ply]
 	f.pv = append(append(f.pv[:0], m), w.stack[ply+1].pv...)
 	if ply == 0 {
@@ -189,7 +190,7 @@ func (w *worker) extendLine(ply int, m board.Move, value int) {
 	}
 }
 
-func hasOfficers(p *board.Position) bool {
+func hasNonPawnMaterial(p *board.Position) bool {
 	return p.ByColor(p.Turn())&^(p.ByRole(board.Pawn)|p.ByRole(board.King)) != 0
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 )
 
-// deepen searches the root one half-move deeper at a time, until it is stopped.
+// deepen is iterative deepening: it searches one half-move deeper at a time until it is stopped.
 func (w *worker) deepen(multiPV int, report func(Result)) Result {
 	var result Result
 	publish := func() {
@@ -17,29 +17,30 @@ func (w *worker) deepen(multiPV int, report func(Result)) Result {
 			report(result)
 		}
 	}
-	settled := 0
+	stability := 0 // iterations for which the best move has stayed
 	for w.depth = 1; ; w.depth++ {
 		leader := w.rootMoves[0]
 		lines := w.searchLines(min(multiPV, len(w.rootMoves)), result.Lines)
 		if w.stopped {
-			w.salvage(&result)
+			w.usePartialIteration(&result)
 			publish()
 			return result
 		}
-		if settled++; w.rootMoves[0] != leader {
-			settled = 0
+		stability++
+		if w.rootMoves[0] != leader {
+			stability = 0
 		}
 		result.Lines, result.Depth = lines, w.depth
 		publish()
-		if w.limits.satisfied(&result, settled, len(w.rootMoves)) {
+		if w.limits.satisfied(&result, stability, len(w.rootMoves)) {
 			return result
 		}
 	}
 }
 
-// salvage takes from an unfinished depth a move that has overtaken the best
-// one. Several lines are left alone: their scores compare only within a depth.
-func (w *worker) salvage(result *Result) {
+// usePartialIteration takes a new best move from an iteration that was cut short.
+// MultiPV lines are left alone: their scores compare only within a depth.
+func (w *worker) usePartialIteration(result *Result) {
 	pv := w.stack[0].pv
 	switch {
 	case result.Lines == nil:
@@ -61,7 +62,7 @@ func (w *worker) searchLines(n int, earlier []Line) []Line {
 		if earlier != nil {
 			guess = int(earlier[w.line].Score)
 		}
-		value := w.aspire(guess)
+		value := w.aspirationSearch(guess)
 		if w.stopped {
 			return nil
 		}
@@ -74,11 +75,11 @@ func (w *worker) searchLines(n int, earlier []Line) []Line {
 	return lines
 }
 
-// aspire searches the root with a narrow window around a guess, and widens it
+// aspirationSearch searches the root with a narrow window around a guess, and widens it
 // until the value falls inside.
-func (w *worker) aspire(guess int) int {
-	alpha, beta, margin := -infinity, infinity, 24
-	if w.depth >= 4 && abs(guess) <= maxEvaluation {
+func (w *worker) aspirationSearch(guess int) int {
+	alpha, beta, margin := -infinity, infinity, aspirationWindow
+	if w.depth >= aspirationMinDepth && abs(guess) <= maxEvaluation {
 		alpha, beta = guess-margin, guess+margin
 	}
 	root, candidates := &w.stack[0], w.rootMoves[w.line:]

@@ -64,7 +64,7 @@ type Line struct {
 
 // An Engine runs one search at a time, and carries what it learns to the next.
 type Engine struct {
-	table   table
+	tt      table
 	workers []*worker
 	game    game
 }
@@ -77,16 +77,16 @@ func New(options Options) *Engine {
 	if options.HashMB <= 0 {
 		options.HashMB = DefaultHashMB
 	}
-	e := &Engine{table: newTable(options.HashMB)}
+	e := &Engine{tt: newTable(options.HashMB)}
 	for range max(options.Threads, 1) {
-		e.workers = append(e.workers, &worker{table: &e.table, evaluator: options.Evaluation()})
+		e.workers = append(e.workers, &worker{tt: &e.tt, evaluator: options.Evaluation()})
 	}
 	return e
 }
 
 // Clear forgets all earlier searches. It takes microseconds, whatever the size of the table.
 func (e *Engine) Clear() {
-	e.table.clear()
+	e.tt.clear()
 	for _, w := range e.workers {
 		w.history.clear()
 	}
@@ -94,14 +94,14 @@ func (e *Engine) Clear() {
 
 // HashFull estimates how many thousandths of the transposition table the
 // latest search has written.
-func (e *Engine) HashFull() int { return e.table.permille() }
+func (e *Engine) HashFull() int { return e.tt.permille() }
 
 // Search runs until a limit is reached or ctx ends. If there is a legal move,
 // the result has a line even then.
 func (e *Engine) Search(ctx context.Context, request Request) Result {
 	main, helpers := e.workers[0], e.workers[1:]
 	main.limits = newLimits(ctx, &request)
-	e.table.age()
+	e.tt.age()
 	e.game.follow(&request.Start, request.Moves)
 	for _, w := range e.workers {
 		w.prepare(&e.game, request.Only, e.workers)
@@ -110,7 +110,7 @@ func (e *Engine) Search(ctx context.Context, request Request) Result {
 		return Result{}
 	}
 
-	// The helpers search the same tree, and help only by filling the table.
+	// Lazy SMP: the helpers search the same tree, and help only by filling the TT.
 	var running sync.WaitGroup
 	helping, dismiss := context.WithCancel(ctx)
 	for _, w := range helpers {

@@ -29,8 +29,8 @@ func materialOf(p *board.Position, c board.Color) (sum int) {
 }
 
 // loneKing scores the mover's position if a bare king faces a queen or a rook.
-// Every such position is simply won to an evaluation, which then cannot tell
-// the way to mate: drive the king to the edge, and follow it.
+// An evaluation scores all of these as won and so finds no way to mate. This
+// mop-up score rewards driving the king to the edge, and following it.
 func loneKing(p *board.Position) (value int, ok bool) {
 	const won = 3000
 	winner := board.White

@@ -2,28 +2,28 @@ package search
 
 import "github.com/chessmill/chessmill/board"
 
-// No counter of a history leaves ±maxMerit, so the sum of three fits an int16.
-const maxMerit = 8192
+// No counter of a history leaves ±maxHistory, so the sum of three fits an int16.
+const maxHistory = 8192
 
-// history counts how often quiet moves have refuted the move before them.
+// history scores quiet moves by the beta cutoffs that they have caused.
 type history struct {
-	bySquares     [2][64 * 64]int16
+	butterfly     [2][64 * 64]int16
 	continuations [2][6 * 64]continuation
-	// Continuations take 1.2 MB, too much to wipe before every small search. One
-	// of an earlier era is wiped when it is next used.
-	era uint64
+	// Continuations take 1.2 MB, too much to clear before every small search. One
+	// of an earlier generation is cleared when it is next used.
+	generation uint64
 }
 
-// A continuation holds the merit of each role and target after one earlier move:
-// as a reply by the other side, and as a follow-up by the same side.
+// A continuation is the history of each role and target after one earlier move:
+// as a counter move by the other side, and as a follow-up by the same side.
 type continuation struct {
-	era             uint64
-	reply, followUp [6 * 64]int16
+	generation        uint64
+	counter, followUp [6 * 64]int16
 }
 
 func (h *history) clear() {
-	clear(h.bySquares[:])
-	h.era++
+	clear(h.butterfly[:])
+	h.generation++
 }
 
 func roleAndTarget(p *board.Position, m board.Move) int {
@@ -35,40 +35,40 @@ func squares(m board.Move) int { return int(m.From()) | int(m.To())<<6 }
 // after returns the continuation of a move that is about to be played in p.
 func (h *history) after(p *board.Position, m board.Move) *continuation {
 	c := &h.continuations[p.Turn()][roleAndTarget(p, m)]
-	if c.era != h.era {
-		*c = continuation{era: h.era}
+	if c.generation != h.generation {
+		*c = continuation{generation: h.generation}
 	}
 	return c
 }
 
-func (h *history) merit(f *frame, m board.Move) int {
-	merit, index := int(h.bySquares[f.position.Turn()][squares(m)]), roleAndTarget(&f.position, m)
-	if f.replies != nil {
-		merit += int(f.replies.reply[index])
+func (h *history) score(f *frame, m board.Move) int {
+	score, index := int(h.butterfly[f.position.Turn()][squares(m)]), roleAndTarget(&f.position, m)
+	if f.counters != nil {
+		score += int(f.counters.counter[index])
 	}
 	if f.followUps != nil {
-		merit += int(f.followUps.followUp[index])
+		score += int(f.followUps.followUp[index])
 	}
-	return merit
+	return score
 }
 
-// reward credits a refutation, and debits the quiet moves tried before it.
-func (h *history) reward(f *frame, refutation board.Move, failed []board.Move, depth int) {
-	f.killer = refutation
-	bonus := min(160*depth-100, 1400)
-	h.add(f, refutation, bonus)
+// reward gives a bonus to the move of a cutoff, and a malus to the quiet moves tried before it.
+func (h *history) reward(f *frame, cutoff board.Move, failed []board.Move, depth int) {
+	f.killer = cutoff
+	bonus := min(historyBonusPerDepth*depth-historyBonusOffset, historyMaxBonus)
+	h.add(f, cutoff, bonus)
 	for _, m := range failed {
 		h.add(f, m, -bonus)
 	}
 }
 
 func (h *history) add(f *frame, m board.Move, bonus int) {
-	// The nearer a counter is to its limit, the less it moves that way.
-	nudge := func(merit *int16) { *merit += int16(bonus - int(*merit)*abs(bonus)/maxMerit) }
-	nudge(&h.bySquares[f.position.Turn()][squares(m)])
+	// History gravity: the nearer a counter is to its limit, the less it moves that way.
+	nudge := func(score *int16) { *score += int16(bonus - int(*score)*abs(bonus)/maxHistory) }
+	nudge(&h.butterfly[f.position.Turn()][squares(m)])
 	index := roleAndTarget(&f.position, m)
-	if f.replies != nil {
-		nudge(&f.replies.reply[index])
+	if f.counters != nil {
+		nudge(&f.counters.counter[index])
 	}
 	if f.followUps != nil {
 		nudge(&f.followUps.followUp[index])

@@ -12,17 +12,17 @@ type Clock struct {
 	MovesToGo int // until more time is added; 0: never
 }
 
-// plan returns the time after which no further depth is begun, and the time at
-// which the search is cut short.
-func (c Clock) plan() (target, most time.Duration) {
+// plan returns the soft limit, after which no further iteration is begun, and
+// the hard limit, at which the search is cut short.
+func (c Clock) plan() (soft, hard time.Duration) {
 	const horizon = 28
 	moves := horizon
 	if c.MovesToGo > 0 {
 		moves = min(c.MovesToGo+1, horizon)
 	}
-	most = max(c.Left/2, 1)
-	target = min(c.Left/time.Duration(moves)+max(c.Increment, 0)/2+1, most)
-	return target, min(most, 4*target)
+	hard = max(c.Left/2, 1)
+	soft = min(c.Left/time.Duration(moves)+max(c.Increment, 0)/2+1, hard)
+	return soft, min(hard, 4*soft)
 }
 
 const (
@@ -37,7 +37,7 @@ type limits struct {
 	cancelled, ponder <-chan struct{}
 	depth, mate       int
 	nodes             uint64
-	target, most      time.Duration
+	soft, hard        time.Duration
 	began, clockBegan time.Time
 }
 
@@ -56,10 +56,10 @@ func newLimits(ctx context.Context, r *Request) limits {
 		l.depth = min(l.depth, 4*min(r.Mate, maxDepth)+10)
 	}
 	if r.Clock.Left > 0 {
-		l.target, l.most = r.Clock.plan()
+		l.soft, l.hard = r.Clock.plan()
 	}
-	if r.MoveTime > 0 && (l.most == 0 || r.MoveTime < l.most) {
-		l.most = r.MoveTime
+	if r.MoveTime > 0 && (l.hard == 0 || r.MoveTime < l.hard) {
+		l.hard = r.MoveTime
 	}
 	return l
 }
@@ -75,21 +75,21 @@ func (l *limits) spent(d time.Duration) bool {
 	return d > 0 && time.Since(l.clockBegan) >= d
 }
 
-// satisfied reports whether to stop after a finished depth. settled counts the
+// satisfied reports whether to stop after a finished depth. stability counts the
 // depths for which the best move has stayed, and choices the moves there are.
-func (l *limits) satisfied(result *Result, settled, choices int) bool {
+func (l *limits) satisfied(result *Result, stability, choices int) bool {
 	mateIn, isMate := result.Lines[0].Score.MateMoves()
 	if result.Depth >= l.depth || isMate && 0 < mateIn && mateIn <= l.mate {
 		return true
 	}
-	if l.target == 0 {
+	if l.soft == 0 {
 		return false
 	}
 	if obvious := choices == 1 || isMate && result.Depth > 2*abs(mateIn)+4; obvious && result.Depth >= 4 {
 		return l.spent(1)
 	}
-	percent := [...]time.Duration{160, 125, 100, 90, 80, 70}[min(settled, 5)]
-	return l.spent(l.target/100*percent + 1)
+	percent := [...]time.Duration{160, 125, 100, 90, 80, 70}[min(stability, 5)]
+	return l.spent(l.soft/100*percent + 1)
 }
 
 // visit counts a node, and sets w.stopped once a limit is reached.
@@ -108,7 +108,7 @@ func (w *worker) poll() {
 	case closed(l.cancelled):
 		w.stopped = true
 	case w.depth > 1 || w.nodes >= graceNodes:
-		w.stopped = l.spent(l.most) || l.nodes > 0 && w.teamNodes() >= l.nodes
+		w.stopped = l.spent(l.hard) || l.nodes > 0 && w.teamNodes() >= l.nodes
 	}
 }
 

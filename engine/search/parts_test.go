@@ -50,7 +50,7 @@ func TestExchangesAgreeWithPlayingThemOut(t *testing.T) {
 				next.Play(m)
 				want = gain(&p, m) - recapture(&next, m.To(), next.Turn(), next.Occupied(), roleValues[next.RoleAt(m.To())])
 			}
-			if !gainsAtLeast(&p, m, want) || gainsAtLeast(&p, m, want+1) {
+			if !see(&p, m, want) || see(&p, m, want+1) {
 				t.Fatalf("%s: %s does not gain exactly %d", p.FEN(), m.UCI(false), want)
 			}
 		}
@@ -74,13 +74,15 @@ func TestPonderingHoldsTheClock(t *testing.T) {
 	ponder := make(chan struct{})
 	l := newLimits(t.Context(), &Request{MoveTime: time.Hour, Ponder: ponder})
 	l.clockBegan = l.clockBegan.Add(-2 * time.Hour)
-	if l.spent(l.most) {
+	if l.spent(l.hard) {
 		t.Error("time ran out while pondering")
 	}
-	if close(ponder); l.spent(l.most) {
+	close(ponder)
+	if l.spent(l.hard) {
 		t.Error("the time spent pondering was counted")
 	}
-	if l.clockBegan = l.clockBegan.Add(-2 * time.Hour); !l.spent(l.most) {
+	l.clockBegan = l.clockBegan.Add(-2 * time.Hour)
+	if !l.spent(l.hard) {
 		t.Error("time does not run out after pondering")
 	}
 }
@@ -106,4 +108,32 @@ func flipped(t *testing.T, p board.Position) board.Position {
 		t.Fatal(err)
 	}
 	return mirror
+}
+
+func TestGameFollowsAsAReplayDoes(t *testing.T) {
+	starts := randomPositions(t, 2)
+	rapid.Check(t, func(t *rapid.T) {
+		var g game
+		var start board.Position
+		var moves []board.Move
+		for step := range 40 {
+			if step == 0 || rapid.IntRange(0, 9).Draw(t, "restart") == 9 {
+				start, moves = rapid.SampledFrom(starts).Draw(t, "start"), nil
+			}
+			moves = moves[:max(len(moves)-rapid.IntRange(0, 2).Draw(t, "taken back"), 0)]
+			length := len(moves) + rapid.IntRange(0, 3).Draw(t, "added")
+			p, hashes := start, []uint64{}
+			for i := 0; i < length && p.HasLegalMove(); i++ {
+				if i == len(moves) {
+					moves = append(moves, rapid.SampledFrom(p.LegalMoves(nil)).Draw(t, "move"))
+				}
+				hashes = append(hashes, p.Hash())
+				p.Play(moves[i])
+			}
+			g.follow(&start, moves)
+			if g.root != p || !slices.Equal(g.hashes, hashes) {
+				t.Fatalf("reached %s, want %s", g.root.FEN(), p.FEN())
+			}
+		}
+	})
 }

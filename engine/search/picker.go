@@ -7,10 +7,10 @@ import (
 )
 
 // A picker hands out a node's moves, the most promising first. It works in
-// stages, since most nodes are refuted before the later ones are needed.
+// stages, since most nodes cut off before the later ones are needed.
 type picker struct {
 	stage      stage
-	first      board.Move
+	ttMove     board.Move
 	everything bool // if not, only captures and promotions that lose nothing
 	wantQuiets bool // may be switched off on the way
 	generated  []board.Move
@@ -21,19 +21,19 @@ type picker struct {
 type stage uint8
 
 const (
-	firstMove stage = iota
+	tryTTMove stage = iota
 	rankCaptures
-	soundCaptures
+	goodCaptures
 	rankQuiets
 	quietMoves
-	losingCaptures
+	badCaptures
 )
 
-// A rankedMove has its rank above its move, so that numbers compare as ranks do.
+// A rankedMove has its rank in the high 16 bits and its move in the low ones.
 type rankedMove int32
 
-func (p *picker) start(first board.Move, everything bool) {
-	p.stage, p.first, p.everything, p.wantQuiets = firstMove, first, everything, everything
+func (p *picker) start(ttMove board.Move, everything bool) {
+	p.stage, p.ttMove, p.everything, p.wantQuiets = tryTTMove, ttMove, everything, everything
 	p.ranked, p.losing = p.ranked[:0], p.losing[:0]
 }
 
@@ -41,9 +41,9 @@ func (p *picker) start(first board.Move, everything bool) {
 func (w *worker) pick(f *frame) board.Move {
 	p, position := &f.picker, &f.position
 	switch p.stage {
-	case firstMove:
+	case tryTTMove:
 		p.stage++
-		if m := p.first; m != board.NoMove && (p.everything || !isQuiet(position, m)) && isLegal(position, m) {
+		if m := p.ttMove; m != board.NoMove && (p.everything || !isQuiet(position, m)) && isLegal(position, m) {
 			return m
 		}
 		fallthrough
@@ -51,13 +51,13 @@ func (w *worker) pick(f *frame) board.Move {
 		p.stage++
 		p.generated = position.LegalCaptures(p.generated[:0])
 		for _, m := range p.generated {
-			p.add(m, 8*gain(position, m)-int(position.RoleAt(m.From())))
+			p.add(m, 8*gain(position, m)-int(position.RoleAt(m.From()))) // MVV-LVA
 		}
 		fallthrough
-	case soundCaptures:
+	case goodCaptures:
 		for len(p.ranked) > 0 {
 			m := p.takeBest()
-			if role := m.Promotion(); (role == board.NoRole || role == board.Queen) && gainsAtLeast(position, m, 0) {
+			if role := m.Promotion(); (role == board.NoRole || role == board.Queen) && see(position, m, 0) {
 				return m
 			}
 			if p.everything {
@@ -97,13 +97,13 @@ func (w *worker) rankQuiets(f *frame) {
 		case m == f.killer:
 			p.add(m, math.MaxInt16-1)
 		default:
-			p.add(m, w.history.merit(f, m))
+			p.add(m, w.history.score(f, m))
 		}
 	}
 }
 
 func (p *picker) add(m board.Move, rank int) {
-	if m != p.first {
+	if m != p.ttMove {
 		p.ranked = append(p.ranked, rankedMove(rank)<<16|rankedMove(m))
 	}
 }
@@ -120,7 +120,7 @@ func (p *picker) takeBest() board.Move {
 	return board.Move(best)
 }
 
-// isLegal checks a move from the table, which may belong to another position.
+// isLegal checks a move from the TT, which may belong to another position.
 func isLegal(p *board.Position, m board.Move) bool {
 	found, ok := p.FindMove(m.From(), m.To(), m.Promotion())
 	return ok && found == m

@@ -2,48 +2,47 @@ package search
 
 import "github.com/chessmill/chessmill/board"
 
-// quiesce is search at the horizon: it plays on only captures, promotions and
-// answers to check, so that no evaluation falls in the middle of an exchange.
+// quiesce is the quiescence search: it plays only captures, promotions and
+// check evasions, so that no evaluation falls in the middle of an exchange.
 func (w *worker) quiesce(ply, alpha, beta int) int {
 	f := &w.stack[ply]
 	if w.stopped || ply >= maxPly || w.drawn(ply) {
 		return 0
 	}
-	known := w.table.probe(w.hash(ply))
-	if value := rebase(int(known.value), -ply); beta-alpha == 1 && known.settles(value, alpha, beta) {
+	ttEntry := w.tt.probe(w.hash(ply))
+	if value := rebase(int(ttEntry.value), -ply); beta-alpha == 1 && ttEntry.cutsOff(value, alpha, beta) {
 		return value
 	}
-	if !f.inCheck && !hasOfficers(&f.position) && !f.position.HasLegalMove() {
+	if !f.inCheck && !hasNonPawnMaterial(&f.position) && !f.position.HasLegalMove() {
 		return 0 // stalemate is too rare to look for while the mover has other pieces
 	}
 
 	// The mover may stand pat, unless in check: then it is mate until a move is found.
-	eval, bestValue := w.evaluate(ply, known)
+	eval, bestValue := w.evaluate(ply, ttEntry)
 	if f.inCheck {
 		bestValue = ply - mate
 	}
-	best := known.move
+	best := ttEntry.move
 	if bestValue < beta {
 		bestValue, best = w.quiesceMoves(ply, best, bestValue, alpha, beta)
 	}
-	if !w.stopped && known.depth == 0 {
-		w.remember(ply, 0, alpha, beta, bestValue, eval, best)
+	if !w.stopped && ttEntry.depth == 0 {
+		w.storeTT(ply, 0, alpha, beta, bestValue, eval, best)
 	}
 	return bestValue
 }
 
 func (w *worker) quiesceMoves(ply int, best board.Move, bestValue, alpha, beta int) (int, board.Move) {
-	const mostTried, futility = 4, 180
 	f := &w.stack[ply]
 	alpha = max(alpha, bestValue)
 	f.picker.start(best, f.inCheck)
-	for tried := 0; tried < mostTried || bestValue <= -longestMate; {
+	for tried := 0; tried < quiescenceMaxMoves || bestValue <= -longestMate; {
 		m := w.pick(f)
 		if m == board.NoMove {
 			break
 		}
-		if hope := f.static + futility + gain(&f.position, m); !f.inCheck && hope <= alpha {
-			bestValue = max(bestValue, hope)
+		if futilityValue := f.static + quiescenceFutilityMargin + gain(&f.position, m); !f.inCheck && futilityValue <= alpha {
+			bestValue = max(bestValue, futilityValue)
 			continue
 		}
 		tried++

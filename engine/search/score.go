@@ -29,7 +29,8 @@ func scoreOf(value int) board.Score {
 	return board.Centipawns(value)
 }
 
-// rebase counts a mate from a node that lies the given half-moves further from the root.
+// rebase moves the origin of a mate value down the tree by the given half-moves.
+// The TT holds mates counted from their own node, not from the root.
 func rebase(value, plies int) int {
 	switch {
 	case value >= longestMate:

@@ -150,14 +150,15 @@ func TestLinesAreDistinctLegalAndSorted(t *testing.T) {
 
 func TestClearMakesSearchesRepeatable(t *testing.T) {
 	used := small()
-	used.table.generation = 1<<15 - 10 // so that the numbers start again on the way
+	used.tt.generation = 1<<15 - 10 // so that the numbers start again on the way
 	for _, p := range randomPositions(t, 40) {
 		request := Request{Start: p, Nodes: 4000, MultiPV: 2}
 		want := small().Search(t.Context(), request)
 		for range 2 {
 			used.Clear()
 			got := used.Search(t.Context(), request)
-			if got.Time = want.Time; !reflect.DeepEqual(got, want) {
+			got.Time = want.Time
+			if !reflect.DeepEqual(got, want) {
 				t.Fatalf("%s: %+v after Clear, %+v from a new engine", p.FEN(), got, want)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 
 // A worker is one thread of a search.
 type worker struct {
-	table     *table
+	tt        *table
 	evaluator Evaluator
 	team      []*worker // every worker, this one included
 	limits    limits
@@ -33,29 +33,29 @@ type worker struct {
 type frame struct {
 	position   board.Position
 	inCheck    bool
-	passed     bool // reached by a null move
+	afterNull  bool // reached by a null move
 	reversible int  // how many of the positions before it could recur
 	static     int  // its evaluation, or noValue in check
 	killer     board.Move
-	// How quiet moves have fared as answers to the move that led here, and to the
-	// one before; nil at the root and after a null move.
-	replies, followUps *continuation
-	pv                 []board.Move
-	picker             picker
+	// The continuation histories of the move that led here and of the one
+	// before; nil at the root and after a null move.
+	counters, followUps *continuation
+	pv                  []board.Move
+	picker              picker
 }
 
 // play makes a move, or passes for NoMove, and so fills the next frame.
 func (w *worker) play(ply int, m board.Move) *frame {
 	f, next := &w.stack[ply], &w.stack[ply+1]
-	next.position, next.passed, next.followUps = f.position, m == board.NoMove, f.replies
-	if next.passed {
+	next.position, next.afterNull, next.followUps = f.position, m == board.NoMove, f.counters
+	if next.afterNull {
 		next.position.Pass()
-		next.inCheck, next.reversible, next.replies = false, 0, nil
+		next.inCheck, next.reversible, next.counters = false, 0, nil
 	} else {
 		next.position.Play(m)
 		next.inCheck = next.position.InCheck()
 		next.reversible = min(f.reversible+1, next.position.HalfmoveClock())
-		next.replies = w.history.after(&f.position, m)
+		next.counters = w.history.after(&f.position, m)
 	}
 	next.pv = next.pv[:0]
 	w.hashes[w.rootIndex+ply+1] = next.position.Hash()
@@ -85,34 +85,35 @@ func (w *worker) drawn(ply int) bool {
 }
 
 // evaluate sets the node's static value. It returns the evaluation to store in
-// the table, and the best guess at the node's value.
-func (w *worker) evaluate(ply int, known entry) (eval, guess int) {
+// the TT, and the static value as the TT's bound corrects it.
+func (w *worker) evaluate(ply int, ttEntry entry) (eval, guess int) {
 	f := &w.stack[ply]
 	if f.inCheck {
 		f.static = noValue
 		return noValue, noValue
 	}
-	eval, found := int(known.eval), known.bound != 0
+	eval, found := int(ttEntry.eval), ttEntry.bound != 0
 	if !found {
-		if eval, found = loneKing(&f.position); !found {
-			eval = max(-maxEvaluation, min(w.evaluator.Evaluate(&f.position), maxEvaluation))
-		}
+		eval, found = loneKing(&f.position)
+	}
+	if !found {
+		eval = max(-maxEvaluation, min(w.evaluator.Evaluate(&f.position), maxEvaluation))
 	}
 	// Part of an advantage fades as the fifty-move rule draws near, which urges progress.
-	f.static = eval - max(-400, min(eval, 400))*min(f.position.HalfmoveClock(), 100)/200
-	if value := int(known.value); !isMate(value) && known.settles(value, f.static, f.static) {
+	f.static = eval - max(-fiftyMoveFade, min(eval, fiftyMoveFade))*min(f.position.HalfmoveClock(), 100)/200
+	if value := int(ttEntry.value); !isMate(value) && ttEntry.cutsOff(value, f.static, f.static) {
 		return eval, value
 	}
 	return eval, f.static
 }
 
-// remember stores the outcome of searching a node with the window alpha to beta.
-func (w *worker) remember(ply, depth, alpha, beta, value, eval int, best board.Move) {
+// storeTT stores the outcome of searching a node with the window alpha to beta.
+func (w *worker) storeTT(ply, depth, alpha, beta, value, eval int, best board.Move) {
 	e := entry{move: best, value: int16(rebase(value, ply)), eval: int16(eval), depth: uint8(depth), bound: exact}
 	if value >= beta {
-		e.bound = atLeast
+		e.bound = lowerBound
 	} else if value <= alpha {
-		e.bound = atMost
+		e.bound = upperBound
 	}
-	w.table.store(w.hash(ply), e)
+	w.tt.store(w.hash(ply), e)
 }

@@ -12,9 +12,9 @@ import (
 type bound uint8
 
 const (
-	atLeast bound = 1 << iota
-	atMost
-	exact = atLeast | atMost
+	lowerBound bound = 1 << iota
+	upperBound
+	exact = lowerBound | upperBound
 )
 
 // An entry is what an earlier visit found out about a position.
@@ -25,15 +25,15 @@ type entry struct {
 	bound       bound // 0 for a position that was not found
 }
 
-// settles reports whether the entry's value alone decides a search of the window.
-func (e entry) settles(value, alpha, beta int) bool {
-	return e.bound == exact || e.bound == atLeast && value >= beta || e.bound == atMost && value <= alpha
+// cutsOff reports whether the entry's bound makes its value the result for the window.
+func (e entry) cutsOff(value, alpha, beta int) bool {
+	return e.bound == exact || e.bound == lowerBound && value >= beta || e.bound == upperBound && value <= alpha
 }
 
-// A slot holds an entry without a lock. Its seal is 48 bits of the hash and 16
+// A slot holds an entry without a lock. Its key is 48 bits of the hash and 16
 // of the generation, XORed with the data, so that halves written by two threads
 // match no position.
-type slot struct{ seal, data atomic.Uint64 }
+type slot struct{ key, data atomic.Uint64 }
 
 // table is the transposition table that all threads share. Each search is a
 // generation, and entries older than the oldest valid one count as absent: that
@@ -77,7 +77,7 @@ func (t *table) slot(hash uint64) *slot {
 func (t *table) probe(hash uint64) entry {
 	s := t.slot(hash)
 	data := s.data.Load()
-	if seal := s.seal.Load() ^ data; seal>>16 != hash<<16>>16 || uint16(seal) < t.oldest {
+	if key := s.key.Load() ^ data; key>>16 != hash<<16>>16 || uint16(key) < t.oldest {
 		return entry{}
 	}
 	return entry{board.Move(data), int16(data >> 16), int16(data >> 32), uint8(data >> 48), bound(data >> 56)}
@@ -86,19 +86,18 @@ func (t *table) probe(hash uint64) entry {
 func (t *table) store(hash uint64, e entry) {
 	s := t.slot(hash)
 	old := s.data.Load()
-	seal := s.seal.Load() ^ old
-	const slack = 3 // a newer entry is worth this many half-moves of depth
-	if uint16(seal) == t.generation && e.bound != exact && e.depth+slack < uint8(old>>48) {
+	key := s.key.Load() ^ old
+	if uint16(key) == t.generation && e.bound != exact && e.depth+ttReplaceSlack < uint8(old>>48) {
 		return
 	}
 	data := uint64(e.move) | uint64(uint16(e.value))<<16 | uint64(uint16(e.eval))<<32 | uint64(e.depth)<<48 | uint64(e.bound)<<56
 	s.data.Store(data)
-	s.seal.Store((hash<<16 | uint64(t.generation)) ^ data)
+	s.key.Store((hash<<16 | uint64(t.generation)) ^ data)
 }
 
 func (t *table) permille() (used int) {
 	for i := range 1000 {
-		if s := &t.slots[i]; uint16(s.seal.Load()^s.data.Load()) == t.generation {
+		if s := &t.slots[i]; uint16(s.key.Load()^s.data.Load()) == t.generation {
 			used++
 		}
 	}

@@ -18,10 +18,10 @@ func gain(p *board.Position, m board.Move) int {
 	return roleValues[p.RoleAt(m.To())]
 }
 
-// gainsAtLeast reports whether a move wins the given material once both sides
-// have captured on its target for as long as that pays, cheapest piece first.
-// Pins are ignored.
-func gainsAtLeast(p *board.Position, m board.Move, threshold int) bool {
+// see is static exchange evaluation (SEE): it reports whether a move wins at
+// least threshold once both sides have captured on its target for as long as
+// that pays, cheapest piece first. Pins are ignored.
+func see(p *board.Position, m board.Move, threshold int) bool {
 	surplus, exposed := gain(p, m)-threshold, m.Promotion()
 	if surplus < 0 || m.IsCastling() {
 		return surplus >= 0
@@ -33,7 +33,7 @@ func gainsAtLeast(p *board.Position, m board.Move, threshold int) bool {
 	if m.IsEnPassant() {
 		occupied &^= (target ^ 8).Bit()
 	}
-	// leader has captured last, and has its way by surplus unless the piece is taken.
+	// leader made the last capture, and is surplus ahead of what it needs unless exposed is taken.
 	leader := p.Turn()
 	for surplus < roleValues[exposed] {
 		attackers := p.Attackers(target, leader.Other(), occupied)

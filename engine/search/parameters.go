@@ -1,0 +1,52 @@
+package search
+
+// The search's margins and thresholds. Values are centipawns and depths are
+// half-moves. A change to any of them changes the node counts.
+const (
+	// Aspiration windows. The window doubles after each failure.
+	aspirationMinDepth = 4
+	aspirationWindow   = 24
+
+	// The transposition table (TT).
+	ttCutoffMaxHalfmoves = 90 // the hash ignores the halfmove clock, so from here on a stored value may be wrong
+	ttReplaceSlack       = 3  // the depth that a newer entry may lack and still replace an older one
+
+	// Reverse futility pruning (RFP).
+	rfpMaxDepth       = 7
+	rfpMargin         = 15
+	rfpMarginPerDepth = 85
+
+	// Null move pruning (NMP).
+	nmpMinDepth     = 3
+	nmpReduction    = 3
+	nmpDepthDivisor = 3
+
+	// Internal iterative reduction (IIR).
+	iirMinDepth = 4
+
+	// Pruning of moves: late move pruning (LMP), futility, and static exchange evaluation (SEE).
+	movePruningMaxDepth      = 8
+	lmpBaseMoves             = 4
+	futilityMargin           = 90
+	futilityMarginPerDepth   = 90
+	seeCaptureMarginPerDepth = 100
+	seeQuietMarginPerDepth   = 60
+
+	// Late move reductions (LMR): lmrBase + ln(depth) × ln(moves tried) / lmrDivisor.
+	lmrMinDepth       = 3
+	lmrBase           = 0.8
+	lmrDivisor        = 2.4
+	lmrHistoryDivisor = maxHistory * 3 / 4
+
+	// The history bonus of a beta cutoff.
+	historyBonusPerDepth = 160
+	historyBonusOffset   = 100
+	historyMaxBonus      = 1400
+
+	// Quiescence.
+	quiescenceMaxMoves       = 4
+	quiescenceFutilityMargin = 180
+
+	// Half of this much of an advantage has faded when the halfmove clock reaches 100.
+	fiftyMoveFade = 400
+)
