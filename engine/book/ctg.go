@@ -44,7 +44,8 @@ func (b *Book) openCTG(base string) error {
 	var files [3]*io.SectionReader
 	for i, extension := range []string{".ctg", ".cto", ".ctb"} {
 		var err error
-		if files[i], err = b.openFile(base + extension); err != nil {
+		files[i], err = b.openFile(base + extension)
+		if err != nil {
 			return err
 		}
 	}

@@ -74,7 +74,8 @@ func (v ctgView) tail() (flags byte, bits, width int) {
 	}
 	for _, side := range []board.Color{v.Turn().Other(), v.Turn()} {
 		for _, kingside := range []bool{true, false} {
-			if bits <<= 1; v.CanCastle(side, kingside) {
+			bits <<= 1
+			if v.CanCastle(side, kingside) {
 				bits |= 1
 			}
 		}
@@ -92,7 +93,8 @@ func (v ctgView) move(code byte, legal []board.Move) (board.Move, bool) {
 		if !own.Has(from) {
 			continue
 		}
-		if seen++; seen != step.nth {
+		seen++
+		if seen != step.nth {
 			continue
 		}
 		to := v.square((file+int(step.files))&7, (rank+int(step.ranks))&7)

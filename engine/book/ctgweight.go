@@ -42,7 +42,8 @@ func weigh(moves []Move, annotations []annotation) {
 	for _, m := range moves {
 		average += m.games()
 	}
-	if average /= int64(len(moves)); average == 0 {
+	average /= int64(len(moves))
+	if average == 0 {
 		average = 300
 	}
 	merits := make([]int64, len(moves))

@@ -10,7 +10,7 @@ import (
 
 // This follows a book's favourite moves for five moves at most.
 func Example() {
-	b, err := book.Open("openings.bin")
+	b, err := book.Open("testdata/openings.bin")
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -23,4 +23,8 @@ func Example() {
 		fmt.Println(p.SAN(moves[0].Move), moves[0].Weight)
 		p.Play(moves[0].Move)
 	}
+	// Output:
+	// e4 60
+	// d5 10
+	// exd5 9
 }

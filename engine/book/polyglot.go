@@ -16,7 +16,7 @@ import (
 // (8 bytes), move (2), weight (2) and learning data (4).
 const polyglotRecordSize = 16
 
-// Where the words for other things than pieces begin in Polyglot's table.
+// Offsets into Polyglot's table of Zobrist keys, after those of the pieces.
 const (
 	castlingWords  = 768
 	enPassantWords = 772
@@ -26,7 +26,7 @@ const (
 var polyglotWords = sync.OnceValue(func() (words *[whiteWord + 1]uint64) {
 	words = new([whiteWord + 1]uint64)
 	for i, hex := range chess.GetPolyglotHashes() {
-		words[i], _ = strconv.ParseUint(hex, 16, 64) // the published keys are a test
+		words[i], _ = strconv.ParseUint(hex, 16, 64) // a typo would fail TestPolyglotKey
 	}
 	return words
 })

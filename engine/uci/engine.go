@@ -13,8 +13,8 @@ import (
 	"github.com/chessmill/chessmill/internal/engine/option"
 )
 
-// greetingTimeout bounds the wait for "uciok". Engines do their slow work
-// later, so a program that takes longer is not one.
+// greetingTimeout bounds the wait for "uciok". Engines put off their slow work
+// until "isready", so a program that takes longer is taken for no engine.
 const greetingTimeout = 8 * time.Second
 
 // Engine is one running engine. It serves one goroutine at a time.
@@ -111,8 +111,8 @@ func (e *Engine) launch(ctx context.Context) (err error) {
 	return err
 }
 
-// talkOn is talk for an exchange that another must follow. It also fails if the
-// answer came just as the time ran out or ctx ended, which kills the engine.
+// talkOn is talk, but also fails if the engine is no longer running after it: a
+// timeout or the end of ctx can kill an engine just as its answer arrives.
 func (e *Engine) talkOn(ctx context.Context, patience time.Duration, converse func(*exchange) error) error {
 	if err := e.talk(ctx, patience, converse); err != nil || e.link != nil {
 		return err

@@ -100,7 +100,8 @@ func TestWatchStopsAndIgnoresTheRest(t *testing.T) {
 	if err != nil || result.Score != 10 || result.Best.UCI(false) != "d2d4" {
 		t.Fatalf("got %+v, %v", result, err)
 	}
-	if result, err = e.Search(t.Context(), opening); err != nil || result.Score != 600 {
+	result, err = e.Search(t.Context(), opening)
+	if err != nil || result.Score != 600 {
 		t.Errorf("the next search got %+v, %v", result, err)
 	}
 }

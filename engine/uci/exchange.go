@@ -117,7 +117,7 @@ func (x *exchange) broken() error {
 	case x.overdue.Load():
 		return x.fault("gave no answer in %v", time.Since(x.began).Round(100*time.Millisecond))
 	default:
-		return x.fault("%s", x.link.lastWords())
+		return x.fault("%s", x.link.exitReason())
 	}
 }
 

@@ -129,8 +129,8 @@ func (l *link) close() time.Duration {
 	return l.cpu
 }
 
-// lastWords describes how an engine that closed its output ended.
-func (l *link) lastWords() string {
+// exitReason describes how an engine that closed its output ended.
+func (l *link) exitReason() string {
 	words := "ended unexpectedly"
 	if l.waitExit(quitGrace) && l.exitErr != nil {
 		words += fmt.Sprintf(" (%v)", l.exitErr)

@@ -166,8 +166,8 @@ type search struct {
 	overran bool
 }
 
-// ask sends the commands. They are obeyed in order, so only a timed search needs
-// to wait for "readyok": clearing a large hash must not run down its clock.
+// ask sends the commands. Engines run them in order, so only a timed search waits
+// for "readyok" first, lest clearing a large hash use up its time.
 func (s *search) ask(x *exchange, commands []string) error {
 	if setup := slices.Index(commands, "isready") + 1; setup > 0 && s.due > 0 {
 		if err := x.send(commands[:setup]...); err != nil {

@@ -38,7 +38,8 @@ twice, with colours swapped.`,
 			var players [2]match.Player
 			for i, engine := range engines {
 				var err error
-				if players[i], err = flags.player(engine, arguments[i], options[i]); err != nil {
+				players[i], err = flags.player(engine, arguments[i], options[i])
+				if err != nil {
 					return err
 				}
 			}

@@ -52,7 +52,8 @@ func (m *matchFlags) add(cmd *cobra.Command, out string) {
 
 // player sets up an engine named by a checkpoint, a plain evaluation or a program.
 func (m *matchFlags) player(engine string, arguments, options []string) (p match.Player, err error) {
-	if p.Engine.Options, err = parseEngineOptions(slices.Concat(m.engineOptions, options)); err != nil {
+	p.Engine.Options, err = parseEngineOptions(slices.Concat(m.engineOptions, options))
+	if err != nil {
 		return p, err
 	}
 	switch {
@@ -80,15 +81,18 @@ func useNetwork(p *match.Player, path string) error {
 func (m *matchFlags) setLimits() error {
 	l := &m.options.Limits
 	var ok, incrementOK bool
-	if l.MoveTime, ok = parseSeconds(m.moveTime); m.moveTime != "" && (!ok || l.MoveTime == 0) {
+	l.MoveTime, ok = parseSeconds(m.moveTime)
+	if m.moveTime != "" && (!ok || l.MoveTime == 0) {
 		return usagef("--movetime %s: give seconds, such as 0.1", m.moveTime)
 	}
 	base, increment, _ := strings.Cut(m.clock, "+")
 	l.Increment, incrementOK = parseSeconds(cmp.Or(increment, "0"))
-	if l.Clock, ok = parseSeconds(base); m.clock != "" && (!ok || !incrementOK || l.Clock == 0) {
+	l.Clock, ok = parseSeconds(base)
+	if m.clock != "" && (!ok || !incrementOK || l.Clock == 0) {
 		return usagef("--tc %s: give seconds for the game and for each move, such as 10+0.1", m.clock)
 	}
-	if l.Nodes = int64(m.nodes); *l == (match.Limits{}) {
+	l.Nodes = int64(m.nodes)
+	if *l == (match.Limits{}) {
 		l.Nodes = matchDefaultNodes
 	}
 	return nil

@@ -26,7 +26,8 @@ func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (done func(), err e
 		v.RandomPlies = 8
 	}
 	if m.openings != "" {
-		if v.List, err = a.readOpenings(cmd.Context(), m.openings, v.BookPlies); err != nil {
+		v.List, err = a.readOpenings(cmd.Context(), m.openings, v.BookPlies)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -128,7 +128,8 @@ func (f *playFlags) setUpGame(flags *pflag.FlagSet) (err error) {
 	if f.mode == "cli" {
 		f.Person = [2]bool{f.player == "1", f.player == "2"}
 	}
-	if f.Start, err = typedPosition(f.fen); err != nil {
+	f.Start, err = typedPosition(f.fen)
+	if err != nil {
 		return err
 	}
 	if f.model == "" {

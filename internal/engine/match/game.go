@@ -99,8 +99,9 @@ func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, l Limits,
 
 	seconds := float32(pgn.NoClock)
 	if l.Clock > 0 {
-		if g.clocks[mover] -= answer.Elapsed; g.clocks[mover] <= 0 {
-			g.flagFalls(mover)
+		g.clocks[mover] -= answer.Elapsed
+		if g.clocks[mover] <= 0 {
+			g.loseOnTime(mover)
 			return nil
 		}
 		g.clocks[mover] += l.Increment
@@ -110,7 +111,7 @@ func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, l Limits,
 	return nil
 }
 
-func (g *game) flagFalls(loser board.Color) {
+func (g *game) loseOnTime(loser board.Color) {
 	if bareKing := g.position.ByColor(loser.Other()).Count() == 1; bareKing {
 		g.end(board.Draw, TimeForfeit)
 	} else {

@@ -130,7 +130,8 @@ func TestAdjudication(t *testing.T) {
 	} {
 		g := game{moves: make([]board.Move, c.plies), evals: slices.Repeat([]board.Score{c.score}, c.plies)}
 		g.evals[c.plies-3], g.evals[c.plies-1] = c.odd, board.NoScore
-		if g.adjudicate(); g.result != c.want {
+		g.adjudicate()
+		if g.result != c.want {
 			t.Errorf("%+v: result %v", c, g.result)
 		}
 	}
@@ -159,11 +160,13 @@ func TestClocks(t *testing.T) {
 		t.Errorf("out of time against a bare king: %+v, %v", s, err)
 	}
 	o.Openings = slices.Values([]Opening{opening(t, "7k/8/8/8/8/8/8/KR6 b")})
-	if s, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o); err != nil || s.Pairs[2] != 1 || games[2].Result != board.WhiteWins {
+	s, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o)
+	if err != nil || s.Pairs[2] != 1 || games[2].Result != board.WhiteWins {
 		t.Errorf("out of time against a rook: %+v, %v", s, err)
 	}
 	o.Limits = Limits{Clock: time.Hour, Increment: time.Hour, Depth: 1}
-	if _, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o); err != nil {
+	_, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o)
+	if err != nil {
 		t.Fatal(err)
 	}
 	if left := games[4].Clocks[2]; left <= 2.9*3600 || left > 3*3600 {
@@ -202,7 +205,8 @@ func TestOpeningsVary(t *testing.T) {
 			t.Fatalf("opening %d: %s", len(seen), fen)
 		}
 		seen[fen] = true
-		if firstMoves[o.Moves[0]]++; len(seen) == 200 {
+		firstMoves[o.Moves[0]]++
+		if len(seen) == 200 {
 			break
 		}
 	}

@@ -39,8 +39,8 @@ type Variety struct {
 // positions that it has given before, and random moves that spoil the balance.
 func (v Variety) Openings() iter.Seq[Opening] {
 	return func(yield func(Opening) bool) {
-		d := dealer{Variety: v, random: rand.New(rand.NewPCG(v.Seed, 0)), seen: map[uint64]bool{}}
-		d.judge = search.New(search.Options{HashMB: 1})
+		d := openingMaker{Variety: v, random: rand.New(rand.NewPCG(v.Seed, 0)), seen: map[uint64]bool{}}
+		d.engine = search.New(search.Options{HashMB: 1})
 		list := slices.Clone(v.List)
 		if len(list) == 0 {
 			list = []Opening{{Start: board.Start()}}
@@ -51,15 +51,15 @@ func (v Variety) Openings() iter.Seq[Opening] {
 	}
 }
 
-type dealer struct {
+type openingMaker struct {
 	Variety
 	random *rand.Rand
 	seen   map[uint64]bool
-	judge  *search.Engine
+	engine *search.Engine
 }
 
 // vary returns base, continued in a new way if it finds one.
-func (d *dealer) vary(base Opening) Opening {
+func (d *openingMaker) vary(base Opening) Opening {
 	const attempts = 100
 	chosen := base
 	for range attempts {
@@ -69,7 +69,8 @@ func (d *dealer) vary(base Opening) Opening {
 		if p.Outcome() != board.NoResult || d.RandomPlies > 0 && !d.alike(booked, opening) {
 			continue
 		}
-		if chosen = opening; !d.seen[p.Hash()] {
+		chosen = opening
+		if !d.seen[p.Hash()] {
 			d.seen[p.Hash()] = true
 			break
 		}
@@ -77,7 +78,7 @@ func (d *dealer) vary(base Opening) Opening {
 	return chosen
 }
 
-func (d *dealer) extend(o Opening, plies int, choices func(*board.Position) []board.Move) Opening {
+func (d *openingMaker) extend(o Opening, plies int, choices func(*board.Position) []board.Move) Opening {
 	p := o.Position()
 	o.Moves = slices.Clone(o.Moves)
 	for ; plies > 0 && choices != nil; plies-- {
@@ -93,10 +94,10 @@ func (d *dealer) extend(o Opening, plies int, choices func(*board.Position) []bo
 }
 
 // alike reports whether a brief search scores two openings within a pawn of each other.
-func (d *dealer) alike(a, b Opening) bool {
+func (d *openingMaker) alike(a, b Opening) bool {
 	score := func(o Opening) int {
 		p := o.Position()
-		return int(d.judge.Search(context.Background(), search.Request{Start: p, Depth: 4}).Lines[0].Score.For(p.Turn()))
+		return int(d.engine.Search(context.Background(), search.Request{Start: p, Depth: 4}).Lines[0].Score.For(p.Turn()))
 	}
 	gap := score(a) - score(b)
 	return -100 <= gap && gap <= 100

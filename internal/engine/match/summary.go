@@ -43,7 +43,8 @@ func (s *Summary) add(g *game, first board.Color) {
 	default:
 		s.Losses++
 	}
-	if s.Games++; s.Games%2 == 0 {
+	s.Games++
+	if s.Games%2 == 0 {
 		s.Pairs[s.lastHalfPoints+halfPoints]++
 	}
 	s.lastHalfPoints = halfPoints
@@ -68,10 +69,10 @@ func (s *Summary) Score() float64 {
 // the games set no bound, as when one player wins them all, a figure is infinite.
 //
 // The two games of an opening are not independent, so the interval comes from
-// the spread of the pairs. It is Wilson's, which stays honest near 0% and 100%.
+// the spread of the pairs. It is Wilson's, which also holds near 0% and 100%.
 func (s *Summary) Elo() (elo, lowest, highest float64) {
-	// One imagined pair, half of it lost and half won, keeps a few equal results
-	// from passing for certainty.
+	// A prior of one pair, half won and half lost, keeps the variance above 0
+	// when all pairs end alike.
 	score, pairs := s.Score(), 0.0
 	squares := (score*score + (1-score)*(1-score)) / 2
 	for halfPoints, n := range s.Pairs {
@@ -81,7 +82,7 @@ func (s *Summary) Elo() (elo, lowest, highest float64) {
 	if pairs == 0 {
 		return eloOf(score), math.Inf(-1), math.Inf(1)
 	}
-	// So many games without draws would be as telling, and never fewer than the pairs.
+	// The effective sample size: how many win-or-loss games would have this variance, but at least the pairs.
 	trials := max(score*(1-score)*pairs*(pairs+1)/squares, pairs)
 
 	const z = 1.959964

@@ -67,7 +67,8 @@ func (m *minimax) after(p board.Position, move board.Move, depth, ply int, alpha
 	moves := p.LegalMoves(buffer[:0])
 	capturesFirst(&p, moves)
 	for _, reply := range moves {
-		if alpha = max(alpha, -m.after(p, reply, depth-1, ply+1, -beta, -alpha)); alpha >= beta {
+		alpha = max(alpha, -m.after(p, reply, depth-1, ply+1, -beta, -alpha))
+		if alpha >= beta {
 			break
 		}
 	}

@@ -151,7 +151,8 @@ func (t *table) checkEnd() {
 
 func (t *table) end(reason ending.Reason) {
 	mover := t.position.Turn()
-	switch t.ending = reason; reason {
+	t.ending = reason
+	switch reason {
 	case ending.Checkmate:
 		t.game.Result = board.WinFor(mover.Other())
 		t.logf("%s wins by checkmate: %s", team(mover.Other()), t.game.Result)

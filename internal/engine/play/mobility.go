@@ -11,7 +11,7 @@ import (
 // rounding choose between them.
 type value int64
 
-// unit is the value of 1. It is divisible by every distance along a line.
+// unit is 1 in fixed point. Every whole distance on the board divides it exactly.
 const unit value = 420 << 32
 
 func (v value) float() float64 { return float64(v) / float64(unit) }

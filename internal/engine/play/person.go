@@ -91,7 +91,8 @@ func moveBetween(p *board.Position, fromName, toName, promotionName string) (boa
 	var squares [2]board.Square
 	for i, name := range []string{fromName, toName} {
 		var ok bool
-		if squares[i], ok = board.ParseSquare(name); !ok {
+		squares[i], ok = board.ParseSquare(name)
+		if !ok {
 			return board.NoMove, fmt.Errorf("%.20q is not a square", name)
 		}
 	}

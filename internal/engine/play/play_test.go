@@ -91,7 +91,8 @@ func TestPruningChangesNothing(t *testing.T) {
 		for range i / 2 {
 			moves, next := p.LegalMoves(nil), p
 			move := moves[r.IntN(len(moves))]
-			if next.Play(move); ending.ByRule(&next, []uint64{0}) == "" {
+			next.Play(move)
+			if ending.ByRule(&next, []uint64{0}) == "" {
 				seen, game.Moves, p = append(seen, p.Hash()), append(game.Moves, move), next
 			}
 		}
@@ -167,12 +168,14 @@ func TestSeedChoosesAmongTheBest(t *testing.T) {
 	}
 	var chosen []string
 	for seed := range int64(20) {
-		if chosen = append(chosen, first(&seed)); first(&seed) != chosen[seed] {
+		chosen = append(chosen, first(&seed))
+		if first(&seed) != chosen[seed] {
 			t.Errorf("seed %d gave two games", seed)
 		}
 	}
 	slices.Sort(chosen)
-	if chosen = slices.Compact(chosen); !slices.Equal(chosen, []string{"e2e3", "e2e4"}) || first(nil) != "e2e3" {
+	chosen = slices.Compact(chosen)
+	if !slices.Equal(chosen, []string{"e2e3", "e2e4"}) || first(nil) != "e2e3" {
 		t.Errorf("seeds chose %v, and no seed %s", chosen, first(nil))
 	}
 }

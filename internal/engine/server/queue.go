@@ -36,7 +36,7 @@ func startQueue(parent context.Context) *queue {
 }
 
 func (q *queue) add(run job, infinite, ponder bool) {
-	q.endEndless()
+	q.stopUnbounded()
 	ctx, cancel := context.WithCancel(q.ctx)
 	var pondering chan struct{}
 	if ponder {
@@ -49,8 +49,8 @@ func (q *queue) add(run job, infinite, ponder bool) {
 	}
 }
 
-// endEndless stops the latest job if it would never end by itself.
-func (q *queue) endEndless() {
+// stopUnbounded stops the latest job if it would never end by itself.
+func (q *queue) stopUnbounded() {
 	if q.infinite || q.pondering != nil {
 		q.cancelLatest()
 	}
@@ -71,7 +71,7 @@ func (q *queue) stop() {
 
 // finish waits for all answers.
 func (q *queue) finish() {
-	q.endEndless()
+	q.stopUnbounded()
 	close(q.jobs)
 	<-q.done
 	q.cancel()

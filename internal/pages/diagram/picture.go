@@ -75,7 +75,8 @@ func (p *Picture) LoadImages(dir string) (found int, err error) {
 		} else if err != nil {
 			return found, err
 		}
-		if p.Images[piece], err = decodePiece(data); err != nil {
+		p.Images[piece], err = decodePiece(data)
+		if err != nil {
 			return found, fmt.Errorf("%s: %w; replace it with a PNG of 60 × 60 pixels, or remove it", path, err)
 		}
 		found++

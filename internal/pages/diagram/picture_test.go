@@ -89,7 +89,8 @@ func TestOwnImagesAreBlendedAndScaled(t *testing.T) {
 		Drawn   []struct{} `xml:"g"`
 		Images  []struct{} `xml:"image"`
 	}
-	if check(t, xml.Unmarshal(file.Bytes(), &svg)); len(svg.Squares) != 64 || len(svg.Drawn) != 28 || len(svg.Images) != 4 {
+	check(t, xml.Unmarshal(file.Bytes(), &svg))
+	if len(svg.Squares) != 64 || len(svg.Drawn) != 28 || len(svg.Images) != 4 {
 		t.Errorf("%d squares, %d drawn pieces and %d images", len(svg.Squares), len(svg.Drawn), len(svg.Images))
 	}
 

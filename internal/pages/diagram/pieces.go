@@ -50,7 +50,7 @@ var outlines = [board.NoRole][]polygon{
 	},
 }
 
-// turned makes a symmetric shape from pairs of half-width and height.
+// turned makes a shape that is symmetric about its upright axis, from pairs of half-width and height.
 func turned(profile ...float64) polygon {
 	shape := make(polygon, len(profile))
 	for i := 0; i < len(profile); i += 2 {
