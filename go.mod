@@ -3,8 +3,10 @@ module github.com/chessmill/chessmill
 go 1.26.0
 
 require (
+	github.com/agext/levenshtein v1.2.3
 	github.com/apache/arrow/go/v16 v16.1.0
 	github.com/corentings/chess/v2 v2.3.2
+	github.com/gofrs/flock v0.13.2
 	github.com/google/flatbuffers v24.3.25+incompatible
 	github.com/klauspost/compress v1.20.5
 	github.com/pelletier/go-toml/v2 v2.4.3

@@ -87,7 +87,7 @@ func otbGames(t testing.TB) string {
 }
 
 func readSource(b *testing.B, path string) input.Source {
-	sources, err := input.List([]string{path}, nil, nil)
+	sources, err := feed.List([]string{path}, nil, nil)
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -126,7 +126,7 @@ func readAndPlay(b *testing.B, source input.Source, threads int) (plies, seconds
 
 func readAndCut(b *testing.B, source input.Source) (seconds float64) {
 	began := time.Now()
-	cutter := input.Cutter{R: readOpen(b, source), Syntax: pgntext.Syntax(source.Kind)}
+	cutter := input.Cutter{R: readOpen(b, source), Syntax: pgntext.Syntax(source.Format)}
 	for chunk := new(input.Chunk); ; {
 		if err := cutter.Next(chunk); errors.Is(err, io.EOF) {
 			return time.Since(began).Seconds()
@@ -146,7 +146,7 @@ func readWithCorentings(b *testing.B, text []byte) float64 {
 		}
 	}
 	seconds := time.Since(began).Seconds()
-	source, err := input.FromBytes("head", text)
+	source, err := feed.NewFinder(nil, nil).FromReader("head", bytes.NewReader(text))
 	if err != nil {
 		b.Fatal(err)
 	}

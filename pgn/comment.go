@@ -71,7 +71,8 @@ func (r *commentReader) readCommands(text []byte) (scored bool) {
 		if i < 0 {
 			return scored
 		}
-		switch text = text[i+1:]; {
+		text = text[i+1:]
+		switch {
 		case hasPrefix(text, "clk"):
 			text = trimLeft(text[len("clk"):])
 			r.setClock(parseClock(text))
@@ -159,7 +160,8 @@ func parseClock(text []byte) float32 {
 		if !ok {
 			break
 		}
-		if seconds = 60*seconds + n.whole; !hasPrefix(n.rest, ":") {
+		seconds = 60*seconds + n.whole
+		if !hasPrefix(n.rest, ":") {
 			return float32(float64(seconds) + float64(n.thousandths)/1000)
 		}
 		text = n.rest[1:]

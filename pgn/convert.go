@@ -6,7 +6,6 @@ import (
 	"github.com/corentings/chess/v2"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
 // FromChess converts a game of github.com/corentings/chess: its tags, its main
@@ -20,8 +19,8 @@ func FromChess(game *chess.Game) (*Game, error) {
 	} else if text[0] != '[' {
 		text = fmt.Sprintf("[Result \"%s\"]\n%s", game.Outcome(), text)
 	}
-	var p parser
-	for g, fault := range p.games(&input.Chunk{Text: []byte(text), Line: 1}) {
+	var p Parser
+	for g, fault := range p.Games([]byte(text), 1, 0, false) {
 		if fault != nil {
 			return nil, fmt.Errorf("pgn: converting a game: %s", fault.Detail)
 		}

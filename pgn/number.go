@@ -37,7 +37,8 @@ func cutScore(text []byte) (n number, ok bool) {
 	sign, signed, mate := 1, false, false
 	for ; len(text) > 0; text = text[1:] {
 		if c := text[0]; (c == '-' || c == '+') && !signed {
-			if signed = true; c == '-' {
+			signed = true
+			if c == '-' {
 				sign = -1
 			}
 		} else if (c == '#' || c == 'M') && !mate {

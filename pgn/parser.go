@@ -6,21 +6,19 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/chessmill/chessmill/internal/collections"
 	"github.com/chessmill/chessmill/internal/formats/pgntext"
-	"github.com/chessmill/chessmill/internal/sys/input"
-	"github.com/chessmill/chessmill/internal/unexported"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
-func init() { unexported.NewParser = newParser }
-
-// A parser reads the games of chunks without allocating. It serves one
-// goroutine, and the zero value is ready for use.
-type parser struct {
-	// keep, if set, sees each game when only its tags, result and place are
+// A Parser reads games from text in memory, without allocating. It serves one
+// goroutine, and the zero value reads PGN. For files, see [File].
+type Parser struct {
+	// LineFormat says that each game is one line, as in .lpgn.
+	LineFormat bool
+	// Keep, if set, sees each game when only its tags, result and place are
 	// known, with its main line as it is written. A game that it turns down is
 	// neither played nor yielded.
-	keep func(g *Game, words [][]byte) bool
+	Keep func(g *Game, moves [][]byte) bool
 
 	scanner  pgntext.Scanner
 	game     Game
@@ -28,47 +26,38 @@ type parser struct {
 	unfolded []byte // a game of the line format, as PGN
 }
 
-// newParser returns the games method of a new parser.
-func newParser(keep func(*Game, [][]byte) bool) func(*input.Chunk) iter.Seq2[*Game, *Fault] {
-	return (&parser{keep: keep}).games
-}
-
-// games yields each game of a chunk, or the fault that it is skipped for.
+// Games yields each game of a text whose lines end in LF or CRLF, or the fault
+// that it is skipped for. line and offset say where the text begins in its file,
+// and more says that another game follows it there.
 //
 // A game and the strings in it are overwritten by the next one, and point into
-// the chunk. Clone it to keep any part of it.
-func (p *parser) games(chunk *input.Chunk) iter.Seq2[*Game, *Fault] {
+// the text. Clone it to keep any part of it.
+func (p *Parser) Games(text []byte, line, offset int64, more bool) iter.Seq2[*Game, *Fault] {
 	return func(yield func(*Game, *Fault) bool) {
-		switch {
-		case chunk.TooLong:
-			fault := faultf(TooLong, "the game has more than %d MiB of text", input.MaxRecord>>20)
-			fault.Line = chunk.Line
-			yield(nil, fault)
-		case chunk.LineFormat:
-			p.readLines(chunk, yield)
-		default:
-			p.readPGN(chunk, yield)
+		if p.LineFormat {
+			p.readLines(text, line, offset, yield)
+		} else {
+			p.readPGN(text, line, offset, more, yield)
 		}
 	}
 }
 
-func (p *parser) readPGN(chunk *input.Chunk, yield func(*Game, *Fault) bool) {
-	line, counted := chunk.Line, 0
-	for p.scanner.Reset(chunk.Text, chunk.More); p.scanner.Next(); {
+func (p *Parser) readPGN(text []byte, line, offset int64, more bool, yield func(*Game, *Fault) bool) {
+	counted := 0
+	for p.scanner.Reset(text, more); p.scanner.Next(); {
 		start := p.scanner.Start
-		line += int64(bytes.Count(chunk.Text[counted:start], []byte{'\n'}))
+		line += int64(bytes.Count(text[counted:start], []byte{'\n'}))
 		counted = start
-		if !p.finish(chunk.Text, line, chunk.Offset+int64(start), yield) {
+		if !p.finish(text, line, offset+int64(start), yield) {
 			return
 		}
 	}
 }
 
-func (p *parser) readLines(chunk *input.Chunk, yield func(*Game, *Fault) bool) {
-	line, offset := chunk.Line, chunk.Offset
-	for text := range bytes.Lines(chunk.Text) {
+func (p *Parser) readLines(lines []byte, line, offset int64, yield func(*Game, *Fault) bool) {
+	for text := range bytes.Lines(lines) {
 		whole := text[len(text)-1] == '\n'
-		p.unfolded = collections.AppendPGN(p.unfolded[:0], bytes.TrimRight(text, "\r\n"))
+		p.unfolded = pgntext.AppendUnfolded(p.unfolded[:0], bytes.TrimRight(text, "\r\n"))
 		if !whole {
 			p.unfolded = bytes.TrimRight(p.unfolded, "\n") // it must now show that it is not cut off
 		}
@@ -87,13 +76,13 @@ func (p *parser) readLines(chunk *input.Chunk, yield func(*Game, *Fault) bool) {
 }
 
 // finish turns what the scanner found in text into a game or a fault.
-func (p *parser) finish(text []byte, line, offset int64, yield func(*Game, *Fault) bool) bool {
+func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Fault) bool) bool {
 	g := &p.game
 	g.Line, g.Offset = line, offset
 	g.Moves, g.Evals, g.Clocks = g.Moves[:0], g.Evals[:0], g.Clocks[:0]
 	p.takeTags()
 	conflict := g.settleResult(p.scanner.Result)
-	if p.keep != nil && !p.keep(g, p.scanner.Words) {
+	if p.Keep != nil && !p.Keep(g, p.scanner.Words) {
 		return true
 	}
 	if fault := g.replay(&p.scanner, conflict); fault != nil {
@@ -104,7 +93,7 @@ func (p *parser) finish(text []byte, line, offset int64, yield func(*Game, *Faul
 	return yield(g, nil)
 }
 
-func (p *parser) takeTags() {
+func (p *Parser) takeTags() {
 	g, header := &p.game, p.scanner.Header
 	g.Tags, p.decoded = g.Tags[:0], p.decoded[:0]
 	if utf8.Valid(header) && bytes.IndexByte(header, '\\') < 0 {
@@ -119,17 +108,17 @@ func (p *parser) takeTags() {
 }
 
 // decode undoes \" and \\. Any other backslash is text, as in a Windows path.
-func (p *parser) decode(text []byte) string {
+func (p *Parser) decode(raw []byte) string {
 	start := len(p.decoded)
-	for len(text) > 0 {
-		if len(text) > 1 && text[0] == '\\' && (text[1] == '\\' || text[1] == '"') {
-			text = text[1:]
+	for len(raw) > 0 {
+		if len(raw) > 1 && raw[0] == '\\' && (raw[1] == '\\' || raw[1] == '"') {
+			raw = raw[1:]
 		}
-		r, size := input.DecodeRune(text)
-		p.decoded, text = utf8.AppendRune(p.decoded, r), text[size:]
+		r, size := text.DecodeRune(raw)
+		p.decoded, raw = utf8.AppendRune(p.decoded, r), raw[size:]
 	}
 	return view(p.decoded[start:])
 }
 
-// view is the string of text without a copy; see parser.games for its lifetime.
+// view is the string of text without a copy; see Parser.Games for its lifetime.
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

@@ -165,11 +165,11 @@ func TestInputPastALimitCostsOneGame(t *testing.T) {
 
 // readInChunks describes all that is read, places included.
 func readInChunks(text []byte, size int) (all []string) {
-	var p parser
+	var p Parser
 	var chunk input.Chunk
-	cutter := input.Cutter{R: bytes.NewReader(text), Syntax: pgntext.Syntax(input.PGN), Size: size}
+	cutter := input.Cutter{R: bytes.NewReader(text), Syntax: pgntext.Syntax(pgntext.PGN), Size: size}
 	for cutter.Next(&chunk) == nil {
-		for g, fault := range p.games(&chunk) {
+		for g, fault := range p.Games(chunk.Data, chunk.Line, chunk.Offset, chunk.More) {
 			if fault != nil {
 				all = append(all, fault.Error())
 			} else {
@@ -224,11 +224,11 @@ func FuzzParser(f *testing.F) {
 }
 
 func TestKeepComesBeforeTheMoves(t *testing.T) {
-	p := parser{keep: func(g *Game, _ [][]byte) bool {
+	p := Parser{Keep: func(g *Game, _ [][]byte) bool {
 		return len(g.Moves) == 0 && g.Tag("Event") == "A" && g.Result == board.WhiteWins
 	}}
 	var lines []int64
-	for g, fault := range p.games(&input.Chunk{Text: []byte("[Event \"B\"]\n1. Ke2 1-0\n" + sound), Line: 1}) {
+	for g, fault := range p.Games([]byte("[Event \"B\"]\n1. Ke2 1-0\n"+sound), 1, 0, false) {
 		if fault != nil {
 			t.Fatalf("a game that was turned down was played: %v", fault)
 		}
@@ -241,10 +241,10 @@ func TestKeepComesBeforeTheMoves(t *testing.T) {
 
 func TestParserDoesNotAllocate(t *testing.T) {
 	game := "[White \"\xe9 \\\"\"]\n[Result \"1-0\"]\n\n1. e4 {[%eval 0.2] [%clk 0:01:00]} (1. d4) e5! 2. Nf3 Nf6 3. Bc4 Be7 4. O-O 1-0\n\n"
-	var p parser
-	chunk, games := input.Chunk{Text: []byte(strings.Repeat(game, 100))}, 0
+	var p Parser
+	text, games := []byte(strings.Repeat(game, 100)), 0
 	allocations := testing.AllocsPerRun(1, func() {
-		for g := range p.games(&chunk) {
+		for g := range p.Games(text, 1, 0, false) {
 			games += len(g.Moves) / 7
 		}
 	})

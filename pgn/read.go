@@ -7,6 +7,8 @@ import (
 	"iter"
 	"os"
 
+	"github.com/chessmill/chessmill/internal/sys/text"
+
 	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
@@ -15,7 +17,7 @@ import (
 // files in a folder or zip archive. See Games.
 func File(path string) iter.Seq2[*Game, error] {
 	return func(yield func(*Game, error) bool) {
-		sources, err := input.List([]string{path}, os.Stdin, nil)
+		sources, err := finder().List([]string{path})
 		if err != nil {
 			yield(nil, err)
 		}
@@ -34,7 +36,7 @@ func File(path string) iter.Seq2[*Game, error] {
 // Any other error is the last thing yielded.
 func Games(r io.Reader) iter.Seq2[*Game, error] {
 	return func(yield func(*Game, error) bool) {
-		if source, err := input.FromReader("input", r); err != nil {
+		if source, err := finder().FromReader("input", r); err != nil {
 			yield(nil, err)
 		} else {
 			readSource(source, yield)
@@ -42,13 +44,20 @@ func Games(r io.Reader) iter.Seq2[*Game, error] {
 	}
 }
 
+func finder() input.Finder {
+	return input.Finder{
+		Stdin: os.Stdin, Wanted: wanted,
+		File: func(head input.Head) input.Kind { return input.Kind{Format: pgntext.Recognise(head.Text)} },
+	}
+}
+
+const wanted = "games; expected PGN or .lpgn"
+
+// readSource reports whether to go on with the next source.
 func readSource(source input.Source, yield func(*Game, error) bool) bool {
 	fail := func(err error) bool {
 		yield(nil, err)
 		return false
-	}
-	if source.Kind == input.Positions || source.Kind == input.Dataset {
-		return fail(fmt.Errorf("%s holds positions, not games", source.Name()))
 	}
 	r, err := source.Open()
 	if err != nil {
@@ -56,21 +65,31 @@ func readSource(source input.Source, yield func(*Game, error) bool) bool {
 	}
 	defer r.Close()
 
-	var p parser
-	var chunk input.Chunk
-	cutter := input.Cutter{R: r, Kind: source.Kind, Syntax: pgntext.Syntax(source.Kind)}
-	for isChess := source.Kind != input.Unknown; ; {
-		switch err := cutter.Next(&chunk); {
+	isChess := source.Format != ""
+	pass := func(game *Game, fault *Fault) bool {
+		isChess = true
+		if fault != nil {
+			fault.File = source.Name()
+			return yield(nil, fault)
+		}
+		return yield(game.Clone(), nil)
+	}
+	parser := Parser{LineFormat: source.Format == pgntext.Lines}
+	cutter := input.Cutter{R: text.NewReader(r), Syntax: pgntext.Syntax(source.Format), Offset: source.BOM}
+	for chunk := new(input.Chunk); ; {
+		switch err := cutter.Next(chunk); {
 		case errors.Is(err, io.EOF):
-			return isChess || fail(fmt.Errorf("%s holds no games; expected PGN or .lpgn", source.Name()))
+			return isChess || fail(fmt.Errorf("%s holds no %s", source.Name(), wanted))
 		case err != nil:
 			return fail(err)
-		}
-		for game, fault := range p.games(&chunk) {
-			if isChess = true; fault != nil {
-				fault.File = source.Name()
+		case chunk.TooLong:
+			detail := fmt.Sprintf("the game has more than %d MiB of text", input.MaxRecord>>20)
+			if !pass(nil, &Fault{Line: chunk.Line, Reason: TooLong, Detail: detail}) {
+				return false
 			}
-			if fault != nil && !yield(nil, fault) || fault == nil && !yield(game.Clone(), nil) {
+		}
+		for game, fault := range parser.Games(chunk.Data, chunk.Line, chunk.Offset, chunk.More) {
+			if !pass(game, fault) {
 				return false
 			}
 		}

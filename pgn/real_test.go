@@ -51,7 +51,8 @@ func TestEngineScoresFavourTheWinner(t *testing.T) {
 				continue
 			}
 			for i := max(len(g.Evals)-8, 0); i < len(g.Evals); i++ {
-				if all[g.mover(i)]++; g.Evals[i].For(winner) > 0 {
+				all[g.mover(i)]++
+				if g.Evals[i].For(winner) > 0 {
 					right[g.mover(i)]++
 				}
 			}

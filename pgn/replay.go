@@ -7,7 +7,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/formats/pgntext"
-	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // settleResult takes the result from the tag or the movetext, whichever has one.
@@ -59,16 +59,16 @@ var flaws = map[pgntext.Flaw]Fault{
 
 func moveFault(position board.Position, word []byte, err error) *Fault {
 	move := string(appendNumber(nil, &position))
-	text := input.AppendUTF8(nil, word)
+	written := text.AppendUTF8(nil, word)
 	switch {
 	case pgntext.IsNullMove(word):
-		return faultf(NullMove, "null move %s %s in the main line", move, text)
+		return faultf(NullMove, "null move %s %s in the main line", move, written)
 	case errors.Is(err, board.ErrAmbiguousMove):
-		return faultf(AmbiguousMove, "ambiguous move %s %s", move, text)
+		return faultf(AmbiguousMove, "ambiguous move %s %s", move, written)
 	case errors.Is(err, board.ErrIllegalMove):
-		return faultf(IllegalMove, "illegal move %s %s", move, text)
+		return faultf(IllegalMove, "illegal move %s %s", move, written)
 	}
-	return faultf(Unreadable, "move %s %q is not a move in English notation", move, text)
+	return faultf(Unreadable, "move %s %q is not a move in English notation", move, written)
 }
 
 func (g *Game) setStart() *Fault {
@@ -81,7 +81,8 @@ func (g *Game) setStart() *Fault {
 			return nil
 		}
 	case isOneOf(variant, chess960Names):
-		if parse = board.ParseFEN960; fen == "" {
+		parse = board.ParseFEN960
+		if fen == "" {
 			fen = board.StartFEN
 		}
 	default:

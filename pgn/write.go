@@ -82,7 +82,8 @@ func (g *Game) appendTags(dst []byte) []byte {
 
 // appendTag keeps whatever the name and value hold from reading as PGN.
 func appendTag(dst []byte, name, value string) []byte {
-	if name = strings.TrimLeft(strings.Map(nameRune, name), "_"); name == "" {
+	name = strings.TrimLeft(strings.Map(nameRune, name), "_")
+	if name == "" {
 		return dst
 	}
 	dst = append(append(append(dst, '['), name...), ' ', '"')
@@ -143,7 +144,8 @@ type wrapper struct {
 }
 
 func (w *wrapper) begin() {
-	if w.space = len(w.text); w.space > w.line {
+	w.space = len(w.text)
+	if w.space > w.line {
 		w.text = append(w.text, ' ')
 	}
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
-	"github.com/chessmill/chessmill/internal/formats/positions"
 	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/model"
@@ -62,12 +62,12 @@ func (c *PuzzleCounts) add(other PuzzleCounts) {
 // each turn it plays the move after which the network scores best for the mover.
 // As on Lichess, any move that mates is right.
 func SolvePuzzles(ctx context.Context, net *model.Network, path string, options PuzzleOptions) (*PuzzleResult, error) {
-	sources, err := input.List([]string{path}, options.Stdin, nil)
+	sources, err := feed.List([]string{path}, options.Stdin, nil)
 	if err != nil {
 		return nil, err
 	}
 	notPuzzles := fmt.Errorf("%s is neither a dataset nor a Lichess puzzle CSV: make a dataset of it with build-dataset", path)
-	if slices.ContainsFunc(sources, func(s input.Source) bool { return s.Kind != input.Positions }) {
+	if slices.ContainsFunc(sources, func(s input.Source) bool { return s.Holds != formats.Positions }) {
 		return nil, notPuzzles
 	}
 	set, err := features.New(net.FeatureSet, net.Input)
@@ -89,7 +89,7 @@ func SolvePuzzles(ctx context.Context, net *model.Network, path string, options 
 	summary, err := feed.Run(ctx, feed.Whole(sources), reading, func() feed.Worker {
 		s := idle[0]
 		idle = idle[1:]
-		return feed.Worker{Record: func(_ int, puzzle *positions.Record) error {
+		return feed.Worker{Record: func(_ int, puzzle *formats.Record) error {
 			if len(puzzle.Solution) == 0 {
 				return notPuzzles
 			}
@@ -135,7 +135,7 @@ type solver struct {
 	scores []float32
 }
 
-func (s *solver) try(puzzle *positions.Record) error {
+func (s *solver) try(puzzle *formats.Record) error {
 	counts := PuzzleCounts{Puzzles: 1, Solved: 1}
 	game := []board.Position{puzzle.Position}
 	for ply, wanted := range puzzle.Solution {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
@@ -86,10 +87,10 @@ func (o *Options) list(inputs []string) ([]input.Source, error) {
 		return nil, errors.New("no input is named")
 	}
 	if o.StdinName != "" && len(inputs) == 1 && inputs[0] == input.Stdin {
-		source, err := input.FromReader(o.StdinName, o.Stdin)
+		source, err := feed.NewFinder(nil, nil).FromReader(o.StdinName, o.Stdin)
 		return []input.Source{source}, err
 	}
-	return input.List(inputs, o.Stdin, func(name string) {
+	return feed.List(inputs, o.Stdin, func(name string) {
 		(&hooks{opts: o}).note("passing over " + name + ": not a file of games or positions that chessmill can read")
 	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
@@ -66,7 +67,7 @@ type part struct {
 // held stands for the dataset that is appended to, in place of an input.
 const held = -1
 
-func (p part) isShard() bool { return p.Piece.Kind == input.Dataset }
+func (p part) isShard() bool { return p.Piece.Holds == formats.Dataset }
 
 // rank orders the part's games among those with the same id.
 func (p part) rank() int { return p.Input + 1 }
@@ -117,7 +118,7 @@ func (p *plan) addHeld(base *dataset.Dataset) error {
 }
 
 func (p *plan) addShard(in int, d *dataset.Dataset, shard int) {
-	source := input.Source{Path: d.Dir, Kind: input.Dataset, Size: d.Shards[shard].Bytes}
+	source := input.Source{Path: d.Dir, Kind: input.Kind{Holds: formats.Dataset}, Size: d.Shards[shard].Bytes}
 	p.addPart(part{Input: in, Piece: feed.Piece{Source: source}, Shard: shard})
 }
 
@@ -157,7 +158,7 @@ func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Opt
 		return err
 	}
 	for i, source := range sources {
-		if source.Kind == input.Dataset {
+		if source.Holds == formats.Dataset {
 			if err := p.addDataset(i, source.Path); err != nil {
 				return err
 			}
@@ -183,7 +184,7 @@ func (p *plan) cut(ctx context.Context, sources []input.Source, opts *Options, s
 	var done atomic.Int64
 	for i, source := range sources {
 		pieces[i] = feed.Whole(sources[i : i+1])
-		if size == 0 || source.Size <= size || !source.Plain || source.Kind == input.Positions || p.Filters.MaxGames > 0 {
+		if size == 0 || source.Size <= size || !feed.CanSplit(source) || p.Filters.MaxGames > 0 {
 			continue
 		}
 		group.Go(func() (err error) {

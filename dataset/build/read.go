@@ -9,8 +9,8 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
-	"github.com/chessmill/chessmill/internal/formats/positions"
 	"github.com/chessmill/chessmill/internal/sys/extsort"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
@@ -122,7 +122,7 @@ func (t *readTask) readText(ctx context.Context, parts []part) error {
 		idle = idle[1:]
 		return feed.Worker{
 			Game:   func(i int, g *pgn.Game) error { return r.game(parts[i].rank(), t.nameOf(parts[i]), g) },
-			Record: func(i int, p *positions.Record) error { return r.record(parts[i].rank(), t.nameOf(parts[i]), p) },
+			Record: func(i int, p *formats.Record) error { return r.record(parts[i].rank(), t.nameOf(parts[i]), p) },
 		}
 	})
 	if err != nil {
@@ -154,7 +154,7 @@ func (t *readTask) feedOptions(parts []part) (feed.Options, error) {
 	}
 	var reported int64
 	return feed.Options{
-		Threads: len(t.readers), Filter: f, Scores: positions.Options(t.Scores), Strict: t.Strict, Hash: true,
+		Threads: len(t.readers), Filter: f, Scores: formats.Options(t.Scores), Strict: t.Strict, Hash: true,
 		Progress: func(_ string, done, _ int64) {
 			t.resources.Advance(done - reported)
 			reported = done
@@ -216,7 +216,7 @@ func emptiness(g *pgn.Game) (reason string) {
 	return ""
 }
 
-func (r *reader) record(rank int, file string, p *positions.Record) error {
+func (r *reader) record(rank int, file string, p *formats.Record) error {
 	if !r.admit("", p.Result) {
 		return nil
 	}

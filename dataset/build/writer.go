@@ -13,7 +13,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -152,7 +152,7 @@ func (w *Writer) AddPosition(p *board.Position, eval board.Score, result board.R
 	if !w.passes(w.filter.Sample(p.Hash()), "", result) {
 		return nil
 	}
-	record := positions.Record{Position: *p, Eval: eval, Result: result, Value: spill.ValueOf(result), Offset: w.added}
+	record := formats.Record{Position: *p, Eval: eval, Result: result, Value: spill.ValueOf(result), Offset: w.added}
 	w.reader.entry = spill.AppendRecord(w.reader.entry[:0], 1, "", &record)
 	return w.reader.add(1)
 }

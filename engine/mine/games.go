@@ -15,6 +15,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
@@ -91,13 +92,13 @@ type reader struct {
 }
 
 func newReader(o *Options, f *filter.Filter) (*reader, error) {
-	sources, err := input.List(o.Inputs, o.Stdin, nil)
+	sources, err := feed.List(o.Inputs, o.Stdin, nil)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{options: o, filter: f}
 	for _, source := range sources {
-		holdsGames := source.Kind != input.Positions && source.Kind != input.Dataset
+		holdsGames := source.Holds != formats.Positions && source.Holds != formats.Dataset
 		switch {
 		case holdsGames && !isOutput(source.Path, o.Files):
 			r.sources, r.names = append(r.sources, source), append(r.names, source.Name())

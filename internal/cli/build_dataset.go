@@ -15,7 +15,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -80,7 +80,7 @@ func (c *buildCommand) addFlags() {
 	threadsFlag(cmd, &o.Threads)
 	memoryFlag(cmd, &o.Memory)
 	addFilterFlags(cmd, &o.Filters)
-	addScoreFlags(cmd, (*positions.Options)(&o.Scores))
+	addScoreFlags(cmd, (*formats.Options)(&o.Scores))
 }
 
 type specValue encode.Spec

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,14 +13,15 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // configFile is the TOML file of --config: flags, in a table for each command.
 type configFile struct {
 	path     string
 	commands []*cobra.Command
+	tables   map[string]map[string]any // once it is read
 }
 
 // apply sets those of a command's flags that its table names and that were not typed.
@@ -28,11 +29,14 @@ func (c *configFile) apply(command string, flags *pflag.FlagSet) error {
 	if c.path == "" {
 		return nil
 	}
-	tables, err := c.read()
-	if err != nil {
-		return usageError{err}
+	if c.tables == nil {
+		tables, err := c.read()
+		if err != nil {
+			return usageError{err}
+		}
+		c.tables = tables
 	}
-	table := tables[command]
+	table := c.tables[command]
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		if err := setFromConfig(flags, key, table[key]); err != nil {
 			return usagef("%s: [%s]: %w", c.path, command, err)
@@ -42,11 +46,11 @@ func (c *configFile) apply(command string, flags *pflag.FlagSet) error {
 }
 
 func (c *configFile) read() (map[string]map[string]any, error) {
-	text, err := os.ReadFile(c.path)
+	config, err := text.ReadFile(c.path)
 	if err != nil {
 		return nil, err
 	}
-	top, err := parseTOML(text)
+	top, err := parseTOML(string(config))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.path, err)
 	}
@@ -71,20 +75,19 @@ func (c *configFile) read() (map[string]map[string]any, error) {
 	return tables, nil
 }
 
-// parseTOML also takes what Windows editors save: a byte order mark, UTF-16, a closing Ctrl-Z.
-func parseTOML(text []byte) (map[string]any, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	if err != nil {
-		return nil, err
-	}
-	text = bytes.ReplaceAll(bytes.TrimRight(text, "\x1a\x00"), []byte("\r\n"), []byte("\n"))
-	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	var top map[string]any
-	if err = toml.Unmarshal(text, &top); err != nil {
-		// Text pasted from a web page is spaced with no-break spaces.
-		top = nil
-		err = toml.Unmarshal(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")), &top)
-	}
+var (
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	// Text pasted from a web page is spaced with no-break spaces. Strings keep theirs.
+	stringOrNoBreakSpace = regexp.MustCompile(`"(\\.|[^"\\\n])*"|'[^'\n]*'|\x{a0}`)
+)
+
+// parseTOML also takes any line ends, and a closing Ctrl-Z.
+func parseTOML(config string) (top map[string]any, err error) {
+	config = lineEnds.Replace(strings.TrimRight(config, "\x1a\x00"))
+	config = stringOrNoBreakSpace.ReplaceAllStringFunc(config, func(match string) string {
+		return cmp.Or(strings.TrimPrefix(match, "\u00a0"), " ")
+	})
+	err = toml.Unmarshal([]byte(config), &top)
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := syntax.Position()
 		err = fmt.Errorf("line %d, column %d: %s", line, column, strings.TrimPrefix(err.Error(), "toml: "))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -26,6 +27,9 @@ func listCommand(path string, cmd *cobra.Command) []string {
 		name := path + " --" + flag.Name
 		for value := range strings.SplitSeq(flag.Value.Type(), "|") {
 			lines = append(lines, name+" "+value)
+		}
+		if flag.Name != "threads" && flag.Name != "workers" { // these follow the machine
+			lines = append(lines, fmt.Sprintf("%s defaults to %q", name, flag.DefValue))
 		}
 		if flag.Shorthand != "" {
 			lines = append(lines, name+" is -"+flag.Shorthand)

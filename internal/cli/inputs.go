@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -26,7 +27,7 @@ func needInputs(_ *cobra.Command, args []string) error {
 
 // listInputs finds the sources that the arguments name, and says what it passes over.
 func (a *app) listInputs(args []string) ([]input.Source, error) {
-	return input.List(args, a.stdin, func(name string) {
+	return feed.List(args, a.stdin, func(name string) {
 		a.notef("passing over %s: not a file of games or positions that chessmill can read", name)
 	})
 }
@@ -46,15 +47,15 @@ func (a *app) faultWarner() func(*pgn.Fault) error {
 }
 
 // addScoreFlags adds the flags that say how to read the labels in lists of positions.
-func addScoreFlags(cmd *cobra.Command, opts *positions.Options) {
+func addScoreFlags(cmd *cobra.Command, opts *formats.Options) {
 	choiceFlag(cmd, &opts.ScoreView, "score-view",
-		"whose side the scores of position lists take (default: mover in EPD, else white)", positions.White, positions.Mover)
+		"whose side the scores of position lists take (default: mover in EPD, else white)", formats.White, formats.Mover)
 	choiceFlag(cmd, &opts.ScoreUnit, "score-unit",
-		"unit of those scores (default: centipawns)", positions.Centipawns, positions.Pawns)
+		"unit of those scores (default: centipawns)", formats.Centipawns, formats.Pawns)
 	choiceFlag(cmd, &opts.ResultView, "result-view",
-		"whose side results written as numbers take (default: white)", positions.White, positions.Mover)
+		"whose side results written as numbers take (default: white)", formats.White, formats.Mover)
 	choiceFlag(cmd, &opts.ResultScale, "result-scale",
-		"such results are 1, 0.5, 0 or 1, 0, -1 (default: signed if -1 occurs early)", positions.Points, positions.Signed)
+		"such results are 1, 0.5, 0 or 1, 0, -1 (default: signed if -1 occurs early)", formats.Points, formats.Signed)
 }
 
 // reasonCounts writes counts by reason as "900 min_elo, 2 illegal_move", largest first.

@@ -10,8 +10,8 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/book"
 	"github.com/chessmill/chessmill/internal/engine/match"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
-	"github.com/chessmill/chessmill/internal/formats/positions"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -67,7 +67,7 @@ func (a *app) readOpenings(ctx context.Context, path string, plies int) ([]match
 	}
 	_, err = feed.Run(ctx, feed.Whole(sources), feed.Options{Threads: 1, Fault: a.faultWarner()}, func() feed.Worker {
 		return feed.Worker{
-			Record: func(_ int, r *positions.Record) error { return add(match.Opening{Start: r.Position}) },
+			Record: func(_ int, r *formats.Record) error { return add(match.Opening{Start: r.Position}) },
 			Game: func(_ int, g *pgn.Game) error {
 				return add(match.Opening{Start: g.Start, Moves: slices.Clone(g.Moves[:min(plies, len(g.Moves))])})
 			},

@@ -3,7 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/agext/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -22,34 +24,13 @@ func flagNames(flags *pflag.FlagSet) []string {
 	return names
 }
 
+// A substitution counts as two edits, which keeps a word close to a longer one
+// that it abbreviates.
+var editCosts = levenshtein.NewParams().SubCost(2)
+
 // nearest returns the first of the candidates that are fewest edits from word.
 func nearest(word string, candidates []string) string {
-	best, fewest := "", 0
-	for _, candidate := range candidates {
-		if edits := editDistance(word, candidate); best == "" || edits < fewest {
-			best, fewest = candidate, edits
-		}
-	}
-	return best
-}
-
-// editDistance counts insertions and deletions, which keeps a word close to
-// a longer one that it abbreviates.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			edits := min(row[j], row[j+1]) + 1
-			if a[i] == b[j] {
-				edits = diagonal
-			}
-			diagonal, row[j+1] = row[j+1], edits
-		}
-	}
-	return row[len(b)]
+	return slices.MinFunc(candidates, func(a, b string) int {
+		return levenshtein.Distance(word, a, editCosts) - levenshtein.Distance(word, b, editCosts)
+	})
 }

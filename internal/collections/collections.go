@@ -15,48 +15,17 @@ import (
 	"bytes"
 	"context"
 	"io"
+
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 const (
-	bom       = "\ufeff"
-	headerTag = "@H"
-	movesTag  = "@M"
+	bom       = text.BOM
+	headerTag = pgntext.HeaderMark
+	movesTag  = pgntext.MovesMark
 	separator = " # " // ends the tournament's part of the prefix
 )
-
-// AppendPGN appends the game on a line, given without its line end, as PGN that
-// ends in a blank line. A line that holds no game adds nothing.
-func AppendPGN(dst, line []byte) []byte {
-	_, rest, found := bytes.Cut(line, []byte(headerTag))
-	if !found {
-		return dst
-	}
-	inHeader := true
-	for {
-		at := bytes.IndexByte(rest, '@')
-		if at < 0 || at == len(rest)-1 {
-			break
-		}
-		dst = append(dst, rest[:at]...)
-		switch mark := rest[at+1]; {
-		case mark == 'M' && inHeader:
-			dst, inHeader = append(dst, '\n', '\n'), false
-		case mark == 'M', mark == 'H' && inHeader:
-			dst = append(dst, '\n')
-		case mark == '$':
-			dst = append(dst, '@')
-		default: // a bare @, typed into the line by hand
-			dst = append(dst, '@')
-			at--
-		}
-		rest = rest[at+2:]
-	}
-	dst = append(dst, rest...)
-	if inHeader {
-		dst = append(dst, '\n')
-	}
-	return append(dst, '\n', '\n')
-}
 
 // ToPGN writes the games of .lpgn input as PGN, and returns their number.
 func ToPGN(ctx context.Context, w io.Writer, in Input) (games int64, err error) {
@@ -71,7 +40,8 @@ func ToPGN(ctx context.Context, w io.Writer, in Input) (games int64, err error) 
 	return texts.mapLines(ctx, w, func(c *chunk) {
 		for line := range eachLine(c.text) {
 			before := len(c.out)
-			if c.out = AppendPGN(c.out, line); len(c.out) > before {
+			c.out = pgntext.AppendUnfolded(c.out, line)
+			if len(c.out) > before {
 				c.count++
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
 )
 
 // Options say which games FromPGN keeps, and in what order. The zero value
@@ -84,7 +86,7 @@ func (o output) both() io.Writer {
 func (o output) prepare(c *chunk) {
 	if o.pgn != nil {
 		for line := range eachLine(c.out) {
-			c.pgn = AppendPGN(c.pgn, line)
+			c.pgn = pgntext.AppendUnfolded(c.pgn, line)
 		}
 	}
 }
@@ -124,7 +126,8 @@ func convertAll(ctx context.Context, texts *texts, opts *Options, out output, gr
 		},
 		emit: func(c *chunk) error {
 			for _, message := range c.warnings {
-				if warnings++; warnings <= maxWarnings {
+				warnings++
+				if warnings <= maxWarnings {
 					texts.Warn(message)
 				} else if warnings == maxWarnings+1 {
 					texts.Warn("further such places are not listed")
@@ -179,7 +182,8 @@ func (v *converter) convert(c *chunk) (err error) {
 }
 
 func (v *converter) warn(c *chunk, at place, message string) {
-	if v.warnings++; v.warnings <= maxWarnings+1 {
+	v.warnings++
+	if v.warnings <= maxWarnings+1 {
 		c.warnings = append(c.warnings, fmt.Sprintf("%s:%d: %s", c.file, c.line+at.line, message))
 	}
 }

@@ -31,7 +31,8 @@ func (w *walker) bestLine() string { return string(appendFinalLine(nil, w.best, 
 // starts like the group's final record, so the log has the output's order.
 func (w *walker) logCopies() error {
 	distinct := w.distinct
-	if w.distinct = nil; len(distinct) < 2 {
+	w.distinct = nil
+	if len(distinct) < 2 {
 		return nil
 	}
 	_, keyLength := cutLength(w.best)

@@ -36,11 +36,13 @@ func (g *game) read(raw *rawGame) {
 			g.site = trim(value)
 			continue
 		case "White":
-			if g.white, g.whiteTag = trim(value), len(g.rest); len(g.white) < len(value) {
+			g.white, g.whiteTag = trim(value), len(g.rest)
+			if len(g.white) < len(value) {
 				kept = tag{name, g.white}
 			}
 		case "Black":
-			if g.black, g.blackTag = trim(value), len(g.rest); len(g.black) < len(value) {
+			g.black, g.blackTag = trim(value), len(g.rest)
+			if len(g.black) < len(value) {
 				kept = tag{name, g.black}
 			}
 		case "Date":

@@ -11,6 +11,9 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
@@ -62,15 +65,15 @@ func (in Input) withDefaults() Input {
 	return in
 }
 
-// The kinds of file that a tool takes from a folder or an archive.
+// The formats that a tool takes from a folder or an archive.
 var (
-	wantPGN   = []input.Kind{input.PGN}
-	wantLines = []input.Kind{input.Lines}
-	wantGames = []input.Kind{input.PGN, input.Lines}
+	wantPGN   = []string{pgntext.PGN}
+	wantLines = []string{pgntext.Lines}
+	wantGames = []string{pgntext.PGN, pgntext.Lines}
 )
 
 // open finds the files to read. The result must be closed.
-func (in Input) open(ctx context.Context, want []input.Kind) (*texts, error) {
+func (in Input) open(ctx context.Context, want []string) (*texts, error) {
 	t := &texts{Input: in.withDefaults()}
 	if t.Stdin != nil && slices.Contains(t.Paths, input.Stdin) {
 		t.Stdin, t.stopStdin = interruptible(ctx, t.Stdin)
@@ -87,7 +90,7 @@ func (in Input) open(ctx context.Context, want []input.Kind) (*texts, error) {
 	return t, nil
 }
 
-func (t *texts) find(want []input.Kind) error {
+func (t *texts) find(want []string) error {
 	for _, path := range t.Paths {
 		add := t.add
 		if t.Listed {
@@ -103,23 +106,23 @@ func (t *texts) find(want []input.Kind) error {
 	return nil
 }
 
-func (t *texts) add(path string, want []input.Kind) error {
+func (t *texts) add(path string, want []string) error {
 	passOver := func(name string) { t.Warn(name + " is passed over: it is not the kind of file that this tool reads") }
-	sources, err := input.List([]string{path}, t.Stdin, passOver)
+	sources, err := feed.List([]string{path}, t.Stdin, passOver)
 	if err != nil {
 		return err
 	}
 	before := len(t.sources)
 	for _, s := range sources {
 		switch named := s.Path == path && s.Member == ""; {
-		case s.Kind == input.Dataset:
+		case s.Holds == formats.Dataset:
 			return fmt.Errorf("%s is a dataset; this tool reads games as text", path)
-		case slices.Contains(want, s.Kind), named && s.Kind == input.Unknown:
+		case slices.Contains(want, s.Format), named && s.Format == "":
 		case !named:
 			passOver(s.Name())
 			continue
 		case s.Size > 0:
-			t.Warn(fmt.Sprintf("%s looks like %s, but this tool reads %s", path, s.Kind, want[0]))
+			t.Warn(fmt.Sprintf("%s looks like %s, but this tool reads %s", path, describe(s.Kind), want[0]))
 		}
 		t.sources = append(t.sources, s)
 	}
@@ -129,7 +132,14 @@ func (t *texts) add(path string, want []input.Kind) error {
 	return nil
 }
 
-func (t *texts) addListed(list string, want []input.Kind) error {
+func describe(kind input.Kind) string {
+	if kind.Holds == formats.Games {
+		return kind.Format
+	}
+	return string(kind.Holds)
+}
+
+func (t *texts) addListed(list string, want []string) error {
 	entries, err := readEntries(list, t.Stdin)
 	if err != nil {
 		return err
@@ -150,7 +160,7 @@ func (t *texts) addListed(list string, want []input.Kind) error {
 	return nil
 }
 
-func (t *texts) checkOutputs(want []input.Kind) error {
+func (t *texts) checkOutputs(want []string) error {
 	paths := slices.Clone(t.Paths)
 	for _, s := range t.sources {
 		paths = append(paths, s.Path)
@@ -174,12 +184,12 @@ func (t *texts) checkOutputs(want []input.Kind) error {
 
 // looksSwapped reports whether games would be replaced by the nothing that a
 // tool makes of the other format.
-func (t *texts) looksSwapped(output string, want []input.Kind) bool {
-	if s := t.sources[0]; len(t.sources) > 1 || slices.Contains(want, s.Kind) || !slices.Contains(wantGames, s.Kind) || s.Size == 0 {
+func (t *texts) looksSwapped(output string, want []string) bool {
+	if s := t.sources[0]; len(t.sources) > 1 || slices.Contains(want, s.Format) || !slices.Contains(wantGames, s.Format) || s.Size == 0 {
 		return false
 	}
-	old, err := input.List([]string{output}, nil, nil)
-	return err == nil && slices.Contains(want, old[0].Kind)
+	old, err := feed.List([]string{output}, nil, nil)
+	return err == nil && slices.Contains(want, old[0].Format)
 }
 
 // interruptible lets a cancelled ctx end a read that waits for a silent pipe.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
 )
 
 func must[T any](value T, err error) T {
@@ -67,7 +69,7 @@ func TestAppendPGN(t *testing.T) {
 		"@H[A]":                         "[A]\n\n\n",
 		"@H[a@b]@M{@Home}@@M@":          "[a@b]\n\n{@Home}@\n@\n\n",
 	} {
-		check(t, line, string(AppendPGN(nil, []byte(line))), want)
+		check(t, line, string(pgntext.AppendUnfolded(nil, []byte(line))), want)
 	}
 }
 

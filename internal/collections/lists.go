@@ -7,7 +7,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 const (
@@ -34,7 +36,7 @@ func readEntries(path string, stdin io.Reader) ([]entry, error) {
 		defer file.Close()
 		stdin = file
 	}
-	source, err := input.FromReader(path, stdin)
+	source, err := feed.NewFinder(nil, nil).FromReader(path, stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -43,20 +45,22 @@ func readEntries(path string, stdin io.Reader) ([]entry, error) {
 		return nil, err
 	}
 	defer r.Close()
-	var text []byte
+	var all []byte
+	decoded := text.NewReader(r)
 	for atEOF := false; !atEOF; {
-		if len(text) >= maxListSize {
+		if len(all) >= maxListSize {
 			return nil, fmt.Errorf("%s is over %d MiB; check that it is the list", path, maxListSize>>20)
 		}
-		if text, atEOF, err = readMore(r, text, 4<<10); err != nil {
+		if all, atEOF, err = readMore(decoded, all, 4<<10); err != nil {
 			return nil, err
 		}
 	}
 	var entries []entry
 	number := 0
-	for line := range eachLine(text) {
+	for line := range eachLine(all) {
 		number++
-		if line = bytes.TrimRight(line, " \t\x1a"); len(line) > 0 {
+		line = bytes.TrimRight(line, " \t\x1a")
+		if len(line) > 0 {
 			entries = append(entries, entry{number, string(line)})
 		}
 	}

@@ -143,7 +143,8 @@ func walkGroups(ctx context.Context, texts *texts, opts *Options, grouped, final
 			if err := w.add(it.Record()); err != nil {
 				return err
 			}
-			if unreported += len(it.Record()); unreported >= texts.chunkSize {
+			unreported += len(it.Record())
+			if unreported >= texts.chunkSize {
 				report(unreported)
 				unreported = 0
 			}

@@ -57,7 +57,8 @@ func plainOrder(unsorted string, opts Options) (lines, log string) {
 		}
 		latest[g.name] = g
 	}
-	if sort(); opts.Reverse {
+	sort()
+	if opts.Reverse {
 		slices.Reverse(games)
 	}
 
@@ -69,7 +70,8 @@ func plainOrder(unsorted string, opts Options) (lines, log string) {
 		key := line
 		prefix, _, _ := strings.Cut(line, "@H")
 		_, moves, _ := strings.Cut(line, "@M")
-		if moves = strings.TrimSuffix(comments.ReplaceAllString(moves, ""), " *\n"); opts.SameMoves && len(moves) > 10 {
+		moves = strings.TrimSuffix(comments.ReplaceAllString(moves, ""), " *\n")
+		if opts.SameMoves && len(moves) > 10 {
 			key = prefix + strings.ToLower(moves)
 		}
 		if groups[key] == nil {
@@ -85,7 +87,8 @@ func plainOrder(unsorted string, opts Options) (lines, log string) {
 		for _, line := range groups[key] {
 			marks[line] = "DISCARD "
 		}
-		if marks[best] = "KEEP "; len(marks) > 1 {
+		marks[best] = "KEEP "
+		if len(marks) > 1 {
 			for _, line := range slices.Sorted(maps.Keys(marks)) {
 				copies.WriteString(strings.Replace(line, whiteTag, whiteTag+marks[line], 1))
 			}

@@ -2,11 +2,7 @@ package collections
 
 import (
 	"context"
-	"errors"
-	"io"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
@@ -27,8 +23,7 @@ type chunk struct {
 
 func (c *chunk) hasOutput() bool { return len(c.out)+len(c.log)+len(c.warnings) > 0 }
 
-// A pipeline works on chunks in parallel and emits them in the order read. One
-// goroutine takes a chunk through all three steps, which keeps it in cache.
+// A pipeline works on chunks in parallel and emits them in the order read.
 type pipeline struct {
 	read func(*chunk) error // one at a time; io.EOF at the end
 	work func(worker int, c *chunk) error
@@ -36,46 +31,21 @@ type pipeline struct {
 }
 
 func (p pipeline) run(ctx context.Context, workers int) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var order ordered.Turnstile
-
-	var readLock sync.Mutex
-	var chunks int
-	var readErr error
-	read := func(c *chunk) (turn int, err error) {
-		readLock.Lock()
-		defer readLock.Unlock()
-		if readErr == nil {
-			readErr = ctx.Err()
-		}
-		if readErr == nil {
-			readErr = p.read(c)
-		}
-		chunks++
-		return chunks - 1, readErr
-	}
-	for worker := range workers {
-		group.Go(func() error {
-			for c := new(chunk); ; {
-				*c = chunk{text: c.text[:0], out: c.out[:0], pgn: c.pgn[:0], log: c.log[:0]}
-				turn, err := read(c)
-				if errors.Is(err, io.EOF) {
-					return nil
-				}
-				if err == nil {
-					err = p.work(worker, c)
-				}
-				if err == nil && c.hasOutput() {
-					if err = order.Wait(ctx, turn); err == nil {
-						err = p.emit(c)
-					}
-				}
-				if err != nil {
-					return err
-				}
-				order.Pass(turn)
+	spare := sync.Pool{New: func() any { return new(chunk) }}
+	return ordered.Pool[*chunk]{
+		Workers: workers,
+		Next: func() (*chunk, error) {
+			c := spare.Get().(*chunk)
+			*c = chunk{text: c.text[:0], out: c.out[:0], pgn: c.pgn[:0], log: c.log[:0]}
+			return c, p.read(c)
+		},
+		Work: func(_ context.Context, worker int, c *chunk) error { return p.work(worker, c) },
+		Emit: func(c *chunk) error {
+			defer spare.Put(c)
+			if !c.hasOutput() {
+				return nil
 			}
-		})
-	}
-	return group.Wait()
+			return p.emit(c)
+		},
+	}.Run(ctx)
 }

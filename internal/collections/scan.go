@@ -126,7 +126,8 @@ func cutBetweenGames(text []byte) int {
 		end = start
 	}
 	s := scanner{found: func(*rawGame) {}}
-	if s.scan(text); len(s.game.tags) > 0 {
+	s.scan(text)
+	if len(s.game.tags) > 0 {
 		return s.game.offset
 	}
 	return len(text)

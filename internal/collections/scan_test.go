@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
 )
 
 // In these tables | is a line end, and a game is shown without its prefix and
@@ -101,7 +103,7 @@ func FuzzConvert(f *testing.F) {
 
 		var pgn []byte
 		for line := range eachLine(want) {
-			pgn = AppendPGN(pgn, line)
+			pgn = pgntext.AppendUnfolded(pgn, line)
 		}
 		if !bytes.Contains(want, []byte(bom)) { // after a space it is text, until it starts a line
 			check(t, "back again", string(toLines(pgn)), string(want))

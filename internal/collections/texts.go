@@ -1,17 +1,16 @@
 package collections
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
 
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 const (
@@ -25,8 +24,7 @@ type texts struct {
 	Input
 	stopStdin   func()
 	sources     []input.Source
-	early       map[int]*openText // pipes that were opened before their turn
-	total, done int64             // bytes in all files, and in the finished ones
+	total, done int64 // bytes in all files, and in the finished ones
 
 	index  int // of the file being read
 	file   *openText
@@ -36,20 +34,8 @@ type texts struct {
 }
 
 type openText struct {
-	*bufio.Reader
+	io.Reader
 	raw *input.Reader
-}
-
-func (t *texts) openSource(i int) (*openText, error) {
-	if file := t.early[i]; file != nil {
-		delete(t.early, i)
-		return file, nil
-	}
-	raw, err := t.sources[i].Open()
-	if err != nil {
-		return nil, err
-	}
-	return &openText{bufio.NewReader(raw), raw}, nil
 }
 
 func (t *texts) close() {
@@ -59,32 +45,12 @@ func (t *texts) close() {
 	if t.file != nil {
 		t.file.raw.Close()
 	}
-	for _, file := range t.early {
-		file.raw.Close()
-	}
 }
 
-// writeBOM writes a byte order mark if every file starts with one. It must be
-// called before any chunk is read.
+// writeBOM writes a byte order mark if every file starts with one.
 func (t *texts) writeBOM(w io.Writer) error {
-	t.early = map[int]*openText{}
-	for i, source := range t.sources {
-		file, err := t.openSource(i)
-		if err != nil {
-			return err
-		}
-		head, err := file.Peek(len(bom))
-		if source.Size == 0 { // a pipe cannot be opened again
-			t.early[i] = file
-		} else {
-			file.raw.Close()
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if string(head) != bom {
-			return nil
-		}
+	if slices.ContainsFunc(t.sources, func(s input.Source) bool { return s.BOM == 0 }) {
+		return nil
 	}
 	_, err := io.WriteString(w, bom)
 	return err
@@ -102,11 +68,11 @@ func (t *texts) read(ctx context.Context, c *chunk, cut cutter) error {
 		if t.index == len(t.sources) {
 			return io.EOF
 		}
-		file, err := t.openSource(t.index)
+		raw, err := t.sources[t.index].Open()
 		if err != nil {
 			return err
 		}
-		t.file, t.line = file, 1
+		t.file, t.line = &openText{text.NewReader(raw), raw}, 1
 	}
 	c.file, c.line, c.offset = t.sources[t.index].Name(), t.line, t.offset
 	c.text = append(c.text[:0], t.carry...)
@@ -119,7 +85,8 @@ func (t *texts) read(ctx context.Context, c *chunk, cut cutter) error {
 		if c.text, atEOF, err = readMore(t.file, c.text, t.chunkSize); err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
-		if end = len(c.text); !atEOF {
+		end = len(c.text)
+		if !atEOF {
 			end = cut(c.text[:bytes.LastIndexByte(c.text, '\n')+1])
 		}
 	}
@@ -144,8 +111,10 @@ func readMore(r io.Reader, text []byte, size int) (_ []byte, atEOF bool, err err
 	text = slices.Grow(text, size+1)
 	n, err := io.ReadFull(r, text[had:had+size])
 	text = text[:had+n]
-	if atEOF = err == io.EOF || err == io.ErrUnexpectedEOF; atEOF {
-		if err = nil; len(text) > 0 && text[len(text)-1] != '\n' {
+	atEOF = err == io.EOF || err == io.ErrUnexpectedEOF
+	if atEOF {
+		err = nil
+		if len(text) > 0 && text[len(text)-1] != '\n' {
 			text = append(text, '\n')
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/model"
@@ -141,8 +143,8 @@ func gamesAmong(inputs []string) []string {
 		return []string{input.Stdin}
 	}
 	return slices.DeleteFunc(slices.Clone(inputs), func(path string) bool {
-		sources, _ := input.List([]string{path}, nil, nil)
-		return !slices.ContainsFunc(sources, func(s input.Source) bool { return s.Kind != input.Positions && s.Kind != input.Dataset })
+		sources, _ := feed.List([]string{path}, nil, nil)
+		return !slices.ContainsFunc(sources, func(s input.Source) bool { return s.Holds != formats.Positions && s.Holds != formats.Dataset })
 	})
 }
 

@@ -5,7 +5,4 @@
 // once, in a variable of its own, so a mismatch stops every test at its start.
 package unexported
 
-var (
-	// NewParser is pgn's newParser.
-	NewParser any
-)
+var ()

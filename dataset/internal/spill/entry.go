@@ -8,7 +8,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -98,7 +98,7 @@ func AppendLoose(dst []byte, input int, gameID int64, m *Mark) []byte {
 }
 
 // AppendRecord appends the entry of a record of a list of positions.
-func AppendRecord(dst []byte, input int, file string, r *positions.Record) []byte {
+func AppendRecord(dst []byte, input int, file string, r *formats.Record) []byte {
 	g := dataset.Game{ID: recordID(r), Source: dataset.SourceList, File: file}
 	g.Start, g.Result, g.Line, g.Offset = r.Position, r.Result, r.Line, r.Offset
 	m, chess960 := MarkOf(&g.Game, 0), r.Position.Chess960()

@@ -15,7 +15,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/table"
-	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -55,7 +55,7 @@ func GameID(g *pgn.Game) int64 {
 	return int64(hash >> 1)
 }
 
-func recordID(r *positions.Record) int64 {
+func recordID(r *formats.Record) int64 {
 	value := -1
 	if !math.IsNaN(float64(r.Value)) {
 		value = int(math.Float32bits(r.Value))

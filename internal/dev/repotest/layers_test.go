@@ -6,27 +6,38 @@ import (
 	"testing"
 )
 
-// layers is the table of docs/architecture.md, top first. A folder stands for
-// all under it, and the first match counts.
-var layers = [][]string{
-	{"cmd", "bench", "internal/dev/release", "internal/dev/repotest", "internal/dev/gensample", "internal/dev/fixture", "internal/dev/ucitest"},
-	{"internal/cli"},
-	{"internal/pages/report", "internal/pages/diagram"},
-	{"internal/loop"},
-	{"engine", "internal/engine"},
-	{"train"},
-	{"model", "internal/network", "internal/engine/nnue"},
-	{"dataset", "internal/audit", "internal/formats/feed"},
-	{"encode"},
-	{"pgn", "internal/formats/pgntext", "internal/collections", "internal/formats/positions"},
-	{"board"},
-	{"internal"},
+// layers is the table of docs/architecture.md, top first. Every package is named,
+// so a new one has to be given its place.
+var layers = []string{
+	"cmd/{chessmill,build-dataset,train} bench internal/dev/{release,repotest,gensample,fixture,ucitest}",
+	"internal/cli",
+	"internal/loop internal/loop/sample",
+	"internal/pages/{report,diagram}",
+	"engine/{mine,uci,search,book} internal/engine/{mine,searcher,option,server,match,play,ending,nnue}",
+	"train train/internal/{backend,loader,native,graph}",
+	"model internal/network/{features,param}",
+	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/audit internal/collections",
+	"internal/formats/feed dataset/filter",
+	"encode internal/formats internal/formats/{pgnfile,positions}",
+	"pgn internal/formats/pgntext",
+	"board",
+	"internal/kernel internal/formats/safetensors internal/unexported",
+	"internal/sys/{atomicfile,dirlock,extsort,input,logfile,ordered,stage,text} internal/dev/testenv",
+}
+
+// expand reads a layer as a shell would.
+func expand(layer string) (paths []string) {
+	for word := range strings.FieldsSeq(layer) {
+		folder, names, _ := strings.Cut(strings.TrimSuffix(word, "}"), "{")
+		for name := range strings.SplitSeq(names, ",") {
+			paths = append(paths, folder+name)
+		}
+	}
+	return paths
 }
 
 func layerOf(path string) int {
-	return slices.IndexFunc(layers, func(folders []string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(path+"/", folder+"/") })
-	})
+	return slices.IndexFunc(layers, func(layer string) bool { return slices.Contains(expand(layer), path) })
 }
 
 func TestImportsRunDownTheLayers(t *testing.T) {

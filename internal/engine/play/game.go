@@ -16,6 +16,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/engine/ending"
+	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -64,7 +65,7 @@ type table struct {
 func Run(ctx context.Context, opts Options) (*pgn.Game, ending.Reason, error) {
 	t := &table{
 		Options: opts, game: &pgn.Game{Start: opts.Start}, position: opts.Start,
-		seen: []uint64{opts.Start.Hash()}, input: bufio.NewReader(opts.Input),
+		seen: []uint64{opts.Start.Hash()}, input: bufio.NewReader(text.NewReader(opts.Input)),
 	}
 	seed := "None"
 	if t.Seed != nil {

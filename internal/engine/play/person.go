@@ -61,7 +61,7 @@ var uciShape = regexp.MustCompile(`^([a-h][1-8])([a-h][1-8])([nbrq]?)$`)
 
 // parseMove reads "e2 e4", "e7 e8 n", UCI or SAN, or "resign".
 func parseMove(p *board.Position, line string) (board.Move, error) {
-	line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+	line = strings.TrimSpace(line)
 	switch words := strings.Fields(strings.ToLower(line)); {
 	case len(words) == 2:
 		return moveBetween(p, words[0], words[1], "")

@@ -107,7 +107,7 @@ func options(t *testing.T, fen, input string) Options {
 	return Options{
 		Start: position(t, fen), Person: [2]bool{input != "", input != ""}, MaxPlies: -1,
 		Engine: Minimax(Moves), Depth: 2, ResignBelow: -50,
-		Input: strings.NewReader(strings.ReplaceAll(input, ",", "\r\n")), Prompts: io.Discard, Screen: io.Discard,
+		Input: strings.NewReader("\ufeff" + strings.ReplaceAll(input, ",", "\r\n")), Prompts: io.Discard, Screen: io.Discard,
 	}
 }
 
@@ -197,7 +197,7 @@ func TestCancellationEndsThinkingAndWaiting(t *testing.T) {
 const typingFEN = "4k3/1P6/8/8/8/8/4P3/4K1NR w K - 0 1"
 
 var typed = map[string]string{
-	"E2 \t e4": "e2e4", "\ufeffe2E4\r\n": "e2e4", "e4": "e2e4", "nf3": "g1f3", "Nf3+": "g1f3",
+	"E2 \t e4": "e2e4", "e2E4\r\n": "e2e4", "e4": "e2e4", "nf3": "g1f3", "Nf3+": "g1f3",
 	"b7 b8": "b7b8q", "b7b8": "b7b8q", "b7 b8 N": "b7b8n", "b7b8r": "b7b8r", "b8=B": "b7b8b",
 	"": "0 words", "a b c d": "4 words", "e2 e9": "not a square", "e8 e7": "no piece on e8", "e2 e5": "illegal",
 	"e2 e4 q": "third word", "b7 b8 k": "third word", "e2": "illegal", "hello": "not a move",

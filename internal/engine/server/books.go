@@ -25,7 +25,7 @@ type bookSlot struct {
 
 func (b *bookSlot) options(number int, notify func(string)) []declaredOption {
 	return []declaredOption{
-		text(fmt.Sprintf("CTG/BIN Book %d File", number), "", func(value string) error {
+		stringOption(fmt.Sprintf("CTG/BIN Book %d File", number), "", func(value string) error {
 			b.close()
 			if value == "" {
 				return nil

@@ -30,7 +30,7 @@ func (e *Engine) declareOptions(notify func(string)) {
 		spin("Threads", 1, 1, 256, func(n int) { e.searchOptions.Threads, e.search = n, nil }),
 		spin("MultiPV", 1, 1, 256, func(n int) { e.multiPV = n }),
 		spin("Move Overhead", 30, 0, 5000, func(n int) { e.moveOverhead = time.Duration(n) * time.Millisecond }),
-		text("EvalFile", e.options.EvalFile, e.setEvalFile),
+		stringOption("EvalFile", e.options.EvalFile, e.setEvalFile),
 		// A GUI ponders only with an engine that lists this. It changes nothing here.
 		check("Ponder", false, func(bool) {}),
 		check("UCI_Chess960", false, func(on bool) { e.chess960 = on }),
@@ -114,7 +114,7 @@ func check(name string, initial bool, set func(bool)) declaredOption {
 	}}
 }
 
-func text(name, initial string, set func(string) error) declaredOption {
+func stringOption(name, initial string, set func(string) error) declaredOption {
 	return declaredOption{name, "string default " + cmp.Or(initial, emptyValue), initial, func(value string) error {
 		if strings.EqualFold(value, emptyValue) {
 			value = ""

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // maxLine holds a position with far more moves than a game can have.
@@ -26,7 +28,7 @@ type command struct {
 func readCommands(ctx context.Context, in io.Reader) <-chan command {
 	commands := make(chan command)
 	go func() {
-		for reader := bufio.NewReader(in); ; {
+		for reader := bufio.NewReader(text.NewReader(in)); ; {
 			c := readCommand(reader)
 			select {
 			case commands <- c:
@@ -55,7 +57,7 @@ func readCommand(reader *bufio.Reader) command {
 		case len(line) == 0:
 			return command{err: err}
 		default:
-			return command{line: strings.TrimSpace(strings.TrimPrefix(string(line), "\ufeff"))}
+			return command{line: strings.TrimSpace(string(line))}
 		}
 	}
 }

@@ -15,8 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/dataset/filter"
-	"github.com/chessmill/chessmill/internal/formats/positions"
-	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/ordered"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -25,7 +24,7 @@ import (
 type Options struct {
 	Threads int            // 0 means every core
 	Filter  *filter.Filter // its game filters are applied; those for positions are the caller's
-	Scores  positions.Options
+	Scores  formats.Options
 	Strict  bool // the first fault ends the run, as its error
 	Hash    bool // fill in Summary.SHA256
 
@@ -41,7 +40,7 @@ type Options struct {
 // must copy what they keep. Input that it has no function for is an error.
 type Worker struct {
 	Game   func(piece int, g *pgn.Game) error
-	Record func(piece int, r *positions.Record) error
+	Record func(piece int, r *formats.Record) error
 	// InOrder, if set, is called after each chunk, once it has been called for
 	// all earlier chunks. It is the place to write what Game has prepared.
 	InOrder func() error
@@ -113,15 +112,15 @@ type run struct {
 	order  ordered.Turnstile
 
 	mu     sync.Mutex
-	read   []int64           // by piece
-	checks []positions.Check // by piece
+	read   []int64         // by piece
+	checks []formats.Check // by piece
 }
 
 func newRun(pieces []Piece, opts Options) *run {
 	if opts.Filter == nil {
 		opts.Filter = new(filter.Filter)
 	}
-	r := &run{Options: opts, pieces: pieces, read: make([]int64, len(pieces)), checks: make([]positions.Check, len(pieces))}
+	r := &run{Options: opts, pieces: pieces, read: make([]int64, len(pieces)), checks: make([]formats.Check, len(pieces))}
 	r.supply.start(pieces, &r.Options)
 	r.limit.most, r.limit.piece = opts.Filter.Options().MaxGames, len(pieces)
 	return r
@@ -130,11 +129,11 @@ func newRun(pieces []Piece, opts Options) *run {
 func (r *run) checkKinds(w Worker) error {
 	for _, p := range r.pieces {
 		switch {
-		case p.Kind == input.Dataset:
+		case p.Holds == formats.Dataset:
 			return fmt.Errorf("%s is a dataset, which this command cannot take as input", p.Name())
-		case p.Kind == input.Positions && w.Record == nil:
+		case p.Holds == formats.Positions && w.Record == nil:
 			return fmt.Errorf("%s holds positions, not games; build-dataset reads those", p.Name())
-		case p.Kind != input.Positions && w.Game == nil:
+		case p.Holds != formats.Positions && w.Game == nil:
 			return fmt.Errorf("%s is not a list of positions", p.Name())
 		}
 	}
@@ -152,11 +151,11 @@ func (r *run) conclude(threads []*thread) (Summary, error) {
 		}
 	}
 	for i, p := range r.pieces {
-		if p.Kind == input.Unknown && p.End == 0 && r.read[i] == 0 && i < r.limit.piece {
+		if p.Format == "" && p.End == 0 && r.read[i] == 0 && i < r.limit.piece {
 			return Summary{}, fmt.Errorf("%s holds no games or positions; expected PGN, .lpgn, FEN, EPD or CSV", p.Name())
 		}
-		if format := r.supply.formats[i]; format != nil && r.Warn != nil {
-			for _, warning := range r.checks[i].Warnings(format) {
+		if conventions := r.supply.conventions[i]; conventions != nil && r.Warn != nil {
+			for _, warning := range r.checks[i].Warnings(*conventions) {
 				r.Warn(p.Name() + ": " + warning)
 			}
 		}

@@ -19,7 +19,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
-	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -52,7 +52,7 @@ func onDisk(t *testing.T, texts ...[]byte) []Piece {
 			t.Fatal(err)
 		}
 	}
-	return Whole(must(input.List(paths, nil, nil)))
+	return Whole(must(List(paths, nil, nil)))
 }
 
 type reading struct {
@@ -115,7 +115,7 @@ func TestRangesGiveTheWhole(t *testing.T) {
 		cases = append(cases, must(os.ReadFile(path))...)
 	}
 	giant := slices.Concat(cases, []byte("\n[Event \"A\"]\n{"), make([]byte, input.MaxRecord+1<<16), []byte("\n"), cases)
-	for _, whole := range onDisk(t, cases, giant, []byte(strings.Repeat("2021 A@H[White \"A\"]@M1. e4\n", 2000))) {
+	for _, whole := range onDisk(t, cases, giant, append([]byte("\ufeff"), cases...), []byte(strings.Repeat("2021 A@H[White \"A\"]@M1. e4\n", 2000))) {
 		want := must(readAll([]Piece{whole}, Options{}))
 		for _, size := range []int64{100, 5000} {
 			pieces, sum, err := Split(t.Context(), whole.Source, size)
@@ -160,7 +160,7 @@ func TestOverlongLineCostsOneRecord(t *testing.T) {
 	pieces := onDisk(t, []byte("fen,eval\n"+row+strings.Repeat("x", input.MaxRecord+1<<16)+"\n"+row))
 	var lines []int64
 	summary := must(Run(t.Context(), pieces, Options{Threads: 1}, func() Worker {
-		return Worker{Record: func(_ int, r *positions.Record) error {
+		return Worker{Record: func(_ int, r *formats.Record) error {
 			if r.Eval == 500 {
 				lines = append(lines, r.Line)
 			}
@@ -188,7 +188,7 @@ func TestRealPositionLists(t *testing.T) {
 		var mu sync.Mutex
 		var got counts
 		one := map[bool]int{true: 1}
-		take := func(_ int, r *positions.Record) error {
+		take := func(_ int, r *formats.Record) error {
 			mu.Lock()
 			defer mu.Unlock()
 			got = counts{
@@ -197,7 +197,7 @@ func TestRealPositionLists(t *testing.T) {
 			}
 			return nil
 		}
-		pieces := Whole(must(input.List([]string{testenv.Shared(t, "data", "labels", name)}, nil, nil)))
+		pieces := Whole(must(List([]string{testenv.Shared(t, "data", "labels", name)}, nil, nil)))
 		opts := Options{Strict: true, Warn: func(text string) { t.Error(text) }}
 		if _, err := Run(t.Context(), pieces, opts, func() Worker { return Worker{Record: take} }); err != nil || got != want {
 			t.Errorf("%s: got %+v, %v, want %+v", name, got, err, want)

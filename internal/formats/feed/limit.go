@@ -24,7 +24,8 @@ func (l *limit) claim(ctx context.Context, j job, games int64) (int64, error) {
 	}
 	defer l.order.Pass(j.ticket)
 	wanted := int64(l.most) - l.taken
-	if l.taken += games; wanted > 0 && games >= wanted {
+	l.taken += games
+	if wanted > 0 && games >= wanted {
 		l.piece = j.piece
 		l.reached.Store(true)
 	}

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
-	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
@@ -29,38 +27,38 @@ func Whole(sources []input.Source) []Piece {
 	return pieces
 }
 
-// Split reads a file once, without parsing it, for its SHA-256 and for pieces of
+// CanSplit reports whether Split would cut a source.
+func CanSplit(source input.Source) bool { return source.Plain && formatOf(&source).Divisible }
+
+// Split reads a file once, without decoding it, for its SHA-256 and for pieces of
 // about the given size. Together they give exactly the games and faults of the
-// whole, with the same lines and offsets. Only plain files of games can be cut;
-// anything else is one piece.
+// whole, with the same lines and offsets.
 func Split(ctx context.Context, source input.Source, size int64) (pieces []Piece, sha256 string, err error) {
-	r, err := source.OpenHashed()
+	whole, err := source.OpenHashed()
 	if err != nil {
 		return nil, "", err
 	}
-	defer r.Close()
-	cutter := input.Cutter{R: r, Syntax: syntaxOf(source.Kind), Size: int(max(1, min(size, input.ChunkSize)))}
-	canCut := source.Plain && source.Kind != input.Positions
+	defer whole.Close()
+	stream := formats.Stream{Reader: whole, Source: source, ChunkSize: int(max(1, min(size, input.ChunkSize)))}
+	reader, err := formatOf(&source).Open(stream, formats.Options{})
+	if err != nil {
+		return nil, "", err
+	}
 	pieces = []Piece{{Source: source}}
-	for chunk := new(input.Chunk); ctx.Err() == nil; {
-		if err := cutter.Next(chunk); errors.Is(err, io.EOF) {
-			return pieces, r.SHA256(), nil
+	for chunk, canSplit := new(input.Chunk), CanSplit(source); ctx.Err() == nil; {
+		if err := reader.Next(chunk); errors.Is(err, io.EOF) {
+			return pieces, whole.SHA256(), nil
 		} else if err != nil {
 			return nil, "", err
 		}
-		if last := &pieces[len(pieces)-1]; canCut && chunk.Offset > last.Start && cutter.Offset-last.Start > size {
+		last := &pieces[len(pieces)-1]
+		full := chunk.TooLong || chunk.Offset+int64(len(chunk.Data))-last.Start > size
+		if canSplit && full && chunk.Offset > max(last.Start, source.BOM) {
 			last.End = chunk.Offset
 			pieces = append(pieces, Piece{source, chunk.Offset, source.Size, chunk.Line - 1})
 		}
 	}
 	return nil, "", ctx.Err()
-}
-
-func syntaxOf(kind input.Kind) input.Syntax {
-	if kind == input.Positions {
-		return positions.Syntax
-	}
-	return pgntext.Syntax(kind)
 }
 
 // Bytes is what reading the piece adds to the progress.
@@ -73,36 +71,30 @@ func (p *Piece) Bytes() int64 {
 
 // An openPiece is a piece that is being cut.
 type openPiece struct {
-	input.Cutter
-	io.Closer
-	whole *input.Reader // nil for a range
+	formats.Reader
+	bytes *input.Reader
 }
 
-func (p *Piece) open(hashed bool) (*openPiece, error) {
-	cutter := input.Cutter{Kind: p.Kind, Syntax: syntaxOf(p.Kind), Offset: p.Start, Lines: p.Lines}
-	if p.End > 0 {
-		file, err := os.Open(p.Path)
-		if err != nil {
-			return nil, err
-		}
-		cutter.R, cutter.More = io.NewSectionReader(file, p.Start, p.Bytes()), p.End < p.Size
-		return &openPiece{cutter, file, nil}, nil
-	}
-	open := p.Open
-	if hashed {
-		open = p.OpenHashed
-	}
-	r, err := open()
+func (p *Piece) open(opts *Options) (*openPiece, error) {
+	bytes, err := p.openBytes(opts.Hash)
 	if err != nil {
 		return nil, err
 	}
-	cutter.R = r
-	return &openPiece{cutter, r, r}, nil
+	stream := formats.Stream{Reader: bytes, Source: p.Source, Offset: p.Start, Lines: p.Lines, More: p.End > 0 && p.End < p.Size}
+	reader, err := formatOf(&p.Source).Open(stream, opts.Scores)
+	if err != nil {
+		bytes.Close()
+		return nil, err
+	}
+	return &openPiece{reader, bytes}, nil
 }
 
-func (o *openPiece) bytesRead(p *Piece) int64 {
-	if o.whole != nil {
-		return o.whole.RawBytes()
+func (p *Piece) openBytes(hashed bool) (*input.Reader, error) {
+	switch {
+	case p.End > 0:
+		return p.OpenRange(p.Start, p.End)
+	case hashed:
+		return p.OpenHashed()
 	}
-	return o.Offset - p.Start
+	return p.Open()
 }

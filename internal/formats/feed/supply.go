@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
@@ -20,19 +20,19 @@ type supply struct {
 
 	done, total int64 // bytes of the finished pieces, and of all
 	hashes      []string
-	formats     []*positions.Format
+	conventions []*formats.Options // of the pieces whose labels are a matter of convention
 }
 
 // A job is one chunk's place in the input, or the error that stands there.
 type job struct {
 	ticket, piece int
-	format        *positions.Format // nil for games
+	reader        formats.Reader
 	err           error
 }
 
 func (s *supply) start(pieces []Piece, opts *Options) {
 	s.pieces, s.opts = pieces, opts
-	s.hashes, s.formats = make([]string, len(pieces)), make([]*positions.Format, len(pieces))
+	s.hashes, s.conventions = make([]string, len(pieces)), make([]*formats.Options, len(pieces))
 	for _, p := range pieces {
 		if p.IsPipe() {
 			s.total = 0
@@ -52,9 +52,12 @@ func (s *supply) next(chunk *input.Chunk) (job, bool) {
 			s.finishPiece()
 			continue
 		}
-		j := job{s.tickets, s.piece, s.formats[s.piece], err}
-		if s.tickets++; err != nil {
+		j := job{ticket: s.tickets, piece: s.piece, err: err}
+		s.tickets++
+		if err != nil {
 			s.piece = len(s.pieces)
+		} else {
+			j.reader = s.open.Reader
 		}
 		return j, true
 	}
@@ -64,27 +67,28 @@ func (s *supply) next(chunk *input.Chunk) (job, bool) {
 func (s *supply) cut(chunk *input.Chunk) (err error) {
 	p := &s.pieces[s.piece]
 	if s.open == nil {
-		if s.open, err = p.open(s.opts.Hash); err != nil {
+		if s.open, err = p.open(s.opts); err != nil {
 			return err
 		}
 	}
 	if err := s.open.Next(chunk); err != nil {
 		return err
 	}
-	if p.Kind == input.Positions && s.formats[s.piece] == nil {
-		s.detectFormat(p, chunk)
+	if labelled, ok := s.open.Reader.(formats.Labelled); ok && s.conventions[s.piece] == nil {
+		s.announce(p, labelled)
 	}
 	if s.opts.Progress != nil {
-		s.opts.Progress("reading (bytes)", s.done+s.open.bytesRead(p), s.total)
+		s.opts.Progress("reading (bytes)", s.done+s.open.bytes.RawBytes(), s.total)
 	}
 	return nil
 }
 
-func (s *supply) detectFormat(p *Piece, chunk *input.Chunk) {
-	format := positions.Detect(chunk, s.opts.Scores)
-	s.formats[s.piece] = format
+// announce tells the user how a piece is read.
+func (s *supply) announce(p *Piece, labelled formats.Labelled) {
+	conventions, words := labelled.Conventions()
+	s.conventions[s.piece] = &conventions
 	if s.opts.Note != nil {
-		s.opts.Note(p.Name() + ": " + format.Describe())
+		s.opts.Note(p.Name() + ": " + words)
 	}
 	if s.opts.Warn != nil && s.opts.Filter.ChecksTags() {
 		s.opts.Warn(p.Name() + ": positions have no tags, so the filters on tags let them all through")
@@ -92,17 +96,17 @@ func (s *supply) detectFormat(p *Piece, chunk *input.Chunk) {
 }
 
 func (s *supply) finishPiece() {
-	if s.opts.Hash && s.open.whole != nil {
-		s.hashes[s.piece] = s.open.whole.SHA256()
+	if s.opts.Hash && s.pieces[s.piece].End == 0 {
+		s.hashes[s.piece] = s.open.bytes.SHA256()
 	}
-	s.done += s.open.bytesRead(&s.pieces[s.piece])
+	s.done += s.open.bytes.RawBytes()
 	s.close()
 	s.piece++
 }
 
 func (s *supply) close() {
 	if s.open != nil {
-		s.open.Close()
+		s.open.bytes.Close()
 		s.open = nil
 	}
 }

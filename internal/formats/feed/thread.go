@@ -2,28 +2,31 @@ package feed
 
 import (
 	"context"
-	"iter"
+	"errors"
+	"fmt"
 	"math"
 
-	"github.com/chessmill/chessmill/internal/formats/positions"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
-	"github.com/chessmill/chessmill/internal/unexported"
 	"github.com/chessmill/chessmill/pgn"
 )
 
-var newParser = unexported.NewParser.(func(keep func(*pgn.Game, [][]byte) bool) func(*input.Chunk) iter.Seq2[*pgn.Game, *pgn.Fault])
-
-// A thread reads one chunk after another, and owns all the memory for that.
+// A thread reads one chunk after another, and owns all the memory for that. It
+// is the formats.Sink of its decoder.
 type thread struct {
 	*run
-	worker Worker
-	parse  func(*input.Chunk) iter.Seq2[*pgn.Game, *pgn.Fault]
-	chunk  input.Chunk
+	worker   Worker
+	filtered bool // some filter looks at games
 
-	rehearsing bool // the chunk is only being counted
-	count      counts
-	faults     []*pgn.Fault
-	check      positions.Check
+	piece  int // that decode is for
+	decode formats.Decoder
+
+	chunk  input.Chunk
+	quota  int64 // how many may be kept of it
+	dryRun bool  // it is only being counted
+	count  counts
+	faults []*pgn.Fault
+	check  formats.Check
 
 	total   counts
 	skipped map[string]int64
@@ -31,29 +34,11 @@ type thread struct {
 
 type counts struct{ read, kept int64 }
 
-func newThread(r *run, worker Worker) *thread {
-	t := &thread{run: r, worker: worker, skipped: map[string]int64{}}
-	var keep func(*pgn.Game, [][]byte) bool
-	if sampled := r.Filter.Options().SampleGames > 0; sampled || r.Filter.ChecksTags() {
-		keep = func(g *pgn.Game, words [][]byte) bool {
-			reason := r.Filter.Game(g)
-			if reason == "" && sampled {
-				reason = r.Filter.Sample(sampleHash(g, words))
-			}
-			return t.passes(reason)
-		}
-	}
-	t.parse = newParser(keep)
-	return t
-}
+var errQuotaReached = errors.New("no more games are wanted")
 
-// passes counts a game as skipped if there is a reason to.
-func (t *thread) passes(reason string) bool {
-	if reason != "" && !t.rehearsing {
-		t.count.read++
-		t.skipped[reason]++
-	}
-	return reason == ""
+func newThread(r *run, worker Worker) *thread {
+	filtered := r.Filter.Options().SampleGames > 0 || r.Filter.ChecksTags()
+	return &thread{run: r, worker: worker, filtered: filtered, piece: -1, skipped: map[string]int64{}}
 }
 
 func (t *thread) work(ctx context.Context) error {
@@ -62,7 +47,7 @@ func (t *thread) work(ctx context.Context) error {
 		if !ok {
 			return nil
 		}
-		quota, err := t.quota(ctx, j)
+		quota, err := t.claimQuota(ctx, j)
 		if err == nil && quota > 0 {
 			err = t.readChunk(j, quota)
 		}
@@ -76,57 +61,100 @@ func (t *thread) work(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// quota is how many more games may be kept from the start of the chunk. To know
-// that, each chunk is counted first; so only a limit costs a second parse.
-func (t *thread) quota(ctx context.Context, j job) (int64, error) {
+// claimQuota returns how many more games may be kept from the start of the chunk.
+// To know that, each chunk is counted first; so only a limit costs a second parse.
+func (t *thread) claimQuota(ctx context.Context, j job) (int64, error) {
 	if t.limit.most == 0 {
 		return math.MaxInt64, nil
 	}
-	t.rehearsing = true
-	_ = t.readChunk(j, math.MaxInt64) // a job's error counts only if the limit is not reached before it
+	t.dryRun = true
+	_ = t.readChunk(j, math.MaxInt64) // an error counts only if the limit is not reached before it
 	sound := t.count.kept
-	t.rehearsing, t.count = false, counts{}
+	t.dryRun, t.count = false, counts{}
 	return t.limit.claim(ctx, j, sound)
 }
 
 func (t *thread) readChunk(j job, quota int64) error {
-	switch {
-	case j.err != nil:
+	if j.err != nil {
 		return j.err
-	case j.format == nil:
-		return each(t, j, quota, t.parse(&t.chunk), t.worker.Game, func(*pgn.Game) bool { return true })
 	}
-	return each(t, j, quota, j.format.Records(&t.chunk), t.worker.Record, t.keepRecord)
+	if t.piece != j.piece {
+		t.piece, t.decode = j.piece, j.reader.NewDecoder()
+	}
+	if t.chunk.TooLong {
+		record := map[bool]string{true: "game", false: "line"}[HoldsGames(t.pieces[t.piece].Source)]
+		detail := fmt.Sprintf("the %s has more than %d MiB of text", record, input.MaxRecord>>20)
+		t.Skip(&pgn.Fault{Line: t.chunk.Line, Reason: pgn.TooLong, Detail: detail})
+		return nil
+	}
+	t.quota = quota
+	if err := t.decode(&t.chunk, t); !errors.Is(err, errQuotaReached) {
+		return err
+	}
+	return nil
 }
 
-func (t *thread) keepRecord(r *positions.Record) bool {
-	if !t.rehearsing {
-		t.check.Add(r)
+func (t *thread) Wants(g *pgn.Game, moves [][]byte) bool {
+	if !t.filtered {
+		return true
 	}
-	return t.passes(t.Filter.Sample(r.Position.Hash()))
+	reason := t.Filter.Game(g)
+	if reason == "" && t.Filter.Options().SampleGames > 0 {
+		reason = t.Filter.Sample(sampleHash(g, moves))
+	}
+	if reason != "" {
+		t.countSkipped(reason)
+	}
+	return reason == ""
 }
 
-func each[T any](t *thread, j job, quota int64, items iter.Seq2[T, *pgn.Fault], take func(int, T) error, keep func(T) bool) error {
-	for item, fault := range items {
-		if fault != nil {
-			if t.passes(fault.Reason); !t.rehearsing {
-				fault.File = t.pieces[j.piece].Name()
-				t.faults = append(t.faults, fault)
-			}
-			continue
-		}
-		if !keep(item) {
-			continue
-		}
-		t.count.read++
-		if t.count.kept++; t.rehearsing {
-			continue
-		}
-		if err := take(j.piece, item); err != nil || t.count.kept == quota {
+func (t *thread) Game(g *pgn.Game) error {
+	if !t.dryRun {
+		if err := t.worker.Game(t.piece, g); err != nil {
 			return err
 		}
 	}
+	return t.countKept()
+}
+
+func (t *thread) Record(r *formats.Record) error {
+	if !t.dryRun {
+		t.check.Add(r)
+	}
+	if reason := t.Filter.Sample(r.Position.Hash()); reason != "" {
+		t.countSkipped(reason)
+		return nil
+	}
+	if !t.dryRun {
+		if err := t.worker.Record(t.piece, r); err != nil {
+			return err
+		}
+	}
+	return t.countKept()
+}
+
+func (t *thread) Skip(fault *pgn.Fault) {
+	t.countSkipped(fault.Reason)
+	if !t.dryRun {
+		fault.File = t.pieces[t.piece].Name()
+		t.faults = append(t.faults, fault)
+	}
+}
+
+func (t *thread) countKept() error {
+	t.count.read++
+	t.count.kept++
+	if t.count.kept == t.quota {
+		return errQuotaReached
+	}
 	return nil
+}
+
+func (t *thread) countSkipped(reason string) {
+	if !t.dryRun {
+		t.count.read++
+		t.skipped[reason]++
+	}
 }
 
 // report hands in a chunk. A thread waits for its turn only if it has something
@@ -137,7 +165,7 @@ func (t *thread) report(ctx context.Context, j job) error {
 	t.checks[j.piece].Merge(&t.check)
 	t.mu.Unlock()
 	t.total = counts{t.total.read + t.count.read, t.total.kept + t.count.kept}
-	t.count, t.check = counts{}, positions.Check{}
+	t.count, t.check = counts{}, formats.Check{}
 
 	if len(t.faults) > 0 || t.worker.InOrder != nil {
 		if err := t.order.Wait(ctx, j.ticket); err != nil {
@@ -162,7 +190,8 @@ func (t *thread) actInOrder() error {
 			}
 		}
 	}
-	if t.faults = nil; t.worker.InOrder != nil {
+	t.faults = nil
+	if t.worker.InOrder != nil {
 		return t.worker.InOrder()
 	}
 	return nil

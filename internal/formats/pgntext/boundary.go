@@ -47,10 +47,10 @@ func endsInResult(text []byte) bool {
 	return false
 }
 
-// Syntax returns the way to cut input of the given kind, such that reading the
+// Syntax returns the way to cut text of the given form, such that reading the
 // chunks one by one gives the same games as reading the whole.
-func Syntax(kind input.Kind) input.Syntax {
-	if kind == input.Lines {
+func Syntax(form string) input.Syntax {
+	if form == Lines {
 		return input.ByLine
 	}
 	return input.Syntax{Cut: cut, Resume: resume}
@@ -78,7 +78,8 @@ func cut(text []byte, full bool) int {
 // be part of a header. A game begins there whatever came before.
 func lastSafeBoundary(text []byte) int {
 	for i := len(text); ; {
-		if i = bytes.LastIndexByte(text[:i], '['); i <= 0 {
+		i = bytes.LastIndexByte(text[:i], '[')
+		if i <= 0 {
 			return 0
 		}
 		if text[i-1] != '\n' {
@@ -100,7 +101,8 @@ func lastSafeBoundary(text []byte) int {
 func lastGame(text []byte, limit int) (start, end int) {
 	var s Scanner
 	for s.Reset(text, true); s.Next() && s.Start < limit; {
-		if start, end = s.Start, 0; s.ended && s.at < limit {
+		start, end = s.Start, 0
+		if s.ended && s.at < limit {
 			end = s.at
 		}
 	}

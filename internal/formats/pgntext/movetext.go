@@ -85,7 +85,8 @@ func (s *Scanner) scanComment(mainLine bool) bool {
 		s.flag(OpenComment)
 		return false
 	}
-	if s.at = end + 1; mainLine {
+	s.at = end + 1
+	if mainLine {
 		s.addComment(start, end)
 	}
 	return true
@@ -109,7 +110,8 @@ func commentEnd(text []byte, start int) (end int, closed bool) {
 			end = i + brace
 		}
 		var found bool
-		if i, found = findBoundary(text, i, end); found {
+		i, found = findBoundary(text, i, end)
+		if found {
 			return i, false
 		}
 		if brace >= 0 {
@@ -140,7 +142,8 @@ func (s *Scanner) skipVariation() bool {
 		case c == ')':
 			depth--
 		}
-		if s.at++; depth == 0 {
+		s.at++
+		if depth == 0 {
 			return true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/board"
+	textutil "github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // The most that one game may have.
@@ -125,7 +126,10 @@ func (s *Scanner) skipLooseComment() {
 		}
 		if s.text[s.at] != '\n' {
 			s.at++
-		} else if s.at = skipBlanks(s.text, s.at); beginsTag(s.text[s.at:]) {
+			continue
+		}
+		s.at = skipBlanks(s.text, s.at)
+		if beginsTag(s.text[s.at:]) {
 			return
 		}
 	}
@@ -155,8 +159,8 @@ func skipBlanks(text []byte, i int) int {
 			i++
 		case rest[0] < 0x80:
 			return i
-		case bytes.HasPrefix(rest, []byte("\ufeff")):
-			i += 3
+		case bytes.HasPrefix(rest, []byte(textutil.BOM)):
+			i += len(textutil.BOM)
 		case bytes.HasPrefix(rest, []byte(noBreakSpace)):
 			i += len(noBreakSpace)
 		default:

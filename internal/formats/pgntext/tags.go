@@ -127,7 +127,8 @@ func cutQuoted(text []byte) (value []byte, size int) {
 	}
 	settled := false
 	for i := 1; ; i++ {
-		if i = nextStop(text, i); i == len(text) || text[i] == '\n' || settled && text[i] == '[' {
+		i = nextStop(text, i)
+		if i == len(text) || text[i] == '\n' || settled && text[i] == '[' {
 			return value, size
 		}
 		bracket := skipSpaces(text, i+1)

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/sys/input"
+	textutil "github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // longestWord is more than any move needs; the rest of a longer word is dropped.
@@ -21,10 +21,12 @@ func (s *Scanner) scanWord() {
 	s.spelled, size = appendWord(s.spelled, s.text[s.at:])
 	s.at += size
 	word := s.spelled[mark:]
-	if s.Result, s.ended = resultOf(word); s.ended {
+	s.Result, s.ended = resultOf(word)
+	if s.ended {
 		return
 	}
-	switch word = trimWord(word); {
+	word = trimWord(word)
+	switch {
 	case len(word) == 0:
 		s.spelled = s.spelled[:mark]
 	case len(s.Words) == MaxPlies:
@@ -61,8 +63,9 @@ func appendWord(dst, text []byte) (_ []byte, size int) {
 		case c < utf8.RuneSelf:
 			dst, size = append(dst, c), size+1
 		default:
-			r, n := input.DecodeRune(rest)
-			if size += n; unicode.IsSpace(r) || r == '…' || r == '\ufeff' || r == '\u200b' {
+			r, n := textutil.DecodeRune(rest)
+			size += n
+			if unicode.IsSpace(r) || r == '…' || r == '\ufeff' || r == '\u200b' {
 				return dst, size
 			}
 			dst = appendPlain(dst, r)
@@ -170,7 +173,8 @@ func beginsMoves(text []byte) (number int, ok bool) {
 			return number, moves > 0
 		}
 		line = line[size:]
-		switch word = trimWord(word); {
+		word = trimWord(word)
+		switch {
 		case len(word) == 0:
 		case moveShape.Match(word):
 			moves++

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/chessmill/chessmill/internal/formats"
 )
 
 // A role is what a column holds.
@@ -51,7 +53,7 @@ var (
 
 func plainName(name string) string { return notInName.ReplaceAllString(strings.ToLower(name), "") }
 
-func (f *Format) splitHeader(line string) []string {
+func (f *layout) splitHeader(line string) []string {
 	if f.separator == ' ' {
 		return strings.Fields(strings.TrimLeft(line, "#"))
 	}
@@ -73,7 +75,7 @@ func isHeader(names []string, fen int) bool {
 	return fenName.MatchString(plainName(names[fen])) && !strings.Contains(names[fen], " ")
 }
 
-func (f *Format) assignRoles(rows [][]string, fen int) {
+func (f *layout) assignRoles(rows [][]string, fen int) {
 	width := len(f.names)
 	for _, row := range rows {
 		width = max(width, len(row))
@@ -98,19 +100,19 @@ func (f *Format) assignRoles(rows [][]string, fen int) {
 		case role == resultColumn:
 			f.labels = append(f.labels, name+" is the result, $result")
 			if f.opts.ResultScale == "" && hasNegative(rows, i) {
-				f.opts.ResultScale = Signed
+				f.opts.ResultScale = formats.Signed
 			}
 		}
 	}
 }
 
-func (f *Format) assign(column int, r role) {
+func (f *layout) assign(column int, r role) {
 	if column < len(f.roles) && f.roles[column] == unusedColumn && !slices.Contains(f.roles, r) {
 		f.roles[column] = r
 	}
 }
 
-func (f *Format) assignByName(rows [][]string) {
+func (f *layout) assignByName(rows [][]string) {
 	for _, known := range columnNames {
 		for i, name := range f.names {
 			if known.name.MatchString(plainName(name)) {
@@ -121,7 +123,7 @@ func (f *Format) assignByName(rows [][]string) {
 }
 
 // confirm returns the role of a column whose name suggests the given one.
-func (f *Format) confirm(suggested role, rows [][]string, column int) role {
+func (f *layout) confirm(suggested role, rows [][]string, column int) role {
 	fits := true
 	switch suggested {
 	case labelColumn:
@@ -146,7 +148,7 @@ func (f *Format) confirm(suggested role, rows [][]string, column int) role {
 }
 
 // assignByValue takes the columns after the FEN or, if there are none, those before it.
-func (f *Format) assignByValue(rows [][]string, fen int) {
+func (f *layout) assignByValue(rows [][]string, fen int) {
 	if fen == 1 && mostly(rows, 2, uciMoves.MatchString) {
 		f.assign(2, solutionColumn)
 		f.assign(3, ratingColumn)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -62,8 +63,8 @@ func operations(text string) iter.Seq2[string, string] {
 	}
 }
 
-func (f *Format) findOperations(sample []string) {
-	f.opts.ScoreView = cmp.Or(f.opts.ScoreView, Mover)
+func (f *layout) findOperations(sample []string) {
+	f.opts.ScoreView = cmp.Or(f.opts.ScoreView, formats.Mover)
 	var scores, results bool
 	for _, line := range sample {
 		_, rest := cutFEN(line[fenStart.FindStringIndex(line)[0]:])

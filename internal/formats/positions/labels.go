@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -41,7 +42,7 @@ func parseNumber(text string) (float64, bool) {
 
 // mayPartThousands reports whether a number looks like "1,234", or like "1.234"
 // in a file with semicolons, as spreadsheets write where the comma is decimal.
-func (f *Format) mayPartThousands(text string) bool {
+func (f *layout) mayPartThousands(text string) bool {
 	mark := len(text) - len(",234")
 	return mark > 0 && (text[mark] == ',' || text[mark] == '.' && f.separator == ';') &&
 		strings.Trim(text[:mark], "+-0") != ""
@@ -77,12 +78,12 @@ func (r *reader) setScore(text string) *pgn.Fault {
 	if !ok {
 		return faultf(pgn.Unreadable, "%.30q is not a score", text)
 	}
-	if r.opts.ScoreUnit == Centipawns && r.mayPartThousands(text) {
+	if r.opts.ScoreUnit == formats.Centipawns && r.mayPartThousands(text) {
 		return faultf(pgn.Unreadable, "the score %.30q is ambiguous; save it without a thousands separator, or give --score-unit pawns", text)
 	}
 	if _, mate := r.record.Eval.MateMoves(); !mate { // a column for mates outranks this one
 		r.record.Eval = r.forWhite(s)
-		r.record.fraction = !s.mate && s.value != math.Round(s.value) && r.opts.ScoreUnit == Centipawns
+		r.record.Fractional = !s.mate && s.value != math.Round(s.value) && r.opts.ScoreUnit == formats.Centipawns
 	}
 	return nil
 }
@@ -102,7 +103,7 @@ func (r *reader) setMate(text string) *pgn.Fault {
 
 func (r *reader) forWhite(s score) board.Score {
 	turn := r.record.Position.Turn()
-	if r.opts.ScoreUnit == Pawns && !s.mate {
+	if r.opts.ScoreUnit == formats.Pawns && !s.mate {
 		s.value *= 100
 	}
 	size := int(math.Round(min(s.value, math.MaxInt16)))
@@ -116,7 +117,7 @@ func (r *reader) forWhite(s score) board.Score {
 	if s.negative {
 		value = -value
 	}
-	if r.opts.ScoreView == Mover {
+	if r.opts.ScoreView == formats.Mover {
 		return value.For(turn)
 	}
 	return value
@@ -144,15 +145,15 @@ func (r *reader) setResult(text string) *pgn.Fault {
 		return nil
 	}
 	n, ok := parseNumber(text)
-	if r.opts.ResultScale == Signed {
+	if r.opts.ResultScale == formats.Signed {
 		n = (n + 1) / 2
 	}
 	switch {
-	case ok && n == -1 && r.opts.ResultScale == Points:
+	case ok && n == -1 && r.opts.ResultScale == formats.Points:
 		return faultf(pgn.Unreadable, "the result is -1; if this file writes a draw as 0, give --result-scale signed")
 	case !ok || n < 0 || n > 1:
 		return faultf(pgn.Unreadable, "%.30q is not a result", text)
-	case r.opts.ResultView == Mover && r.record.Position.Turn() == board.Black:
+	case r.opts.ResultView == formats.Mover && r.record.Position.Turn() == board.Black:
 		n = 1 - n
 	}
 	r.record.Value = float32(n)
@@ -203,7 +204,8 @@ func (r *reader) setPuzzle(moves string) *pgn.Fault {
 		if m == board.NoMove {
 			return cmp.Or(fault, faultf(pgn.NullMove, "null move %s in a puzzle", text))
 		}
-		if position.Play(m); first {
+		position.Play(m)
+		if first {
 			r.record.Position, first = position, false
 		} else {
 			r.record.Solution = append(r.record.Solution, m)

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/pgn"
 )
 
 // In the tests' files, $w and $b stand for a FEN with White or Black to move,
@@ -18,7 +20,7 @@ var fens = strings.NewReplacer(
 	"$W", "4k3/8/8/8/8/8/8/R3K3 w Q -", "$B", "4k3/8/8/8/8/8/8/R3K3 b Q -",
 )
 
-func describe(r *Record) string {
+func describe(r *formats.Record) string {
 	text := fmt.Sprintf("%d", r.Position.Ply())
 	if r.Eval != board.NoScore {
 		text += " " + r.Eval.String()
@@ -38,20 +40,30 @@ func describe(r *Record) string {
 	return text
 }
 
-func read(text string, opts Options) (records string, format *Format, warnings []string) {
-	chunk := &input.Chunk{Text: []byte(fens.Replace(text)), Line: 1}
-	format = Detect(chunk, opts)
-	var check Check
-	var all []string
-	for r, fault := range format.Records(chunk) {
-		if fault != nil {
-			all = append(all, fmt.Sprintf("%s@%d", fault.Reason, fault.Line))
-			continue
-		}
-		check.Add(r)
-		all = append(all, describe(r))
-	}
-	return strings.Join(all, ", "), format, check.Warnings(format)
+// A transcript is a sink that describes what it gets.
+type transcript struct {
+	formats.Sink
+	all, places []string
+	check       formats.Check
+}
+
+func (t *transcript) Skip(f *pgn.Fault) {
+	t.all = append(t.all, fmt.Sprintf("%s@%d", f.Reason, f.Line))
+}
+
+func (t *transcript) Record(r *formats.Record) error {
+	t.check.Add(r)
+	t.places = append(t.places, fmt.Sprint(r.Line, r.Offset))
+	t.all = append(t.all, describe(r))
+	return nil
+}
+
+func read(text string, opts formats.Options) (records string, format *layout, warnings []string) {
+	chunk := &input.Chunk{Data: []byte(fens.Replace(text)), Line: 1}
+	format = detect(chunk, opts)
+	var t transcript
+	_ = (&reader{layout: format}).decode(chunk, &t)
+	return strings.Join(t.all, ", "), format, t.check.Warnings(format.opts)
 }
 
 var files = []struct{ name, text, want string }{
@@ -88,7 +100,7 @@ var files = []struct{ name, text, want string }{
 
 func TestFormats(t *testing.T) {
 	for _, c := range files {
-		if got, _, _ := read(c.text, Options{}); got != c.want {
+		if got, _, _ := read(c.text, formats.Options{}); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
 		}
 	}
@@ -97,18 +109,18 @@ func TestFormats(t *testing.T) {
 func TestOptionsAndDescription(t *testing.T) {
 	for _, c := range []struct {
 		text            string
-		opts            Options
+		opts            formats.Options
 		want, described string
 	}{
-		{"fen,eval\n$b,35", Options{}, "79 0.35", `column "eval" is read as centipawns for White`},
-		{"$b,0.35e1", Options{ScoreView: Mover, ScoreUnit: Pawns}, "79 -3.50", "column 2 is read as pawns for the side to move"},
-		{"$B ce 35;", Options{}, "1 -0.35", "ce is read as centipawns for the side to move"},
-		{"$B ce 35;", Options{ScoreView: White}, "1 0.35", "ce is read as centipawns for White"},
-		{"$b,1\n$b,0\n$b,1-0", Options{ResultView: Mover, ResultScale: Signed}, "79 0 0-1, 79 0.5 1/2-1/2, 79 1 1-0",
+		{"fen,eval\n$b,35", formats.Options{}, "79 0.35", `column "eval" is read as centipawns for White`},
+		{"$b,0.35e1", formats.Options{ScoreView: formats.Mover, ScoreUnit: formats.Pawns}, "79 -3.50", "column 2 is read as pawns for the side to move"},
+		{"$B ce 35;", formats.Options{}, "1 -0.35", "ce is read as centipawns for the side to move"},
+		{"$B ce 35;", formats.Options{ScoreView: formats.White}, "1 0.35", "ce is read as centipawns for White"},
+		{"$b,1\n$b,0\n$b,1-0", formats.Options{ResultView: formats.Mover, ResultScale: formats.Signed}, "79 0 0-1, 79 0.5 1/2-1/2, 79 1 1-0",
 			"column 2 is the result, 1, 0 or -1 for the side to move"},
 	} {
-		if got, format, _ := read(c.text, c.opts); got != c.want || format.Describe() != c.described {
-			t.Errorf("%q: got %s (%s), want %s (%s)", c.text, got, format.Describe(), c.want, c.described)
+		if got, format, _ := read(c.text, c.opts); got != c.want || format.describe() != c.described {
+			t.Errorf("%q: got %s (%s), want %s (%s)", c.text, got, format.describe(), c.want, c.described)
 		}
 	}
 }
@@ -122,7 +134,7 @@ func TestWarnings(t *testing.T) {
 		"$w,1\n$b,0\n":           "--result-view mover",
 		"$W ce 500\n$B ce 500\n": "--score-view white",
 	} {
-		_, _, warnings := read(strings.Repeat(rows, 10), Options{})
+		_, _, warnings := read(strings.Repeat(rows, 10), formats.Options{})
 		if got := strings.Join(warnings, "\n"); len(warnings) != min(len(want), 1) || !strings.Contains(got, want) {
 			t.Errorf("%q: got %q, want %q", rows, got, want)
 		}
@@ -135,22 +147,17 @@ func FuzzRecords(f *testing.F) {
 		f.Add([]byte(fens.Replace(c.text)))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		var format *Format
-		inChunks := func(size int) (all []string) {
-			cutter := input.Cutter{R: bytes.NewReader(text), Syntax: Syntax, Size: size}
+		var format *layout
+		inChunks := func(size int) []string {
+			var sink transcript
+			cutter := input.Cutter{R: bytes.NewReader(text), Syntax: syntax, Size: size}
 			for chunk := new(input.Chunk); cutter.Next(chunk) == nil; {
 				if format == nil {
-					format = Detect(chunk, Options{})
+					format = detect(chunk, formats.Options{})
 				}
-				for r, fault := range format.Records(chunk) {
-					if fault != nil {
-						all = append(all, fault.Error())
-					} else {
-						all = append(all, fmt.Sprint(r.Line, r.Offset, describe(r)))
-					}
-				}
+				_ = (&reader{layout: format}).decode(chunk, &sink)
 			}
-			return all
+			return slices.Concat(sink.all, sink.places)
 		}
 		if want, got := inChunks(len(text)+1), inChunks(5); !slices.Equal(got, want) {
 			t.Errorf("in chunks %q, as a whole %q", got, want)

@@ -12,7 +12,7 @@ const maxColumns = 10_000
 
 // split appends the cells of a row, unquoted and trimmed. Doubled quotes stay,
 // as no cell that is read can hold one.
-func (f *Format) split(cells []string, line string) []string {
+func (f *layout) split(cells []string, line string) []string {
 	trim := func(cell string) string {
 		return strings.TrimFunc(cell, func(r rune) bool { return isBlank(r) || strings.ContainsRune(`"'[];`, r) })
 	}
@@ -20,7 +20,8 @@ func (f *Format) split(cells []string, line string) []string {
 		fen, rest := cutFEN(line)
 		cells = append(cells, fen)
 		for cell := range strings.FieldsSeq(rest) {
-			if cells = append(cells, trim(cell)); len(cells) > maxColumns {
+			cells = append(cells, trim(cell))
+			if len(cells) > maxColumns {
 				break
 			}
 		}

@@ -61,7 +61,8 @@ func Create(path string) (*File, error) {
 // Write adds to the file. Its errors name the final path.
 func (f *File) Write(data []byte) (int, error) {
 	n, err := f.File.Write(data)
-	if f.unsent += n; f.unsent >= writebackBytes && !f.inPlace {
+	f.unsent += n
+	if f.unsent >= writebackBytes && !f.inPlace {
 		f.unsent = 0
 		startWriteback(f.File)
 	}

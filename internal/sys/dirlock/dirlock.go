@@ -6,9 +6,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // Name is the file that exists in a folder while it is locked.
@@ -30,23 +36,51 @@ func Lock(dir string) (unlock func(), err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	held := true
-	return func() {
-		if !held {
-			return
-		}
-		held = false
+	return sync.OnceFunc(func() {
 		release()
 		if statErr != nil {
 			_ = os.Remove(dir)
 		}
-	}, nil
+	}), nil
+}
+
+// sharingViolation is how Windows refuses a file that an earlier release holds open as its lock.
+const sharingViolation = syscall.Errno(32)
+
+func lockFile(path string) (release func(), err error) {
+	lock := flock.New(path, flock.SetFlag(os.O_RDWR|os.O_CREATE), flock.SetPermissions(0o666))
+	release = func() {
+		err := os.Remove(path)
+		_ = lock.Unlock()
+		if err != nil {
+			_ = os.Remove(path) // Windows removes only what is closed
+		}
+	}
+	for {
+		locked, err := lock.TryLock()
+		_, cannotOpen := errors.AsType[*fs.PathError](err)
+		switch {
+		case err == nil && !locked, runtime.GOOS == "windows" && errors.Is(err, sharingViolation):
+			return nil, ErrBusy
+		case cannotOpen:
+			return nil, err
+		case err != nil:
+			return release, nil // a file system without locks must still be usable
+		}
+		// The last holder may have removed the file after we opened it.
+		held, _ := lock.Stat()
+		if current, err := os.Stat(path); err == nil && os.SameFile(held, current) {
+			return release, nil
+		}
+		_ = lock.Unlock()
+	}
 }
 
 // Wait is Lock for a caller that waits its turn.
 func Wait(ctx context.Context, dir string) (unlock func(), err error) {
 	for {
-		if unlock, err = Lock(dir); !errors.Is(err, ErrBusy) {
+		unlock, err := Lock(dir)
+		if !errors.Is(err, ErrBusy) {
 			return unlock, err
 		}
 		select {

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// MaxRecord is the most text that one game, or one line, may have.
+	// MaxRecord is the most bytes that one record may have.
 	MaxRecord = 16 << 20
 	// ChunkSize is large enough to make cutting cheap and small enough to stay
 	// in a core's cache.
@@ -17,15 +17,14 @@ const (
 	lookahead = 4 << 10 // enough to see that another record begins
 )
 
-// A Chunk is a run of whole records, games or lines, that can be read without
-// the text around it. Its lines end in LF or CRLF.
+// A Chunk is a run of whole records that can be read without those around it.
+// In text, its lines end in LF or CRLF.
 type Chunk struct {
-	Text       []byte
-	LineFormat bool  // the input is of the kind Lines
-	Offset     int64 // of Text in the input's text
-	Line       int64 // on which Text begins, from 1
-	More       bool  // the input does not end here
-	// TooLong stands for one record of more than MaxRecord bytes. Text is empty.
+	Data   []byte
+	Offset int64 // of Data in the input's text
+	Line   int64 // on which Data begins, from 1
+	More   bool  // the input does not end here
+	// TooLong stands for one record of more than MaxRecord bytes. Data is empty.
 	TooLong bool
 }
 
@@ -50,12 +49,11 @@ var ByLine = Syntax{
 	},
 }
 
-// A Cutter cuts a stream into chunks. It is the one serial stage of reading, so
+// A Cutter cuts text into chunks. It is the one serial stage of reading, so
 // it looks at as little of the text as it can.
 type Cutter struct {
 	R      io.Reader
 	Syntax Syntax
-	Kind   Kind
 	Size   int // of a chunk; 0 means ChunkSize
 	// Offset and Lines say how much text lies before R, and follow the cuts.
 	Offset, Lines int64
@@ -71,17 +69,18 @@ func (c *Cutter) Next(chunk *Chunk) error {
 	if size == 0 {
 		size = ChunkSize
 	}
-	text := chunk.Text[:0]
+	text := chunk.Data[:0]
 	if cap(text) > 4*ChunkSize {
 		text = nil // a giant record does not keep its buffer
 	}
 	text = append(text, c.rest...)
-	*chunk = Chunk{LineFormat: c.Kind == Lines, Offset: c.Offset, Line: c.Lines + 1, More: true}
+	*chunk = Chunk{Offset: c.Offset, Line: c.Lines + 1, More: true}
 
 	const most = MaxRecord + lookahead
 	for want := len(text) + size; ; want *= 2 {
 		var err error
-		if text, err = c.fill(text, min(want, most)); err != nil {
+		text, err = c.fill(text, min(want, most))
+		if err != nil {
 			return err
 		}
 		cut := len(text)
@@ -92,7 +91,7 @@ func (c *Cutter) Next(chunk *Chunk) error {
 		case len(text) == 0:
 			return io.EOF
 		case cut > 0:
-			chunk.Text, chunk.More = text[:cut], c.More || !c.done
+			chunk.Data, chunk.More = text[:cut], c.More || !c.done
 			c.advance(text, cut)
 			return nil
 		case len(text) >= most:
@@ -109,7 +108,8 @@ func (c *Cutter) fill(text []byte, length int) ([]byte, error) {
 	for len(text) < length && !c.done {
 		n, err := c.R.Read(text[len(text):length])
 		text = text[:len(text)+n]
-		if c.done = err == io.EOF; err != nil && !c.done {
+		c.done = err == io.EOF
+		if err != nil && !c.done {
 			return nil, err
 		}
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
 )
 
 const game = "[Event \"Café\"]\n\n1. e4 e5 *\n"
@@ -26,6 +25,20 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
+}
+
+// list finds what begins with a bracket, and folders that hold a file "unit".
+func list(args []string, stdin io.Reader, passedOver func(string)) ([]Source, error) {
+	return Finder{
+		Stdin: stdin, PassedOver: passedOver, Wanted: "games",
+		File: func(head Head) Kind {
+			return Kind{Format: map[bool]string{true: "tags"}[bytes.HasPrefix(head.Text, []byte("["))]}
+		},
+		Folder: func(dir string) Kind {
+			_, err := os.Stat(filepath.Join(dir, "unit"))
+			return Kind{Format: map[bool]string{true: "unit"}[err == nil]}
+		},
+	}.List(args)
 }
 
 func zstdOf(text string) []byte { return must(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil) }
@@ -58,7 +71,7 @@ func write(t *testing.T, dir, name string, data []byte) string {
 }
 
 func readAll(arg string, stdin []byte) (string, error) {
-	sources, err := List([]string{arg}, bytes.NewReader(stdin), nil)
+	sources, err := list([]string{arg}, bytes.NewReader(stdin), nil)
 	if err != nil {
 		return "", err
 	}
@@ -71,21 +84,16 @@ func readAll(arg string, stdin []byte) (string, error) {
 	return string(text), err
 }
 
-func TestEveryWrappingGivesTheText(t *testing.T) {
-	utf16 := func(order unicode.Endianness) string {
-		return must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(game))
-	}
+func TestEveryWrappingGivesTheContent(t *testing.T) {
 	skippable := []byte("\x50\x2a\x4d\x18\x02\x00\x00\x00ab")
 	for name, data := range map[string][]byte{
-		"plain":          []byte(game),
-		"zstd":           zstdOf(game),
-		"zstd frames":    slices.Concat(skippable, zstdOf(game[:9]), skippable, zstdOf(game[9:])),
-		"gzip members":   slices.Concat(gzipOf(game[:9]), gzipOf(game[9:])),
-		"bzip2":          must(os.ReadFile("testdata/game.pgn.bz2")),
-		"zip":            zipOf("a", game),
-		"gzip in zip":    zipOf("a", string(gzipOf(game))),
-		"UTF-16 LE":      []byte(utf16(unicode.LittleEndian)),
-		"UTF-16 in zstd": zstdOf(utf16(unicode.BigEndian)),
+		"plain":        []byte(game),
+		"zstd":         zstdOf(game),
+		"zstd frames":  slices.Concat(skippable, zstdOf(game[:9]), skippable, zstdOf(game[9:])),
+		"gzip members": slices.Concat(gzipOf(game[:9]), gzipOf(game[9:])),
+		"bzip2":        must(os.ReadFile("testdata/game.pgn.bz2")),
+		"zip":          zipOf("a", game),
+		"gzip in zip":  zipOf("a", string(gzipOf(game))),
 	} {
 		for _, arg := range []string{write(t, t.TempDir(), "misleading.txt", data), Stdin} {
 			if got, err := readAll(arg, data); got != game || err != nil {
@@ -129,24 +137,23 @@ func TestCutOffArchiveIsAnError(t *testing.T) {
 func TestListOrdersAndPassesOver(t *testing.T) {
 	dir := t.TempDir()
 	for name, data := range map[string][]byte{
-		"b/x.pgn":              []byte(game),
-		"b.pgn":                []byte(game),
-		"a.zip":                zipOf("z.pgn", game, "README", "hello", "__MACOSX/._z.pgn", game, "c.epd", "8/8/8/8/8/8/8/K1k5 w - -"),
-		".cache/y.pgn":         []byte(game),
-		"notes.txt":            []byte("hello"),
-		"old.xz":               []byte("\xfd7zXZ\x00"),
-		"shards/manifest.json": nil,
-		"shards/moves.txt":     nil,
+		"b/x.pgn":      []byte(game),
+		"b.pgn":        []byte(game),
+		"a.zip":        zipOf("z.pgn", game, "README", "hello", "__MACOSX/._z.pgn", game, "c.pgn", game),
+		".cache/y.pgn": []byte(game),
+		"notes.txt":    []byte("hello"),
+		"old.xz":       []byte("\xfd7zXZ\x00"),
+		"shards/unit":  nil,
 	} {
 		write(t, dir, name, data)
 	}
 	t.Chdir(dir)
 	var got, passed []string
-	sources := must(List([]string{"shards", "."}, nil, func(name string) { passed = append(passed, name) }))
+	sources := must(list([]string{"shards", "."}, nil, func(name string) { passed = append(passed, name) }))
 	for _, s := range sources {
-		got = append(got, filepath.ToSlash(s.Name())+" "+string(s.Kind))
+		got = append(got, filepath.ToSlash(s.Name())+" "+s.Format)
 	}
-	if want := []string{"shards dataset", "a.zip:c.epd positions", "a.zip:z.pgn pgn", "b.pgn pgn", "b/x.pgn pgn"}; !slices.Equal(got, want) {
+	if want := []string{"shards unit", "a.zip:c.pgn tags", "a.zip:z.pgn tags", "b.pgn tags", "b/x.pgn tags"}; !slices.Equal(got, want) {
 		t.Errorf("sources = %q, want %q", got, want)
 	}
 	if want := []string{"shards", "a.zip:README", "notes.txt", "old.xz"}; !slices.Equal(passed, want) {
@@ -164,7 +171,7 @@ func TestListErrors(t *testing.T) {
 		"only once":        {Stdin, Stdin},
 		"in the xz format": {write(t, t.TempDir(), "a", []byte("\xfd7zXZ\x00"))},
 	} {
-		if _, err := List(args, strings.NewReader(game), nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := list(args, strings.NewReader(game), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("List(%q) = %v, want %q", args, err, want)
 		}
 	}
@@ -172,7 +179,7 @@ func TestListErrors(t *testing.T) {
 
 func TestHashAndCountCoverTheRawBytes(t *testing.T) {
 	data := zstdOf(strings.Repeat(game, 10000))
-	r := must(must(List([]string{Stdin}, bytes.NewReader(data), nil))[0].OpenHashed())
+	r := must(must(list([]string{Stdin}, bytes.NewReader(data), nil))[0].OpenHashed())
 	defer r.Close()
 	must(io.Copy(io.Discard, r))
 	if sum := sha256.Sum256(data); r.SHA256() != hex.EncodeToString(sum[:]) || r.RawBytes() != int64(len(data)) {
@@ -180,42 +187,24 @@ func TestHashAndCountCoverTheRawBytes(t *testing.T) {
 	}
 }
 
-func TestKindOf(t *testing.T) {
-	const fen = "8/8/8/8/8/8/8/K1k5 w - - 0 1"
-	for text, want := range map[string]Kind{
-		"":                                PGN,
-		"\ufeff" + game:                   PGN,
-		"From " + fen + "\r" + game:       PGN,
-		"1.e4 {" + fen + "} *":            PGN,
-		`2021 A, B # 1@H[Event "A"]@M1-0`: Lines,
-		"FEN,Evaluation\n" + fen + ",+3":  Positions,
-		"1. b3k3/8/8/8/8/8/8/K7 w - -":    Positions,
-		"Dear reader":                     Unknown,
-	} {
-		if got := kindOf([]byte(text)); got != want {
-			t.Errorf("kindOf(%q) = %s, want %s", text, got, want)
-		}
-	}
-}
-
 func TestZipWithARepeatedName(t *testing.T) {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
-	for _, game := range []string{"1. e4 1-0", "1. d4 0-1"} {
+	for _, game := range []string{"[A]", "[B]"} {
 		w, _ := archive.Create("games.pgn")
 		_, _ = w.Write([]byte(game))
 	}
 	archive.Close()
-	if _, err := List([]string{Stdin}, &packed, nil); err == nil || !strings.Contains(err.Error(), "two entries named games.pgn") {
+	if _, err := list([]string{Stdin}, &packed, nil); err == nil || !strings.Contains(err.Error(), "two entries named games.pgn") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestAMemberIsReadWithoutTheIndex(t *testing.T) {
-	packed := zipOf("a.pgn", "1. d4 *", "b.pgn", game)
+	packed := zipOf("a.pgn", "[A]", "b.pgn", game)
 	path := write(t, t.TempDir(), "games.zip", packed)
 	var member Source
-	must(0, json.Unmarshal(must(json.Marshal(must(List([]string{path}, nil, nil))[1])), &member))
+	must(0, json.Unmarshal(must(json.Marshal(must(list([]string{path}, nil, nil))[1])), &member))
 	read := func() ([]byte, error) {
 		r, err := member.Open()
 		if err != nil {

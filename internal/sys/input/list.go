@@ -16,21 +16,33 @@ import (
 // its end, so it has to be held in memory.
 const maxPipedZip = 128 << 20
 
-// List returns the sources that the arguments name, in the order of the
-// arguments and then of sorted paths.
+// A Finder finds the sources that arguments name.
+type Finder struct {
+	// File recognises a stream. Folder, if set, recognises a folder that is one
+	// source and is not to be searched.
+	File   func(Head) Kind
+	Folder func(dir string) Kind
+	// Wanted ends the error "X holds no ...".
+	Wanted string
+
+	Stdin      io.Reader
+	PassedOver func(name string) // may be nil
+}
+
+// List returns the sources in the order of the arguments, and then of sorted paths.
 //
 // Folders and zip archives are searched to any depth. Hidden entries are left
-// out. So are entries that hold no chess, and datasets that were not named
-// themselves (one might be the output); passedOver, if not nil, is told of those.
-func List(args []string, stdin io.Reader, passedOver func(name string)) ([]Source, error) {
-	l := lister{stdin: stdin, passedOver: passedOver}
+// out. Entries that are not recognised are passed over, and so are recognised
+// folders that were not named themselves, as one might be the output.
+func (f Finder) List(args []string) ([]Source, error) {
+	l := lister{Finder: f}
 	for _, arg := range args {
 		before := len(l.sources)
 		if err := l.addArgument(arg); err != nil {
 			return nil, err
 		}
 		if len(l.sources) == before {
-			return nil, fmt.Errorf("%s holds no games or positions; expected PGN, .lpgn, FEN, EPD or CSV files", arg)
+			return nil, fmt.Errorf("%s holds no %s", arg, f.Wanted)
 		}
 	}
 	return l.sources, nil
@@ -49,18 +61,19 @@ func TotalSize(sources []Source) int64 {
 }
 
 type lister struct {
-	stdin      io.Reader
-	passedOver func(name string)
-	sources    []Source
+	Finder
+	sources []Source
 }
+
+func (l *lister) isSource(dir string) bool { return l.Folder != nil && l.Folder(dir) != Kind{} }
 
 func (l *lister) addArgument(arg string) error {
 	if arg == Stdin {
-		if l.stdin == nil {
+		if l.Stdin == nil {
 			return errors.New(`standard input ("-") can be read only once`)
 		}
-		pipe := l.stdin
-		l.stdin = nil
+		pipe := l.Stdin
+		l.Stdin = nil
 		return l.add(Source{Path: arg, pipe: pipe}, true)
 	}
 	info, err := os.Stat(arg)
@@ -69,8 +82,8 @@ func (l *lister) addArgument(arg string) error {
 		return missingError(arg)
 	case err != nil:
 		return err
-	case info.IsDir() && isDataset(arg):
-		l.sources = append(l.sources, Source{Path: arg, Kind: Dataset})
+	case info.IsDir() && l.isSource(arg):
+		l.sources = append(l.sources, Source{Path: arg, Kind: l.Folder(arg)})
 		return nil
 	case info.IsDir():
 		return l.addFolder(arg)
@@ -98,7 +111,7 @@ func (l *lister) addFolder(dir string) error {
 			return err
 		case hidden(entry.Name()) && entry.IsDir():
 			return fs.SkipDir
-		case entry.IsDir() && isDataset(path):
+		case entry.IsDir() && l.isSource(path):
 			l.passOver(path)
 			return fs.SkipDir
 		case hidden(entry.Name()) || entry.IsDir():
@@ -128,7 +141,7 @@ func (l *lister) addFolder(dir string) error {
 // add appends s, or its members if it is a zip archive. A source that the user
 // named is kept whatever it seems to hold.
 func (l *lister) add(s Source, named bool) error {
-	err := s.identify()
+	err := l.identify(&s)
 	if errors.Is(err, errZip) {
 		return l.addArchive(s)
 	}
@@ -137,7 +150,7 @@ func (l *lister) add(s Source, named bool) error {
 
 func (l *lister) keep(s Source, named bool, err error) error {
 	switch {
-	case !named && (errors.Is(err, errors.ErrUnsupported) || err == nil && s.Kind == Unknown):
+	case !named && (errors.Is(err, errors.ErrUnsupported) || err == nil && s.Kind == Kind{}):
 		l.passOver(s.Name())
 	case err != nil:
 		return err
@@ -176,9 +189,9 @@ func (l *lister) addArchive(s Source) error {
 		if s.Entry, err = entryOf(s.Name(), f); err != nil {
 			return err
 		}
-		err = s.identifyFrom(io.NopCloser(s.Entry.open(file, s.Size)))
-		if err == nil && s.Kind != Unknown && i > 0 && archive.File[i-1].Name == f.Name {
-			// A game's file and line would not say where it is.
+		err = l.identifyFrom(&s, io.NopCloser(s.Entry.open(file, s.Size)))
+		if err == nil && s.Kind != (Kind{}) && i > 0 && archive.File[i-1].Name == f.Name {
+			// A record's file and line would not say where it is.
 			return fmt.Errorf("%s holds two entries named %s; unpack them under different names", s.Path, f.Name)
 		}
 		if err := l.keep(s, false, err); err != nil {
@@ -189,8 +202,8 @@ func (l *lister) addArchive(s Source) error {
 }
 
 func (l *lister) passOver(name string) {
-	if l.passedOver != nil {
-		l.passedOver(name)
+	if l.PassedOver != nil {
+		l.PassedOver(name)
 	}
 }
 

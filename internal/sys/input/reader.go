@@ -16,7 +16,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
 )
 
 // ErrDamaged is wrapped by the error for an archive that is cut off or corrupt.
@@ -32,15 +31,14 @@ const (
 	magicSize     = 512     // tar has its mark at byte 257
 )
 
-// A Reader yields the text of a source. UTF-16 comes as UTF-8 without its byte
-// order mark; all other text comes byte for byte. Errors name the source.
+// A Reader yields the bytes of a source, unpacked. Its errors name the source.
 type Reader struct {
-	name    string
-	text    io.Reader
-	raw     rawReader
-	format  string // the innermost compression
-	plain   bool
-	closers []io.Closer
+	name     string
+	unpacked io.Reader
+	raw      rawReader
+	format   string // the innermost compression
+	plain    bool
+	closers  []io.Closer
 }
 
 type readOptions struct {
@@ -61,27 +59,24 @@ func newReader(name string, raw io.ReadCloser, opts readOptions) (*Reader, error
 	return r, nil
 }
 
-// unwrap stacks decoders on the raw stream until text comes out.
+// unwrap stacks decoders on the raw stream until no compression is left.
 func (r *Reader) unwrap(opts readOptions) error {
-	r.text = &r.raw
+	r.unpacked = &r.raw
 	for range maxLayers + 1 {
-		buffered := bufio.NewReaderSize(r.text, 64<<10)
+		buffered := bufio.NewReaderSize(r.unpacked, 64<<10)
 		magic, err := buffered.Peek(magicSize)
 		if failed(err) {
 			return readError(r.name, r.format, err)
 		}
 		switch format := formatOf(magic); format {
 		case "":
-			r.text = buffered
-			return nil
-		case "UTF-16":
-			r.text, r.plain = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM).NewDecoder().Reader(buffered), false
+			r.unpacked = buffered
 			return nil
 		case "zip":
 			return fmt.Errorf("%s: %w", r.name, errZip)
 		case "zstd", "gzip", "bzip2":
 			r.format, r.plain = format, false
-			if r.text, err = r.decompress(buffered, opts); err != nil {
+			if r.unpacked, err = r.decompress(buffered, opts); err != nil {
 				return readError(r.name, format, err)
 			}
 		default:
@@ -123,10 +118,6 @@ func formatOf(magic []byte) string {
 		return "bzip2"
 	case begins("PK\x03\x04"), begins("PK\x05\x06"):
 		return "zip"
-	case begins("\xff\xfe\x00\x00"), begins("\x00\x00\xfe\xff"):
-		return "UTF-32"
-	case begins("\xff\xfe"), begins("\xfe\xff"):
-		return "UTF-16"
 	case begins("\xfd7zXZ\x00"):
 		return "xz"
 	case begins("7z\xbc\xaf"):
@@ -142,7 +133,7 @@ func formatOf(magic []byte) string {
 }
 
 func (r *Reader) Read(p []byte) (int, error) {
-	n, err := r.text.Read(p)
+	n, err := r.unpacked.Read(p)
 	if failed(err) {
 		err = readError(r.name, r.format, err)
 	}
@@ -203,5 +194,5 @@ func (e unsupportedError) Error() string { return string(e) }
 func (e unsupportedError) Unwrap() error { return errors.ErrUnsupported }
 
 func unsupported(name, what string) error {
-	return unsupportedError(name + " is " + what + `, which chessmill cannot read; unpack or convert it first, or pipe its text to "-"`)
+	return unsupportedError(name + " is " + what + `, which chessmill cannot read; unpack or convert it first, or pipe its content to "-"`)
 }

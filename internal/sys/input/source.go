@@ -1,33 +1,51 @@
-// Package input turns command-line arguments into streams of text. It walks
-// folders and zip archives, undoes compression and UTF-16, and tells what each
-// stream holds. Nothing here depends on a file's name.
+// Package input turns command-line arguments into streams of bytes. It walks
+// folders and zip archives and undoes compression. What a stream holds is for
+// the caller to say, from its first bytes and never from its name.
 package input
 
 import (
 	"bytes"
 	"io"
 	"os"
+
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // Stdin is the argument that stands for standard input.
 const Stdin = "-"
 
 // A Source is one input: a file, a member of a zip archive, a pipe, or a
-// dataset folder. Files and their members survive a round trip through JSON.
+// folder that counts as one. Files and their members survive a round trip through JSON.
 type Source struct {
 	Path   string `json:"path"`
 	Member string `json:"member,omitempty"` // a name in Path, if that is a zip archive
 	Entry  Entry  `json:"entry,omitzero"`   // of Member
-	Kind   Kind   `json:"kind"`
-	// Size is what Reader.RawBytes will come to, or 0 for a pipe or a dataset.
+	Kind
+	// Size is what Reader.RawBytes will come to, or 0 for a pipe or a folder.
 	Size int64 `json:"size"`
-	// Plain says that Path is a regular file whose bytes are the text itself,
-	// so that offsets in the text are offsets in the file.
+	// Plain says that Path is a regular file that needs no unpacking or decoding,
+	// so that it can be read from any offset.
 	Plain bool `json:"plain,omitempty"`
+	// BOM is the size of the mark in front of text that is UTF-8 already.
+	BOM int64 `json:"bom,omitempty"`
 
 	data []byte    // the content of Path, if that is in memory
 	pipe io.Reader // the content of Path, if that can be read only once
 }
+
+// A Kind is what a source was recognised as. It is zero if that failed.
+type Kind struct {
+	Format string  `json:"format,omitempty"`
+	Holds  Content `json:"holds,omitempty"`
+}
+
+// Content names what a source holds.
+type Content string
+
+// A Head is the beginning of a source, as it is and as text.
+type Head struct{ Bytes, Text []byte }
+
+const headSize = 64 << 10
 
 // Name is what messages and stored records call the source.
 func (s Source) Name() string {
@@ -40,26 +58,30 @@ func (s Source) Name() string {
 // IsPipe reports whether the source can be read only once, and has no known size.
 func (s Source) IsPipe() bool { return s.pipe != nil }
 
-// FromBytes returns a source for content in memory, such as an embedded file.
-func FromBytes(name string, data []byte) (Source, error) {
-	s := Source{Path: name, Size: int64(len(data)), data: append([]byte{}, data...)}
-	err := s.identify()
-	return s, err
-}
-
 // FromReader returns a source for a stream that the caller has opened, and
 // closes. It reads ahead to tell the kind.
-func FromReader(name string, r io.Reader) (Source, error) {
+func (f Finder) FromReader(name string, r io.Reader) (Source, error) {
 	s := Source{Path: name, pipe: r}
-	err := s.identify()
+	err := f.identify(&s)
 	return s, err
 }
 
-// Open returns the text of the source. A pipe can be opened only once.
+// Open returns the content of the source. A pipe can be opened only once.
 func (s Source) Open() (*Reader, error) { return s.open(readOptions{}) }
 
 // OpenHashed is Open for callers that want Reader.SHA256.
 func (s Source) OpenHashed() (*Reader, error) { return s.open(readOptions{hashed: true}) }
+
+// OpenRange returns a part of a source that is Plain.
+func (s Source) OpenRange(start, end int64) (*Reader, error) {
+	file, err := os.Open(s.Path)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{name: s.Name(), closers: []io.Closer{file}}
+	r.raw.r, r.unpacked = io.NewSectionReader(file, start, end-start), &r.raw
+	return r, nil
+}
 
 func (s Source) open(opts readOptions) (*Reader, error) {
 	raw, err := s.openRaw()
@@ -100,9 +122,9 @@ func (s Source) openArchive() (io.ReaderAt, io.Closer, error) {
 	return file, file, err
 }
 
-// identify sets Kind and Plain from the first bytes. What that takes from a
+// identify sets Kind, Plain and BOM from the first bytes. What that takes from a
 // pipe is put back.
-func (s *Source) identify() error {
+func (f Finder) identify(s *Source) error {
 	raw, err := s.openRaw()
 	if err != nil {
 		return err
@@ -112,17 +134,22 @@ func (s *Source) identify() error {
 		raw = io.NopCloser(io.TeeReader(raw, taken))
 		s.pipe = io.MultiReader(taken, s.pipe)
 	}
-	return s.identifyFrom(raw)
+	return f.identifyFrom(s, raw)
 }
 
-func (s *Source) identifyFrom(raw io.ReadCloser) error {
+func (f Finder) identifyFrom(s *Source, raw io.ReadCloser) error {
 	r, err := newReader(s.Name(), raw, readOptions{noReadAhead: true})
 	if err != nil {
 		return err
 	}
 	defer r.Close()
 	head, err := io.ReadAll(io.LimitReader(r, headSize))
-	s.Kind = kindOf(head)
-	s.Plain = r.plain && s.Member == "" && s.data == nil && s.pipe == nil
+	decoded, _ := io.ReadAll(text.NewReader(bytes.NewReader(head)))
+	s.Kind, s.BOM = f.File(Head{head, decoded}), 0
+	unchanged := bytes.HasSuffix(head, decoded)
+	if unchanged {
+		s.BOM = int64(len(head) - len(decoded))
+	}
+	s.Plain = r.plain && unchanged && s.Member == "" && s.data == nil && s.pipe == nil
 	return err
 }

@@ -8,19 +8,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
-// A Format is the way that one file writes its records. Any number of
+// A layout is the way that one file writes its records. Any number of
 // goroutines may share one.
-type Format struct {
-	opts      Options // with nothing left open
-	firstLine int64   // of the records; what stands above is a title or the header
+type layout struct {
+	opts      formats.Options // with nothing left open
+	firstLine int64           // of the records; what stands above is a title or the header
 	header    string
 	separator byte     // 0 for EPD and plain lists, ' ' for labels that follow a FEN
 	names     []string // of the columns, if there is a header
 	roles     []role   // of the columns
-	labels    []string // what the file was found to have, for Describe
+	labels    []string // what the file was found to have, for describe
 }
 
 var (
@@ -31,13 +32,13 @@ var (
 // sampleSize is how much of a file's beginning decides its format.
 const sampleSize = 128 << 10
 
-// Detect works out the format from the first chunk of a file.
-func Detect(chunk *input.Chunk, opts Options) *Format {
-	head := chunk.Text
+// detect works out the format from the first chunk of a file.
+func detect(chunk *input.Chunk, opts formats.Options) *layout {
+	head := chunk.Data
 	if end := bytes.LastIndexByte(head[:min(len(head), sampleSize)], '\n'); len(head) > sampleSize && end > 0 {
 		head = head[:end]
 	}
-	f := &Format{opts: opts}
+	f := &layout{opts: opts}
 	var above, sample []string
 	for text := range strings.Lines(string(head)) {
 		switch line := clean(text); {
@@ -54,22 +55,22 @@ func Detect(chunk *input.Chunk, opts Options) *Format {
 	if f.separator == 0 {
 		f.findOperations(sample)
 	}
-	f.opts.ScoreView = cmp.Or(f.opts.ScoreView, White)
-	f.opts.ScoreUnit = cmp.Or(f.opts.ScoreUnit, Centipawns)
-	f.opts.ResultView = cmp.Or(f.opts.ResultView, White)
-	f.opts.ResultScale = cmp.Or(f.opts.ResultScale, Points)
+	f.opts.ScoreView = cmp.Or(f.opts.ScoreView, formats.White)
+	f.opts.ScoreUnit = cmp.Or(f.opts.ScoreUnit, formats.Centipawns)
+	f.opts.ResultView = cmp.Or(f.opts.ResultView, formats.White)
+	f.opts.ResultScale = cmp.Or(f.opts.ResultScale, formats.Points)
 	return f
 }
 
 // titleLines stops short of a first record whose FEN is broken, so that it is reported.
-func (f *Format) titleLines(above []string) int {
+func (f *layout) titleLines(above []string) int {
 	if i := slices.IndexFunc(above, func(line string) bool { return strings.Count(line, "/") >= 6 }); i >= 0 {
 		return i
 	}
 	return len(above)
 }
 
-func (f *Format) findColumns(above, sample []string) {
+func (f *layout) findColumns(above, sample []string) {
 	f.separator = commonest(sample, separatorOf)
 	if f.separator == 0 {
 		return
@@ -94,7 +95,8 @@ func commonest[T any, K comparable](items []T, key func(T) K) K {
 	counts := map[K]int{}
 	for i, item := range items {
 		k := key(item)
-		if counts[k]++; i == 0 || counts[k] > counts[best] {
+		counts[k]++
+		if i == 0 || counts[k] > counts[best] {
 			best = k
 		}
 	}
@@ -113,7 +115,8 @@ func separatorOf(line string) byte {
 	if before != line[:start] {
 		after = strings.TrimLeft(after, "\"'")
 	}
-	switch after = strings.TrimLeft(after, " "); {
+	after = strings.TrimLeft(after, " ")
+	switch {
 	case after == "":
 		return 0
 	case after[0] == ';' && !numeric.MatchString(strings.TrimLeft(after, "; ")):
@@ -128,18 +131,18 @@ func separatorOf(line string) byte {
 	return 0
 }
 
-// Describe says how the labels are read, since the file does not.
-func (f *Format) Describe() string {
+// describe says how the labels are read, since the file does not.
+func (f *layout) describe() string {
 	switch {
 	case slices.Contains(f.roles, solutionColumn):
 		return "Lichess puzzles, each taken after the opponent's first move"
 	case len(f.labels) == 0:
 		return "positions without scores or results"
 	}
-	view := map[string]string{White: "White", Mover: "the side to move"}
+	view := map[string]string{formats.White: "White", formats.Mover: "the side to move"}
 	return strings.NewReplacer(
 		"$score", fmt.Sprintf("%s for %s", f.opts.ScoreUnit, view[f.opts.ScoreView]),
 		"$result", fmt.Sprintf("%s for %s",
-			map[string]string{Points: "1, 0.5 or 0", Signed: "1, 0 or -1"}[f.opts.ResultScale], view[f.opts.ResultView]),
+			map[string]string{formats.Points: "1, 0.5 or 0", formats.Signed: "1, 0 or -1"}[f.opts.ResultScale], view[f.opts.ResultView]),
 	).Replace(strings.Join(f.labels, "; "))
 }

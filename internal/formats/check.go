@@ -1,4 +1,4 @@
-package positions
+package formats
 
 import (
 	"fmt"
@@ -26,7 +26,7 @@ const clearScore = 100
 func (c *Check) Add(r *Record) {
 	if r.Eval != board.NoScore {
 		c.scored++
-		if r.fraction {
+		if r.Fractional {
 			c.fractions++
 		}
 		if max(r.Eval, -r.Eval) > 20 {
@@ -81,12 +81,12 @@ func (t tally) runsAgainst() bool {
 }
 
 // Warnings says what looks wrong, and which flag would mend it.
-func (c *Check) Warnings(f *Format) []string {
+func (c *Check) Warnings(opts Options) []string {
 	var warnings []string
 	for _, label := range []struct {
 		name, view string
 		tallies    [2]tally
-	}{{"score", f.opts.ScoreView, c.scores}, {"result", f.opts.ResultView, c.results}} {
+	}{{"score", opts.ScoreView, c.scores}, {"result", opts.ResultView, c.results}} {
 		white, black := label.tallies[board.White], label.tallies[board.Black]
 		other := map[string]string{White: Mover, Mover: White}[label.view]
 		switch both := white.plus(black); {

@@ -1,0 +1,51 @@
+// Package pgnfile makes formats of the two that package pgn parses: PGN, and PGN
+// folded to one line a game.
+package pgnfile
+
+import (
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
+	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// The formats.
+var (
+	PGN   = newFormat(pgntext.PGN)
+	Lines = newFormat(pgntext.Lines)
+)
+
+func newFormat(name string) formats.Format {
+	return formats.Format{
+		Name: name, Divisible: true,
+		Recognise: func(head input.Head) input.Content {
+			if pgntext.Recognise(head.Text) == name {
+				return formats.Games
+			}
+			return ""
+		},
+		Open: func(s formats.Stream, _ formats.Options) (formats.Reader, error) {
+			return reader{s.CutText(pgntext.Syntax(name)), name == pgntext.Lines}, nil
+		},
+	}
+}
+
+type reader struct {
+	*input.Cutter
+	lineFormat bool
+}
+
+func (r reader) NewDecoder() formats.Decoder {
+	parser := pgn.Parser{LineFormat: r.lineFormat}
+	return func(chunk *input.Chunk, sink formats.Sink) error {
+		parser.Keep = sink.Wants
+		for game, fault := range parser.Games(chunk.Data, chunk.Line, chunk.Offset, chunk.More) {
+			if fault != nil {
+				sink.Skip(fault)
+			} else if err := sink.Game(game); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
