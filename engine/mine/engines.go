@@ -19,6 +19,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/engine/server"
 )
 
@@ -86,21 +87,23 @@ func (e *Engines) nodesEach() int64 {
 }
 
 // start starts the engines, to report the given number of lines.
-func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool uci.Pool, err error) {
-	config := uci.Config{Program: e.Program, Options: e.Options, Timeout: e.Timeout}
-	if e.Program == "" {
-		options := server.Options{Name: e.BuiltInName}
-		if e.Weights != "" {
-			if options.Evaluation, err = search.LoadNetwork(e.Weights); err != nil {
-				return nil, err
-			}
-		}
-		config.Serve = func(ctx context.Context, in io.Reader, out io.Writer) error {
-			return server.Serve(ctx, in, out, options)
+func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool searcher.Pool, err error) {
+	config := searcher.Config{
+		Config:  uci.Config{Program: e.Program, Options: e.Options, Timeout: e.Timeout},
+		BuiltIn: server.Options{Name: e.BuiltInName},
+	}
+	if e.Program == "" && e.Weights != "" {
+		if config.BuiltIn.Evaluation, err = search.LoadNetwork(e.Weights); err != nil {
+			return nil, err
 		}
 	}
 	config.Defaults = func(name string) []uci.Option { return e.defaults(name, lines) }
 	if log.Enabled(ctx, slog.LevelDebug) {
+		if e.Program == "" { // called directly, it would have no dialogue to log
+			config.Serve = func(ctx context.Context, in io.Reader, out io.Writer) error {
+				return server.Serve(ctx, in, out, config.BuiltIn)
+			}
+		}
 		config.Log = func(sent bool, line string) {
 			direction := "<< "
 			if sent {
@@ -109,7 +112,7 @@ func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool 
 			log.Debug(direction + line)
 		}
 	}
-	return uci.StartPool(ctx, config, cmp.Or(e.Workers, max(runtime.GOMAXPROCS(0)/e.threads(), 1)))
+	return searcher.StartPool(ctx, config, cmp.Or(e.Workers, max(runtime.GOMAXPROCS(0)/e.threads(), 1)))
 }
 
 // Try starts one engine and ends it again, to learn early that it cannot be used.
@@ -166,7 +169,7 @@ func (e *Engines) identity(name string, lines int) []uci.Option {
 }
 
 // labeller returns what a dataset's manifest says of the engine.
-func (e *Engines) labeller(engine *uci.Engine) *dataset.Labeller {
+func (e *Engines) labeller(engine searcher.Searcher) *dataset.Labeller {
 	l := &dataset.Labeller{Engine: engine.Name(), Limits: map[string]float64{}, Options: map[string]string{}}
 	limits := map[string]float64{"nodes": float64(e.Limits.Nodes), "depth": float64(e.Limits.Depth), "movetime": e.Limits.MoveTime.Seconds()}
 	for name, limit := range limits {
@@ -200,7 +203,7 @@ type EngineUse struct {
 }
 
 // closePool ends the engines, which have worked for the given time.
-func closePool(pool uci.Pool, seconds float64) EngineUse {
+func closePool(pool searcher.Pool, seconds float64) EngineUse {
 	pool.Close()
 	stats := pool.Stats()
 	return EngineUse{

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 )
 
 // entry is the outcome for a stretch of one game's walk. The engines' work ends
@@ -37,7 +37,7 @@ type cursor struct {
 // searchGames examines the positions that come after the cursor, and hands
 // their entries to emit in order. An entry ends with its game, or when due
 // says so; what is done when an error comes is emitted too.
-func (e *examiner) searchGames(ctx context.Context, pool uci.Pool, games gameSource, after cursor,
+func (e *examiner) searchGames(ctx context.Context, pool searcher.Pool, games gameSource, after cursor,
 	due func() bool, emit func(*entry) error,
 ) error {
 	var open *entry

@@ -9,6 +9,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -87,7 +88,7 @@ func (e *examiner) walk(g *game) []candidate {
 }
 
 // examine gives a position its verdict.
-func (e *examiner) examine(ctx context.Context, engine *uci.Engine, c *candidate) error {
+func (e *examiner) examine(ctx context.Context, engine searcher.Searcher, c *candidate) error {
 	if c.Verdict == undecided && e.Screen.Nodes > 0 {
 		if err := e.search(ctx, engine, c, uci.Limits{Nodes: e.Screen.Nodes}); err != nil {
 			return err
@@ -111,7 +112,7 @@ func (e *examiner) examine(ctx context.Context, engine *uci.Engine, c *candidate
 }
 
 // search fills in the candidate's analysis, or its verdict if the engine cannot.
-func (e *examiner) search(ctx context.Context, engine *uci.Engine, c *candidate, limits uci.Limits) (err error) {
+func (e *examiner) search(ctx context.Context, engine searcher.Searcher, c *candidate, limits uci.Limits) (err error) {
 	request := uci.Request{
 		Start: c.game.Start, Moves: c.game.Moves[:c.Played], Limits: limits, NewGame: e.Engines.repeatable(),
 		Watch: func(line uci.Line) bool {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/sys/logfile"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
@@ -35,7 +35,7 @@ type searchPlan struct {
 type searchJob struct {
 	searchPlan
 	work *stage.Work
-	pool uci.Pool // of a local job; on a cluster each task starts its own
+	pool searcher.Pool // of a local job; on a cluster each task starts its own
 }
 
 // searchReceipt is what a search task leaves beside its journal.
@@ -102,7 +102,7 @@ func (e *Engines) files() []string {
 }
 
 // withEngines gives search the engines for one task, and ends them afterwards.
-func (j *searchJob) withEngines(ctx context.Context, engines Engines, lines int, r stage.Resources, search func(uci.Pool) error) (use EngineUse, err error) {
+func (j *searchJob) withEngines(ctx context.Context, engines Engines, lines int, r stage.Resources, search func(searcher.Pool) error) (use EngineUse, err error) {
 	pool := j.pool
 	if pool == nil {
 		if engines.Workers == 0 {

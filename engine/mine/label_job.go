@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
@@ -106,7 +106,7 @@ func (j *labelJob) search(ctx context.Context, task int, r stage.Resources) (any
 		return nil, err
 	}
 	r.Advance(receipt.Resumed)
-	receipt.Engine, err = j.withEngines(ctx, j.Engines, labellingLines, r, func(pool uci.Pool) error {
+	receipt.Engine, err = j.withEngines(ctx, j.Engines, labellingLines, r, func(pool searcher.Pool) error {
 		return j.searchRows(ctx, pool, chunks, rows.from+receipt.Resumed, rows.to, journal.Due, func(l *labels) error {
 			r.Advance(int64(len(l.Eval)))
 			return journal.Add(l)

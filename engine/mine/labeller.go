@@ -12,6 +12,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 )
 
 // What becomes of a row, beside the faults that mining has too.
@@ -80,7 +81,7 @@ func (l *labeller) chunks(shards []int) (chunks []dataset.Chunk, err error) {
 // searchRows labels the chunks' rows from one row number up to another, and
 // hands the labels to emit in order. They end with their chunk, or when due
 // says so; what is done when an error comes is emitted too.
-func (l *labeller) searchRows(ctx context.Context, pool uci.Pool, chunks []dataset.Chunk, from, to int64,
+func (l *labeller) searchRows(ctx context.Context, pool searcher.Pool, chunks []dataset.Chunk, from, to int64,
 	due func() bool, emit func(*labels) error,
 ) error {
 	var open *labels
@@ -137,7 +138,7 @@ func (l *labeller) sendBlocks(chunks []dataset.Chunk, from, to int64, send func(
 	return nil
 }
 
-func (l *labeller) searchBlock(ctx context.Context, engine *uci.Engine, b *block) error {
+func (l *labeller) searchBlock(ctx context.Context, engine searcher.Searcher, b *block) error {
 	request := uci.Request{Limits: l.Engines.Limits, NewGame: l.Engines.repeatable()}
 	for i := range b.rows {
 		row := &b.rows[i]
@@ -163,7 +164,7 @@ func (l *labeller) searchBlock(ctx context.Context, engine *uci.Engine, b *block
 
 // searchRow labels the request's position. Once the engine has searched, the
 // request no longer clears the hash.
-func (l *labeller) searchRow(ctx context.Context, engine *uci.Engine, request *uci.Request, row *rowLabel) (err error) {
+func (l *labeller) searchRow(ctx context.Context, engine searcher.Searcher, request *uci.Request, row *rowLabel) (err error) {
 	p := &request.Start
 	var result uci.Result
 	row.verdict = settled

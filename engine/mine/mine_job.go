@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
@@ -167,7 +167,7 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (_ an
 	}
 	journal.Flushed = flush // a record is never in a file before it is in the journal
 	r.Advance(receipt.Resumed)
-	receipt.Engine, err = j.withEngines(ctx, j.Engines, miningLines, r, func(pool uci.Pool) error {
+	receipt.Engine, err = j.withEngines(ctx, j.Engines, miningLines, r, func(pool searcher.Pool) error {
 		return j.examiner.searchGames(ctx, pool, games, last, journal.Due, func(e *entry) error {
 			publish(e)
 			r.Advance(e.positions())

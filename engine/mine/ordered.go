@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
 
@@ -17,9 +17,9 @@ const lookAhead = 256
 // inOrder has the pool's engines do the jobs that produce sends, and emits them
 // in the order they were sent. produce has its own goroutine, so that no engine
 // waits for the input to be read.
-func inOrder[Job any](ctx context.Context, pool uci.Pool,
+func inOrder[Job any](ctx context.Context, pool searcher.Pool,
 	produce func(ctx context.Context, send func(*Job) error) error,
-	work func(context.Context, *uci.Engine, *Job) error,
+	work func(context.Context, searcher.Searcher, *Job) error,
 	emit func(*Job) error,
 ) error {
 	jobs := make(chan *Job, lookAhead)
