@@ -3,15 +3,14 @@ package logfile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 	"sync"
+
+	rotate "github.com/siddontang/go-log/log"
 )
 
 // LevelCritical is above every level of slog.
@@ -60,56 +59,22 @@ func (h handler) Handle(_ context.Context, r slog.Record) error {
 
 // File is a log file that rotates. Any goroutine may write to it.
 type File struct {
-	path     string
-	maxBytes int64
-	backups  int
-
-	mu   sync.Mutex
-	file *os.File
-	size int64
+	mu       sync.Mutex
+	rotating *rotate.RotatingFileHandler
 }
 
-// Open opens a file for appending. Before a write would take it past maxBytes
-// it becomes path.1, and the earlier ones move up as far as path.backups.
-func Open(path string, maxBytes int64, backups int) (*File, error) {
-	f := &File{path: path, maxBytes: maxBytes, backups: backups}
-	return f, f.open()
-}
-
-func (f *File) open() (err error) {
-	if f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666); err != nil {
-		return err
-	}
-	f.size, err = f.file.Seek(0, io.SeekEnd)
-	return err
+// Open opens a file for appending. Once it has reached maxBytes it becomes
+// path.1, and the earlier ones move up as far as path.backups.
+func Open(path string, maxBytes, backups int) (*File, error) {
+	rotating, err := rotate.NewRotatingFileHandler(path, maxBytes, backups)
+	return &File{rotating: rotating}, err
 }
 
 func (f *File) Write(line []byte) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.size > 0 && f.size+int64(len(line)) > f.maxBytes {
-		if err := f.rotate(); err != nil {
-			return 0, err
-		}
-	}
-	n, err := f.file.Write(line)
-	f.size += int64(n)
-	return n, err
-}
-
-func (f *File) rotate() error {
-	f.file.Close()
-	for n := f.backups; n > 0; n-- {
-		from := f.path
-		if n > 1 {
-			from = fmt.Sprintf("%s.%d", f.path, n-1)
-		}
-		if err := os.Rename(from, fmt.Sprintf("%s.%d", f.path, n)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return errors.Join(err, f.open())
-		}
-	}
-	return f.open()
+	return f.rotating.Write(line)
 }
 
 // Close closes the file.
-func (f *File) Close() error { return f.file.Close() }
+func (f *File) Close() error { return f.rotating.Close() }
