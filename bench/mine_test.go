@@ -62,7 +62,7 @@ func BenchmarkMineScreen(b *testing.B) {
 	for b.Loop() {
 		o := mineJob(b, games, 50000)
 		full := mineAll(b, o)
-		o.Screen = mine.Screen{Nodes: 3000, Margin: mine.DefaultScreenMargin}
+		o.Screen = mine.Screen{Nodes: 3000, Margin: 250}
 		screened := mineAll(b, o) // finds nothing that the full search does not
 		found := float64(screened.Kept) / float64(full.Kept)
 		b.ReportMetric(float64(full.Engine.Searches), "positions")

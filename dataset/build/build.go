@@ -107,7 +107,8 @@ func startLocal(dir string, opts Options, addInput func(*plan) error) (*local, e
 	}
 	l := &local{job: job{folder: f}, opts: opts}
 	l.hooks.opts = &l.opts
-	if l.plan, err = newPlan(f, &opts); err == nil {
+	l.plan, err = newPlan(f, &opts)
+	if err == nil {
 		err = addInput(l.plan)
 	}
 	if err == nil {

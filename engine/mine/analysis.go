@@ -19,8 +19,8 @@ type analysis struct {
 	// Complexity counts how often the engine changed its best move.
 	Complexity int
 
-	settled board.Move // the best move of the last report that counted for complexity
-	wavered bool       // the best move has changed, at any depth
+	lastBest    board.Move // the best move of the last report that counted for complexity
+	bestChanged bool       // the best move has changed, at any depth
 }
 
 func newAnalysis() analysis { return analysis{Best: board.NoScore, Second: board.NoScore} }
@@ -37,16 +37,16 @@ func (a *analysis) add(line uci.Line, rules *Rules, mayStop bool) verdict {
 	if line.MultiPV == 2 {
 		a.Second = line.Score
 	} else {
-		a.wavered = a.wavered || a.PV != nil && a.PV[0] != line.PV[0]
+		a.bestChanged = a.bestChanged || a.PV != nil && a.PV[0] != line.PV[0]
 		a.Best, a.PV = line.Score, line.PV
 		if mayStop && rules.scoreHopeless(a) {
 			return lowScore
 		}
 		if line.Depth >= minComplexityDepth && !line.Bound {
-			if a.settled != board.NoMove && a.settled != line.PV[0] {
+			if a.lastBest != board.NoMove && a.lastBest != line.PV[0] {
 				a.Complexity++
 			}
-			a.settled = line.PV[0]
+			a.lastBest = line.PV[0]
 		}
 	}
 	if mayStop && rules.gapHopeless(a) {

@@ -68,7 +68,8 @@ func TestMinedRowsMatchTheFindsAndTheirGames(t *testing.T) {
 	for _, flip := range []bool{false, true} {
 		o := newJob(t, games, builtIn)
 		o.Dataset = buildDataset(t, games, func(b *build.Options) {
-			if b.Flip, b.History = flip, 2; flip {
+			b.Flip, b.History = flip, 2
+			if flip {
 				b.Layout, b.FileFormat = dataset.Packed, "parquet"
 			}
 		})

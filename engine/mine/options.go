@@ -36,7 +36,7 @@ type Options struct {
 	Engines Engines
 	// MinTime is how long a timed search runs before it may be stopped as hopeless.
 	MinTime time.Duration
-	Rules   Rules
+	Rules   Rules // start from [DefaultRules]
 	Screen  Screen
 
 	// Model, if not empty, is a checkpoint. The positions where that network's

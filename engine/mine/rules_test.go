@@ -168,9 +168,9 @@ func TestComplexityAndEarlyStop(t *testing.T) {
 func TestScreen(t *testing.T) {
 	p, rules, screen := position(t, "4k3/8/8/3p4/4P3/8/8/4K3 w - - 0 20"), DefaultRules(), Screen{Margin: 250}
 	for _, c := range []struct {
-		best, second  board.Score
-		move          string
-		wavered, want bool
+		best, second      board.Score
+		move              string
+		bestChanged, want bool
 	}{
 		{250, 100, "e4e5", false, true},
 		{249, -500, "e4e5", false, false},
@@ -181,7 +181,7 @@ func TestScreen(t *testing.T) {
 		{600, 0, "e4d5", true, true},
 		{0, board.NoScore, "e4e5", false, true},
 	} {
-		a := analysis{Best: c.best, Second: c.second, PV: moves(t, p, c.move), wavered: c.wavered}
+		a := analysis{Best: c.best, Second: c.second, PV: moves(t, p, c.move), bestChanged: c.bestChanged}
 		if screen.passes(&rules, p, &a) != c.want {
 			t.Errorf("%+v: the opposite", c)
 		}

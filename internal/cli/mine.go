@@ -80,7 +80,7 @@ func (c *mineCommand) addFlags(cmd *cobra.Command) {
 	flags.VarP((*engineSeconds)(&o.MinTime), "mintime", "n", "time before a hopeless search may be stopped")
 	flags.VarP((*engineSeconds)(&c.maxTime), "maxtime", "x", "time for a position")
 	flags.Var((*positive)(&c.screen), "screen", "first search N nodes, and go on only with positions near the bounds")
-	flags.IntVar(&o.Screen.Margin, "screen-margin", mine.DefaultScreenMargin, "`centipawns` by which --screen lets a position miss a bound")
+	flags.IntVar(&o.Screen.Margin, "screen-margin", 250, "`centipawns` by which --screen lets a position miss a bound")
 	flags.StringVar(&o.Model, "model", "", "checkpoint `file` of the network for --disagree")
 	flags.Var((*fraction)(&o.Disagree), "disagree", "also keep positions where the expected scores of network and engine are this far apart")
 
