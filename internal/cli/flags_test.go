@@ -17,7 +17,14 @@ func TestCommandsAndFlagsAreAsPromised(t *testing.T) {
 	for name, staged := range stagedCommands {
 		lines = append(lines, listCommand("chessmill stage plan "+name, staged.plan(a, "work"))...)
 	}
-	testenv.Promised(t, testenv.Root("testdata", "promises", "commands.txt"), lines)
+	byKind := map[bool][]string{}
+	for _, line := range lines {
+		isDefault := strings.Contains(line, " defaults to ")
+		byKind[isDefault] = append(byKind[isDefault], line)
+	}
+	testenv.Promised(t, testenv.Root("testdata", "promises", "commands.txt"), byKind[false])
+	// These stand apart because a wrong default may be corrected, by deleting its line.
+	testenv.Promised(t, testenv.Root("testdata", "defaults.txt"), byKind[true])
 }
 
 // listCommand gives a shorthand and each choice a line, so that adding one takes none away.

@@ -22,7 +22,7 @@ func applyConfig(t testing.TB, text string, args ...string) string {
 	)
 	choiceFlag(cmd, &loss, "loss", "", "mse", "bce")
 	memoryFlag(cmd, &memory)
-	config := configFile{path: filepath.Join(t.TempDir(), commands: "c.toml"), []*cobra.Command{cmd, {Use: "mine"}}}
+	config := configFile{path: filepath.Join(t.TempDir(), "c.toml"), commands: []*cobra.Command{cmd, {Use: "mine"}}}
 	if os.WriteFile(config.path, []byte(text), 0o644) != nil || cmd.ParseFlags(args) != nil {
 		t.Fatal("cannot set the test up")
 	}
