@@ -3,7 +3,6 @@ package schema
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/encode"
@@ -55,50 +54,32 @@ func (c dense) fields() []table.Field {
 	return []table.Field{{Name: c.name, Type: table.Tensor, Shape: shape}}
 }
 
-// target gives the column room for the boards as signs. With twelve planes, the
-// boards are those signs.
-func (c dense) target(b *Batch, out []table.Column) {
+func (dense) target(*Batch, []table.Column) {}
+
+// encode gives the boards as signs. With twelve planes, they are the positive ones as they lie.
+func (c dense) encode(b *Batch, out []table.Column) {
 	all, planes, signs := *c.slice(b), c.spec.Size()/64, &out[0].Signs
 	signs.Negative = table.Resize(signs.Negative, len(all)*planes)
 	if planes == 12 {
 		signs.Positive = table.Values[uint64](table.Bytes(all))
-	} else {
-		signs.Positive = table.Resize(signs.Positive, len(all)*planes)
-	}
-}
-
-func (c dense) encode(b *Batch, out []table.Column) {
-	c.target(b, out)
-	all, signs := *c.slice(b), out[0].Signs
-	if c.spec.Size() == 12*64 {
 		clear(signs.Negative)
 		return
 	}
+	signs.Positive = table.Resize(signs.Positive, len(all)*planes)
 	for i := range all {
 		copy(signs.Positive[6*i:], all[i][:6])
 		copy(signs.Negative[6*i:], all[i][6:])
 	}
 }
 
-func (c dense) decode(b *Batch, in []table.Column) (err error) {
-	all, size, signs := *c.slice(b), c.spec.Size(), in[0].Signs
-	switch {
-	case len(signs.Positive) == 0:
-		tensors := table.Values[int8](in[0].Data)
-		for i := range all {
-			if all[i], err = c.spec.Decode(tensors[i*size:][:size]); err != nil {
-				return c.damaged(i/c.perRow(), err)
-			}
+func (c dense) decode(b *Batch, in []table.Column) error {
+	all, size, tensors := *c.slice(b), c.spec.Size(), table.Values[int8](in[0].Data)
+	for i := range all {
+		planes, err := c.spec.Decode(tensors[i*size:][:size])
+		if err != nil {
+			return c.damaged(i/c.perRow(), err)
 		}
-	case size == 6*64:
-		for i := range all {
-			copy(all[i][:6], signs.Positive[6*i:])
-			copy(all[i][6:], signs.Negative[6*i:])
-		}
-	default:
-		if i := slices.IndexFunc(signs.Negative, func(plane uint64) bool { return plane != 0 }); i >= 0 {
-			return c.damaged(i/12/c.perRow(), fmt.Sprintf("%s has no value -1", c.spec))
-		}
+		all[i] = planes
 	}
 	return nil
 }

@@ -87,16 +87,15 @@ type batchReader struct {
 	body    []byte
 	buffers []byte // those not yet taken
 	decode  func(dst, src []byte) error
-	lz4     bool
 }
 
 func (f *File) decodeArrow(data []byte, rows int, columns []*Column, scratch *Scratch) error {
 	batch := rootOf(data[8:]).child(messageHeader)
 	r := batchReader{body: data[8+le.Uint32(data[4:]):], buffers: batch.structs(batchBuffers, 16)}
 	if batch.field(batchCompression) != 0 {
-		r.decode = decodeZstd
-		if r.lz4 = batch.child(batchCompression).int8(compressionCodec) != codecZstd; r.lz4 {
-			r.decode = decodeFrame
+		r.decode = decodeLZ4
+		if batch.child(batchCompression).int8(compressionCodec) == codecZstd {
+			r.decode = decodeZstd
 		}
 	}
 	for i, c := range columns {
@@ -154,10 +153,7 @@ func (r *batchReader) read(f *Field, c *Column, rows int, bitmap, offsets, value
 			}
 		}
 		c.Data, err = r.inflate(c.Data, values, int(c.Offsets[rows])*f.Type.itemSize())
-	case r.readSigns(c.Signs, values, rows*f.rowSize()):
-		return nil
 	default:
-		c.Signs.empty()
 		c.Data, err = r.inflate(c.Data, values, rows*f.rowSize())
 	}
 	if err != nil || len(bitmap) == 0 {
@@ -167,10 +163,6 @@ func (r *batchReader) read(f *Field, c *Column, rows int, bitmap, offsets, value
 		fillNulls(f, c, s.bitmap)
 	}
 	return err
-}
-
-func (r *batchReader) readSigns(s Signs, stored []byte, size int) bool {
-	return r.lz4 && size > 0 && s.size() == size && le.Uint64(stored) == uint64(size) && decodeSigns(s, stored[8:])
 }
 
 // inflate returns the first size bytes of a stored buffer, in dst if they fit.

@@ -3,10 +3,8 @@ package table_test
 import (
 	"bytes"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -17,7 +15,6 @@ import (
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
-	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 )
 
@@ -29,7 +26,7 @@ type sample struct {
 	path, seal string
 	schema     *schema.Rows
 	rows       dataset.Batch
-	columns    []table.Column // all as bytes
+	columns    []table.Column
 }
 
 func newSample(b *testing.B, layout dataset.Layout) *sample {
@@ -57,12 +54,6 @@ func (s *sample) open(b *testing.B) *table.File {
 	f, err := table.Open(s.path, &s.schema.Schema, s.seal)
 	fixture.Check(b, err)
 	return f
-}
-
-// signs returns a copy of the boards.
-func (s *sample) signs() table.Signs {
-	planes := slices.Clone(table.Values[uint64](table.Bytes(s.rows.Board)))
-	return table.Signs{Positive: planes, Negative: make([]uint64, len(planes))}
 }
 
 // race lets two sides take turns, and reports the best time of each. A side that
@@ -116,7 +107,8 @@ func wordFrames(buffers ...[]byte) func() int {
 func BenchmarkEncodeLZ4(b *testing.B) {
 	dense, packed, sparse := newSample(b, dataset.Dense), newSample(b, dataset.Packed), newSample(b, dataset.Sparse)
 	var out []byte
-	signs := dense.signs()
+	planes := table.Values[uint64](table.Bytes(dense.rows.Board))
+	signs := table.Signs{Positive: planes, Negative: make([]uint64, len(planes))}
 	race(b, "signs/dense", func() int {
 		out = table.SignFrame(out[:0], signs)
 		return len(out)
@@ -132,53 +124,6 @@ func BenchmarkEncodeLZ4(b *testing.B) {
 	words("packed", packed.columns[:1])
 	words("sparse", sparse.columns[:2])
 	words("others", dense.columns[1:])
-}
-
-func BenchmarkDecodeLZ4(b *testing.B) {
-	dense, packed := newSample(b, dataset.Dense), newSample(b, dataset.Packed)
-	r := lz4.NewReader(nil)
-	libraryRead := func(dst, frame []byte) {
-		r.Reset(bytes.NewReader(frame))
-		_, err := io.ReadFull(r, dst)
-		fixture.Check(b, err)
-	}
-	frames := func(name string, columns []table.Column) {
-		var frames [][]byte
-		for _, c := range columns {
-			frames = append(frames, table.WordFrame(nil, c.Data))
-		}
-		race(b, "frames/"+name, func() int {
-			for i, frame := range frames {
-				fixture.Check(b, table.DecodeFrame(columns[i].Data, frame))
-			}
-			return 0
-		}, func() int {
-			for i, frame := range frames {
-				libraryRead(columns[i].Data, frame)
-			}
-			return 0
-		})
-	}
-	frames("packed", packed.columns[:1])
-	frames("others", dense.columns[1:])
-
-	// Both sides end with bitboards, which is what a reader of rows gets.
-	signs, tensors := dense.signs(), dense.columns[0].Data
-	frame := table.SignFrame(nil, signs)
-	race(b, "signs/dense", func() int {
-		if !table.DecodeSigns(signs, frame) {
-			b.Fatal("the frame was not read as signs")
-		}
-		return 0
-	}, func() int {
-		libraryRead(tensors, frame)
-		var err error
-		for i := 0; i < dense.rows.Len && err == nil; i++ {
-			dense.rows.Board[i], err = encode.Spec12x8x8.Decode(table.Values[int8](tensors[768*i:][:768]))
-		}
-		fixture.Check(b, err)
-		return 0
-	})
 }
 
 // BenchmarkArrowFraming writes and reads a record batch of packed rows.

@@ -1,10 +1,13 @@
 package table
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 )
 
 // The options below are constants, so the constructors cannot fail.
@@ -18,6 +21,12 @@ var (
 		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxBuffer))
 		return d
 	})
+	lz4Writers = sync.Pool{New: func() any {
+		w := lz4.NewWriter(nil)
+		_ = w.Apply(lz4.BlockSizeOption(lz4.Block256Kb), lz4.ChecksumOption(false))
+		return w
+	}}
+	lz4Readers = sync.Pool{New: func() any { return lz4.NewReader(nil) }}
 )
 
 // maxBuffer bounds the memory that one buffer of a file may claim.
@@ -35,5 +44,24 @@ func decodeZstd(dst, src []byte) error {
 	if err == nil && len(out) != len(dst) {
 		err = fmt.Errorf("a buffer holds %d bytes instead of %d", len(out), len(dst))
 	}
+	return err
+}
+
+// appendLZ4 appends src to dst as one LZ4 frame.
+func appendLZ4(dst, src []byte) []byte {
+	w, out := lz4Writers.Get().(*lz4.Writer), bytes.NewBuffer(dst)
+	defer lz4Writers.Put(w)
+	w.Reset(out)
+	_, _ = w.Write(src) // a bytes.Buffer takes everything
+	_ = w.Close()
+	return out.Bytes()
+}
+
+// decodeLZ4 fills dst from an LZ4 frame.
+func decodeLZ4(dst, src []byte) error {
+	r := lz4Readers.Get().(*lz4.Reader)
+	defer lz4Readers.Put(r)
+	r.Reset(bytes.NewReader(src))
+	_, err := io.ReadFull(r, dst)
 	return err
 }

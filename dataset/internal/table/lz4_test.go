@@ -27,27 +27,7 @@ func checkFrame(t *testing.T, frame, data []byte) (size int) {
 	if err != nil || !bytes.Equal(theirs, data) {
 		t.Fatalf("%d bytes: the library reads %d other bytes, %v", len(data), len(theirs), err)
 	}
-	ours := make([]byte, len(data))
-	if err := decodeFrame(ours, frame); err != nil || !bytes.Equal(ours, data) {
-		t.Fatalf("%d bytes: we read other bytes, %v", len(data), err)
-	}
 	return len(frame)
-}
-
-// checkSigns reports whether decodeSigns takes a frame, which may be anything. If
-// so, decodeFrame must make the same values of it.
-func checkSigns(t *testing.T, frame []byte, planes int) bool {
-	t.Helper()
-	s := Signs{make([]uint64, planes), make([]uint64, planes)}
-	if !decodeSigns(s, frame) {
-		return false
-	}
-	got, want := make([]byte, s.size()), make([]byte, s.size())
-	s.expand(got, 0, s.size())
-	if err := decodeFrame(want, frame); err != nil || !bytes.Equal(got, want) {
-		t.Fatalf("%d planes: the signs differ from the bytes, %v", planes, err)
-	}
-	return true
 }
 
 func TestLibraryReadsOurLZ4(t *testing.T) {
@@ -80,7 +60,7 @@ func signsOf(data []byte, signed bool) (s Signs, values []byte) {
 }
 
 func TestLibraryReadsOurLZ4OfSigns(t *testing.T) {
-	r, z, words := rand.New(rand.NewPCG(1, 2)), new(signCompressor), new(wordCompressor)
+	r, z := rand.New(rand.NewPCG(1, 2)), new(signCompressor)
 	for _, planes := range []int{0, 1, 2, 1030, lz4BlockSize / 64, lz4BlockSize/64 + 1} {
 		for _, kinds := range []int{1, 30, 2000, 1 << 40} {
 			for _, signed := range []bool{false, true} {
@@ -88,44 +68,17 @@ func TestLibraryReadsOurLZ4OfSigns(t *testing.T) {
 				if n := checkFrame(t, z.appendFrame(nil, signs), values); kinds <= 30 && planes > 1000 && n > len(values)/2 {
 					t.Errorf("%d planes of %d kinds take %d bytes", planes, kinds, n)
 				}
-				for _, frame := range [][]byte{z.appendFrame(nil, signs), words.appendFrame(nil, values)} {
-					if !checkSigns(t, frame, planes) {
-						t.Errorf("%d planes of %d kinds are not read as signs", planes, kinds)
-					}
-					for range 10 {
-						frame[r.IntN(len(frame))] ^= 1 << r.IntN(8)
-						checkSigns(t, frame, planes)
-					}
-				}
 			}
 		}
-	}
-}
-
-func TestWeReadTheLibrarysLZ4(t *testing.T) {
-	data := repetitive(rand.New(rand.NewPCG(3, 4)), 200_000, 50, 4)
-	var frame bytes.Buffer
-	w := lz4.NewWriter(&frame)
-	must(0, w.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.BlockChecksumOption(true), lz4.SizeOption(uint64(len(data)))))
-	must(w.Write(data))
-	must(0, w.Close())
-	got := make([]byte, len(data))
-	if err := decodeFrame(got, frame.Bytes()); err != nil || !bytes.Equal(got, data) {
-		t.Errorf("other bytes, %v", err)
 	}
 }
 
 func FuzzLZ4(f *testing.F) {
 	words, planes := new(wordCompressor), new(signCompressor)
 	f.Add(repetitive(rand.New(rand.NewPCG(5, 6)), 400, 3, 9), true)
-	f.Add(words.appendFrame(nil, make([]byte, 100)), false)
-	signs, _ := signsOf(repetitive(rand.New(rand.NewPCG(5, 6)), 16*20, 3, 2), true)
-	f.Add(planes.appendFrame(nil, signs), false)
 	f.Fuzz(func(t *testing.T, data []byte, signed bool) {
 		checkFrame(t, words.appendFrame(nil, data), data)
 		signs, values := signsOf(data, signed)
 		checkFrame(t, planes.appendFrame(nil, signs), values)
-		_ = decodeFrame(make([]byte, 100), data) // must not panic
-		checkSigns(t, data, 20)
 	})
 }

@@ -142,11 +142,6 @@ func (f *File) Read(chunk int, columns []*Column, scratch *Scratch) (err error) 
 		return err
 	}
 	if f.schema.Parquet {
-		for _, c := range columns {
-			if c != nil {
-				c.Signs.empty()
-			}
-		}
 		err = f.decodeParquet(scratch.stored, span, columns, &scratch.parquet)
 	} else {
 		err = f.decodeArrow(scratch.stored, span.rows, columns, scratch)

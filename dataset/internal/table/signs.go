@@ -9,8 +9,6 @@ type Signs struct {
 // size is the number of values.
 func (s Signs) size() int { return 64 * len(s.Positive) }
 
-func (s *Signs) empty() { s.Positive, s.Negative = s.Positive[:0], s.Negative[:0] }
-
 // bitsAsBytes turns each bit of a byte into a byte.
 var bitsAsBytes = func() (words [256]uint64) {
 	for b := range words {
@@ -31,12 +29,4 @@ func (s Signs) expand(dst []byte, from, to int) {
 
 func wordOfSigns(positive, negative byte) uint64 {
 	return bitsAsBytes[positive] | bitsAsBytes[negative]*0xFF
-}
-
-// signsOfWord is the inverse of wordOfSigns, if there is one.
-func signsOfWord(word uint64) (positive, negative byte, ok bool) {
-	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
-	negative = byte(word >> 7 & lowBits * gather >> 56)
-	positive = byte(word&lowBits*gather>>56) &^ negative
-	return positive, negative, wordOfSigns(positive, negative) == word
 }

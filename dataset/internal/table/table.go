@@ -97,6 +97,9 @@ type Schema struct {
 
 	Parquet     bool
 	Compression string // "lz4", "zstd" or "none"
+	// WordLZ4 gives Arrow's buffers to wordCompressor, which is faster than the
+	// library and writes more bytes.
+	WordLZ4 bool
 }
 
 // Column holds one chunk of one field, in the machine's own little-endian
@@ -106,8 +109,7 @@ type Column struct {
 	// Offsets bounds each row's items in Data, for strings and lists. It has
 	// one entry more than there are rows.
 	Offsets []int32
-	// Signs, unless it is empty, stands in for the Data of a Tensor. Reading
-	// fills it if it has the right size and that is quicker, or else empties it.
+	// Signs, unless it is empty, stands in for the Data of a Tensor that is written.
 	Signs Signs
 }
 

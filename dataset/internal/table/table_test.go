@@ -7,11 +7,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/apache/arrow/go/v16/arrow/ipc"
+
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
 func must[T any](value T, err error) T {
@@ -117,13 +120,32 @@ func TestRoundTrip(t *testing.T) {
 		file, seal, want := encodeFile(s, 9001, 1, 1, 1, 1, 64) // over a Parquet page and batch
 		checkChunks(t, must(decodeFile(path, file, s, seal)), want)
 		checkChunks(t, must(decodeFile(path, file, s, "")), want)
+
+		s.WordLZ4 = true
+		file, seal, want = encodeFile(s, 9001)
+		checkChunks(t, must(decodeFile(path, file, s, seal)), want)
 	})
+}
+
+// One reader serves frame after frame, so a bad one must leave nothing behind.
+func TestLZ4AfterADamagedFrame(t *testing.T) {
+	data := repetitive(rand.New(rand.NewPCG(3, 4)), 3*lz4BlockSize/2, 50, 4)
+	frame, got := appendLZ4(nil, data), make([]byte, len(data))
+	for _, length := range []int{0, 3, 9, len(frame) / 2, len(frame) - 5} {
+		if decodeLZ4(got, frame[:length]) == nil {
+			t.Errorf("%d of %d bytes pass for a frame", length, len(frame))
+		}
+		clear(got)
+		if err := decodeLZ4(got, frame); err != nil || !bytes.Equal(got, data) {
+			t.Errorf("other bytes after %d, %v", length, err)
+		}
+	}
 }
 
 // Arrow's reader and writer judge ours: what the one reads from our file, the
 // other must write so that we read the same again.
 func TestThroughArrowsOwnCode(t *testing.T) {
-	s := &Schema{Fields: everyType, Metadata: "{}", Compression: "lz4"}
+	s := &Schema{Fields: everyType, Metadata: "{}", Compression: "lz4", WordLZ4: true}
 	ours, _, want := encodeFile(s, 1000, 3)
 	r := must(ipc.NewFileReader(bytes.NewReader(ours)))
 	if text, _ := r.Schema().Metadata().GetValue(metadataKey); text != s.Metadata {
@@ -137,6 +159,31 @@ func TestThroughArrowsOwnCode(t *testing.T) {
 	}
 	must(0, errors.Join(w.Close(), out.Close()))
 	checkChunks(t, must(decodeFile(path, must(os.ReadFile(path)), s, "")), want)
+}
+
+// pyarrow links the blocks of an LZ4 frame, and its Parquet has dictionaries and version 1 pages.
+func TestThroughPyarrow(t *testing.T) {
+	const script = `import sys, pyarrow.feather as feather, pyarrow.parquet as parquet
+path = sys.argv[1]
+feather.write_feather(feather.read_table(path + ".arrow"), path + ".lz4.arrow", compression="lz4")
+parquet.write_table(parquet.read_table(path + ".parquet"), path + ".lz4.parquet", compression="lz4")`
+	python, path := testenv.Python(t, "pyarrow"), filepath.Join(t.TempDir(), "file")
+	schemas := map[string]*Schema{
+		".arrow":   {Fields: everyType, Metadata: "{}", Compression: "lz4"},
+		".parquet": {Fields: everyType, Metadata: "{}", Compression: "lz4", Parquet: true},
+	}
+	want := map[string][][]Column{}
+	for extension, s := range schemas {
+		file, _, chunks := encodeFile(s, 3000)
+		want[extension] = chunks
+		must(0, os.WriteFile(path+extension, file, 0o666))
+	}
+	if out, err := exec.Command(python, "-c", script, path).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	for extension, s := range schemas {
+		checkChunks(t, must(decodeFile(path, must(os.ReadFile(path+".lz4"+extension)), s, "")), want[extension])
+	}
 }
 
 func TestEveryDamagedByteIsFound(t *testing.T) {
