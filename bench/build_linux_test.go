@@ -103,7 +103,8 @@ func scaleBuild(b *testing.B, chessmill, dedupe string, inputs []string) scaleRe
 	began := time.Now()
 	peak, err := peakMemory(cmd)
 	var summary build.Summary
-	if err = errors.Join(err, json.Unmarshal(out.Bytes(), &summary)); err != nil {
+	err = errors.Join(err, json.Unmarshal(out.Bytes(), &summary))
+	if err != nil {
 		b.Fatalf("%v: %s", err, &messages)
 	}
 	merged := float64(summary.Removed["dedupe"])

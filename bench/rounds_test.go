@@ -4,8 +4,7 @@ package bench
 const rounds = 3
 
 // bestRates runs the measurements in turn, several times, and returns the highest
-// rate of each. On a shared machine a core is at times half as fast, and the best
-// rate is the one least disturbed.
+// rate of each. The best rate is the one that other work disturbed least.
 func bestRates(measure ...func() float64) []float64 {
 	best := make([]float64, len(measure))
 	for range rounds {

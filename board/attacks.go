@@ -67,7 +67,7 @@ func initLines(from Square) {
 }
 
 // walk repeats each step until it leaves the board or has met a blocker. It
-// fills the tables, and is the plain twin that the tests judge them by.
+// fills the tables, and is the tests' reference for them.
 func walk(from Square, blockers Bitboard, steps []step) Bitboard {
 	var reached Bitboard
 	for _, d := range steps {
@@ -98,10 +98,11 @@ func Attacks(piece Piece, s Square, occupied Bitboard) Bitboard {
 	if piece.Role() == Pawn {
 		return pawnAttacks[piece.Color()][s&63]
 	}
-	return officerAttacks(piece.Role(), s, occupied)
+	return pieceAttacks(piece.Role(), s, occupied)
 }
 
-func officerAttacks(role Role, s Square, occupied Bitboard) Bitboard {
+// pieceAttacks is for every role but the pawn, whose attacks depend on its colour.
+func pieceAttacks(role Role, s Square, occupied Bitboard) Bitboard {
 	switch role {
 	case Knight:
 		return knightAttacks[s&63]

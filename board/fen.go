@@ -53,7 +53,8 @@ func (s *Setup) readFields(fields [6]string) error {
 		return fmt.Errorf("%.20q is not a castling field", fields[2])
 	}
 	var ok bool
-	if s.EnPassant, ok = ParseSquare(fields[3]); !ok && fields[3] != "-" {
+	s.EnPassant, ok = ParseSquare(fields[3])
+	if !ok && fields[3] != "-" {
 		return fmt.Errorf("%.20q is not an en passant square", fields[3])
 	}
 	for i, counter := range []*int{&s.HalfmoveClock, &s.MoveNumber} {

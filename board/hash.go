@@ -2,13 +2,13 @@ package board
 
 var pieceKeys = func() (keys [2][6][64]uint64) {
 	for i := range 2 * 6 * 64 {
-		keys[i/384][i/64%6][i%64] = scramble(uint64(i + 1))
+		keys[i/384][i/64%6][i%64] = splitMix64(uint64(i + 1))
 	}
 	return keys
 }()
 
-// scramble is the output function of the SplitMix64 generator.
-func scramble(x uint64) uint64 {
+// splitMix64 is the output function of the SplitMix64 generator.
+func splitMix64(x uint64) uint64 {
 	x *= 0x9e3779b97f4a7c15
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
@@ -22,7 +22,7 @@ func (p *Position) Hash() uint64 {
 	// Castling rooks stand on the back ranks, which leaves the bits between them
 	// for the rest, and one bit to keep the input apart from those of pieceKeys.
 	rights := uint64(p.castling) | uint64(p.EnPassant())<<16 | uint64(p.turn)<<24 | 1<<32
-	return p.pieceHash ^ scramble(rights)
+	return p.pieceHash ^ splitMix64(rights)
 }
 
 func (p *Position) hashPieces() uint64 {

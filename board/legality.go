@@ -34,11 +34,11 @@ func (p *Position) resolve(role Role, origins Bitboard, to Square, promotion Rol
 	move, captured := newMove(0, to), to.Bit()
 	if role == Pawn {
 		origins &= p.pawnOrigins(to)
-		if to == p.skipped {
+		if to == p.epSquare {
 			move, captured = move|kindEnPassant, (to ^ 8).Bit()
 		}
 	} else {
-		origins &= officerAttacks(role, to, p.Occupied())
+		origins &= pieceAttacks(role, to, p.Occupied())
 	}
 	if role == Pawn && backRanks.Has(to) {
 		if promotion < Knight || promotion > Queen {
@@ -49,7 +49,8 @@ func (p *Position) resolve(role Role, origins Bitboard, to Square, promotion Rol
 		return NoMove, ErrIllegalMove
 	}
 
-	switch origins = p.safeOrigins(origins, to, captured); {
+	origins = p.safeOrigins(origins, to, captured)
+	switch {
 	case origins == 0:
 		return NoMove, ErrIllegalMove
 	case origins.several():
@@ -61,7 +62,7 @@ func (p *Position) resolve(role Role, origins Bitboard, to Square, promotion Rol
 // pawnOrigins returns the squares from which a pawn of the mover could reach to.
 func (p *Position) pawnOrigins(to Square) Bitboard {
 	us, them := p.turn&1, p.turn&1^1
-	if p.colors[them].Has(to) || to == p.skipped {
+	if p.colors[them].Has(to) || to == p.epSquare {
 		return pawnAttacks[them][to&63]
 	}
 	oneBack := to.Bit().forward(them)
@@ -86,10 +87,10 @@ func (p *Position) safeOrigins(origins Bitboard, to Square, captured Bitboard) B
 	return origins
 }
 
-// enPassantCapturers needs p.skipped to be a square.
+// enPassantCapturers needs p.epSquare to be a square.
 func (p *Position) enPassantCapturers() Bitboard {
-	pawns := pawnAttacks[p.turn&1^1][p.skipped&63] & p.Pieces(p.turn, Pawn)
-	return p.safeOrigins(pawns, p.skipped, (p.skipped ^ 8).Bit())
+	pawns := pawnAttacks[p.turn&1^1][p.epSquare&63] & p.Pieces(p.turn, Pawn)
+	return p.safeOrigins(pawns, p.epSquare, (p.epSquare ^ 8).Bit())
 }
 
 // castleWith returns the castling move with the mover's rook in rooks, if it is legal.

@@ -41,7 +41,7 @@ func (p *Position) generate(moves []Move, quiets bool) []Move {
 	for role := Knight; role <= Queen; role++ {
 		for b := ours & p.roles[role]; b != 0; b &= b - 1 {
 			from := b.First() & 63
-			targets := officerAttacks(role, from, occupied) & allowed & wanted
+			targets := pieceAttacks(role, from, occupied) & allowed & wanted
 			if pinned.Has(from) {
 				targets &= lineThrough[king][from]
 			}
@@ -59,9 +59,9 @@ func (p *Position) generate(moves []Move, quiets bool) []Move {
 	for b := pawns & pinned; b != 0; b &= b - 1 {
 		moves = p.pawnMoves(moves, b&-b, allowed&lineThrough[king][b.First()&63])
 	}
-	if p.skipped != NoSquare {
+	if p.epSquare != NoSquare {
 		for b := p.enPassantCapturers(); b != 0; b &= b - 1 {
-			moves = append(moves, newMove(b.First(), p.skipped)|kindEnPassant)
+			moves = append(moves, newMove(b.First(), p.epSquare)|kindEnPassant)
 		}
 	}
 	return moves

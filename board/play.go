@@ -29,7 +29,7 @@ func (p *Position) Play(m Move) {
 		switch behind := to ^ 8; {
 		case from^to == 16:
 			if pawnAttacks[us][behind]&p.Pieces(us^1, Pawn) != 0 {
-				p.skipped = behind
+				p.epSquare = behind
 			}
 		case m.IsEnPassant():
 			p.toggle(us^1, Pawn, behind)
@@ -48,7 +48,7 @@ func (p *Position) advance() {
 	p.turn ^= 1
 	p.ply++
 	p.halfmoves = min(p.halfmoves+1, maxHalfmoves)
-	p.skipped = NoSquare
+	p.epSquare = NoSquare
 }
 
 func (p *Position) toggle(c Color, role Role, s Square) {

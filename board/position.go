@@ -17,7 +17,7 @@ type Position struct {
 	halfmoves uint16
 	turn      Color
 	// The square that a pawn just skipped, if an enemy pawn attacks it.
-	skipped  Square
+	epSquare Square
 	chess960 bool
 }
 
@@ -30,7 +30,7 @@ func Start() Position { return start }
 var start = func() Position {
 	p := Position{
 		roles: [6]Bitboard{0xff00, 0x42, 0x24, 0x81, 0x08, 0x10}, colors: [2]Bitboard{0xffff, 0xffff << 48},
-		skipped: NoSquare,
+		epSquare: NoSquare,
 	}
 	for role, white := range p.roles {
 		p.roles[role] |= white.Flip()
@@ -85,15 +85,15 @@ func (p *Position) CastlingRooks() Bitboard { return p.castling }
 
 // EnPassant returns the target square of a legal en passant capture, or NoSquare.
 func (p *Position) EnPassant() Square {
-	if p.skipped == NoSquare || p.enPassantCapturers() == 0 {
+	if p.epSquare == NoSquare || p.enPassantCapturers() == 0 {
 		return NoSquare
 	}
-	return p.skipped
+	return p.epSquare
 }
 
 // PseudoEnPassant is EnPassant without the check that the capturing pawn leaves
 // its king safe. Opening books index positions by it.
-func (p *Position) PseudoEnPassant() Square { return p.skipped }
+func (p *Position) PseudoEnPassant() Square { return p.epSquare }
 
 // HalfmoveClock returns the half-moves since the last capture or pawn move.
 func (p *Position) HalfmoveClock() int { return int(p.halfmoves) }

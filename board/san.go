@@ -36,7 +36,8 @@ func (p *Position) ParseSAN(text []byte) (Move, error) {
 
 	promotion := NoRole
 	if !isRank(text[len(text)-1]) {
-		if text, promotion = cutPromotion(text); promotion == NoRole || len(text) < 2 {
+		text, promotion = cutPromotion(text)
+		if promotion == NoRole || len(text) < 2 {
 			return NoMove, ErrNotAMove
 		}
 	}
@@ -160,8 +161,9 @@ func (p *Position) appendMover(text []byte, m Move) []byte {
 		return text
 	}
 	text = append(text, roleLetters[role])
-	rivals := officerAttacks(role, to, p.Occupied()) & p.Pieces(p.turn, role) &^ from.Bit()
-	switch rivals = p.safeOrigins(rivals, to, to.Bit()); {
+	rivals := pieceAttacks(role, to, p.Occupied()) & p.Pieces(p.turn, role) &^ from.Bit()
+	rivals = p.safeOrigins(rivals, to, to.Bit())
+	switch {
 	case rivals == 0:
 		return text
 	case rivals&(fileA<<from.File()) == 0:

@@ -28,7 +28,7 @@ type Setup struct {
 // Setup returns the fields of the position.
 func (p *Position) Setup() Setup {
 	s := Setup{
-		Turn: p.turn, CastlingRooks: p.castling, EnPassant: p.skipped,
+		Turn: p.turn, CastlingRooks: p.castling, EnPassant: p.epSquare,
 		HalfmoveClock: p.HalfmoveClock(), MoveNumber: p.MoveNumber(), Chess960: p.chess960,
 	}
 	for piece := range NoPiece {
@@ -45,7 +45,7 @@ func (s Setup) Position() (Position, error) {
 		return Position{}, fmt.Errorf("%w: the turn or a move counter is out of range", ErrImpossible)
 	}
 	p := Position{
-		turn: s.Turn, skipped: NoSquare, chess960: s.Chess960,
+		turn: s.Turn, epSquare: NoSquare, chess960: s.Chess960,
 		halfmoves: uint16(min(s.HalfmoveClock, maxHalfmoves)),
 		ply:       int32(2*max(s.MoveNumber-1, 0) + int(s.Turn)),
 	}
@@ -62,7 +62,7 @@ func (s Setup) Position() (Position, error) {
 	}
 	p.castling = p.usableRooks(White, s.CastlingRooks) | p.usableRooks(Black, s.CastlingRooks)
 	if p.couldHaveSkipped(s.EnPassant) {
-		p.skipped = s.EnPassant
+		p.epSquare = s.EnPassant
 	}
 	p.pieceHash = p.hashPieces()
 	return p, nil

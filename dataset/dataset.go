@@ -74,7 +74,8 @@ func (m *Manifest) parse(path string, stored []byte) error {
 		return err
 	}
 	var version struct{ Format int }
-	if json.Unmarshal(data, &version) == nil && version.Format > schema.Format {
+	err = json.Unmarshal(data, &version)
+	if err == nil && version.Format > schema.Format {
 		return fmt.Errorf("%s has format %d, and this chessmill reads only format %d; install a newer one",
 			path, version.Format, schema.Format)
 	}
@@ -166,7 +167,8 @@ func (d *Dataset) Verify(ctx context.Context, shard int) error {
 	defer f.Close()
 	hash := sha256.New()
 	for err == nil {
-		if err = ctx.Err(); err == nil {
+		err = ctx.Err()
+		if err == nil {
 			_, err = io.CopyN(hash, f, 16<<20)
 		}
 	}

@@ -74,7 +74,8 @@ func (d *Dataset) Game(id int64) (*Game, error) {
 		generation := d.Shards[chunks[0].Shard].Generation
 		n := sort.Search(len(chunks), func(i int) bool { return d.Shards[chunks[i].Shard].Generation > generation })
 		var game *Game
-		if game, err = d.searchGames(chunks[:n], id); game != nil {
+		game, err = d.searchGames(chunks[:n], id)
+		if game != nil {
 			return game, err
 		}
 		chunks = chunks[n:]
@@ -95,7 +96,8 @@ func (d *Dataset) searchGames(chunks []Chunk, id int64) (*Game, error) {
 		}
 		switch row, found := slices.BinarySearch(table.Values[int64](columns[schema.GameID].Data), id); {
 		case found:
-			if columns, err = d.readGameColumns(chunks[middle], schema.GameColumns); err != nil {
+			columns, err = d.readGameColumns(chunks[middle], schema.GameColumns)
+			if err != nil {
 				return nil, err
 			}
 			game := new(Game)
@@ -162,7 +164,8 @@ func (g *Game) loadMoves(start string, chess960 bool, moves string) (err error) 
 	if chess960 {
 		parse = board.ParseFEN960 // without castling rights the FEN does not tell
 	}
-	if g.Start, err = parse(start); err != nil {
+	g.Start, err = parse(start)
+	if err != nil {
 		return err
 	}
 	position := g.Start

@@ -15,9 +15,11 @@ func (d *Dataset) Position(b *Batch, i int) (board.Position, error) {
 		return board.Position{}, fmt.Errorf("%w: castling %d, en passant %d", board.ErrImpossible, state.Castling, state.EnPassant)
 	}
 	setup := d.Decode(b.Board[i], state, nil)
-	if setup.Chess960 = b.Chess960[i]; setup.Chess960 {
+	setup.Chess960 = b.Chess960[i]
+	if setup.Chess960 {
 		var certain bool
-		if setup.CastlingRooks, certain = chess960Rooks(&setup); !certain {
+		setup.CastlingRooks, certain = chess960Rooks(&setup)
+		if !certain {
 			game, err := d.Game(b.GameID[i])
 			if err != nil {
 				return board.Position{}, err

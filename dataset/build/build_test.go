@@ -88,7 +88,8 @@ func TestShuffleCoversTheWholeSplit(t *testing.T) {
 	if !slices.Equal(rows, with(1, 5)) {
 		t.Error("the number of shards changes the order")
 	}
-	if checkRows(t, reseeded, rows); slices.Equal(reseeded, rows) {
+	checkRows(t, reseeded, rows)
+	if slices.Equal(reseeded, rows) {
 		t.Error("the seed leaves the order alone")
 	}
 	// In a perfect shuffle, successive plies lie a third of the split apart.
@@ -158,11 +159,13 @@ func plainDedupe(rows []row) (merged []row) {
 		first, sum := group[0], 0.0
 		var evals []board.Score
 		for _, r := range group {
-			if sum += float64(r.value); r.eval != board.NoScore {
+			sum += float64(r.value)
+			if r.eval != board.NoScore {
 				evals = append(evals, r.eval)
 			}
 		}
-		if slices.Sort(evals); len(evals) > 0 {
+		slices.Sort(evals)
+		if len(evals) > 0 {
 			first.eval, first.evalSource = evals[(len(evals)-1)/2], 0
 		}
 		first.count, first.value = int32(len(group)), float32(sum/float64(len(group)))
@@ -199,7 +202,8 @@ func TestASampleIsTheSameFromTextADatasetOrAWriter(t *testing.T) {
 	var games []*pgn.Game
 	var list strings.Builder
 	for g, err := range pgn.Games(bytes.NewReader(sample.PGN)) {
-		if games = append(games, must(g, err)); len(games) == 100 {
+		games = append(games, must(g, err))
+		if len(games) == 100 {
 			break
 		}
 	}
@@ -256,7 +260,8 @@ func TestDatasetAsInput(t *testing.T) {
 
 	half := run(t, t.TempDir(), options(other), writeGames(t, games[:30]...))
 	merged := run(t, t.TempDir(), options(nil), half.Dir, source.Dir)
-	if checkRows(t, readRows(t, merged), readRows(t, source)); merged.Games.Skipped["duplicate"] != 30 {
+	checkRows(t, readRows(t, merged), readRows(t, source))
+	if merged.Games.Skipped["duplicate"] != 30 {
 		t.Errorf("skipped %v", merged.Games.Skipped)
 	}
 }

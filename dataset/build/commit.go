@@ -23,8 +23,8 @@ import (
 // ErrNoRows is wrapped by the error for input that gives no row at all.
 var ErrNoRows = errors.New("the input gave no rows")
 
-// outcomeName is a file in the work folder that is written just before the
-// dataset changes. A commit that was killed learns from it whether it got through.
+// outcomeName is a file in the work folder, written just before the dataset
+// changes. After a kill, it shows whether the commit was completed.
 const outcomeName = "outcome.json"
 
 type outcome struct {
@@ -32,11 +32,15 @@ type outcome struct {
 	Summary  *Summary
 }
 
-// outcomeOf returns the summary of the job in a work folder if the dataset is
-// that job's doing, and otherwise nil.
+// outcomeOf returns the summary of the job in a work folder if that job wrote
+// the current manifest, and otherwise nil.
 func (f *folder) outcomeOf(work string) *Summary {
 	var o outcome
-	if text, err := os.ReadFile(filepath.Join(work, outcomeName)); err != nil || json.Unmarshal(text, &o) != nil || !f.holds(o.Manifest) {
+	text, err := os.ReadFile(filepath.Join(work, outcomeName))
+	if err == nil {
+		err = json.Unmarshal(text, &o)
+	}
+	if err != nil || !f.holds(o.Manifest) {
 		return nil
 	}
 	return o.Summary
@@ -44,7 +48,8 @@ func (f *folder) outcomeOf(work string) *Summary {
 
 // Commit implements stage.Job.
 func (j *job) Commit(ctx context.Context) (_ any, err error) {
-	if j.folder, err = lockFolder(j.Dir); err != nil {
+	j.folder, err = lockFolder(j.Dir)
+	if err != nil {
 		return nil, err
 	}
 	defer j.folder.unlock()
@@ -99,7 +104,8 @@ func (j *job) results() (read *receipt, g dataset.Generation, shards []dataset.S
 	read, readErr := j.total(phaseRead)
 	tally, shuffleErr := j.total(phaseShuffle)
 	shards, err = stage.Receipts[dataset.Shard](j.work, phaseWrite)
-	if err = cmp.Or(readErr, shuffleErr, err); err == nil && j.Form.Dedupe {
+	err = cmp.Or(readErr, shuffleErr, err)
+	if err == nil && j.Form.Dedupe {
 		var merged *receipt
 		merged, err = j.total(phaseDedupe)
 		tally.Add(&spill.Tally{Removed: merged.Removed})

@@ -24,7 +24,8 @@ type faultLog struct {
 
 func (l *faultLog) add(fault *pgn.Fault) (err error) {
 	if l.file == nil {
-		if l.file, err = atomicfile.Create(l.path); err != nil {
+		l.file, err = atomicfile.Create(l.path)
+		if err != nil {
 			return err
 		}
 		l.out = bufio.NewWriter(struct{ io.Writer }{l.file})

@@ -159,7 +159,8 @@ func TestInterruptedBuildKeepsFinishedInputs(t *testing.T) {
 		return notes
 	}
 
-	if interrupt(); !strings.Contains(finish(), "1 of 2 parts") {
+	interrupt()
+	if !strings.Contains(finish(), "1 of 2 parts") {
 		t.Error("the finished input was read again")
 	}
 	interrupt()

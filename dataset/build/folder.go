@@ -39,7 +39,7 @@ type folder struct {
 	unlock func()
 
 	current *dataset.Dataset // what is there, or nil
-	openErr error            // why not
+	openErr error            // why current is nil
 	base    *dataset.Dataset // current, if it is appended to
 }
 
@@ -66,14 +66,16 @@ func lockFolder(dir string) (*folder, error) {
 		return nil, err
 	}
 	f := &folder{dir: dir, unlock: unlock}
-	if f.current, f.openErr = dataset.Open(dir); f.current != nil && isInterim(&f.current.Manifest) {
+	f.current, f.openErr = dataset.Open(dir)
+	if f.current != nil && isInterim(&f.current.Manifest) {
 		if err := f.resume(); err != nil {
 			unlock()
 			return nil, err
 		}
 		f.current, f.openErr = dataset.Open(dir)
 	}
-	if f.tidy(); f.outcomeOf(f.path(workName)) != nil {
+	f.tidy()
+	if f.outcomeOf(f.path(workName)) != nil {
 		_ = stage.Remove(f.path(workName))
 	}
 	return f, nil
@@ -83,7 +85,7 @@ func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath
 
 // place returns where a side file goes. People add to a card, so one that has
 // been edited stays, and the new one takes the first of README.1.md and so on
-// whose loss would be none.
+// that is missing or unedited.
 func (f *folder) place(name string) string {
 	path := f.path(name)
 	for n := 1; name == cardName && isEditedCard(path); n++ {
@@ -105,7 +107,7 @@ func (f *folder) isOurs() bool {
 	return f.current != nil || string(text) == moveTable()
 }
 
-// prepare refuses to harm what is in the folder without leave.
+// prepare checks that the options allow writing over what is in the folder.
 func (f *folder) prepare(appending, force bool) error {
 	switch hasManifest := exists(f.path(dataset.ManifestName)); {
 	case !f.isOurs():
@@ -124,8 +126,8 @@ func (f *folder) prepare(appending, force bool) error {
 	return nil
 }
 
-// checkUnused makes sure that a dataset would neither replace nor mingle with
-// anybody's files.
+// checkUnused makes sure that a dataset would neither replace other files
+// nor share their folders.
 func (f *folder) checkUnused() error {
 	names := append([]string{dataset.ManifestName}, sideFiles...)
 	for _, split := range spill.Splits {

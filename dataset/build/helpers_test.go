@@ -44,7 +44,8 @@ func randomGames(seed uint64, n int) []*pgn.Game {
 			moves := p.LegalMoves(nil)
 			move := moves[r.IntN(min(len(moves), 2+len(g.Moves)*len(g.Moves)))]
 			p.Play(move)
-			if g.Moves = append(g.Moves, move); scored {
+			g.Moves = append(g.Moves, move)
+			if scored {
 				g.Evals = append(g.Evals, board.Score(r.IntN(600)-300))
 			}
 			if timed {
@@ -100,7 +101,8 @@ func checkWhole(t testing.TB, dir string) *dataset.Dataset {
 		return err
 	}))
 	slices.Sort(got)
-	if want = slices.Compact(slices.Sorted(slices.Values(want))); !slices.Equal(got[1:], want) {
+	want = slices.Compact(slices.Sorted(slices.Values(want)))
+	if !slices.Equal(got[1:], want) {
 		t.Errorf("the folder holds %v, want %v", got[1:], want)
 	}
 	skipped := int64(0)
@@ -193,7 +195,8 @@ func plainRows(d *dataset.Dataset, games []*pgn.Game) (rows []row) {
 				fen:    p.FEN(), board: sample.Board, state: sample.State, history: historyText(sample.History),
 				clock: g.ClockAt(i), eval: g.EvalAt(i), evalSource: -1, move: -1, best: -1, elo: int16(g.Elo(board.White)),
 			}
-			if r.value = float32(r.result+1) / 2; flipped {
+			r.value = float32(r.result+1) / 2
+			if flipped {
 				r.value, r.eval = 1-r.value, r.eval.For(board.Black)
 			}
 			if r.eval != board.NoScore {
@@ -216,7 +219,8 @@ func checkRows(t testing.TB, got, want []row) {
 		left[r]++
 	}
 	for _, r := range got {
-		if left[r]--; left[r] < 0 {
+		left[r]--
+		if left[r] < 0 {
 			t.Fatalf("unwanted row %+v", r)
 		}
 	}

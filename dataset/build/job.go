@@ -18,7 +18,7 @@ const (
 	phaseWrite   = "write"
 )
 
-// A job is a plan at work.
+// A job runs a plan.
 type job struct {
 	*plan
 	work   *stage.Work
@@ -46,7 +46,7 @@ func (j *job) Phase(n int) (*stage.Phase, error) {
 	return nil, nil
 }
 
-// A receipt is what a task of the first three phases leaves.
+// A receipt is the stored result of a task of the first three phases.
 type receipt struct {
 	Runs []string // files of sorted records, within the work folder
 	spill.Tally

@@ -71,7 +71,8 @@ func (o *Options) Validate() error {
 func (o *Options) form() dataset.Form {
 	form := o.Form
 	if form.Compression == "" {
-		if form.Compression = "lz4"; form.FileFormat == "parquet" {
+		form.Compression = "lz4"
+		if form.FileFormat == "parquet" {
 			form.Compression = "zstd"
 		}
 	}
@@ -107,13 +108,13 @@ func (h *hooks) note(text string) {
 	}
 }
 
-// warn adds the text to untold if no function takes it.
-func (h *hooks) warn(untold []string, text string) []string {
+// warn passes the text to Options.Warn or, if that is nil, appends it to warnings.
+func (h *hooks) warn(warnings []string, text string) []string {
 	if h.opts == nil || h.opts.Warn == nil {
-		return append(untold, text)
+		return append(warnings, text)
 	}
 	call(&h.mu, h.opts.Warn, text)
-	return untold
+	return warnings
 }
 
 func (h *hooks) fault(f *pgn.Fault) {
@@ -142,6 +143,6 @@ type Summary struct {
 	Bytes   int64            `json:"bytes"`
 	// Total is the rows of the whole dataset, with those of earlier generations.
 	Total map[dataset.Split]int64 `json:"total_rows"`
-	// Warnings are those that no Options.Warn was there to take.
+	// Warnings is filled only if Options.Warn is nil.
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -44,7 +44,8 @@ func (f *folder) publish(m *dataset.Manifest, fresh []dataset.Shard, work string
 		for i := range interim.Shards {
 			interim.Shards[i].Path = incomingName + "/" + interim.Shards[i].Path
 		}
-		if err = atomicfile.WriteFile(f.path(dataset.ManifestName), marshalManifest(&interim)); err == nil {
+		err = atomicfile.WriteFile(f.path(dataset.ManifestName), marshalManifest(&interim))
+		if err == nil {
 			return f.settle(m, fresh, true)
 		}
 	}

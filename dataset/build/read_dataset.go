@@ -31,12 +31,14 @@ func (t *readTask) readShard(ctx context.Context, p part) error {
 		return err
 	}
 	s := shardReading{readTask: t, part: p, dataset: d}
-	if s.filter, err = filter.New(t.Filters, t.Seed); err != nil {
+	s.filter, err = filter.New(t.Filters, t.Seed)
+	if err != nil {
 		return err
 	}
 	readers, read := t.readers, s.readRows
 	if d.Shards[p.Shard].Split == dataset.Games {
-		if read = s.readGames; t.Filters.MaxGames > 0 {
+		read = s.readGames
+		if t.Filters.MaxGames > 0 {
 			readers = readers[:1] // in order
 		}
 	}
@@ -46,7 +48,11 @@ func (t *readTask) readShard(ctx context.Context, p part) error {
 	for _, r := range readers {
 		group.Go(func() (err error) {
 			var batch dataset.Batch
-			for i := int(taken.Add(1)) - 1; i < len(chunks) && err == nil; i = int(taken.Add(1)) - 1 {
+			for err == nil {
+				i := int(taken.Add(1)) - 1
+				if i >= len(chunks) {
+					break
+				}
 				err = cmp.Or(ctx.Err(), read(r, chunks[i], &batch))
 				t.resources.Advance(p.Piece.Size / int64(len(chunks)))
 			}
@@ -113,9 +119,10 @@ func (s *shardReading) readGames(r *reader, chunk dataset.Chunk, batch *dataset.
 	return err
 }
 
-// checkGame gives a game that is played already the verdict that its PGN would get.
+// checkGame applies to a stored game the filters and checks that its PGN would get.
 func checkGame(f *filter.Filter, g *pgn.Game) (reason string) {
-	if reason = f.Game(g); reason == "" && f.Options().SampleGames > 0 {
+	reason = f.Game(g)
+	if reason == "" && f.Options().SampleGames > 0 {
 		return f.Sample(feed.SampleHash(g))
 	}
 	return reason

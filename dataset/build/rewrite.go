@@ -54,7 +54,8 @@ func (r *Rewriter) Shard(ctx context.Context, shard, threads int, edit func(data
 		return dataset.Shard{}, err
 	}
 	fill := func(b *dataset.Batch) error {
-		if b.Len = 0; len(chunks) == 0 {
+		b.Len = 0
+		if len(chunks) == 0 {
 			return nil
 		}
 		chunk := chunks[0]
@@ -121,7 +122,7 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 	return f.publish(&m, m.Shards, r.work, func(w io.Writer) error { return copyFaults(w, r.source) })
 }
 
-// isSound tells a commit that got through from a damaged copy with the same manifest.
+// isSound checks the shards, as a damaged copy has the same manifest as a finished commit.
 func isSound(ctx context.Context, d *dataset.Dataset) bool {
 	for i := range d.Shards {
 		if d.Verify(ctx, i) != nil {

@@ -79,7 +79,8 @@ func (s *shardFile) write(ctx context.Context, workers int, newMaker func() chun
 	}
 	defer file.Discard()
 	out := hashingWriter{file, sha256.New()}
-	if s.out, err = table.NewWriter(out, s.schema); err != nil {
+	s.out, err = table.NewWriter(out, s.schema)
+	if err != nil {
 		return s.Shard, err
 	}
 
@@ -90,10 +91,12 @@ func (s *shardFile) write(ctx context.Context, workers int, newMaker func() chun
 	if err := group.Wait(); err != nil {
 		return s.Shard, err
 	}
-	if s.Footer, err = s.out.Close(); err != nil {
+	s.Footer, err = s.out.Close()
+	if err != nil {
 		return s.Shard, err
 	}
-	if s.Bytes, err = file.Seek(0, io.SeekCurrent); err != nil {
+	s.Bytes, err = file.Seek(0, io.SeekCurrent)
+	if err != nil {
 		return s.Shard, err
 	}
 	s.SHA256 = hex.EncodeToString(out.hash.Sum(nil))

@@ -12,8 +12,8 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
-// rowsPerExchange is about how many rows one task sorts. It leaves the output
-// alone, and keeps the number of files in proportion to the rows.
+// rowsPerExchange is about how many rows one task sorts. It does not affect
+// the output, and keeps the number of files in proportion to the rows.
 const rowsPerExchange = 8_000_000
 
 // A transformer turns records that are sorted by one key into records with another.
@@ -112,11 +112,13 @@ func transform(ctx context.Context, in *extsort.Sorted, meter *keyMeter, t trans
 	low, high := meter.keys.Bounds()
 	it := in.Range(ctx, low, high)
 	for n := 1; err == nil && it.Next(); n++ {
-		if err = t.Add(it.Record()); n%1024 == 0 {
+		err = t.Add(it.Record())
+		if n%1024 == 0 {
 			meter.reach(meter.keys.Share(it.Record()))
 		}
 	}
-	if err = cmp.Or(err, it.Err(), it.Close()); err != nil {
+	err = cmp.Or(err, it.Err(), it.Close())
+	if err != nil {
 		return err
 	}
 	meter.reach(1)

@@ -41,7 +41,8 @@ func NewWriter(ctx context.Context, dir string, opts Options) (w *Writer, err er
 	w = &Writer{ctx: ctx}
 	w.build, err = startLocal(dir, opts, func(p *plan) (err error) {
 		p.once, p.Reads = true, append(p.Reads, nil)
-		if w.filter, err = filter.New(p.Filters, p.Seed); err == nil && opts.Labeller != nil {
+		w.filter, err = filter.New(p.Filters, p.Seed)
+		if err == nil && opts.Labeller != nil {
 			w.evalSource, err = addLabeller(&p.Labellers, *opts.Labeller)
 		}
 		return err
@@ -60,7 +61,7 @@ func NewWriter(ctx context.Context, dir string, opts Options) (w *Writer, err er
 	return w, nil
 }
 
-// lastTask is the read task that the writer stands in for.
+// lastTask is the read task whose output the writer supplies.
 func (w *Writer) lastTask() int { return len(w.build.Reads) - 1 }
 
 // Add adds the positions of a game after i half-moves for which keep[i] is set,
@@ -132,7 +133,8 @@ func (w *Writer) passes(filtered, reason string, result board.Result) bool {
 	if w.task.reachedLimit() {
 		return false
 	}
-	if w.added++; filtered == "" {
+	w.added++
+	if filtered == "" {
 		w.task.passed++
 	}
 	return w.reader.admit(cmp.Or(filtered, reason), result)

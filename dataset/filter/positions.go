@@ -99,7 +99,8 @@ func (f *Filter) Select(g *pgn.Game, gameID uint64, keep []bool, removed map[str
 			row.Move = g.Moves[i]
 		}
 		reason := f.Position(&row)
-		if keep = append(keep, reason == ""); reason != "" {
+		keep = append(keep, reason == "")
+		if reason != "" {
 			removed[reason]++
 		}
 	}

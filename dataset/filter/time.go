@@ -87,7 +87,8 @@ func secondsInWords(control string) float64 {
 
 // number returns -1 for anything but a number.
 func number(text string) float64 {
-	if text = strings.TrimSpace(text); text == "" || text[0]-'0' > 9 {
+	text = strings.TrimSpace(text)
+	if text == "" || text[0]-'0' > 9 {
 		return -1
 	}
 	n, err := strconv.ParseFloat(text, 64)

@@ -111,7 +111,8 @@ func (a *auditor) checkFiles(ctx context.Context) ([]task, error) {
 	group.SetLimit(a.Threads)
 	for i := range shards {
 		group.Go(func() error {
-			if faults[i] = a.data.Verify(ctx, i); faults[i] == nil {
+			faults[i] = a.data.Verify(ctx, i)
+			if faults[i] == nil {
 				chunks[i], faults[i] = a.data.ShardChunks(i)
 			}
 			a.Progress("checking (shards)", done.Add(1), int64(len(shards)))
@@ -160,8 +161,13 @@ func (a *auditor) scan(ctx context.Context, tasks []task) (*tally, error) {
 		s := &scanner{data: a.data, tally: newTally(), positions: a.positionSort.NewWriter(ctx), games: a.gameSort.NewWriter(ctx)}
 		scanners[i] = s
 		group.Go(func() error {
-			for k := next.Add(1) - 1; k < int64(len(tasks)) && ctx.Err() == nil; k = next.Add(1) - 1 {
-				if faults[k] = s.scan(tasks[k]); faults[k] != nil && !errors.Is(faults[k], dataset.ErrDamaged) {
+			for ctx.Err() == nil {
+				k := next.Add(1) - 1
+				if k >= int64(len(tasks)) {
+					break
+				}
+				faults[k] = s.scan(tasks[k])
+				if faults[k] != nil && !errors.Is(faults[k], dataset.ErrDamaged) {
 					return faults[k]
 				}
 				a.Progress("reading (rows)", done.Add(int64(tasks[k].Rows)), total)

@@ -289,7 +289,8 @@ func TestLeaksAndDuplicates(t *testing.T) {
 	}
 
 	r = run(t, fixture.Rewrite(t, dir, func(_ dataset.Shard, _ int, b *dataset.Batch) { moveRows(b, b, func(i int) int { return i / 2 }) }))
-	if wantFinding(t, r, "duplicates", audit.Warning, "--dedupe"); r.DuplicateShare < 0.5 {
+	wantFinding(t, r, "duplicates", audit.Warning, "--dedupe")
+	if r.DuplicateShare < 0.5 {
 		t.Errorf("the duplicate share is %g", r.DuplicateShare)
 	}
 }

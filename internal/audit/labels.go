@@ -27,13 +27,13 @@ func (c *correlation) merge(o *correlation) {
 func (c *correlation) coefficient() float64 {
 	moment := func(sum, a, b int64) float64 { return float64(sum) - float64(a)/float64(c.n)*float64(b) }
 	spreadX, spreadY := moment(c.xx, c.x, c.x), moment(c.yy, c.y, c.y)
-	if !(spreadX > 0.25 && spreadY > 0.25) { // whole numbers that differ at all spread more
+	if !(spreadX > 0.25 && spreadY > 0.25) { // integers that are not all equal spread more than this
 		return math.NaN()
 	}
 	return moment(c.xy, c.x, c.y) / math.Sqrt(spreadX*spreadY)
 }
 
-// A pairing is two things that should rise together.
+// A pairing is two series that should be positively correlated.
 type pairing int8
 
 const (
@@ -136,7 +136,7 @@ func (s *scanner) describeLabels(i int) string {
 }
 
 const (
-	// faintCorrelation is the least, either way, that says anything.
+	// faintCorrelation is the smallest, of either sign, that counts as evidence.
 	faintCorrelation = 0.1
 	// soundCorrelation is about the least that real labels show.
 	soundCorrelation = 0.2
@@ -147,7 +147,8 @@ const (
 )
 
 func (a *auditor) judgeLabels(rows *tally, games *gameCounts) {
-	if a.ContradictoryRows = rows.contradictory; rows.contradictory > 0 {
+	a.ContradictoryRows = rows.contradictory
+	if rows.contradictory > 0 {
 		a.find("labels", Failure, "flipped or altered labels: in %d rows the value contradicts the result", rows.contradictory)
 	}
 	var all [len(pairingNames)]correlation

@@ -113,7 +113,7 @@ func (r *Report) find(check string, level Level, format string, args ...any) {
 	r.Passed = r.Passed && level != Failure
 }
 
-// otherwise notes that a check went well, unless it has a finding already.
+// otherwise records that a check passed, unless it has a finding already.
 func (r *Report) otherwise(check, format string, args ...any) {
 	if !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Check == check }) {
 		r.find(check, OK, format, args...)

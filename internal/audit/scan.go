@@ -181,7 +181,8 @@ func (s *scanner) example(t task, i int, note string) Example {
 }
 
 func (a *auditor) judgePositions(rows *tally) {
-	if a.ImpossibleRows = rows.impossible; rows.impossible > 0 {
+	a.ImpossibleRows = rows.impossible
+	if rows.impossible > 0 {
 		a.find("positions", Failure, "%d rows are not possible positions with legal moves; build the dataset again", rows.impossible)
 	}
 	a.otherwise("positions", "every row that was read decodes to a possible position with legal moves")

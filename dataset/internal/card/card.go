@@ -105,7 +105,7 @@ func (v view) ListedInputs() []dataset.Input { return v.Inputs[:min(len(v.Inputs
 
 func (v view) UnlistedInputs() int { return max(len(v.Inputs)-maxInputs, 0) }
 
-// base drops the folders, which are nobody's business once the card is published.
+// base drops the folders, which should stay private when the card is published.
 func base(name string) string { return path.Base(strings.ReplaceAll(name, `\`, "/")) }
 
 // text makes any string plain text within a cell of a Markdown table.

@@ -108,7 +108,8 @@ func (e *Expander) Flush() error {
 func (e *Expander) load() (stored []byte, err error) {
 	g, game := &e.group, &e.game
 	labels := e.stored.cut(g.game)
-	if game.Start, err = e.stored.startPosition(); err != nil {
+	game.Start, err = e.stored.startPosition()
+	if err != nil {
 		return nil, err
 	}
 	game.Moves, game.Result = copyValues(game.Moves, e.stored.moves), e.stored.result
@@ -165,7 +166,8 @@ func (e *Expander) choose() error {
 			row.Move, row.Best = legalMove(p, m.Move, m.Flipped), legalMove(p, m.Best, m.Flipped)
 		}
 		reason := e.Filter.Position(&row)
-		if e.keep = append(e.keep, reason == ""); reason != "" {
+		e.keep = append(e.keep, reason == "")
+		if reason != "" {
 			e.Tally.Removed[reason]++
 		}
 		return nil
@@ -277,10 +279,10 @@ func (e *Expander) emitGame(section uint8, stored []byte) error {
 		return nil
 	}
 	// A later append learns from the source whether the game has ordinary rows.
-	if facts := view[gameFacts](stored); !ordinary {
-		facts.source = dataset.SourceMined
-	} else if facts.source == dataset.SourceMined {
-		facts.source = dataset.SourceGame
+	if fixed := view[gameHeader](stored); !ordinary {
+		fixed.source = dataset.SourceMined
+	} else if fixed.source == dataset.SourceMined {
+		fixed.source = dataset.SourceGame
 	}
 	e.Tally.Rows[Games]++
 	e.record = appendTableRow(e.record[:0], e.group.id, section, stored)

@@ -13,8 +13,8 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// gameFacts is the part of a stored game that has a fixed size.
-type gameFacts struct {
+// gameHeader is the part of a stored game that has a fixed size.
+type gameHeader struct {
 	line     int64
 	elo      [2]int16
 	result   board.Result
@@ -25,7 +25,7 @@ type gameFacts struct {
 
 // A storedGame points into the record that it was cut from.
 type storedGame struct {
-	gameFacts
+	gameHeader
 	players    [2][]byte
 	date, file []byte
 	tags       []byte // a JSON object
@@ -36,13 +36,13 @@ type storedGame struct {
 var standardStart = board.Start()
 
 func appendGame(dst []byte, g *pgn.Game, source int8, file string) []byte {
-	facts := gameFacts{line: g.Line, result: g.Result, source: source, chess960: g.Start.Chess960()}
-	for color := range facts.elo {
+	fixed := gameHeader{line: g.Line, result: g.Result, source: source, chess960: g.Start.Chess960()}
+	for color := range fixed.elo {
 		if elo := g.Elo(board.Color(color)); elo <= math.MaxInt16 {
-			facts.elo[color] = int16(elo)
+			fixed.elo[color] = int16(elo)
 		}
 	}
-	dst = append(dst, bytesOf(&facts)...)
+	dst = append(dst, bytesOf(&fixed)...)
 	for _, text := range [...]string{g.Tag("White"), g.Tag("Black"), g.Date(), file} {
 		if !utf8.ValidString(text) {
 			text = strings.ToValidUTF8(text, "\ufffd")
@@ -78,8 +78,8 @@ func appendTags(dst []byte, tags []pgn.Tag) []byte {
 	return append(dst, '}')
 }
 
-// needsCare is set for the bytes that JSON cannot take as they come.
-var needsCare = func() (set [256]byte) {
+// needsEscape is set for the bytes that JSON needs escaped or checked.
+var needsEscape = func() (set [256]byte) {
 	for b := range set {
 		if b < ' ' || b == '"' || b == '\\' || b >= utf8.RuneSelf {
 			set[b] = 1
@@ -90,11 +90,12 @@ var needsCare = func() (set [256]byte) {
 
 // appendQuoted appends a JSON string, which json.Marshal would allocate.
 func appendQuoted(dst []byte, text string) []byte {
-	var care byte
+	var escape byte
 	for i := range len(text) {
-		care |= needsCare[text[i]]
+		escape |= needsEscape[text[i]]
 	}
-	if dst = append(dst, '"'); care == 0 {
+	dst = append(dst, '"')
+	if escape == 0 {
 		return append(append(dst, text...), '"')
 	}
 	for _, r := range text {
@@ -112,7 +113,7 @@ func appendQuoted(dst []byte, text string) []byte {
 
 // cut reads what appendGame wrote, and returns what follows it.
 func (g *storedGame) cut(b []byte) []byte {
-	b = take(&g.gameFacts, b)
+	b = take(&g.gameHeader, b)
 	for _, field := range [...]*[]byte{&g.players[0], &g.players[1], &g.date, &g.file, &g.tags, &g.start, &g.moves} {
 		*field, b = cut(b)
 	}

@@ -142,7 +142,8 @@ func (r *batchReader) read(f *Field, c *Column, rows int, bitmap, offsets, value
 			c.Data[i] = bit(err == nil && isSet(s.bitmap, i))
 		}
 	case f.Type.hasOffsets():
-		if s.bitmap, err = r.inflate(s.bitmap, offsets, 4*(rows+1)); err != nil {
+		s.bitmap, err = r.inflate(s.bitmap, offsets, 4*(rows+1))
+		if err != nil {
 			return err
 		}
 		c.Offsets = Resize(c.Offsets, rows+1)
@@ -159,7 +160,8 @@ func (r *batchReader) read(f *Field, c *Column, rows int, bitmap, offsets, value
 	if err != nil || len(bitmap) == 0 {
 		return err
 	}
-	if s.bitmap, err = r.inflate(s.bitmap, bitmap, (rows+7)/8); err == nil {
+	s.bitmap, err = r.inflate(s.bitmap, bitmap, (rows+7)/8)
+	if err == nil {
 		fillNulls(f, c, s.bitmap)
 	}
 	return err

@@ -30,8 +30,8 @@ func (z *wordCompressor) appendFrame(dst, src []byte) []byte {
 	})
 }
 
-// find lists the words that occurred before. Whether one did is beyond any branch
-// predictor, so each is written down, and only the count depends on it.
+// find lists the words that occurred before. A branch on that would be
+// mispredicted, so every word is stored, and the count advances only for a match.
 func (z *wordCompressor) find(words []uint64) []uint32 {
 	// A cleared entry points at the first word, which is as good a guess as any.
 	clear(z.seen[:])
@@ -51,7 +51,8 @@ func (z *wordCompressor) find(words []uint64) []uint32 {
 func emitWords(dst, src []byte, matches []uint32) int {
 	n, done := 0, 0
 	for {
-		if matches, n, done = emitShort(dst, src, matches, n, done); matches[0] == noMatch {
+		matches, n, done = emitShort(dst, src, matches, n, done)
+		if matches[0] == noMatch {
 			return putLiterals(dst, n, src[done:], 0)
 		}
 		count := 1
@@ -73,7 +74,7 @@ func cutMatch(match uint32) (start int, offset uint16) {
 // after a few literals. Slicing would double its time, so it checks the bounds
 // itself.
 func emitShort(dst, src []byte, matches []uint32, n, done int) (_ []uint32, _, _ int) {
-	const short = 32 // so many literals are copied without asking how many there are
+	const short = 32 // so many literals are always copied, which avoids a branch
 	out, in := unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(src))
 	for ; len(matches) > 2 && n < len(dst)-2*short && done < len(src)-short; matches = matches[1:] {
 		start, offset := cutMatch(matches[0])

@@ -19,7 +19,7 @@ type columnSpan struct {
 	codec          compress.Compression
 }
 
-// indexParquet is the Parquet twin of indexArrow.
+// indexParquet does for a Parquet footer what indexArrow does.
 func (f *File) indexParquet(footer []byte) (names []string, checksums string) {
 	meta, err := metadata.NewFileMetaData(footer, nil)
 	if err != nil {
@@ -108,11 +108,13 @@ func (p *parquetScratch) read(column file.ColumnChunkReader, f *Field, c *Column
 		p.floats, err = readAll(p, r, p.floats)
 		spread(c, p.floats, p.defined, float32(math.NaN()))
 	case *file.Int32ColumnChunkReader:
-		if p.ints, err = readAll(p, r, p.ints); err == nil {
+		p.ints, err = readAll(p, r, p.ints)
+		if err == nil {
 			p.narrow(f, c)
 		}
 	case *file.ByteArrayColumnChunkReader:
-		if p.arrays, err = readAll(p, r, p.arrays); err == nil {
+		p.arrays, err = readAll(p, r, p.arrays)
+		if err == nil {
 			p.join(c)
 		}
 	}

@@ -138,7 +138,8 @@ func (f *File) Read(chunk int, columns []*Column, scratch *Scratch) (err error) 
 	}
 	defer file.Close()
 	span := f.spans[chunk]
-	if scratch.stored, err = f.load(file, span, scratch.stored); err != nil {
+	scratch.stored, err = f.load(file, span, scratch.stored)
+	if err != nil {
 		return err
 	}
 	if f.schema.Parquet {

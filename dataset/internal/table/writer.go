@@ -101,7 +101,7 @@ func (t *Writer) write(data []byte, rows int, sum uint64) error {
 }
 
 // Close writes the footer and returns its checksum. As the footer holds the
-// checksums of everything else, that one value vouches for the whole file.
+// checksums of everything else, that one value covers the whole file.
 func (t *Writer) Close() (seal string, err error) {
 	tail, err := t.frame.tail(strings.TrimSpace(t.checksums.String()))
 	if err != nil {

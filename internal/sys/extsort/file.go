@@ -70,7 +70,8 @@ func writeRun(w io.Writer, it *Iterator) error {
 			records++
 		}
 		binary.LittleEndian.PutUint32(buf[start:], uint32(len(buf)-start-lengthSize))
-		if buf = seal(buf, start); len(buf) >= writeBuffer || !more {
+		buf = seal(buf, start)
+		if len(buf) >= writeBuffer || !more {
 			if _, err := w.Write(buf); err != nil {
 				return err
 			}
@@ -190,7 +191,8 @@ func (r *fileRun) sample(n int) ([][]byte, error) {
 	defer f.Close()
 	keys := make([][]byte, min(n, r.blocks))
 	for i := range keys {
-		if keys[i], _, err = r.indexEntry(f, (2*i+1)*r.blocks/(2*len(keys))); err != nil {
+		keys[i], _, err = r.indexEntry(f, (2*i+1)*r.blocks/(2*len(keys)))
+		if err != nil {
 			return nil, err
 		}
 	}

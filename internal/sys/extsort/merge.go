@@ -36,7 +36,8 @@ func merge(ctx context.Context, runs []run, lo, hi []byte, bufferSize int) *Iter
 	it := &Iterator{ctx: ctx, hi: hi, cursors: make([]cursor, len(runs)), tree: make([]player, len(runs)), err: ctx.Err()}
 	for i := 0; i < len(runs) && it.err == nil; i++ {
 		c := &it.cursors[i]
-		if c.source, it.err = runs[i].open(lo, hi, bufferSize); it.err != nil {
+		c.source, it.err = runs[i].open(lo, hi, bufferSize)
+		if it.err != nil {
 			break
 		}
 		for it.advance(c); c.record != nil && bytes.Compare(c.record, lo) < 0; {
@@ -77,7 +78,8 @@ func (it *Iterator) before(i, j int) bool {
 // advance moves a cursor to its next record.
 func (it *Iterator) advance(c *cursor) {
 	if len(c.block) == 0 {
-		if it.err = it.ctx.Err(); it.err == nil {
+		it.err = it.ctx.Err()
+		if it.err == nil {
 			c.block, it.err = c.source.nextBlock()
 		}
 		if len(c.block) == 0 {
@@ -86,7 +88,8 @@ func (it *Iterator) advance(c *cursor) {
 		}
 	}
 	var ok bool
-	if c.record, c.block, ok = cutFrame(c.block); !ok {
+	c.record, c.block, ok = cutFrame(c.block)
+	if !ok {
 		it.err = ErrDamaged
 	}
 }

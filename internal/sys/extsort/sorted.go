@@ -84,7 +84,8 @@ func (s *Sorted) Range(ctx context.Context, lo, hi []byte) *Iterator {
 			return &Iterator{err: err, scratch: passes}
 		}
 		for _, r := range group {
-			if originals--; originals < 0 {
+			originals--
+			if originals < 0 {
 				_ = os.Remove(r.(*fileRun).path) // only frees the disk early; Close removes what is left
 			}
 		}
