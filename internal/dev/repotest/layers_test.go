@@ -21,7 +21,7 @@ var layers = []string{
 	"encode internal/formats internal/formats/{pgnfile,positions}",
 	"pgn internal/formats/pgntext",
 	"board",
-	"internal/kernel internal/formats/safetensors internal/unexported",
+	"internal/kernel internal/formats/safetensors",
 	"internal/sys/{atomicfile,dirlock,extsort,input,logfile,ordered,stage,text} internal/dev/testenv",
 }
 
