@@ -75,8 +75,8 @@ func (w *worker) searchLines(n int, earlier []Line) []Line {
 	return lines
 }
 
-// aspirationSearch searches the root with a narrow window around a guess, and widens it
-// until the value falls inside.
+// aspirationSearch searches the root with a narrow window around a guess, and
+// widens it until the value falls inside.
 func (w *worker) aspirationSearch(guess int) int {
 	alpha, beta, margin := -infinity, infinity, aspirationWindow
 	if w.depth >= aspirationMinDepth && abs(guess) <= maxEvaluation {

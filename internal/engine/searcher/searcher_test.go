@@ -123,6 +123,18 @@ func TestDirectRefusesAMissingFile(t *testing.T) {
 	}
 }
 
+func TestDirectPlaysFromABookOnlyByTime(t *testing.T) {
+	config := withOptions(uci.Option{Name: "CTG/BIN Book 1 File", Value: "../../../engine/book/testdata/openings.bin"})
+	direct, judge := start(t, config), start(t, piped(config))
+	for limits, fromBook := range map[uci.Limits]bool{{MoveTime: time.Second}: true, {Depth: 2}: false} {
+		request := uci.Request{Start: board.Start(), Limits: limits}
+		got, want := ask(t, direct, request, 0), ask(t, judge, request, 0)
+		if !reflect.DeepEqual(got, want) || (got.Score == board.NoScore) != fromBook {
+			t.Errorf("%v: got %+v, want %+v", limits, got, want)
+		}
+	}
+}
+
 func TestDirectUsesTheMoversClock(t *testing.T) {
 	position := board.Start()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
