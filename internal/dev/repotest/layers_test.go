@@ -11,8 +11,8 @@ import (
 var layers = []string{
 	"cmd/{chessmill,build-dataset,train} bench internal/dev/{release,repotest,gensample,fixture,ucitest}",
 	"internal/cli",
-	"internal/loop internal/loop/sample",
 	"internal/pages/{report,diagram}",
+	"internal/loop internal/loop/sample",
 	"engine/{mine,uci,search,book} internal/engine/{mine,searcher,option,server,match,play,ending,nnue}",
 	"train train/internal/{backend,loader,native,graph}",
 	"model internal/network/{features,param}",
