@@ -57,7 +57,7 @@ func (f *layout) splitHeader(line string) []string {
 	if f.separator == ' ' {
 		return strings.Fields(strings.TrimLeft(line, "#"))
 	}
-	return f.split(nil, line)
+	return newSplitter(f.separator).split(line)
 }
 
 // isHeader tells a header from a title.

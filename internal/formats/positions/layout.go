@@ -76,8 +76,9 @@ func (f *layout) findColumns(above, sample []string) {
 		return
 	}
 	var rows [][]string
+	splitter := newSplitter(f.separator)
 	for _, line := range sample {
-		rows = append(rows, f.split(nil, line))
+		rows = append(rows, splitter.split(line))
 	}
 	fenColumn := commonest(rows, func(row []string) int { return slices.IndexFunc(row, fenStart.MatchString) })
 	for _, line := range slices.Backward(above) {

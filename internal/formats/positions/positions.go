@@ -46,7 +46,9 @@ func (f *file) Next(chunk *input.Chunk) error {
 
 func (f *file) Conventions() (formats.Options, string) { return f.layout.opts, f.layout.describe() }
 
-func (f *file) NewDecoder() formats.Decoder { return (&reader{layout: f.layout}).decode }
+func (f *file) NewDecoder() formats.Decoder { return f.layout.newReader().decode }
+
+func (f *layout) newReader() *reader { return &reader{layout: f, splitter: newSplitter(f.separator)} }
 
 func (r *reader) decode(chunk *input.Chunk, sink formats.Sink) error {
 	number := chunk.Line
@@ -73,8 +75,9 @@ func (r *reader) decode(chunk *input.Chunk, sink formats.Sink) error {
 // A reader holds what one goroutine needs to read records.
 type reader struct {
 	*layout
-	record formats.Record
-	cells  []string
+	record   formats.Record
+	splitter *splitter
+	cells    []string
 }
 
 func (r *reader) readLine(line string) *pgn.Fault {

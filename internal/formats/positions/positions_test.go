@@ -62,7 +62,7 @@ func read(text string, opts formats.Options) (records string, format *layout, wa
 	chunk := &input.Chunk{Data: []byte(fens.Replace(text)), Line: 1}
 	format = detect(chunk, opts)
 	var t transcript
-	_ = (&reader{layout: format}).decode(chunk, &t)
+	_ = format.newReader().decode(chunk, &t)
 	return strings.Join(t.all, ", "), format, t.check.Warnings(format.opts)
 }
 
@@ -155,7 +155,7 @@ func FuzzRecords(f *testing.F) {
 				if format == nil {
 					format = detect(chunk, formats.Options{})
 				}
-				_ = (&reader{layout: format}).decode(chunk, &sink)
+				_ = format.newReader().decode(chunk, &sink)
 			}
 			return slices.Concat(sink.all, sink.places)
 		}

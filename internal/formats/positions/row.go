@@ -1,6 +1,7 @@
 package positions
 
 import (
+	"encoding/csv"
 	"slices"
 	"strings"
 
@@ -10,37 +11,52 @@ import (
 // maxColumns bounds the memory of a row; cells beyond it are not told apart.
 const maxColumns = 10_000
 
-// split appends the cells of a row, unquoted and trimmed. Doubled quotes stay,
-// as no cell that is read can hold one.
-func (f *layout) split(cells []string, line string) []string {
-	trim := func(cell string) string {
-		return strings.TrimFunc(cell, func(r rune) bool { return isBlank(r) || strings.ContainsRune(`"'[];`, r) })
+// A splitter cuts rows into cells. It serves one goroutine.
+type splitter struct {
+	separator byte // ' ' for labels that follow a FEN
+	row       strings.Reader
+	csv       *csv.Reader // of row
+}
+
+func newSplitter(separator byte) *splitter {
+	s := &splitter{separator: separator}
+	s.reset()
+	return s
+}
+
+func (s *splitter) reset() {
+	s.csv = csv.NewReader(&s.row)
+	s.csv.Comma, s.csv.FieldsPerRecord, s.csv.TrimLeadingSpace = rune(s.separator), -1, s.separator != '\t'
+}
+
+// split returns the cells of a row, unquoted and trimmed.
+func (s *splitter) split(line string) []string {
+	cells := s.rawCells(line)
+	for i, cell := range cells {
+		cells[i] = strings.TrimFunc(cell, func(r rune) bool { return isBlank(r) || strings.ContainsRune(`"'[];`, r) })
 	}
-	if f.separator == ' ' {
+	return cells
+}
+
+func (s *splitter) rawCells(line string) []string {
+	separator := string(s.separator)
+	if s.separator == ' ' {
 		fen, rest := cutFEN(line)
-		cells = append(cells, fen)
-		for cell := range strings.FieldsSeq(rest) {
-			cells = append(cells, trim(cell))
-			if len(cells) > maxColumns {
-				break
-			}
-		}
-		return cells
+		cells := strings.SplitN(strings.ReplaceAll(rest, "\t", " "), separator, maxColumns)
+		return append([]string{fen}, slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })...)
 	}
-	start, quoted := 0, false
-	for i := 0; i < len(line) && len(cells) < maxColumns; i++ {
-		switch c := line[i]; {
-		case c == '"' && (quoted || line[max(i-1, 0)] == '"' || strings.TrimSpace(line[start:i]) == ""):
-			quoted = !quoted
-		case c == f.separator && !quoted:
-			cells, start = append(cells, trim(line[start:i])), i+1
+	if strings.Count(line, separator) < maxColumns {
+		s.row.Reset(line)
+		if cells, err := s.csv.Read(); err == nil {
+			return cells
 		}
+		s.reset()
 	}
-	return append(cells, trim(line[start:]))
+	return strings.SplitN(line, separator, maxColumns) // a stray quote, as in 5" disk
 }
 
 func (r *reader) readRow(line string) *pgn.Fault {
-	r.cells = r.split(r.cells[:0], line)
+	r.cells = r.splitter.split(line)
 	fen := slices.Index(r.roles, fenColumn)
 	if fen >= len(r.cells) {
 		return faultf(pgn.Unreadable, "the row has no FEN in column %d", fen+1)
