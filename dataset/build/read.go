@@ -89,7 +89,8 @@ func (t *readTask) readParts(ctx context.Context, parts []part) (err error) {
 		if parts[0].isShard() {
 			err = t.readShard(ctx, parts[0])
 		} else {
-			if n = slices.IndexFunc(parts, part.isShard); n < 0 {
+			n = slices.IndexFunc(parts, part.isShard)
+			if n < 0 {
 				n = len(parts)
 			}
 			err = t.readText(ctx, parts[:n])
@@ -191,7 +192,8 @@ func (r *reader) admit(reason string, result board.Result) bool {
 	if reason == "" && r.skipDraws && result == board.Draw {
 		reason = "skip_draws"
 	}
-	if r.read++; reason != "" {
+	r.read++
+	if reason != "" {
 		r.skipped[reason]++
 	}
 	return reason == ""

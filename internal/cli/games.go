@@ -72,7 +72,8 @@ func (c *gamesCommand) run(ctx context.Context, args []string) (err error) {
 	var workers []*gamesWorker
 	summary, err := feed.Run(ctx, c.pieces, c.reading, func() feed.Worker {
 		w := &gamesWorker{gamesCommand: c, positions: gamesPositions{Skipped: map[string]int64{}}}
-		if workers = append(workers, w); c.to == "count" {
+		workers = append(workers, w)
+		if c.to == "count" {
 			return feed.Worker{Game: w.take}
 		}
 		return feed.Worker{Game: w.take, InOrder: w.print}

@@ -31,7 +31,8 @@ func appendGameJSON(dst []byte, file string, g *pgn.Game) ([]byte, error) {
 		Tags: make(map[string]string, len(g.Tags)), File: file, Line: g.Line,
 	}
 	for _, t := range g.Tags {
-		if out.Tags[t.Name] = t.Value; strings.EqualFold(t.Name, "White") {
+		out.Tags[t.Name] = t.Value
+		if strings.EqualFold(t.Name, "White") {
 			out.White = &t.Value
 		}
 	}

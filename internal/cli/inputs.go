@@ -37,7 +37,8 @@ func (a *app) faultWarner() func(*pgn.Fault) error {
 	const shown = 10
 	seen := 0
 	return func(fault *pgn.Fault) error {
-		if seen++; seen <= shown {
+		seen++
+		if seen <= shown {
 			a.warnf("skipped %v", fault)
 		} else if seen == shown+1 {
 			a.warnf("further faults are counted but not shown")

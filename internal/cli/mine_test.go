@@ -24,7 +24,8 @@ func TestMiningPagesInABrowser(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if game.SetTag("White", testenv.Markup); len(games) > 200_000 {
+		game.SetTag("White", testenv.Markup)
+		if len(games) > 200_000 {
 			break
 		}
 		games = game.AppendPGN(games, nil)

@@ -88,7 +88,8 @@ func (b *byteSize) Set(text string) error {
 	text = strings.ToLower(strings.TrimSpace(text))
 	number := strings.TrimRight(text, "kmgtib")
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if n *= byteUnits[text[len(number):]]; err == nil && n >= 1 && n < 1<<62 {
+	n *= byteUnits[text[len(number):]]
+	if err == nil && n >= 1 && n < 1<<62 {
 		*b = byteSize(n)
 		return nil
 	}

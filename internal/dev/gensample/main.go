@@ -114,7 +114,8 @@ func (g *game) play(ctx context.Context) ([]byte, error) {
 		if len(g.moves) > 0 {
 			fmt.Fprintf(&movetext, "{[%%eval %s]} ", score)
 		}
-		if result = g.adjudicate(score); result != board.NoResult {
+		result = g.adjudicate(score)
+		if result != board.NoResult {
 			break
 		}
 		move, err := g.choose(ctx, judged.Best)
