@@ -13,7 +13,7 @@ var layers = []string{
 	"internal/cli",
 	"internal/pages/{report,diagram}",
 	"internal/loop internal/loop/sample",
-	"engine/{mine,uci,search,book} internal/engine/{mine,searcher,option,server,match,play,ending,nnue}",
+	"engine/{mine,uci,search,book} internal/engine/{searcher,option,server,match,play,ending,nnue}",
 	"train train/internal/{backend,loader,native,graph}",
 	"model internal/network/{features,param}",
 	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/audit internal/collections",
