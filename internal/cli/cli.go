@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
 // Exit codes.
@@ -33,6 +35,8 @@ type app struct {
 	json           bool
 	config         configFile
 	progress       *progress
+	// named are the files that the command's flags name.
+	named []string
 }
 
 // addCommands lists every command, in the order of the help.
@@ -103,6 +107,7 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 		if err := a.config.apply(cmd.Name(), cmd.Flags()); err != nil {
 			return err
 		}
+		a.named = namedFiles(cmd.Flags())
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		started = err == nil
 		return err
@@ -112,13 +117,14 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 	a.progress.clear()
 
 	_, misused := errors.AsType[usageError](err)
+	_, misnamed := errors.AsType[output.NameError](err)
 	switch {
 	case err == nil:
 		return exitDone
 	case ctx.Err() != nil:
 		fmt.Fprintf(a.stderr, "%s: interrupted\n", cmd.CommandPath())
 		return exitInterrupted
-	case misused || !started:
+	case misused || misnamed || !started:
 		fmt.Fprintf(a.stderr, "%[1]s: %[2]v\nSee '%[1]s --help'.\n", cmd.CommandPath(), err)
 		return exitUsage
 	}

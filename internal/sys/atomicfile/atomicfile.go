@@ -4,20 +4,11 @@ package atomicfile
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 )
-
-const tempSuffix = ".chessmill-tmp"
-
-// tempName matches a temporary file, and captures the name that it was to get.
-var tempName = regexp.MustCompile(`^\.(.+)\.[0-9a-f]{16}` + regexp.QuoteMeta(tempSuffix) + `$`)
 
 // File is written under a temporary name until Commit. Defer Discard.
 type File struct {
@@ -27,6 +18,8 @@ type File struct {
 	inPlace bool
 	// unsent counts the bytes that the disk has not been asked to write.
 	unsent int
+	// finished is set once the content is whole. It is never deleted after that.
+	finished bool
 }
 
 // writebackBytes is how much is gathered before the disk is started on it, so
@@ -44,11 +37,8 @@ func Create(path string) (*File, error) {
 		}
 		return &File{File: f, path: path, inPlace: true}, nil
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	name := fmt.Sprintf(".%.100s.%016x%s", filepath.Base(path), rand.Uint64(), tempSuffix)
-	f, err := os.OpenFile(filepath.Join(filepath.Dir(path), name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	path = followLinks(path)
+	f, err := createTemp(path)
 	if err != nil {
 		return nil, describe(path, err)
 	}
@@ -56,6 +46,23 @@ func Create(path string) (*File, error) {
 		_ = f.Chmod(info.Mode().Perm()) // not every file system has permissions
 	}
 	return &File{File: f, path: path}, nil
+}
+
+// followLinks returns where path leads, even if nothing is there yet.
+func followLinks(path string) string {
+	const most = 40 // as on Linux; it ends a circle of links
+	for range most {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+			target = filepath.Join(dir, target)
+		}
+		path = target
+	}
+	return path
 }
 
 // Write adds to the file. Its errors name the final path.
@@ -69,30 +76,10 @@ func (f *File) Write(data []byte) (int, error) {
 	return n, describe(f.path, err)
 }
 
-// Commit syncs the file and moves it into place.
-func (f *File) Commit() error {
-	if f.inPlace {
-		return describe(f.path, f.Close())
-	}
-	err := f.Sync()
-	if err == nil {
-		err = f.Close()
-	}
-	if err == nil {
-		err = os.Rename(f.Name(), f.path)
-	}
-	if err != nil {
-		f.Discard()
-		return describe(f.path, err)
-	}
-	SyncDir(filepath.Dir(f.path))
-	return nil
-}
-
 // Discard drops what was written. After Commit it does nothing.
 func (f *File) Discard() {
 	_ = f.Close()
-	if !f.inPlace {
+	if !f.inPlace && !f.finished {
 		_ = os.Remove(f.Name())
 	}
 }
@@ -127,20 +114,6 @@ func SyncDir(dir string) {
 	if d, err := os.Open(dir); err == nil {
 		_ = d.Sync() // Windows and some network file systems refuse
 		_ = d.Close()
-	}
-}
-
-// IsTemp reports whether a file name is one of this package's temporary ones.
-func IsTemp(name string) bool { return strings.HasSuffix(name, tempSuffix) }
-
-// RemoveStale deletes what a killed writer left in dir of the files that the
-// caller owns. Other commands may be writing theirs there at this moment.
-func RemoveStale(dir string, owns func(name string) bool) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if match := tempName.FindStringSubmatch(entry.Name()); match != nil && owns(match[1]) {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
 	}
 }
 

@@ -1,0 +1,30 @@
+//go:build unix
+
+package atomicfile
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// hold locks f until it is closed or the process dies. On a file system
+// without locks it fails, and so does removeUnlessHeld.
+func hold(f *os.File) { _ = unix.Flock(int(f.Fd()), unix.LOCK_EX) }
+
+// beforeMove leaves f open, and so held, until it has its name.
+func beforeMove(*os.File) error { return nil }
+
+func removeUnlessHeld(path string) {
+	f, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return
+	}
+	defer f.Close()
+	if unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
+		_ = os.Remove(path)
+	}
+}
+
+// inUse is false, since no reader keeps a file from being renamed.
+func inUse(error) bool { return false }

@@ -1,0 +1,121 @@
+// Package output holds the rule for every file that the user names for writing:
+// it is never an input, it replaces nothing unasked, and it is what its name says.
+package output
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+)
+
+// A Target is a file to be written.
+type Target struct {
+	Path string
+	// Format is the usual ending of what is written, such as ".pgn". A name that
+	// promises another is refused; one that promises none, such as .txt, is not.
+	Format string
+	// Force allows a file at Path to be replaced, unless it is an input.
+	Force bool
+	// Inputs are the files, folders and programs that the command uses, and its
+	// other outputs. Empty ones are ignored.
+	Inputs []string
+	// Appended marks a file that the caller adds to in place, and only checks
+	// here. It may exist, and cannot be compressed.
+	Appended bool
+}
+
+// NameError is a name that no state of the disk would make right.
+type NameError struct{ error }
+
+// Check refuses a target before the work is done rather than after.
+func (t Target) Check() error {
+	info, err := os.Stat(t.Path)
+	exists := err == nil
+	switch {
+	case t.Path == "":
+		return NameError{errors.New("the name of the file to write is empty")}
+	case exists && info.IsDir():
+		return fmt.Errorf("%s is a folder: name a file", t.Path)
+	case exists && !info.Mode().IsRegular():
+		return t.checkName()
+	}
+	if err := t.checkInputs(); err != nil {
+		return err
+	}
+	if err := t.checkName(); err != nil {
+		return err
+	}
+	if exists && !t.Force && !t.Appended {
+		return fmt.Errorf("%s exists: choose another name, or replace it with --force", t.Path)
+	}
+	if _, err := os.Stat(filepath.Dir(t.Path)); err != nil && !t.Appended {
+		return fmt.Errorf("cannot write %s: %w", t.Path, err)
+	}
+	return nil
+}
+
+// File is a target that is being written. It appears at Commit; defer Discard.
+type File struct {
+	file       *atomicfile.File
+	compressor io.WriteCloser // nil for a plain file
+	buffer     *bufio.Writer
+	replace    bool
+}
+
+// Create checks the target, removes what killed runs left of it, and starts it.
+func (t Target) Create() (*File, error) {
+	if err := t.Check(); err != nil {
+		return nil, err
+	}
+	atomicfile.RemoveAbandoned(t.Path)
+	file, err := atomicfile.Create(t.Path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{file: file, replace: t.Force}
+	var w io.Writer = struct{ io.Writer }{file} // hides ReadFrom, which would go round Write
+	if compress := compressors[ending(t.Path)]; compress != nil {
+		f.compressor = compress(w)
+		w = f.compressor
+	}
+	f.buffer = bufio.NewWriterSize(w, 64<<10)
+	return f, nil
+}
+
+// Write is buffered. After an error, Commit fails too.
+func (f *File) Write(data []byte) (int, error) { return f.buffer.Write(data) }
+
+// Commit puts the file in place. If that name has been taken meanwhile, or
+// cannot be had, the file is kept under another, which the error gives.
+func (f *File) Commit() error {
+	err := f.buffer.Flush()
+	if err == nil && f.compressor != nil {
+		err = f.compressor.Close()
+	}
+	if err != nil {
+		f.Discard()
+		return err
+	}
+	return f.file.Publish(f.replace)
+}
+
+// Discard drops what was written. After Commit it does nothing.
+func (f *File) Discard() { f.file.Discard() }
+
+// Write makes the file of what write produces, unless write fails.
+func (t Target) Write(write func(io.Writer) error) error {
+	f, err := t.Create()
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if err := write(f); err != nil {
+		return err
+	}
+	return f.Commit()
+}
