@@ -66,8 +66,10 @@ func TestStoredCheckpointOfFormat1(t *testing.T) {
 	}
 	var again bytes.Buffer
 	check(t, net.Write(&again))
-	if !bytes.Equal(again.Bytes(), stored(t)) {
-		t.Error("writing it again gives other bytes")
+	checked, err := os.ReadFile(strings.Replace(storedPath, "format1", "format1-checksum", 1))
+	check(t, err)
+	if !bytes.Equal(again.Bytes(), checked) {
+		t.Error("writing it again gives other bytes than its copy with a checksum")
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 // DefaultEvalScale turns centipawns into an expected score, as
-// 1 / (1 + exp(-centipawns × scale)).
+// 1 / (1 + exp(-centipawns × scale)). It is Lichess's fit to its players' games.
 const DefaultEvalScale = 0.00368208
 
 // maxWeights keeps a typo in the layer sizes from exhausting memory.

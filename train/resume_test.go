@@ -146,22 +146,32 @@ func TestResumeWithMoreEpochs(t *testing.T) {
 }
 
 func TestResumeRefuses(t *testing.T) {
+	zeroed := func(name string) func(string, *train.Config) {
+		return func(dir string, _ *train.Config) {
+			content := must(os.ReadFile(filepath.Join(dir, name)))
+			clear(content[len(content)/2:])
+			fixture.Check(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+		}
+	}
 	config := awkward(t)
 	replace := func(name, old, with string) func(string, *train.Config) {
 		return func(dir string, _ *train.Config) {
 			path := filepath.Join(dir, name)
-			fixture.Check(t, os.WriteFile(path, bytes.Replace(must(os.ReadFile(path)), []byte(old), []byte(with), 1), 0o666))
+			unchecked := bytes.Replace(must(os.ReadFile(path)), []byte("chessmill_sha256"), []byte("something_else__"), 1)
+			fixture.Check(t, os.WriteFile(path, bytes.Replace(unchecked, []byte(old), []byte(with), 1), 0o666))
 		}
 	}
 	for want, spoil := range map[string]func(dir string, c *train.Config){
-		"lr 0.001, which cannot change": func(_ string, c *train.Config) { c.LearningRate = 0.5 },
-		"layers [16 4]":                 func(_ string, c *train.Config) { c.Layers = []int{8} },
-		"finished 3 epochs":             func(_ string, c *train.Config) { c.Epochs = 2 },
-		"hash differs":                  func(_ string, c *train.Config) { c.Datasets[0] = c.Datasets[1] },
-		"has 2 datasets":                func(_ string, c *train.Config) { c.Datasets = c.Datasets[:1] },
-		"format 2 is newer":             replace("resume.safetensors", `format\":1`, `format\":2`),
-		"moments of layers.0.bias":      replace("resume.safetensors", "layers.0.bias", "layers.7.bias"),
-		"line 2":                        replace("metrics.jsonl", `"epoch":1`, `"epoch":`),
+		"lr 0.001, which cannot change":             func(_ string, c *train.Config) { c.LearningRate = 0.5 },
+		"layers [16 4]":                             func(_ string, c *train.Config) { c.Layers = []int{8} },
+		"finished 3 epochs":                         func(_ string, c *train.Config) { c.Epochs = 2 },
+		"hash differs":                              func(_ string, c *train.Config) { c.Datasets[0] = c.Datasets[1] },
+		"has 2 datasets":                            func(_ string, c *train.Config) { c.Datasets = c.Datasets[:1] },
+		"format 2 is newer":                         replace("resume.safetensors", `format\":1`, `format\":2`),
+		"moments of layers.0.bias":                  replace("resume.safetensors", "layers.0.bias", "layers.7.bias"),
+		"line 2":                                    replace("metrics.jsonl", `"epoch":1`, `"epoch":`),
+		"epoch_2.safetensors: damaged: its content": zeroed("epoch_2.safetensors"),
+		"resume.safetensors: damaged: its content":  zeroed("resume.safetensors"),
 		"resume.safetensors: damaged": func(dir string, _ *train.Config) {
 			fixture.Check(t, os.Truncate(filepath.Join(dir, "resume.safetensors"), 5000))
 		},

@@ -107,6 +107,21 @@ def test_go_predicts_with_a_saved_network(go, build, tmp_path, flags, activation
     np.testing.assert_allclose(np.array(printed.split(), float), for_white, atol=1e-5)
 
 
+def test_checksums_are_shared_with_go(go, build, tmp_path):
+    go("train", build(), "--layers", 8, "--epochs", 1, "--out", tmp_path / "run")
+    ours, theirs = tmp_path / "net.safetensors", tmp_path / "run" / "best.safetensors"
+    network, saved = Network.load(theirs), set()
+    for _ in range(12):
+        network.save(ours)
+        saved.add(ours.read_bytes())
+    assert len(saved) == 1
+    go("predict", "--model", ours, "startpos")
+    for path in (ours, theirs):
+        path.write_bytes(path.read_bytes()[:-64] + bytes(64))
+        with pytest.raises(chessmill.Error, match="does not match its checksum"):
+            Network.load(path)
+
+
 def test_a_stored_checkpoint_goes_there_and_back(root, tmp_path):
     original = root / "testdata" / "checkpoints" / "format1.safetensors"
     Network.load(original).save(tmp_path / "copy")

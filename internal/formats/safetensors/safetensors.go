@@ -50,12 +50,12 @@ type entry struct {
 }
 
 // Write writes f with its tensors in order of name, so that equal files are
-// equal bytes.
+// equal bytes, and adds a checksum to its metadata.
 func Write(w io.Writer, f *File) error {
-	header := map[string]any{}
-	if len(f.Metadata) > 0 {
-		header[metadataKey] = f.Metadata
-	}
+	metadata := map[string]string{}
+	maps.Copy(metadata, f.Metadata)
+	metadata[checksumKey] = f.checksum()
+	header := map[string]any{metadataKey: metadata}
 	names := slices.Sorted(maps.Keys(f.Tensors))
 	var offset int64
 	for _, name := range names {
@@ -78,19 +78,25 @@ func Write(w io.Writer, f *File) error {
 	_, _ = out.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(text))))
 	_, _ = out.Write(text)
 	for _, name := range names {
-		for chunk := range slices.Chunk(f.Tensors[name].Data, 1<<12) {
-			buf := out.AvailableBuffer()
-			for _, v := range chunk {
-				buf = binary.LittleEndian.AppendUint32(buf, math.Float32bits(v))
-			}
-			_, _ = out.Write(buf)
-		}
+		writeValues(out, f.Tensors[name].Data)
 	}
 	return out.Flush()
 }
 
-// Read reads a whole file. The memory it takes follows the bytes that arrive,
-// whatever sizes the header claims.
+// writeValues is for writers that keep their errors, or have none.
+func writeValues(w io.Writer, values []float32) {
+	var buf []byte
+	for chunk := range slices.Chunk(values, 1<<12) {
+		buf = buf[:0]
+		for _, v := range chunk {
+			buf = binary.LittleEndian.AppendUint32(buf, math.Float32bits(v))
+		}
+		_, _ = w.Write(buf)
+	}
+}
+
+// Read reads a whole file, and verifies its checksum if it has one. The memory
+// it takes follows the bytes that arrive, whatever sizes the header claims.
 func Read(r io.Reader) (*File, error) {
 	text, err := readHeader(r)
 	if err != nil {
@@ -127,6 +133,9 @@ func Read(r io.Reader) (*File, error) {
 	}
 	if n, _ := io.ReadFull(r, make([]byte, 1)); n > 0 {
 		return nil, fmt.Errorf("%w: there are bytes after the last tensor", ErrDamaged)
+	}
+	if err := f.verify(); err != nil {
+		return nil, err
 	}
 	return f, nil
 }

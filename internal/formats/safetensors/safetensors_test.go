@@ -48,3 +48,22 @@ func TestAClaimedSizeTakesNoMemory(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestNoChangedBitChangesWhatIsRead(t *testing.T) {
+	want := &File{
+		Metadata: map[string]string{"about": `{"step":12}`},
+		Tensors:  map[string]Tensor{"a": {[]int{2}, []float32{1, 2}}, "b": {[]int{1, 2}, []float32{3, 4}}},
+	}
+	var file bytes.Buffer
+	if err := Write(&file, want); err != nil {
+		t.Fatal(err)
+	}
+	for bit := range 8 * file.Len() {
+		data := bytes.Clone(file.Bytes())
+		data[bit/8] ^= 1 << (bit % 8)
+		got, err := Read(bytes.NewReader(data))
+		if err == nil && (!reflect.DeepEqual(got.Tensors, want.Tensors) || got.Metadata["about"] != want.Metadata["about"]) {
+			t.Errorf("with bit %d changed, it reads as %v", bit, got)
+		}
+	}
+}

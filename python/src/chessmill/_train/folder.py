@@ -112,9 +112,10 @@ class Folder:
         write_tensors(self.state, moments, STATE_KEY, about)
 
     def _save_best_and_metrics(self, epochs: Epochs) -> None:
-        # The user may have deleted old checkpoints; then the best one stays as it is.
+        # An old checkpoint may be deleted or damaged; then the best one stays as it is.
         checkpoint = self.checkpoint(best(epochs)["epoch"])
-        if checkpoint.exists():
+        with suppress(Error):
+            read_tensors(checkpoint, "chessmill")
             write_atomically(self.best, checkpoint.read_bytes())
         lines = "".join(json.dumps(epoch) + "\n" for epoch in epochs)
         write_atomically(self.metrics, lines.encode())

@@ -1,5 +1,6 @@
 """A chessmill checkpoint as a PyTorch module, and back."""
 
+import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
@@ -19,6 +20,7 @@ from .._errors import Error
 from .._files import write_atomically
 
 FORMAT = 1
+CHECKSUM_KEY = "chessmill_sha256"
 EVAL_SCALE = 0.00368208
 FEATURES = ("board", "history", "state")
 STATE_COLUMNS = ("black_to_move", "castling", "en_passant")
@@ -131,7 +133,27 @@ class Network(nn.Module):
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], key: str, about: object) -> None:
     plain = {name: t.detach().to("cpu", torch.float32).contiguous() for name, t in tensors.items()}
-    write_atomically(path, safetensors.torch.save(plain, {key: json.dumps(about)}))
+    metadata = {key: json.dumps(about)}
+    metadata[CHECKSUM_KEY] = checksum(metadata, plain)
+    write_atomically(path, with_sorted_header(safetensors.torch.save(plain, metadata)))
+
+
+def with_sorted_header(file: bytes) -> bytes:
+    """Makes equal files equal bytes: the library writes the metadata's keys in any order."""
+    size = int.from_bytes(file[:8], "little")
+    header = json.dumps(json.loads(file[8 : 8 + size]), sort_keys=True, separators=(",", ":"))
+    return b"".join([file[:8], header.encode().ljust(size), memoryview(file)[8 + size :]])
+
+
+def checksum(metadata: Mapping[str, str], tensors: Mapping[str, Tensor]) -> str:
+    """The SHA-256 that docs/network.md defines."""
+    digest = hashlib.sha256()
+    for key in sorted(metadata.keys() - {CHECKSUM_KEY}):
+        digest.update(f"{key}\0{metadata[key]}\0".encode())
+    for name in sorted(tensors):
+        digest.update(f"{name}\0".encode())
+        digest.update(tensors[name].numpy().tobytes())
+    return digest.hexdigest()
 
 
 def read_tensors(path: Path, key: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -146,6 +168,12 @@ def read_tensors(path: Path, key: str) -> tuple[dict[str, Tensor], dict[str, Any
             about = json.loads(metadata[key])
             if about["format"] > FORMAT:
                 raise Error(f"{path} has the newer format {about['format']}: update chessmill")
-            return {name: file.get_tensor(name).clone() for name in names}, about
+            tensors = {name: file.get_tensor(name).clone() for name in names}
+            if CHECKSUM_KEY in metadata and metadata[CHECKSUM_KEY] != checksum(metadata, tensors):
+                raise Error(
+                    f"{path} is damaged: its content does not match its checksum (the metadata"
+                    f" key {CHECKSUM_KEY}); copy it again, or use another checkpoint of the run"
+                )
+            return tensors, about
     except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
         raise Error(f"{path} is damaged or not safetensors ({error}): copy it again") from error
