@@ -104,6 +104,9 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 	// Whatever fails before a command starts is a mistake in how it was called.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := refuseRepeatedPaths(cmd, args); err != nil {
+			return err
+		}
 		if err := a.config.apply(cmd.Name(), cmd.Flags()); err != nil {
 			return err
 		}

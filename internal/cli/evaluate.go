@@ -36,7 +36,12 @@ the move after which the network scores best, by rating.`,
 		Example: `  chessmill evaluate --model runs/001/best.safetensors shards --html errors.html
   chessmill evaluate --model runs/001/best.safetensors lichess_db_puzzle.csv.zst`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), append(args, "shards")[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !cmd.Flags().Changed("eval-weight") {
+				c.takeRunsEvalWeight()
+			}
+			return c.run(cmd.Context(), append(args, "shards")[0])
+		},
 	}
 	f, o := cmd.Flags(), &c.options
 	f.StringVar(&c.model, "model", "", "the network's checkpoint `file`")
@@ -46,9 +51,22 @@ the move after which the network scores best, by rating.`,
 	f.BoolVar(&o.Mined, "mined", false, "score mined rows too")
 	f.IntVar(&o.Worst, "worst", 8, "show the `N` worst positions")
 	addEvalWeightFlag(cmd, &o.EvalWeight)
+	f.Lookup("eval-weight").Usage += "; a checkpoint in a run's folder takes the run's"
 	threadsFlag(cmd, &o.Threads)
 	c.page.add(cmd)
 	return cmd
+}
+
+// takeRunsEvalWeight makes the target the one that the network was trained on,
+// if its checkpoint lies in a run's folder.
+func (c *evaluateCommand) takeRunsEvalWeight() {
+	checkpoint, err := filepath.EvalSymlinks(c.model)
+	if err != nil {
+		return
+	}
+	if config, err := train.ReadConfig(filepath.Dir(checkpoint)); err == nil {
+		c.options.EvalWeight = config.EvalWeight
+	}
 }
 
 func (c *evaluateCommand) run(ctx context.Context, path string) error {
@@ -81,7 +99,12 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 	if err := c.page.save(func() *report.Page { return report.Evaluation(title, e) }); err != nil {
 		return err
 	}
-	return c.result(e, func(w io.Writer) { printEvaluation(w, e) })
+	named := struct {
+		*train.Evaluation
+		Model      string  `json:"model"`
+		EvalWeight float64 `json:"eval_weight"`
+	}{e, c.model, c.options.EvalWeight}
+	return c.result(named, func(w io.Writer) { c.printEvaluation(w, e) })
 }
 
 func (c *evaluateCommand) puzzles(ctx context.Context, net *model.Network, path, title string) error {
@@ -94,7 +117,12 @@ func (c *evaluateCommand) puzzles(ctx context.Context, net *model.Network, path,
 	if err := c.page.save(func() *report.Page { return report.Puzzles(title, result) }); err != nil {
 		return err
 	}
-	return c.result(result, func(w io.Writer) {
+	named := struct {
+		*train.PuzzleResult
+		Model string `json:"model"`
+	}{result, c.model}
+	return c.result(named, func(w io.Writer) {
+		fmt.Fprintf(w, "%s:\n\n", title)
 		printTable(w, report.PuzzleTable(result))
 		if result.Skipped > 0 {
 			fmt.Fprintf(w, "faulty lines skipped: %s\n", thousands(result.Skipped))
@@ -102,8 +130,8 @@ func (c *evaluateCommand) puzzles(ctx context.Context, net *model.Network, path,
 	})
 }
 
-func printEvaluation(w io.Writer, e *train.Evaluation) {
-	fmt.Fprintf(w, "Mean squared error on the %s split:\n\n", e.Split)
+func (c *evaluateCommand) printEvaluation(w io.Writer, e *train.Evaluation) {
+	fmt.Fprintf(w, "Mean squared error on the %s split, for %s with eval weight %g:\n\n", e.Split, c.model, c.options.EvalWeight)
 	printTable(w, report.ErrorTable(e))
 	if len(e.Worst) > 0 {
 		fmt.Fprintf(w, "\nWorst positions, with scores for White:\n\n")

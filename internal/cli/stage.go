@@ -102,6 +102,9 @@ func (a *app) parseStaged(cmd *cobra.Command, args []string) error {
 	} else if err != nil {
 		return suggestFlag(cmd, err)
 	}
+	if err := refuseRepeatedPaths(cmd, args); err != nil {
+		return err
+	}
 	if err := a.config.apply(cmd.Name(), cmd.Flags()); err != nil {
 		return err
 	}
