@@ -16,7 +16,7 @@ import (
 // Run trains a network and keeps the run in the folder dir, which must not hold
 // one already, unless Config.Force is set. An empty dir is the next of runs/001,
 // runs/002 and so on. Once there is a run to resume, its status is returned even
-// with an error.
+// with an error. It writes no report.html; the train command adds that.
 func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 	data, err := openDatasets(&config)
 	if err != nil {

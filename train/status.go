@@ -106,9 +106,13 @@ func (s *Status) Verdicts() []Verdict {
 	best, last := s.Best(), s.Epochs[len(s.Epochs)-1]
 	verdicts := []Verdict{s.againstMaterial(best)}
 	if rise := last.ValLoss/best.ValLoss - 1; rise > overfitMargin && last.TrainLoss < best.TrainLoss {
+		moreData := "More games, --mirror"
+		if s.Config.Mirror {
+			moreData = "More games"
+		}
 		verdicts = append(verdicts, Verdict{Text: fmt.Sprintf(
 			"The network overfits: since epoch %d its training loss has fallen, while its validation loss has risen by %.1f%%. "+
-				"best.safetensors keeps that epoch. More games, --mirror, a higher --weight-decay or fewer epochs help.", best.Epoch, 100*rise)})
+				"best.safetensors keeps that epoch. %s, a higher --weight-decay or fewer epochs help.", best.Epoch, 100*rise, moreData)})
 	}
 	return verdicts
 }

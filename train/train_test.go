@@ -226,6 +226,16 @@ func TestPatienceEndsARunThatOverfits(t *testing.T) {
 	}
 }
 
+func TestAdviceLeavesOutWhatIsOn(t *testing.T) {
+	status := train.Status{HeldOut: true, Epochs: []train.Epoch{{TrainLoss: 0.2, ValLoss: 0.2}, {Epoch: 1, TrainLoss: 0.1, ValLoss: 0.3}}}
+	for _, mirror := range []bool{false, true} {
+		status.Config.Mirror = mirror
+		if advice := status.Verdicts()[1].Text; strings.Contains(advice, "--mirror") == mirror {
+			t.Errorf("with mirror %v: %s", mirror, advice)
+		}
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	for want, losses := range map[string][]float64{
 		"beats material: its best validation loss, 0.19000 at epoch 1, is 5.0% under": {0.21, 0.19, 0.191},
