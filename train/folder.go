@@ -133,7 +133,7 @@ type configTables struct {
 // ReadConfig returns the settings of the run in dir, for Resume.
 func ReadConfig(dir string) (Config, error) {
 	path := filepath.Join(dir, configFile)
-	content, err := text.ReadFile(path)
+	content, err := text.ReadConfig(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Config{}, fmt.Errorf("%s holds no run, as it has no %s: name a run's folder, or start a new run", dir, configFile)
 	}

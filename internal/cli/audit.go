@@ -11,6 +11,7 @@ import (
 
 	"github.com/chessmill/chessmill/internal/audit"
 	"github.com/chessmill/chessmill/internal/pages/report"
+	"github.com/chessmill/chessmill/internal/sys/extsort"
 )
 
 type auditCommand struct {
@@ -41,9 +42,10 @@ quality of the shuffle, and histograms. Exits 1 on damage or flipped labels.`,
 }
 
 func (c *auditCommand) run(ctx context.Context, dir string) error {
-	if err := c.page.check(); err != nil {
+	if err := c.page.check(c.app, dir); err != nil {
 		return err
 	}
+	extsort.RemoveAbandoned(c.options.TempDir)
 	c.options.Progress = c.progress.report
 	r, err := audit.Run(ctx, dir, c.options)
 	if err != nil {

@@ -46,7 +46,7 @@ func (c *configFile) apply(command string, flags *pflag.FlagSet) error {
 }
 
 func (c *configFile) read() (map[string]map[string]any, error) {
-	config, err := text.ReadFile(c.path)
+	config, err := text.ReadConfig(c.path)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (c *configFile) read() (map[string]map[string]any, error) {
 		case !isTable:
 			return nil, fmt.Errorf("%s: %q must stand in a table named for its command, such as [train]", c.path, key)
 		case !slices.Contains(names, name):
-			return nil, fmt.Errorf("%s: unknown table [%s]; did you mean [%s]?", c.path, key, nearest(name, names))
+			return nil, fmt.Errorf("%s: unknown table [%s]%s", c.path, key, suggestion("[%s]", name, names))
 		case tables[name] != nil:
 			return nil, fmt.Errorf("%s: the table [%s] is given twice", c.path, name)
 		default:
@@ -101,7 +101,7 @@ func flagName(key string) string { return strings.ReplaceAll(strings.ToLower(key
 func setFromConfig(flags *pflag.FlagSet, key string, value any) error {
 	flag := flags.Lookup(flagName(key))
 	if flag == nil {
-		return fmt.Errorf("unknown key %q; did you mean %q?", key, nearest(flagName(key), flagNames(flags)))
+		return fmt.Errorf("unknown key %q%s", key, suggestion("%q", flagName(key), flagNames(flags)))
 	}
 	if flag.Changed {
 		return nil

@@ -73,7 +73,7 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 	if o := c.options; o.Rows < 0 || o.Worst < 0 || !(o.EvalWeight >= 0 && o.EvalWeight <= 1) {
 		return usagef("--rows and --worst cannot be negative, and --eval-weight is from 0 to 1")
 	}
-	if err := c.page.check(c.model, path); err != nil {
+	if err := c.page.check(c.app, path); err != nil {
 		return err
 	}
 	net, err := model.Load(c.model)

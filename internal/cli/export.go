@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/model"
 )
 
@@ -37,10 +36,7 @@ func (a *app) export(checkpoint, out string, force bool) error {
 	if err != nil {
 		return err
 	}
-	if err := mayWrite(out, force, checkpoint); err != nil {
-		return err
-	}
-	if err := atomicfile.Write(out, net.WriteONNX); err != nil {
+	if err := a.target(out, ".onnx", force).Write(net.WriteONNX); err != nil {
 		return err
 	}
 	view := "White"

@@ -160,8 +160,7 @@ func (w *gamesWorker) countPositions(g *pgn.Game) bool {
 }
 
 func (w *gamesWorker) print() error {
-	w.progress.clear()
-	_, err := w.stdout.Write(w.out)
+	_, err := w.dataOutput().Write(w.out)
 	w.out = w.out[:0]
 	return err
 }

@@ -13,20 +13,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/internal/collections"
-	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/extsort"
+	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
 // standardOutput is the OUTPUT that stands for it.
 const standardOutput = "-"
 
 // A lineJob holds the input and the outputs of one of the collection tools.
-// Unlike other commands, these replace their output without --force, as the
+// Unlike other commands, these replace an earlier output without --force, as the
 // programs that they are modelled on do.
 type lineJob struct {
 	app   *app
 	input collections.Input
 	out   io.Writer
-	files []*atomicfile.File
+	files []*output.File
 	held  *strings.Builder // what --json keeps from standard output
 }
 
@@ -47,6 +48,10 @@ func lineSortFlags(cmd *cobra.Command, in *collections.Input) {
 	cmd.Flags().StringVar(&in.TempDir, "temp-dir", "", "`folder` for what does not fit in memory (default: the output's)")
 }
 
+func lineForceFlag(cmd *cobra.Command, in *collections.Input) {
+	cmd.Flags().BoolVar(&in.Force, "force", false, "replace OUTPUT even if it is no earlier output of this tool")
+}
+
 // isFileOutput is false for standard output, a device or a pipe.
 func isFileOutput(path string) bool {
 	info, err := os.Stat(path)
@@ -54,44 +59,42 @@ func isFileOutput(path string) bool {
 }
 
 // startLineJob returns a job whose discard must be deferred.
-func (a *app) startLineJob(in collections.Input, input, output string) (job *lineJob, err error) {
-	if input == output && input != standardOutput {
-		return nil, usagef("%s is both input and output; choose another name for the output", input)
-	}
+func (a *app) startLineJob(in collections.Input, input, out, format string) (job *lineJob, err error) {
 	in.Paths, in.Stdin = []string{input}, a.stdin
 	in.Progress, in.Warn = a.progress.report, func(message string) { a.warnf("%s", message) }
-	if in.TempDir == "" && isFileOutput(output) {
-		in.TempDir = filepath.Dir(output) // the system's folder may itself be memory
+	if in.TempDir == "" && isFileOutput(out) {
+		in.TempDir = filepath.Dir(out) // the system's folder may itself be memory
 	}
+	extsort.RemoveAbandoned(in.TempDir)
 	signal.Ignore(syscall.SIGPIPE) // it would end the program with temporary files in place
 	job = &lineJob{app: a, input: in}
 	switch {
-	case output != standardOutput:
-		job.out, err = job.create(output)
+	case out != standardOutput:
+		job.out, err = job.create(out, format)
 	case a.json:
 		job.held = new(strings.Builder)
 		job.out = job.held
 	default:
-		job.out = belowProgress{a}
+		job.out = a.dataOutput()
 	}
 	return job, err
 }
 
-// belowProgress writes to standard output without breaking into the bar.
-type belowProgress struct{ *app }
-
-func (w belowProgress) Write(text []byte) (int, error) {
-	w.progress.clear()
-	return w.stdout.Write(text)
-}
-
-func (j *lineJob) create(path string) (io.Writer, error) {
-	file, err := atomicfile.Create(path)
+func (j *lineJob) create(path, format string) (io.Writer, error) {
+	_, err := os.Stat(path)
+	exists := err == nil // the tool itself judges what is in it, and searches folders
+	inputs := slices.DeleteFunc(slices.Clone(j.input.Paths), isFolder)
+	file, err := output.Target{Path: path, Format: format, Force: exists || j.input.Force, Inputs: j.app.used(inputs)}.Create()
 	if err != nil {
 		return nil, err
 	}
 	j.files, j.input.Outputs = append(j.files, file), append(j.input.Outputs, path)
 	return file, nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (j *lineJob) discard() {
@@ -122,14 +125,18 @@ func (j *lineJob) finish(err error, counts map[string]any) error {
 	return j.app.result(counts, nil)
 }
 
-// runLineTool runs a tool on the arguments INPUT [OUTPUT]. What the tool counts
-// is called unit.
-func (a *app) runLineTool(in collections.Input, args []string, unit string, tool func(io.Writer, collections.Input) (int64, error)) error {
-	output := standardOutput
+// lineOutput returns the OUTPUT of the arguments INPUT [OUTPUT].
+func lineOutput(args []string) string {
 	if len(args) > 1 {
-		output = args[1]
+		return args[1]
 	}
-	job, err := a.startLineJob(in, args[0], output)
+	return standardOutput
+}
+
+// runLineTool runs a tool on the arguments INPUT [OUTPUT]. What the tool counts
+// is called unit, and format is the usual ending of what it writes.
+func (a *app) runLineTool(in collections.Input, args []string, unit, format string, tool func(io.Writer, collections.Input) (int64, error)) error {
+	job, err := a.startLineJob(in, args[0], lineOutput(args), format)
 	if err != nil {
 		return err
 	}

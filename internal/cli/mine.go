@@ -134,7 +134,7 @@ func (c *mineCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	used := []string{options.Files.EPD, options.Files.Puzzles, options.Files.Dull, options.Model, options.Engines.Weights}
-	if err := c.page.check(append(used, options.Inputs...)...); err != nil {
+	if err := c.page.check(c.app, append(used, options.Inputs...)...); err != nil {
 		return err
 	}
 	var finds report.Finds

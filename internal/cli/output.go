@@ -15,7 +15,7 @@ import (
 // result prints a command's result: value as JSON with --json, else what text writes.
 func (a *app) result(value any, text func(w io.Writer)) error {
 	if a.json {
-		encoder := json.NewEncoder(a.stdout)
+		encoder := json.NewEncoder(escaping{a.stdout})
 		encoder.SetEscapeHTML(false)
 		a.progress.clear()
 		return encoder.Encode(value)
@@ -23,7 +23,7 @@ func (a *app) result(value any, text func(w io.Writer)) error {
 	var out strings.Builder
 	text(&out)
 	a.progress.clear()
-	_, err := io.WriteString(a.stdout, out.String())
+	_, err := io.WriteString(escaping{a.stdout}, out.String())
 	return err
 }
 

@@ -1,19 +1,17 @@
 package cli
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/internal/pages/report"
+	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
 // pageFlags are --html and its --force.
 type pageFlags struct {
-	path  string
-	force bool
+	path   string
+	force  bool
+	target output.Target
 }
 
 func (p *pageFlags) add(cmd *cobra.Command) {
@@ -22,19 +20,17 @@ func (p *pageFlags) add(cmd *cobra.Command) {
 }
 
 // check refuses a path before the work is done rather than after.
-func (p *pageFlags) check(used ...string) error {
+func (p *pageFlags) check(a *app, inputs ...string) error {
 	if p.path == "" {
 		return nil
 	}
-	if _, err := os.Stat(filepath.Dir(p.path)); err != nil {
-		return fmt.Errorf("cannot write %s: %w", p.path, err)
-	}
-	return mayWrite(p.path, p.force, used...)
+	p.target = a.target(p.path, ".html", p.force, inputs...)
+	return p.target.Check()
 }
 
 func (p *pageFlags) save(page func() *report.Page) error {
 	if p.path == "" {
 		return nil
 	}
-	return page().Save(p.path)
+	return p.target.Write(page().Write)
 }

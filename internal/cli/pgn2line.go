@@ -28,7 +28,7 @@ func newPGN2LineCommand(a *app) *cobra.Command {
 		Long: `Write games one to a line (.lpgn), sorted by tournament, without duplicates.
 
 INPUT is a PGN file, compressed or not, a folder, or - for standard input.
-OUTPUT is replaced once the new file is whole; - is standard output.
+An earlier OUTPUT is replaced once the new file is whole; - is standard output.
 Lists of tournaments have lines like "2021 Harbour Open@Port Elm".`,
 		Example: `  chessmill pgn2line games.pgn.zst games.lpgn
   chessmill pgn2line -d -z -p +y 2018 -y2019 downloads/ recent.lpgn
@@ -56,6 +56,7 @@ Lists of tournaments have lines like "2021 Harbour Open@Port Elm".`,
 	flags.StringVarP(&f.fixups, "fixups", "f", "", "rename tournaments and players by this `file` of pairs of lines")
 	flags.BoolVarP(&f.OnlyFixed, "both-fixed", "2", false, "keep only games in which a fixup matched both players")
 	lineSortFlags(cmd, &f.input)
+	lineForceFlag(cmd, &f.input)
 	return cmd
 }
 
@@ -107,7 +108,7 @@ func (f *pgn2lineFlags) run(a *app, cmd *cobra.Command, input, output string) er
 	if f.OnlyFixed && !f.Fixups.RenamesPlayers() {
 		a.warnf("-2 keeps no game, since no fixup (-f) renames a player")
 	}
-	job, err := a.startLineJob(f.input, input, output)
+	job, err := a.startLineJob(f.input, input, output, ".lpgn")
 	if err != nil {
 		return err
 	}
@@ -141,13 +142,13 @@ func (f *pgn2lineFlags) readLists() (err error) {
 
 // addSideFiles opens the files that are named after the output.
 func (f *pgn2lineFlags) addSideFiles(job *lineJob, output string) (err error) {
-	add := func(wanted bool, w *io.Writer, path string) {
+	add := func(wanted bool, w *io.Writer, path, format string) {
 		if wanted && err == nil && isFileOutput(output) {
-			*w, err = job.create(path)
+			*w, err = job.create(path, format)
 		}
 	}
-	add(f.withPGN, &f.PGN, output+".pgn")
-	add(f.SameMoves && !f.Unsorted, &f.CopyLog, filepath.Join(filepath.Dir(output), "dedup-"+filepath.Base(output)))
-	add(f.Fixups.RenamesPlayers(), &f.FixupLog, output+"-name-fixups.txt")
+	add(f.withPGN, &f.PGN, output+".pgn", ".pgn")
+	add(f.SameMoves && !f.Unsorted, &f.CopyLog, filepath.Join(filepath.Dir(output), "dedup-"+filepath.Base(output)), ".lpgn")
+	add(f.Fixups.RenamesPlayers(), &f.FixupLog, output+"-name-fixups.txt", ".txt")
 	return err
 }

@@ -11,11 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/internal/engine/play"
-	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -76,12 +75,10 @@ func (f *playFlags) run(a *app, cmd *cobra.Command) error {
 		return err
 	}
 	f.setUpScreen(a)
-	var saved *atomicfile.File
+	var saved *output.File
 	if f.pgnPath != "" { // opened now, so that a wrong path does not cost a game
-		err := mayWrite(f.pgnPath, f.force, f.model)
-		if err == nil {
-			saved, err = atomicfile.Create(f.pgnPath)
-		}
+		var err error
+		saved, err = a.target(f.pgnPath, ".pgn", f.force).Create()
 		if err != nil {
 			return err
 		}
@@ -148,8 +145,7 @@ func (f *playFlags) setUpScreen(a *app) {
 	if a.json {
 		f.Screen = a.stderr
 	}
-	screen, isFile := f.Screen.(*os.File)
-	f.Terminal = isFile && term.IsTerminal(int(screen.Fd()))
+	f.Terminal = isTerminal(f.Screen)
 	oldConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION") == "" // it would print the codes
 	f.Color = f.Terminal && !oldConsole && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

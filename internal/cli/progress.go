@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
 
 const plainLineInterval = 10 * time.Second
@@ -32,7 +31,7 @@ type progress struct {
 }
 
 func newProgress(out *os.File) *progress {
-	return &progress{out: out, terminal: term.IsTerminal(int(out.Fd())), now: time.Now}
+	return &progress{out: out, terminal: isTerminal(out), now: time.Now}
 }
 
 // report is the Progress function for every library. Any goroutine may call it.
@@ -51,7 +50,7 @@ func (p *progress) report(stage string, done, total int64) {
 	case p.terminal && waited >= 100*time.Millisecond:
 		p.draw()
 	case waited >= plainLineInterval:
-		fmt.Fprintln(p.out, p.line(now))
+		fmt.Fprintln(escaping{p.out}, p.line(now))
 	default:
 		return
 	}
@@ -108,7 +107,7 @@ func (p *progress) draw() {
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
 	}
 	name, _ := p.nameAndUnit()
-	p.bar.Describe(name + ": " + p.pace(p.now()))
+	p.bar.Describe(string(escapeControls([]byte(name + ": " + p.pace(p.now())))))
 	_ = p.bar.Set(min(int(steps*float64(p.done)/float64(max(p.total, p.done, 1))), steps-1))
 }
 
@@ -132,5 +131,5 @@ func (p *progress) Write(text []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	return p.out.Write(text)
+	return escaping{p.out}.Write(text)
 }

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/pages/diagram"
-	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
 var renderFormats = map[string]func(*diagram.Picture, io.Writer) error{
@@ -39,7 +40,7 @@ func newRenderCommand(a *app) *cobra.Command {
 			} else if found == 0 && cmd.Flags().Changed("pieces") {
 				return fmt.Errorf("%s holds no pieces; expected files such as white/king.png", pieces)
 			}
-			if err := renderFiles(picture, outs, force); err != nil {
+			if err := a.renderFiles(picture, outs, force, pieces); err != nil {
 				return err
 			}
 			return a.result(map[string]any{"fen": position.FEN(), "files": outs}, func(w io.Writer) {
@@ -53,18 +54,20 @@ func newRenderCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func renderFiles(picture *diagram.Picture, paths []string, force bool) error {
-	format := func(path string) string { return strings.ToLower(filepath.Ext(path)) }
-	for _, path := range paths {
-		if renderFormats[format(path)] == nil {
+func (a *app) renderFiles(picture *diagram.Picture, paths []string, force bool, pieces string) error {
+	var targets []output.Target
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		target := a.target(path, output.Format(path), force, filepath.Join(pieces, "white"), filepath.Join(pieces, "black"))
+		if renderFormats[target.Format] == nil {
 			return usagef("--out %s: the name must end in .png or .svg", path)
 		}
-		if err := mayWrite(path, force); err != nil {
+		if err := target.Check(); err != nil {
 			return err
 		}
+		targets = append(targets, target)
 	}
-	for _, path := range paths {
-		if err := atomicfile.Write(path, func(w io.Writer) error { return renderFormats[format(path)](picture, w) }); err != nil {
+	for _, target := range targets {
+		if err := target.Write(func(w io.Writer) error { return renderFormats[target.Format](picture, w) }); err != nil {
 			return err
 		}
 	}

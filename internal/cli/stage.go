@@ -72,6 +72,12 @@ func newStagePlan(a *app) *cobra.Command {
 		Args:  cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			work, name := args[0], args[1]
+			if name == "--help" || name == "-h" { // after WORK, or after a command in its place
+				if _, ok := stagedCommands[work]; !ok {
+					return cmd.Help()
+				}
+				name, args = work, []string{work, work, name}
+			}
 			staged, ok := stagedCommands[name]
 			if !ok {
 				return usagef("%q cannot be staged; choose %s", name, stagedNames())
@@ -108,6 +114,7 @@ func (a *app) parseStaged(cmd *cobra.Command, args []string) error {
 	if err := a.config.apply(cmd.Name(), cmd.Flags()); err != nil {
 		return err
 	}
+	a.named = namedFiles(cmd.Flags())
 	return errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 }
 

@@ -3,7 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/agext/levenshtein"
 	"github.com/spf13/cobra"
@@ -13,7 +13,7 @@ import (
 // suggestFlag adds the nearest known flag to the error about an unknown one.
 func suggestFlag(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && len(unknown.GetSpecifiedName()) > 1 {
-		return fmt.Errorf("%w; did you mean --%s?", err, nearest(unknown.GetSpecifiedName(), flagNames(cmd.Flags())))
+		return fmt.Errorf("%w%s", err, suggestion("--%s", unknown.GetSpecifiedName(), flagNames(cmd.Flags())))
 	}
 	return err
 }
@@ -28,9 +28,19 @@ func flagNames(flags *pflag.FlagSet) []string {
 // that it abbreviates.
 var editCosts = levenshtein.NewParams().SubCost(2)
 
-// nearest returns the first of the candidates that are fewest edits from word.
-func nearest(word string, candidates []string) string {
-	return slices.MinFunc(candidates, func(a, b string) int {
-		return levenshtein.Distance(word, a, editCosts) - levenshtein.Distance(word, b, editCosts)
-	})
+// suggestion returns "; did you mean X?" for the first of the candidates that are
+// fewest edits from word, written in the given format, or "" if none is close.
+func suggestion(format, word string, candidates []string) string {
+	nearest, fewest := "", 0
+	for _, candidate := range candidates {
+		edits := levenshtein.Distance(word, candidate, editCosts)
+		isClose := 3*edits <= len(word)+len(candidate) || len(word) >= 3 && strings.Contains(candidate, word)
+		if isClose && (nearest == "" || edits < fewest) {
+			nearest, fewest = candidate, edits
+		}
+	}
+	if nearest == "" {
+		return ""
+	}
+	return "; did you mean " + fmt.Sprintf(format, nearest) + "?"
 }

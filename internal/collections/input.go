@@ -25,9 +25,11 @@ type Input struct {
 	// Listed says that Paths are text files that list the paths to read, one a
 	// line. A listed file that cannot be opened is skipped with a warning.
 	Listed bool
-	// Outputs are the files that the caller will replace. It is an error for
-	// one of them to be among the files read.
+	// Outputs are the files that the caller will replace, the main one first.
+	// None may be among the files read. The main one may hold only what the
+	// tool could have written, unless Force is set.
 	Outputs []string
+	Force   bool
 
 	// Threads defaults to the number of cores. Each needs 16 MiB of Memory, or
 	// fewer are used.
@@ -80,7 +82,7 @@ func (in Input) open(ctx context.Context, want []string) (*texts, error) {
 	}
 	err := t.find(want)
 	if err == nil {
-		err = t.checkOutputs(want)
+		err = t.checkOutputs()
 	}
 	if err != nil {
 		t.close()
@@ -158,38 +160,6 @@ func (t *texts) addListed(list string, want []string) error {
 		return fmt.Errorf("%s lists no file that can be read; it should hold one path a line, relative to the working directory", list)
 	}
 	return nil
-}
-
-func (t *texts) checkOutputs(want []string) error {
-	paths := slices.Clone(t.Paths)
-	for _, s := range t.sources {
-		paths = append(paths, s.Path)
-	}
-	for _, output := range t.Outputs {
-		existing, err := os.Stat(output)
-		if err != nil || !existing.Mode().IsRegular() {
-			continue
-		}
-		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil && os.SameFile(info, existing) {
-				return fmt.Errorf("%s is both input and output; choose another name for the output", output)
-			}
-		}
-		if existing.Size() > 0 && t.looksSwapped(output, want) {
-			return fmt.Errorf("%s holds what this tool reads and %s does not, so it is not replaced; give the input first", output, t.Paths[0])
-		}
-	}
-	return nil
-}
-
-// looksSwapped reports whether games would be replaced by the nothing that a
-// tool makes of the other format.
-func (t *texts) looksSwapped(output string, want []string) bool {
-	if s := t.sources[0]; len(t.sources) > 1 || slices.Contains(want, s.Format) || !slices.Contains(wantGames, s.Format) || s.Size == 0 {
-		return false
-	}
-	old, err := feed.List([]string{output}, nil, nil)
-	return err == nil && slices.Contains(want, old[0].Format)
 }
 
 // interruptible lets a cancelled ctx end a read that waits for a silent pipe.

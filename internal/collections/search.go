@@ -20,7 +20,11 @@ func Search(ctx context.Context, w io.Writer, in Input, word string, ignoreCase 
 		return 0, err
 	}
 	defer texts.close()
-	return texts.mapLines(ctx, w, finder{word, ignoreCase}.copyLines)
+	f := finder{word, ignoreCase}
+	if err := texts.maySearch(ctx, f); err != nil {
+		return 0, err
+	}
+	return texts.mapLines(ctx, w, f.copyLines)
 }
 
 const sampleSize = 4 << 10

@@ -15,7 +15,10 @@ import (
 
 const (
 	defaultChunkSize = 256 << 10 // a chunk and what is made of it fit a core's cache
-	maxGame          = 64 << 20
+	// A game is worked on in several copies, and each of its lines has a cost too.
+	minGame, maxGame = 1 << 20, 64 << 20
+	gameCost         = 16
+	bytesPerLine     = 64
 )
 
 // texts reads the files of an Input in turn, as chunks that can be worked on
@@ -78,8 +81,8 @@ func (t *texts) read(ctx context.Context, c *chunk, cut cutter) error {
 	c.text = append(c.text[:0], t.carry...)
 	end, atEOF := 0, false
 	for end == 0 && !atEOF {
-		if len(c.text) >= maxGame {
-			return fmt.Errorf("%s:%d: a game or line here is longer than %d MiB; check that this is a file of games", c.file, c.line, maxGame>>20)
+		if err := t.checkLength(c); err != nil {
+			return err
 		}
 		var err error
 		if c.text, atEOF, err = readMore(t.file, c.text, t.chunkSize); err != nil {
@@ -100,6 +103,22 @@ func (t *texts) read(ctx context.Context, c *chunk, cut cutter) error {
 		t.file.raw.Close()
 		t.file, t.done = nil, done
 		t.index++
+	}
+	return nil
+}
+
+// checkLength refuses the start of a game or line that would not fit in Memory.
+func (t *texts) checkLength(c *chunk) error {
+	limit := int(min(max(t.Memory/gameCost, minGame), maxGame))
+	advice := "check that this is a file of games"
+	if limit < maxGame {
+		advice += ", or allow more memory"
+	}
+	switch {
+	case len(c.text) >= limit:
+		return fmt.Errorf("%s:%d: a game or line here is longer than %d MiB; %s", c.file, c.line, limit>>20, advice)
+	case len(c.text) > limit/bytesPerLine && bytes.Count(c.text, []byte{'\n'}) > limit/bytesPerLine:
+		return fmt.Errorf("%s:%d: a game here has more than %d lines; %s", c.file, c.line, limit/bytesPerLine, advice)
 	}
 	return nil
 }

@@ -92,7 +92,10 @@ func (p *Page) Boards(diagrams ...Diagram) {
 }
 
 // Save replaces a file with the page.
-func (p *Page) Save(path string) error {
+func (p *Page) Save(path string) error { return atomicfile.Write(path, p.Write) }
+
+// Write writes the page as HTML.
+func (p *Page) Write(w io.Writer) error {
 	if p.err != nil {
 		return p.err
 	}
@@ -106,5 +109,5 @@ func (p *Page) Save(path string) error {
 			data.Shapes = template.HTML(diagram.SharedSVG())
 		}
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return pageTemplate.Execute(w, data) })
+	return pageTemplate.Execute(w, data)
 }

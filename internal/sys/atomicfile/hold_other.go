@@ -19,10 +19,9 @@ func beforeMove(f *os.File) error {
 	return f.Close()
 }
 
-func removeUnlessHeld(path string) {
-	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > 3*patience {
-		_ = os.Remove(path)
-	}
+func removeUnlessHeld(path string) (removed bool) {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) > 3*patience && os.Remove(path) == nil
 }
 
 const sharingViolation = syscall.Errno(32)

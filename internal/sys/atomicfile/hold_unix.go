@@ -15,15 +15,13 @@ func hold(f *os.File) { _ = unix.Flock(int(f.Fd()), unix.LOCK_EX) }
 // beforeMove leaves f open, and so held, until it has its name.
 func beforeMove(*os.File) error { return nil }
 
-func removeUnlessHeld(path string) {
+func removeUnlessHeld(path string) (removed bool) {
 	f, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
-		return
+		return false
 	}
 	defer f.Close()
-	if unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
-		_ = os.Remove(path)
-	}
+	return unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil && os.Remove(path) == nil
 }
 
 // inUse is false, since no reader keeps a file from being renamed.

@@ -7,27 +7,34 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 )
+
+const scratchPrefix = ".chessmill-sort-"
+
+// RemoveAbandoned deletes what killed sorts left in a folder given as Options.Dir.
+func RemoveAbandoned(dir string) { atomicfile.RemoveAbandonedDirs(dir, scratchPrefix) }
 
 // A scratch is a temporary folder that is made when first needed.
 type scratch struct {
 	parent string
 
 	mu  sync.Mutex
-	dir string
+	dir *atomicfile.TempDir
 }
 
 func (s *scratch) create() (*os.File, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.dir == "" {
-		dir, err := os.MkdirTemp(s.parent, ".chessmill-sort-")
+	if s.dir == nil {
+		dir, err := atomicfile.NewTempDir(s.parent, scratchPrefix)
 		if err != nil {
 			return nil, err
 		}
 		s.dir = dir
 	}
-	return os.CreateTemp(s.dir, "*.run")
+	return os.CreateTemp(s.dir.Path, "*.run")
 }
 
 // writeRun stores the rest of it in a new file, and closes it.
@@ -60,6 +67,9 @@ func (s *scratch) remove() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	dir := s.dir
-	s.dir = ""
-	return os.RemoveAll(dir)
+	if dir == nil {
+		return nil
+	}
+	s.dir = nil
+	return dir.Remove()
 }

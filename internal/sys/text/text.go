@@ -2,6 +2,7 @@
 package text
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"unicode/utf8"
@@ -28,6 +29,23 @@ func ReadFile(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(NewReader(file))
+}
+
+// maxConfig is far more than any file of settings needs.
+const maxConfig = 1 << 20
+
+// ReadConfig is ReadFile for a file of settings. It refuses one of over 1 MiB at once.
+func ReadConfig(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	config, err := io.ReadAll(io.LimitReader(NewReader(file), maxConfig+1))
+	if len(config) > maxConfig {
+		return nil, fmt.Errorf("%s is over %d MiB; check that it is the config file", path, maxConfig>>20)
+	}
+	return config, err
 }
 
 // DecodeRune reads the first character of text as UTF-8, or as Windows-1252 if
