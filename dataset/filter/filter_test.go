@@ -67,8 +67,8 @@ func TestSpeedOf(t *testing.T) {
 		"bullet":         {"15+0", "179", "10.0+0.1", "0.5/move", "40/60"},
 		"blitz":          {"60+3", "479", "*180", "40/240:40/240", "3 min + 2 sec"},
 		"rapid":          {"480+0", "1499", "15 min. + 10 s. per move", "15 minutes + 10 seconds increment per move"},
-		"classical":      {"1500", "5400+30", "40/7200:3600", "90min/40moves+30min+30sec"},
-		"correspondence": {"-", "1/86400"},
+		"classical":      {"1500", "5400+30", "40/7200:3600", "90min/40moves+30min+30sec", "2 hours", "1h 5min", "40/2h, 20/1h", "90 min + 30 s, d5"},
+		"correspondence": {"-", "1/86400", "1/259200", "3 days per move", "1 day per move", "14 Days/move", "10/50d", "10 moves in 50 days", "1 week", "12 hours per move", "Daily"},
 		"":               {"", "?", "soon", "5+x"},
 	} {
 		for _, control := range controls {

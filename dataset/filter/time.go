@@ -25,7 +25,6 @@ func parseSpeeds(words []string) ([]string, error) {
 // speedOf classes a TimeControl tag as Lichess does, by the seconds that a
 // player has for 40 moves. It returns "" for a tag that it cannot read.
 func speedOf(control string) string {
-	const day = 24 * 60 * 60
 	seconds := secondsOf(control)
 	if seconds < 0 {
 		seconds = secondsInWords(control)
@@ -45,7 +44,11 @@ func speedOf(control string) string {
 	return ""
 }
 
-const usualMoves = 40
+const (
+	usualMoves = 40
+	hour       = 60 * 60
+	day        = 24 * hour
+)
 
 // secondsOf reads the first period of "300+3", "40/7200:3600" or "5/move".
 // It is negative for anything else.
@@ -71,12 +74,26 @@ func secondsOf(control string) float64 {
 	return periods*number(base) + usualMoves*number(increment)
 }
 
-var inWords = regexp.MustCompile(`(?i)(\d+) ?(?:min|m\b|')(?:.*?(\d+) ?(?:sec|s\b|''|"))?`)
+var (
+	inDays  = regexp.MustCompile(`(?i)\d ?(?:days?|d|weeks?)\b|correspondence|daily|unlimited`)
+	inHours = regexp.MustCompile(`(?i)^(?:\d+ ?(?:/|moves in) ?)?(\d+(?:\.\d+)?) ?h(?:ours?|rs?)?( ?(?:per |a |/)move)?`)
+	inWords = regexp.MustCompile(`(?i)(\d+) ?(?:min|m\b|')(?:.*?(\d+) ?(?:sec|s\b|''|"))?`)
+)
 
-// secondsInWords reads what broadcasts write, such as "15 min. + 10 s. per move".
+// secondsInWords reads what sites and broadcasts write, such as "3 days per move"
+// or "15 min. + 10 s. per move".
 func secondsInWords(control string) float64 {
 	if len(control) < len("5m") {
 		return -1
+	}
+	if inDays.MatchString(control) {
+		return day
+	}
+	if m := inHours.FindStringSubmatch(control); m != nil {
+		if m[2] != "" {
+			return usualMoves * hour * number(m[1])
+		}
+		return hour * number(m[1]) // any minutes would not change the speed
 	}
 	m := inWords.FindStringSubmatch(control)
 	if m == nil {
