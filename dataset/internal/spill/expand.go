@@ -122,6 +122,7 @@ func (e *Expander) load() (stored []byte, err error) {
 			g.marks = append(g.marks, MarkOf(game, i))
 		}
 	}
+	g.shareLabels(game.Start.Ply())
 	if !sorted {
 		sortMarks(g.marks)
 	}

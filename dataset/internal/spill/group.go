@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 )
 
 // A group gathers the entries of one game, and settles which of them count.
 // Ordinary rows come from the first input that has any, and each mined row from
-// the first that has its ply.
+// the first that has its ply. The other copies of a row can still give it a label.
 type group struct {
 	id     int64
 	copies int64 // of the game in the input
@@ -25,11 +26,23 @@ type group struct {
 	marks []Mark
 	mined map[int32]bool // by ply
 	spare []Mark
+
+	// What the copies that gave no rows have to offer.
+	labels map[rowKey]label // in White's view
+	evals  []board.Score    // of whole games, by move
 }
+
+type rowKey struct {
+	ply   int32
+	mined bool
+}
+
+func keyOf(m *Mark) rowKey { return rowKey{m.Ply, m.Source == dataset.SourceMined} }
 
 func (g *group) reset(id int64) {
 	clear(g.mined)
-	*g = group{id: id, game: g.game[:0], marks: g.marks[:0], mined: g.mined, spare: g.spare}
+	clear(g.labels)
+	*g = group{id: id, game: g.game[:0], marks: g.marks[:0], mined: g.mined, spare: g.spare, labels: g.labels, evals: g.evals[:0]}
 }
 
 func (g *group) add(h *header, body []byte) {
@@ -63,19 +76,62 @@ func (g *group) addCopy(h *header, body []byte) {
 	}
 	if h.kind == markedGame {
 		g.addMarks(h, marks, !g.hasRows)
+	} else {
+		evals, _ := cut(marks)
+		g.noteEvals(copyValues([]board.Score(nil), evals))
+	}
+}
+
+func (g *group) noteEvals(evals []board.Score) {
+	for i, eval := range evals {
+		if i == len(g.evals) {
+			g.evals = append(g.evals, eval)
+		} else if g.evals[i] == board.NoScore {
+			g.evals[i] = eval
+		}
+	}
+}
+
+func (g *group) noteLabel(m *Mark) {
+	best, known := g.labels[keyOf(m)]
+	if !known {
+		best = noLabel
+	}
+	if m.label().rank() <= best.rank() {
+		return
+	}
+	if g.labels == nil {
+		g.labels = map[rowKey]label{}
+	}
+	g.labels[keyOf(m)] = m.label()
+}
+
+// shareLabels gives each mark the best label that any copy of its row has.
+func (g *group) shareLabels(firstPly int) {
+	if len(g.labels) == 0 && len(g.evals) == 0 {
+		return
+	}
+	for i := range g.marks {
+		m := &g.marks[i]
+		if l, ok := g.labels[keyOf(m)]; ok {
+			m.offer(l)
+		}
+		if move := int(m.Ply) - firstPly - 1; move >= 0 && move < len(g.evals) && m.Source != dataset.SourceMined {
+			m.offer(label{eval: g.evals[move], best: -1})
+		}
 	}
 }
 
 func (g *group) addMarks(h *header, raw []byte, ordinaryToo bool) {
 	g.spare = copyValues(g.spare, raw)
 	for _, m := range g.spare {
-		switch {
-		case m.Source == dataset.SourceMined:
-			if g.claimMined(m.Ply) {
-				g.marks = append(g.marks, m)
-			}
-		case ordinaryToo && !g.heldRows:
+		switch mined := m.Source == dataset.SourceMined; {
+		case mined && g.claimMined(m.Ply):
+			g.marks = append(g.marks, m)
+		case !mined && ordinaryToo && !g.heldRows:
 			g.marks, g.hasRows, g.rowsInput = append(g.marks, m), true, h.input
+		default:
+			g.noteLabel(&m)
 		}
 	}
 }

@@ -24,6 +24,7 @@ type Merger struct {
 	evalWeights [1 << 16]int64
 	evals       []board.Score // those with a weight
 	evalWeight  int64
+	labels      [1 << 16]label // by eval, NoScore too: the one of the highest rank
 }
 
 // Add takes the next row. One that was merged before weighs as much as the rows
@@ -34,6 +35,7 @@ func (m *Merger) Add(record []byte) error {
 			return err
 		}
 		m.first = append(m.first, record...)
+		*m.labelOf(board.NoScore) = noLabel
 	} else {
 		m.Tally.Removed["dedupe"]++
 	}
@@ -48,18 +50,25 @@ func (m *Merger) Add(record []byte) error {
 		m.valueSum += float64(float64(r.value) * float64(weight))
 		m.valueWeight += weight
 	}
+	l := label{r.eval, r.evalSource, r.best}
+	if r.chess960 != first.chess960 && r.castling != 0 {
+		l.best = -1 // the two write castling differently
+	}
 	if r.eval != board.NoScore {
-		if m.evalWeight == 0 {
-			first.evalSource = r.evalSource
-		}
 		if m.evalWeights[uint16(r.eval)] == 0 {
 			m.evals = append(m.evals, r.eval)
+			*m.labelOf(r.eval) = l
 		}
 		m.evalWeights[uint16(r.eval)] += weight
 		m.evalWeight += weight
 	}
+	if kept := m.labelOf(r.eval); l.rank() > kept.rank() {
+		*kept = l
+	}
 	return nil
 }
+
+func (m *Merger) labelOf(eval board.Score) *label { return &m.labels[uint16(eval)] }
 
 // Flush emits the position whose rows were added last.
 func (m *Merger) Flush() error {
@@ -67,7 +76,8 @@ func (m *Merger) Flush() error {
 		return nil
 	}
 	r := view[row](m.first)
-	r.count, r.eval = int32(min(m.count, math.MaxInt32)), m.takeMedian()
+	l := m.labelOf(m.takeMedian())
+	r.count, r.eval, r.evalSource, r.best = int32(min(m.count, math.MaxInt32)), l.eval, l.source, l.best
 	if m.valueWeight > 0 {
 		r.value = float32(m.valueSum / float64(m.valueWeight))
 	}

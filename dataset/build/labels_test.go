@@ -1,0 +1,81 @@
+package build_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// withLabels returns a copy of a dataset in which the chosen plies have a label.
+// Its best move can be told from its eval.
+func withLabels(t *testing.T, source *dataset.Dataset, chosen func(ply int32) bool) *dataset.Dataset {
+	dir := t.TempDir()
+	r := must(build.NewRewriter(source, dir, t.TempDir(), labeller(10), false))
+	var shards []dataset.Shard
+	for i, shard := range source.Shards {
+		if shard.Split == dataset.Games {
+			continue
+		}
+		shards = append(shards, must(r.Shard(t.Context(), i, 1, func(_ dataset.Chunk, b *dataset.Batch) error {
+			for row := range b.Len {
+				if n := int16(b.GameID[row] % 200); chosen(b.Ply[row]) {
+					b.Eval[row], b.EvalSource[row], b.Best[row] = board.Score(n), r.EvalSource(), n
+				}
+			}
+			return nil
+		})))
+	}
+	must(0, r.Commit(t.Context(), shards))
+	return checkWhole(t, dir)
+}
+
+func TestMergingKeepsTheLabelsOfEveryInput(t *testing.T) {
+	games := randomGames(60, 60)
+	var unscored []*pgn.Game
+	for _, g := range games {
+		bare := *g
+		bare.Evals = nil
+		unscored = append(unscored, &bare)
+	}
+	text, bareText := writeGames(t, games...), writeGames(t, unscored...)
+	plain, bare := run(t, t.TempDir(), options(nil), text), run(t, t.TempDir(), options(nil), bareText)
+	all := withLabels(t, plain, func(int32) bool { return true })
+	odd := withLabels(t, plain, func(ply int32) bool { return ply%2 == 1 })
+	even := withLabels(t, bare, func(ply int32) bool { return ply%2 == 0 })
+	unflipped := run(t, t.TempDir(), options(func(o *build.Options) { o.Flip = false }), odd.Dir)
+
+	for _, dedupe := range []bool{false, true} {
+		opts := options(func(o *build.Options) { o.Dedupe = dedupe })
+		for _, c := range []struct{ a, b, want string }{
+			{plain.Dir, all.Dir, all.Dir},
+			{text, all.Dir, all.Dir},
+			{even.Dir, unflipped.Dir, all.Dir},
+			{bare.Dir, text, text},
+			{bareText, text, text},
+		} {
+			want := readRows(t, run(t, t.TempDir(), opts, c.want))
+			checkRows(t, readRows(t, run(t, t.TempDir(), opts, c.a, c.b)), want)
+			checkRows(t, readRows(t, run(t, t.TempDir(), opts, c.b, c.a)), want)
+		}
+	}
+}
+
+func TestDedupeTakesALabelFromOneRow(t *testing.T) {
+	games := randomGames(61, 200)
+	labelled := withLabels(t, run(t, t.TempDir(), options(nil), writeGames(t, games[:100]...)), func(int32) bool { return true })
+	rows := readRows(t, run(t, t.TempDir(), options(func(o *build.Options) { o.Dedupe = true }), labelled.Dir, writeGames(t, games[100:]...)))
+	for _, r := range rows {
+		if r.evalSource == 1 && r.best != int16(r.eval) || r.evalSource != 1 && r.best != -1 {
+			t.Fatalf("eval %d from source %d has the best move %d", r.eval, r.evalSource, r.best)
+		}
+	}
+	for source := range int16(2) {
+		if !slices.ContainsFunc(rows, func(r row) bool { return r.count > 2 && r.evalSource == source }) {
+			t.Errorf("no merged row has the source %d", source)
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package spill
+
+import "github.com/chessmill/chessmill/board"
+
+// A label is one verdict on a position. Its parts are never taken from different rows.
+type label struct {
+	eval         board.Score
+	source, best int16
+}
+
+var noLabel = label{eval: board.NoScore, source: -1, best: -1}
+
+// rank says which of two labels is kept: a labeller's eval before one that came
+// with the input, and among equals one with a best move.
+func (l label) rank() (rank int) {
+	if l.eval != board.NoScore {
+		rank = 2
+		if l.source > 0 {
+			rank = 4
+		}
+	}
+	if l.best >= 0 {
+		rank++
+	}
+	return rank
+}
+
+func (l label) flipIf(flipped bool) label {
+	if flipped {
+		l.eval, l.best = l.eval.For(board.Black), flipMove(l.best)
+	}
+	return l
+}
+
+// label returns the mark's label in White's view.
+func (m *Mark) label() label { return label{m.Eval, m.EvalSource, m.Best}.flipIf(m.Flipped) }
+
+// offer gives the mark a label in White's view, if that outranks its own.
+func (m *Mark) offer(l label) {
+	if l.rank() > m.label().rank() {
+		l = l.flipIf(m.Flipped)
+		m.Eval, m.EvalSource, m.Best = l.eval, l.source, l.best
+	}
+}
