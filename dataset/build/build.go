@@ -80,8 +80,10 @@ func Plan(ctx context.Context, work, dir string, inputs []string, pieceSize int6
 		return errors.New("a pipe can be read only once, and tasks may be repeated; save the input as a file")
 	}
 	p.Call = describeCall(dir, inputs, opts)
-	_, err = stage.Plan(work, command, p.files, p)
-	return err
+	if _, err := stage.Plan(work, command, p.files, p); err != nil {
+		return err
+	}
+	return noteReplaced(work, f.current)
 }
 
 // checkSameCall lets a job be planned again once its commit has begun, when the

@@ -59,7 +59,7 @@ func (j *job) Commit(ctx context.Context) (_ any, err error) {
 	if j.Base != "" && !j.folder.holds(j.Base) {
 		return nil, errChanged(j.Dir)
 	}
-	if err := j.folder.prepare(j.Base != "", j.Force); err != nil {
+	if err := cmp.Or(j.folder.prepare(j.Base != "", j.Force), j.folder.checkUnchanged(j.work.Dir)); err != nil {
 		return nil, err
 	}
 	return j.commit(ctx)

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -43,6 +44,14 @@ func (r *Rewriter) Check() error {
 		f.unlock()
 	}
 	return err
+}
+
+// Begin notes in the work folder, which must exist, what dataset is in dir now.
+// Commit then replaces no other. Even without it, a source that has changed is
+// never replaced.
+func (r *Rewriter) Begin() error {
+	current, _ := dataset.Open(r.dir) // nil if there is none
+	return noteReplaced(r.work, current)
 }
 
 // Shard writes the source's Shards[shard] into the work folder, and returns its
@@ -106,7 +115,7 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 	if f.holds(hashOf(&m)) && isSound(ctx, f.current) {
 		return nil
 	}
-	if err := f.prepare(false, r.force); err != nil {
+	if err := cmp.Or(f.prepare(false, r.force), f.checkSource(r.source), f.checkUnchanged(r.work)); err != nil {
 		return err
 	}
 	for _, i := range unchanged {
