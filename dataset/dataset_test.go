@@ -1,6 +1,7 @@
 package dataset_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -119,6 +120,25 @@ func TestBadManifest(t *testing.T) {
 		must(0, os.WriteFile(path, []byte(strings.Replace(string(must(os.ReadFile(path))), change[0], change[1], 1)), 0o666))
 		if _, err := dataset.Open(dir); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v, want %q", err, message)
+		}
+	}
+}
+
+func TestManifestThatDiffersFromItsShards(t *testing.T) {
+	for message, change := range map[string]func(*dataset.Manifest){
+		"written with flip":    func(m *dataset.Manifest) { m.Flip = !m.Flip },
+		"written with layout":  func(m *dataset.Manifest) { m.Layout = dataset.Packed },
+		"written with history": func(m *dataset.Manifest) { m.History++ },
+		"file_format":          func(m *dataset.Manifest) { m.FileFormat = "parquet" },
+	} {
+		dir := copySample(t)
+		m := must(dataset.Open(dir)).Manifest
+		change(&m)
+		must(0, os.WriteFile(filepath.Join(dir, dataset.ManifestName), must(json.Marshal(m)), 0o666))
+		for _, split := range []dataset.Split{dataset.Train, dataset.Games} {
+			if _, err := must(dataset.Open(dir)).Chunks(split); !errors.Is(err, dataset.ErrDamaged) || !strings.Contains(err.Error(), message) {
+				t.Errorf("%s: got %v, want %q", split, err, message)
+			}
 		}
 	}
 }

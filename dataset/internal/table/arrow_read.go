@@ -1,7 +1,6 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"io"
 
@@ -30,6 +29,7 @@ func (o object) at(pos flatbuffers.UOffsetT) object {
 func (o object) child(slot int) object { return o.at(o.Pos + o.field(slot)) }
 
 func (o object) int8(slot int) int8   { return o.GetInt8Slot(vtableOffset(slot), 0) }
+func (o object) int32(slot int) int32 { return o.GetInt32Slot(vtableOffset(slot), 0) }
 func (o object) int64(slot int) int64 { return o.GetInt64Slot(vtableOffset(slot), 0) }
 func (o object) text(slot int) string { return string(o.structs(slot, 1)) }
 
@@ -50,24 +50,31 @@ func (o object) children(slot int) []object {
 	return children
 }
 
-// indexArrow fills in f.spans from an Arrow footer, and returns the names of
-// the columns and the list of checksums.
-func (f *File) indexArrow(footer []byte) (names []string, checksums string) {
-	const schemaFields, fieldName = 1, 0
+// lookUp returns the value of a key in a vector of pairs, or "".
+func (o object) lookUp(slot int, key string) string {
+	for _, pair := range o.children(slot) {
+		if pair.text(pairKey) == key {
+			return pair.text(pairValue)
+		}
+	}
+	return ""
+}
+
+// indexArrow fills in f.spans from an Arrow footer, and returns the rest of that.
+func (f *File) indexArrow(footer []byte) header {
+	const schemaFields, schemaMetadata = 1, 2
 	root := rootOf(footer)
-	for _, field := range root.child(footerSchema).children(schemaFields) {
-		names = append(names, field.text(fieldName))
+	schema := root.child(footerSchema)
+	h := header{metadata: schema.lookUp(schemaMetadata, metadataKey), checksums: root.lookUp(footerMetadata, checksumsKey)}
+	for _, field := range schema.children(schemaFields) {
+		h.names, h.types = append(h.names, field.text(fieldName)), append(h.types, arrowType(field))
+		f.kinds = append(f.kinds, field.int8(fieldKind))
 	}
 	for b := root.structs(footerBatches, 24); len(b) > 0; b = b[24:] {
 		size := int64(le.Uint32(b[8:])) + int64(le.Uint64(b[16:]))
 		f.spans = append(f.spans, span{offset: int64(le.Uint64(b)), size: size})
 	}
-	for _, pair := range root.children(footerMetadata) {
-		if pair.text(pairKey) == checksumsKey {
-			checksums = pair.text(pairValue)
-		}
-	}
-	return names, checksums
+	return h
 }
 
 // countArrowRows reads each batch's length from its header.
@@ -84,14 +91,17 @@ func (f *File) countArrowRows(r io.ReaderAt) error {
 
 // batchReader walks through the buffers of a record batch.
 type batchReader struct {
-	body    []byte
-	buffers []byte // those not yet taken
-	decode  func(dst, src []byte) error
+	body     []byte
+	buffers  []byte // those not yet taken
+	nodes    []byte // likewise
+	variadic []byte // for each column of views that is left, its number of buffers
+	decode   func(dst, src []byte) error
 }
 
 func (f *File) decodeArrow(data []byte, rows int, columns []*Column, scratch *Scratch) error {
 	batch := rootOf(data[8:]).child(messageHeader)
 	r := batchReader{body: data[8+le.Uint32(data[4:]):], buffers: batch.structs(batchBuffers, 16)}
+	r.nodes, r.variadic = batch.structs(batchNodes, 16), batch.structs(batchVariadic, 8)
 	if batch.field(batchCompression) != 0 {
 		r.decode = decodeLZ4
 		if batch.child(batchCompression).int8(compressionCodec) == codecZstd {
@@ -100,14 +110,14 @@ func (f *File) decodeArrow(data []byte, rows int, columns []*Column, scratch *Sc
 	}
 	for i, c := range columns {
 		field := &f.schema.Fields[i]
-		bitmap, offsets, values := r.column(field.Type)
+		stored := r.column(field.Type, f.kinds[i])
 		if c == nil {
 			continue
 		}
 		if f.sealed {
-			bitmap = nil // we store the null value under every null
+			stored.bitmap = nil // we store the null value under every null
 		}
-		if err := r.read(field, c, rows, bitmap, offsets, values, scratch); err != nil {
+		if err := r.read(field, c, rows, &stored, scratch); err != nil {
 			return fmt.Errorf("column %s: %w", field.Name, err)
 		}
 	}
@@ -120,47 +130,65 @@ func (r *batchReader) next() []byte {
 	return r.body[offset:][:length]
 }
 
-// column takes the stored buffers of the next column.
-func (r *batchReader) column(t Type) (bitmap, offsets, values []byte) {
-	bitmap = r.next()
-	if t.hasOffsets() {
-		offsets = r.next()
+// nextNode returns the number of nulls in the next array.
+func (r *batchReader) nextNode() uint64 {
+	nulls := le.Uint64(r.nodes[8:])
+	r.nodes = r.nodes[16:]
+	return nulls
+}
+
+// An arrowColumn is the stored buffers of a column.
+type arrowColumn struct {
+	kind                    int8
+	hasNulls                bool // as rows or as their items
+	bitmap, offsets, values []byte
+	texts                   [][]byte // that views point into
+}
+
+// column takes the next column.
+func (r *batchReader) column(t Type, kind int8) arrowColumn {
+	c := arrowColumn{kind: kind, hasNulls: r.nextNode() > 0, bitmap: r.next()}
+	if t.hasOffsets() && kind != kindStringView {
+		c.offsets = r.next()
 	}
 	if t.isList() || t.isFixed() {
 		r.next() // the items' own bitmap
+		c.hasNulls = r.nextNode() > 0 || c.hasNulls
 	}
-	return bitmap, offsets, r.next()
+	c.values = r.next()
+	if kind == kindStringView {
+		for range le.Uint64(r.variadic) {
+			c.texts = append(c.texts, r.next())
+		}
+		r.variadic = r.variadic[8:]
+	}
+	return c
 }
 
-func (r *batchReader) read(f *Field, c *Column, rows int, bitmap, offsets, values []byte, s *Scratch) error {
-	var err error
+func (r *batchReader) read(f *Field, c *Column, rows int, stored *arrowColumn, s *Scratch) (err error) {
 	switch {
+	case stored.hasNulls && !f.Nullable:
+		return errNulls
 	case f.Type == Bool:
-		s.bitmap, err = r.inflate(s.bitmap, values, (rows+7)/8)
+		s.bitmap, err = r.inflate(s.bitmap, stored.values, (rows+7)/8)
 		c.Data = Resize(c.Data, rows)
 		for i := range c.Data {
 			c.Data[i] = bit(err == nil && isSet(s.bitmap, i))
 		}
+	case stored.kind == kindStringView:
+		err = r.readViews(c, rows, stored)
 	case f.Type.hasOffsets():
-		s.bitmap, err = r.inflate(s.bitmap, offsets, 4*(rows+1))
-		if err != nil {
+		if err := r.readOffsets(c, rows, stored, s); err != nil {
 			return err
 		}
-		c.Offsets = Resize(c.Offsets, rows+1)
-		copy(Bytes(c.Offsets), s.bitmap)
-		for i := range rows {
-			if c.Offsets[i] < 0 || c.Offsets[i] > c.Offsets[i+1] {
-				return errors.New("offsets out of order")
-			}
-		}
-		c.Data, err = r.inflate(c.Data, values, int(c.Offsets[rows])*f.Type.itemSize())
+		c.Data, err = r.inflate(c.Data, stored.values, int(c.Offsets[rows])*f.Type.itemSize())
 	default:
-		c.Data, err = r.inflate(c.Data, values, rows*f.rowSize())
+		c.Data, err = r.inflate(c.Data, stored.values, rows*f.rowSize())
 	}
-	if err != nil || len(bitmap) == 0 {
+	if err != nil || len(stored.bitmap) == 0 {
 		return err
 	}
-	s.bitmap, err = r.inflate(s.bitmap, bitmap, (rows+7)/8)
+	s.bitmap, err = r.inflate(s.bitmap, stored.bitmap, (rows+7)/8)
 	if err == nil {
 		fillNulls(f, c, s.bitmap)
 	}

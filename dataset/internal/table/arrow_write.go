@@ -18,6 +18,7 @@ const (
 	messageVersion, messageType, messageHeader, messageBodyLength = 0, 1, 2, 3
 	batchLength, batchNodes, batchBuffers, batchCompression       = 0, 1, 2, 3
 	footerVersion, footerSchema, footerBatches, footerMetadata    = 0, 1, 3, 4
+	batchVariadic                                                 = 4
 	compressionCodec                                              = 0
 	pairKey, pairValue                                            = 0, 1
 

@@ -1,9 +1,12 @@
 package table
 
 import (
+	"errors"
 	"math"
 	"math/bits"
 )
+
+var errNulls = errors.New("it has nulls, and may have none")
 
 // validity sets a bit in bitmap for each row that is not null, and returns the
 // bitmap and the number of nulls.

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/apache/arrow/go/v16/arrow/memory"
+	"github.com/apache/arrow/go/v16/parquet"
 	"github.com/apache/arrow/go/v16/parquet/compress"
 	"github.com/apache/arrow/go/v16/parquet/file"
 	"github.com/pierrec/lz4/v4"
@@ -34,6 +35,17 @@ type pageWriter struct {
 }
 
 func (w pageWriter) HasCompressor() bool { return w.codec != compress.Codecs.Uncompressed }
+
+// WriteDataPage leaves out the number of distinct values, which Arrow gives as 0 without counting.
+func (w pageWriter) WriteDataPage(page file.DataPage) (int64, error) {
+	p := page.(*file.DataPageV2)
+	statistics := p.Statistics()
+	statistics.HasDistinctCount = false
+	bare := file.NewDataPageV2WithStats(memory.NewBufferBytes(p.Data()), p.NumValues(), p.NumNulls(), p.NumRows(), parquet.Encoding(p.Encoding()),
+		p.DefinitionLevelByteLen(), p.RepetitionLevelByteLen(), p.UncompressedSize(), p.IsCompressed(), statistics)
+	defer bare.Release()
+	return w.PageWriter.WriteDataPage(bare)
+}
 
 func (w pageWriter) Compress(buf *bytes.Buffer, src []byte) []byte {
 	bound := lz4.CompressBlockBound(len(src))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow/go/v16/arrow/memory"
@@ -20,14 +21,15 @@ type columnSpan struct {
 }
 
 // indexParquet does for a Parquet footer what indexArrow does.
-func (f *File) indexParquet(footer []byte) (names []string, checksums string) {
+func (f *File) indexParquet(footer []byte) (h header) {
 	meta, err := metadata.NewFileMetaData(footer, nil)
 	if err != nil {
 		panic(err)
 	}
 	f.parquet = meta.Schema
-	for i := range meta.Schema.Root().NumFields() {
-		names = append(names, meta.Schema.Root().Field(i).Name())
+	for i := range meta.Schema.NumColumns() {
+		field := meta.Schema.ColumnRoot(i)
+		h.names, h.types = append(h.names, field.Name()), append(h.types, parquetType(field, meta.Schema.Column(i)))
 	}
 	for _, group := range meta.RowGroups {
 		s := span{rows: int(group.NumRows)}
@@ -46,9 +48,12 @@ func (f *File) indexParquet(footer []byte) (names []string, checksums string) {
 		f.spans = append(f.spans, s)
 	}
 	if value := meta.KeyValueMetadata().FindValue(checksumsKey); value != nil {
-		checksums = *value
+		h.checksums = *value
 	}
-	return names, checksums
+	if value := meta.KeyValueMetadata().FindValue(metadataKey); value != nil {
+		h.metadata = *value
+	}
+	return h
 }
 
 var pageBuffers = sync.Pool{New: func() any { return memory.NewResizableBuffer(memory.DefaultAllocator) }}
@@ -89,7 +94,31 @@ func readAll[T any](p *parquetScratch, r batchSource[T], values []T) ([]T, error
 	if err == nil && int(levels) != len(p.defined) {
 		err = errors.New("values are missing")
 	}
+	p.assumeOptional()
 	return values[:n], err
+}
+
+// assumeOptional makes the levels those of our own files, if another writer
+// declared a column or its items to be required.
+func (p *parquetScratch) assumeOptional() {
+	ours, theirs := int16(levelValue), p.leaf.MaxDefinitionLevel()
+	if p.leaf.MaxRepetitionLevel() > 0 {
+		ours = levelItem
+	}
+	if theirs == ours {
+		return
+	}
+	for i, level := range p.defined {
+		if theirs == 0 || level == theirs {
+			p.defined[i] = ours
+		} else {
+			p.defined[i] = 0 // no list of ours is empty
+		}
+	}
+}
+
+func (p *parquetScratch) hasNulls(f *Field) bool {
+	return slices.Contains(p.defined, 0) || f.Type.isList() && slices.Contains(p.defined, levelItem-1)
 }
 
 func (p *parquetScratch) read(column file.ColumnChunkReader, f *Field, c *Column, rows, levels int) (err error) {
@@ -97,6 +126,7 @@ func (p *parquetScratch) read(column file.ColumnChunkReader, f *Field, c *Column
 		return fmt.Errorf("%d values in %d rows", levels, rows)
 	}
 	p.defined, p.repeats = Resize(p.defined, levels), Resize(p.repeats, levels)
+	p.leaf = column.Descriptor()
 	switch r := column.(type) {
 	case *file.BooleanColumnChunkReader:
 		p.bools, err = readAll(p, r, p.bools)
@@ -118,8 +148,11 @@ func (p *parquetScratch) read(column file.ColumnChunkReader, f *Field, c *Column
 			p.join(c)
 		}
 	}
+	if err == nil && !f.Nullable && p.hasNulls(f) {
+		return errNulls
+	}
 	if f.Type.hasOffsets() && len(c.Offsets) != rows+1 || !f.Type.hasOffsets() && len(c.Data) != rows*f.rowSize() {
-		return errors.Join(err, errors.New("values are missing or have the wrong type"))
+		return errors.Join(err, errors.New("values are missing or have the wrong size"))
 	}
 	return err
 }

@@ -24,6 +24,7 @@ const (
 // parquetScratch holds a column in the form that Arrow's Parquet code wants:
 // without its nulls, and with small integers widened.
 type parquetScratch struct {
+	leaf             *schema.Column // that is being read
 	bitmap           []byte
 	defined, repeats []int16
 	bools            []bool
@@ -202,6 +203,9 @@ func (f *parquetFrame) add(c *Chunk, offset int64) {
 		column.FileOffset += shift
 		column.MetaData.DataPageOffset += shift
 		column.MetaData.EncodingStats = nil // listed in no fixed order
+		if statistics := column.MetaData.Statistics; statistics != nil {
+			statistics.DistinctCount = nil // Arrow gives 0 without counting
+		}
 	}
 	f.footer.RowGroups = append(f.footer.RowGroups, group)
 	f.footer.NumRows += group.NumRows

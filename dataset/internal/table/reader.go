@@ -21,6 +21,7 @@ type File struct {
 	spans   []span
 	sealed  bool // the spans have checksums
 	parquet *schema.Schema
+	kinds   []int8 // of an Arrow file's columns
 }
 
 // span is where a chunk lies.
@@ -33,7 +34,7 @@ type span struct {
 
 // Open reads a file's footer, which must match the seal that Writer.Close
 // returned. With an empty seal it accepts any writer's file that has the
-// schema's columns, and checks no checksums.
+// schema's columns and types, and checks no checksums.
 func Open(path string, s *Schema, seal string) (f *File, err error) {
 	defer recoverDamage(&err)
 	file, err := os.Open(path)
@@ -54,9 +55,9 @@ func Open(path string, s *Schema, seal string) (f *File, err error) {
 	if s.Parquet {
 		index = f.indexParquet
 	}
-	names, checksums := index(footer)
-	if !slices.EqualFunc(names, s.Fields, func(name string, f Field) bool { return name == f.Name }) {
-		return nil, damaged("it has other columns than expected: %s", strings.Join(names, ", "))
+	h := index(footer)
+	if err := h.check(s); err != nil {
+		return nil, err
 	}
 	for _, span := range f.spans {
 		if span.offset < 0 || span.size < 0 || span.size > end+int64(len(tail))-span.offset {
@@ -65,7 +66,7 @@ func Open(path string, s *Schema, seal string) (f *File, err error) {
 	}
 	switch {
 	case f.sealed:
-		err = f.takeChecksums(file, strings.Fields(checksums), end)
+		err = f.takeChecksums(file, strings.Fields(h.checksums), end)
 	case !s.Parquet:
 		err = f.countArrowRows(file)
 	}
@@ -90,6 +91,9 @@ func readTail(file *os.File, parquet bool) (tail, footer []byte, end int64, err 
 		}
 	}
 	end = size - int64(len(trailer)+lead) - int64(le.Uint32(trailer))
+	if parquet && bytes.HasSuffix(trailer, []byte(arrowMagic)) || !parquet && bytes.HasSuffix(trailer, []byte(parquetMagic)) {
+		return nil, nil, 0, damaged("it does not have the manifest's file_format")
+	}
 	if !bytes.HasSuffix(trailer, []byte(magic)) || end < 0 {
 		return nil, nil, 0, damaged("it is cut short, or its footer is lost")
 	}
