@@ -62,6 +62,9 @@ func (c *inspectCommand) verifyAll(ctx context.Context) error {
 	for i, shard := range c.Shards {
 		group.Go(func() error {
 			faults[i] = c.Verify(ctx, i)
+			if faults[i] == nil {
+				_, faults[i] = c.ShardChunks(i)
+			}
 			c.progress.report("verifying (bytes)", done.Add(shard.Bytes), total)
 			return ctx.Err()
 		})

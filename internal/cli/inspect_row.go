@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,7 +14,7 @@ import (
 )
 
 // inspectedRow is one row of a dataset as inspect shows it. Labels are as
-// stored, in the row's view; the FEN and the moves are those of the real game.
+// stored, in the row's view; FEN, Move and Best are those of the real game.
 type inspectedRow struct {
 	Split dataset.Split `json:"split"`
 	Row   int64         `json:"row"`
@@ -27,6 +28,8 @@ type inspectedRow struct {
 	EvalSource *int16       `json:"eval_source"`
 	Move       string       `json:"move,omitempty"`
 	Best       string       `json:"best,omitempty"`
+	StoredMove string       `json:"stored_move,omitempty"` // flipped with the board
+	StoredBest string       `json:"stored_best,omitempty"`
 	Ply        int32        `json:"ply"`
 	Clock      *float32     `json:"clock"`
 	Source     int8         `json:"source"`
@@ -66,12 +69,28 @@ func inspectRow(d *dataset.Dataset, split dataset.Split, n int64) (*inspectedRow
 		Value: orNull(b.Value[i], math.IsNaN(float64(b.Value[i]))), Result: orNull(b.Result[i], b.Result[i] == dataset.NoResult),
 		Eval: orNull(b.Eval[i], b.Eval[i] == board.NoScore), EvalSource: orNull(b.EvalSource[i], b.EvalSource[i] < 0),
 		Move: moveText(b.Move[i]), Best: moveText(b.Best[i]), Clock: orNull(b.Clock[i], math.IsNaN(float64(b.Clock[i]))),
+		StoredMove: storedMove(b.Move[i]), StoredBest: storedMove(b.Best[i]),
 		Ply: b.Ply[i], Source: b.Source[i], GameID: b.GameID[i],
 	}
 	if d.Dedupe {
 		row.Count = b.Count[i]
 	}
 	return row, nil
+}
+
+func storedMove(index int16) string {
+	if index < 0 || index >= encode.MoveCount {
+		return ""
+	}
+	return encode.Moves()[index]
+}
+
+// besideBoard spells a move as it is played on the board that is shown.
+func besideBoard(stored, inGame string) string {
+	if inGame != "" && inGame != stored {
+		return stored + " (" + inGame + " before flipping)"
+	}
+	return cmp.Or(stored, "null")
 }
 
 func orNull[T any](value T, null bool) *T {
@@ -110,8 +129,8 @@ func (r *inspectedRow) print(w io.Writer) {
 		"fen     " + r.FEN,
 		"value   " + compactJSON(r.Value) + " (result " + compactJSON(r.Result) + ")",
 		"eval    " + compactJSON(r.Eval) + " (source " + compactJSON(r.EvalSource) + ")",
-		"move    " + compactJSON(orNull(r.Move, r.Move == "")),
-		"best    " + compactJSON(orNull(r.Best, r.Best == "")),
+		"move    " + besideBoard(r.StoredMove, r.Move),
+		"best    " + besideBoard(r.StoredBest, r.Best),
 		"ply     " + fmt.Sprint(r.Ply),
 		"game    " + fmt.Sprint(r.GameID),
 		"from    " + source,
