@@ -42,6 +42,10 @@ type Config struct {
 	// progress for Timeout plus three times what it has taken so far.
 	Timeout time.Duration
 
+	// Remark, if set, receives what the engine says to people while its options
+	// are set: its last few "info string" and "error" lines.
+	Remark func(text string)
+
 	// Log, if set, receives every line sent to the engine or read from it.
 	Log func(sent bool, line string)
 }

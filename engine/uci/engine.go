@@ -161,5 +161,11 @@ func (e *Engine) setUp(x *exchange) (err error) {
 	if err := x.send(append(commands, "ucinewgame", "isready")...); err != nil {
 		return err
 	}
-	return x.await("readyok")
+	if err := x.await("readyok"); err != nil || e.config.Remark == nil {
+		return err
+	}
+	for _, text := range x.remarks {
+		e.config.Remark(text)
+	}
+	return nil
 }

@@ -59,7 +59,7 @@ func TestDialogue(t *testing.T) {
 		"setoption name Book File value my book.bin",
 		"setoption name Clear Hash",
 		"ucinewgame", "isready",
-		"position startpos moves e2e4 c7c5", "go wtime 60000 btime 1 binc 1000 movestogo 7",
+		"isready", "position startpos moves e2e4 c7c5", "go wtime 60000 btime 1 binc 1000 movestogo 7",
 		"ucinewgame", "isready", "position fen 4k3/8/8/8/8/8/8/4K2R w K - 3 9", "go depth 4",
 		"quit",
 	}
@@ -148,7 +148,7 @@ func TestParseInfo(t *testing.T) {
 			MultiPV: 2, Depth: 7, Score: -56, Bound: true, Nodes: 30, Time: 7 * time.Millisecond, PV: e4e5, Complete: true,
 		},
 		"pv e2e4 e7e5 time 0 multipv 1 depth 0 score mate 3": {MultiPV: 1, Score: 31997, PV: e4e5, Complete: true},
-		"multipv 1 depth 3 score mate -2 pv e2e4 e7e5 a1a8":  {MultiPV: 1, Depth: 3, Score: -31998, PV: e4e5},
+		"multipv 1 depth 3 score mate -2 pv e2e4 e7e5 a1a8":  {MultiPV: 1, Depth: 3, Score: -31998, PV: e4e5, Complete: true},
 		"depth 0 score mate 0":                               {Score: -32000},
 		"score cp 123456":                                    {Score: 30000},
 		"depth 4 string depth 9 score cp 1 pv a1a8":          {Depth: 4, Score: board.NoScore},

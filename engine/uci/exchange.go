@@ -37,6 +37,7 @@ type exchange struct {
 	link     *link
 	began    time.Time
 	lines    int
+	remarks  []string
 	watchdog *time.Timer
 	overdue  atomic.Bool
 }
@@ -95,7 +96,9 @@ func (x *exchange) receive() ([]string, error) {
 		if x.config.Log != nil {
 			x.config.Log(false, text)
 		}
-		return strings.Fields(text), nil
+		words := strings.Fields(text)
+		x.noteRemark(remarkOf(words))
+		return words, nil
 	}
 }
 
@@ -122,5 +125,9 @@ func (x *exchange) broken() error {
 }
 
 func (x *exchange) fault(format string, args ...any) error {
-	return &Fault{Engine: x.config.label(), Reason: fmt.Sprintf(format, args...)}
+	reason := fmt.Sprintf(format, args...)
+	if remarks := x.link.remarks; len(remarks) > 0 {
+		reason += fmt.Sprintf(" (it last said %q)", strings.Join(remarks, " | "))
+	}
+	return &Fault{Engine: x.config.label(), Reason: reason}
 }

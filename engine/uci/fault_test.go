@@ -33,6 +33,7 @@ var opening = Request{Start: board.Start(), Limits: Limits{Nodes: 100}}
 func TestFaultKillsAndNextSearchRestarts(t *testing.T) {
 	for name, c := range map[string]struct{ answer, reason string }{
 		"crash":            {"!exit", `ended unexpectedly (exit status 3) after saying "out of cheese"`},
+		"last words":       {"info string no network\ninfo depth 1\nError: giving up\n!exit", `it last said "no network | Error: giving up"`},
 		"hang":             {"!hang", "gave no answer"},
 		"idle talk":        {"!chatter info depth 1 nodes 5", "gave no answer"},
 		"endless line":     {"!flood x", "flooded its output with a line"},
@@ -63,6 +64,23 @@ func TestFaultKillsAndNextSearchRestarts(t *testing.T) {
 				t.Errorf("after the fault: %+v, %v, %+v", result, err, e.Stats())
 			}
 		})
+	}
+}
+
+func TestStrayAnswerIsNotTakenForTheNext(t *testing.T) {
+	const script = `on go
+		info depth 1 score cp 5 pv $1
+		bestmove $1
+		info depth 1 score cp 777 pv $2
+		bestmove $2`
+	e := start(t, Config{Program: ucitest.Program(t, script)})
+	for _, limits := range []Limits{{Depth: 1}, {MoveTime: time.Second}} {
+		for _, newGame := range []bool{false, true, false} {
+			result, err := e.Search(t.Context(), Request{Start: board.Start(), Limits: limits, NewGame: newGame})
+			if err != nil || result.Score != 5 || result.Best.UCI(false) != "a2a3" {
+				t.Errorf("%v, new game %t: %+v, %v", limits, newGame, result, err)
+			}
+		}
 	}
 }
 

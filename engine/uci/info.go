@@ -18,7 +18,7 @@ type Line struct {
 	Time    time.Duration
 	PV      []board.Move
 
-	// Complete tells that the report had a rank, depth, score, time and moves.
+	// Complete tells that the report had a rank, depth, score and moves.
 	Complete bool
 }
 
@@ -27,7 +27,7 @@ type Line struct {
 // asks; the only error is a line that starts with an illegal move.
 func parseInfo(position *board.Position, words []string) (Line, error) {
 	line := Line{Score: board.NoScore}
-	var hasDepth, hasTime bool
+	hasDepth := false
 	for i := 0; i < len(words); i++ {
 		switch word, rest := words[i], words[i+1:]; word {
 		case "string":
@@ -51,11 +51,11 @@ func parseInfo(position *board.Position, words []string) (Line, error) {
 		case "nodes":
 			line.Nodes, _ = firstNumber(rest)
 		case "time":
-			n, ok := firstNumber(rest)
-			line.Time, hasTime = time.Duration(n)*time.Millisecond, ok
+			n, _ := firstNumber(rest)
+			line.Time = time.Duration(n) * time.Millisecond
 		}
 	}
-	line.Complete = hasDepth && hasTime && line.MultiPV > 0 && line.Score != board.NoScore && len(line.PV) > 0
+	line.Complete = hasDepth && line.MultiPV > 0 && line.Score != board.NoScore && len(line.PV) > 0
 	return line, nil
 }
 

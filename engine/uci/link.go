@@ -25,6 +25,7 @@ type link struct {
 	reader               *bufio.Reader
 	kill                 func()
 	stderr               tail
+	remarks              []string // the engine's last words for people on its output
 
 	exited  chan struct{} // closed once the next two fields are set
 	exitErr error

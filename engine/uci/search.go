@@ -135,7 +135,7 @@ func (e *Engine) prepare(s *search) ([]string, error) {
 		e.chess960 = is960
 	}
 	if s.NewGame || e.cutShort {
-		commands = append(commands, "ucinewgame", "isready")
+		commands = append(commands, "ucinewgame")
 	}
 	var line strings.Builder
 	if fen := s.Start.FEN(); fen == board.StartFEN && !s.Start.Chess960() {
@@ -151,7 +151,7 @@ func (e *Engine) prepare(s *search) ([]string, error) {
 		line.WriteString(move.UCI(s.Start.Chess960()))
 		s.position.Play(move)
 	}
-	return append(commands, line.String(), "go "+s.Limits.String()), nil
+	return append(commands, "isready", line.String(), "go "+s.Limits.String()), nil
 }
 
 // search is the state of a request while the engine answers it.
@@ -166,20 +166,23 @@ type search struct {
 	overran bool
 }
 
-// ask sends the commands. Engines run them in order, so only a timed search waits
-// for "readyok" first, lest clearing a large hash use up its time.
+// ask sends the commands, and reads up to "readyok": whatever comes before it is
+// left over from an earlier search. Engines run commands in order, so they are sent
+// at once, unless clearing a large hash could use up the time of a timed search.
 func (s *search) ask(x *exchange, commands []string) error {
-	if setup := slices.Index(commands, "isready") + 1; setup > 0 && s.due > 0 {
-		if err := x.send(commands[:setup]...); err != nil {
-			return err
-		}
-		if err := x.await("readyok"); err != nil {
-			return err
-		}
-		commands, x.began = commands[setup:], time.Now()
-		x.allow(s.due + s.timeout)
+	first := len(commands)
+	if s.due > 0 && slices.Contains(commands, "ucinewgame") {
+		first = slices.Index(commands, "isready") + 1
 	}
-	return x.send(commands...)
+	if err := x.send(commands[:first]...); err != nil {
+		return err
+	}
+	if err := x.await("readyok"); err != nil || first == len(commands) {
+		return err
+	}
+	x.began = time.Now()
+	x.allow(s.due + s.timeout)
+	return x.send(commands[first:]...)
 }
 
 // follow reads the engine's reports up to its best move.
