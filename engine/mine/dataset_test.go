@@ -221,7 +221,7 @@ func TestLabelLeavesEvalsAndSettlesEndings(t *testing.T) {
 				got[fen] = batches[0].Eval[i]
 			}
 		}
-		if !maps.Equal(got, want) || summary.Settled != 2 || summary.Skipped["engine_fault"] != 1 || summary.Engine.Searches != summary.Labelled+2 {
+		if !maps.Equal(got, want) || summary.Settled != 2 || summary.Skipped["engine_fault"] != 1 || summary.Engine.Searches != summary.Labelled+3 {
 			t.Errorf("all %t: %v\n%+v", o.All, got, summary)
 		}
 	}

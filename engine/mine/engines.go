@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/search"
@@ -42,6 +40,10 @@ type Engines struct {
 	Threads int    // of each engine; 0: one
 	HashMB  int    // 0: 128, or what a short repeatable search can fill
 	Weights string // the option WeightsFile, or a checkpoint for chessmill's own search
+
+	// Warn, if set, is told what the engine says of Options and Weights, and of
+	// an option that is unlikely to do what was meant.
+	Warn func(text string) `json:"-"`
 }
 
 func (e *Engines) check() error {
@@ -98,6 +100,10 @@ func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool 
 		}
 	}
 	config.Defaults = func(name string) []uci.Option { return e.defaults(name, lines) }
+	if e.Warn != nil && (len(e.Options) > 0 || e.Weights != "") {
+		e.warnOfMultiPV(lines)
+		config.Remark = e.remarkOnce()
+	}
 	if log.Enabled(ctx, slog.LevelDebug) {
 		if e.Program == "" { // called directly, it would have no dialogue to log
 			config.Serve = func(ctx context.Context, in io.Reader, out io.Writer) error {
@@ -113,6 +119,28 @@ func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool 
 		}
 	}
 	return searcher.StartPool(ctx, config, cmp.Or(e.Workers, max(runtime.GOMAXPROCS(0)/e.threads(), 1)))
+}
+
+func (e *Engines) warnOfMultiPV(lines int) {
+	for _, option := range e.Options {
+		if strings.EqualFold(option.Name, "MultiPV") && option.Value != strconv.Itoa(lines) {
+			e.Warn(fmt.Sprintf("MultiPV is %s where this job uses %d: that changes the search and its scores, and no further line is stored", option.Value, lines))
+		}
+	}
+}
+
+// remarkOnce passes each remark on once, however many engines make it.
+func (e *Engines) remarkOnce() func(string) {
+	var mu sync.Mutex
+	said := map[string]bool{}
+	return func(text string) {
+		mu.Lock()
+		defer mu.Unlock()
+		if !said[text] {
+			said[text] = true
+			e.Warn(fmt.Sprintf("the engine says %q", text))
+		}
+	}
 }
 
 // Try starts one engine and ends it again, to learn early that it cannot be used.
@@ -143,7 +171,7 @@ func (e *Engines) defaults(name string, lines int) []uci.Option {
 		options[0] = uci.Option{Name: "SmartPruningFactor", Value: "0"}
 	}
 	if e.Weights != "" {
-		options = append(options, uci.Option{Name: "WeightsFile", Value: e.Weights})
+		options = append(options, uci.Option{Name: weightsOption, Value: e.Weights})
 	}
 	return append(options,
 		uci.Option{Name: "UCI_AnalyseMode", Value: "true"},
@@ -155,15 +183,11 @@ func (e *Engines) settings(name string, lines int) []uci.Option {
 	return slices.Concat(e.defaults(name, lines), e.Options)
 }
 
-// identity is the engine's part of a job's key. A network file counts by its
-// content, as training replaces best.safetensors under the same name.
+// identity is the engine's part of a job's key.
 func (e *Engines) identity(name string, lines int) []uci.Option {
 	settings := e.settings(name, lines)
-	if file, err := os.Open(e.Weights); err == nil {
-		defer file.Close()
-		content := xxh3.New()
-		_, _ = io.Copy(content, file) // the engine reports a file that cannot be read
-		settings = append(settings, uci.Option{Name: "weights", Value: strconv.FormatUint(content.Sum64(), 16)})
+	for _, network := range e.networks() {
+		settings = append(settings, uci.Option{Name: network.Name, Value: recorded(network)})
 	}
 	return settings
 }
@@ -178,11 +202,10 @@ func (e *Engines) labeller(engine searcher.Searcher) *dataset.Labeller {
 		}
 	}
 	for _, option := range engine.Settings() {
-		l.Options[option.Name] = option.Value
+		l.Options[option.Name] = recorded(option)
 	}
-	if e.Weights != "" && (e.Program == "" || engine.HasOption("WeightsFile")) {
-		// By name alone, so that the manifest is the same from any folder.
-		l.Options["WeightsFile"] = filepath.Base(e.Weights)
+	if e.Weights != "" && e.Program == "" {
+		l.Options[weightsOption] = recorded(uci.Option{Name: weightsOption, Value: e.Weights})
 	}
 	return l
 }
@@ -212,23 +235,4 @@ func closePool(pool searcher.Pool, seconds float64) EngineUse {
 		Seconds: seconds, CPUSeconds: stats.CPU.Seconds(),
 		BusyShare: stats.Busy.Seconds() / max(seconds*float64(len(pool)), 1e-9),
 	}
-}
-
-// searchTwice runs a search, again if the engine misbehaves, and turns the
-// errors that cost only this position into the reason for skipping it.
-func searchTwice(log *slog.Logger, position fenOf, attempt func() error) (verdict, error) {
-	err := uci.Retry(func() error {
-		err := attempt()
-		if _, faulty := errors.AsType[*uci.Fault](err); faulty {
-			log.Error(err.Error()+" and is restarted", "position", position)
-		}
-		return err
-	})
-	if _, faulty := errors.AsType[*uci.Fault](err); faulty {
-		return engineFault, nil
-	}
-	if errors.Is(err, uci.ErrNoChess960) {
-		return noChess960, nil
-	}
-	return undecided, err
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/filter"
@@ -39,6 +40,17 @@ func (c *candidate) position() *board.Position { return &c.history[c.Played] }
 
 func (c *candidate) fen() fenOf { return fenOf{c.position()} }
 
+// firstSent returns the position from which the engine is told the moves. That is
+// the game's start, but for a game so long that replaying it for each search would
+// take quadratic time. No repetition from before the 75-move rule's reach counts.
+func (c *candidate) firstSent() int {
+	const wholeGame, reach = 600, 150 // half-moves
+	if c.Played <= wholeGame {
+		return 0
+	}
+	return c.Played - reach
+}
+
 // examiner decides about positions. Its methods may run on many goroutines.
 type examiner struct {
 	*Options
@@ -62,10 +74,7 @@ func newExaminer(o *Options) (e *examiner, err error) {
 // walk lists a game's positions from the last move backwards. Those that need
 // no search have their verdict.
 func (e *examiner) walk(g *game) []candidate {
-	positions := make([]board.Position, 0, len(g.Moves)+1)
-	for _, p := range g.Positions() {
-		positions = append(positions, *p)
-	}
+	positions := g.positions()
 	var candidates []candidate
 	var wanted []bool
 	players := [2]string{g.Tag("White"), g.Tag("Black")}
@@ -113,9 +122,14 @@ func (e *examiner) examine(ctx context.Context, engine searcher.Searcher, c *can
 
 // search fills in the candidate's analysis, or its verdict if the engine cannot.
 func (e *examiner) search(ctx context.Context, engine searcher.Searcher, c *candidate, limits uci.Limits) (err error) {
+	var began time.Time
+	from := c.firstSent()
 	request := uci.Request{
-		Start: c.game.Start, Moves: c.game.Moves[:c.Played], Limits: limits, NewGame: e.Engines.repeatable(),
+		Start: c.history[from], Moves: c.game.Moves[from:c.Played], Limits: limits, NewGame: e.Engines.repeatable(),
 		Watch: func(line uci.Line) bool {
+			if line.Time == 0 { // some engines report none
+				line.Time = time.Since(began)
+			}
 			reason := c.add(line, &e.Rules, limits.MoveTime > 0 && line.Time >= e.MinTime)
 			if reason != undecided {
 				e.log.Warn("stopped early", "reason", reason, "after", line.Time, "game", c.game.Number, "position", c.fen())
@@ -123,8 +137,8 @@ func (e *examiner) search(ctx context.Context, engine searcher.Searcher, c *cand
 			return reason != undecided
 		},
 	}
-	c.Verdict, err = searchTwice(e.log, c.fen(), func() error {
-		c.analysis = newAnalysis()
+	c.Verdict, err = searchTwice(ctx, e.log, engine, limits, c.fen(), func() error {
+		c.analysis, began = newAnalysis(), time.Now()
 		_, err := engine.Search(ctx, request)
 		return err
 	})

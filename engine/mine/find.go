@@ -87,26 +87,18 @@ func appendQuoted(text []byte, s string) []byte {
 }
 
 // puzzle returns the find as a game of one move, the best; with leadIn, the
-// game's move before it comes first.
-func (f *Find) puzzle(leadIn bool) []byte {
+// game's move before it comes first. positions are those of the whole game.
+func (f *Find) puzzle(leadIn bool, positions []board.Position) []byte {
 	game := pgn.Game{Tags: slices.Clone(f.Game.Tags), Start: f.Position, Moves: f.PV[:1]}
 	for _, name := range []string{"Event", "Site", "Date", "Round", "White", "Black"} {
 		game.SetTag(name, f.tag(name))
 	}
 	if leadIn && f.Played > 0 {
-		game.Start = positionAfter(f.Game, f.Played-1)
+		game.Start = positions[f.Played-1]
 		game.Moves = []board.Move{f.Game.Moves[f.Played-1], f.PV[0]}
 	}
 	end := f.Position
 	end.Play(f.PV[0])
 	game.Result = end.Outcome()
 	return game.AppendPGN(nil, nil)
-}
-
-func positionAfter(game *pgn.Game, played int) board.Position {
-	position := game.Start
-	for _, move := range game.Moves[:played] {
-		position.Play(move)
-	}
-	return position
 }

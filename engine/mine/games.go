@@ -30,6 +30,20 @@ type game struct {
 	// Chain is a hash of this game and all before it, by which a resumed job
 	// knows that its input has not changed.
 	Chain uint64
+
+	replayed []board.Position
+}
+
+// positions returns the position after each number of half-moves. The first
+// call must come before goroutines share the game.
+func (g *game) positions() []board.Position {
+	if g.replayed == nil {
+		g.replayed = make([]board.Position, 0, len(g.Moves)+1)
+		for _, p := range g.Positions() {
+			g.replayed = append(g.replayed, *p)
+		}
+	}
+	return g.replayed
 }
 
 // gameJSON stands in for a game in JSON, with its start position as FEN.

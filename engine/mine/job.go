@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/chessmill/chessmill/dataset"
@@ -88,17 +89,22 @@ func (e *Engines) plan(ctx context.Context, lines int, taskSize, positions int64
 	if filepath.Base(e.Program) != e.Program {
 		e.Program = absolute(e.Program)
 	}
-	e.Weights = absolute(e.Weights)
+	e.Weights, e.Options = absolute(e.Weights), slices.Clone(e.Options)
+	for i, option := range e.Options {
+		if namesNetwork(option) {
+			e.Options[i].Value = absolute(option.Value)
+		}
+	}
 	labeller, err := e.describe(ctx, lines)
 	return searchPlan{labeller, max(taskSize, 1)}, err
 }
 
 // files returns those of the engine's that must not change while a plan lasts.
-func (e *Engines) files() []string {
-	if e.Weights == "" {
-		return nil
+func (e *Engines) files() (paths []string) {
+	for _, network := range e.networks() {
+		paths = append(paths, network.Value)
 	}
-	return []string{e.Weights}
+	return paths
 }
 
 // withEngines gives search the engines for one task, and ends them afterwards.

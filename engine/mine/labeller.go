@@ -169,7 +169,7 @@ func (l *labeller) searchRow(ctx context.Context, engine searcher.Searcher, requ
 	var result uci.Result
 	row.verdict = settled
 	if p.HasLegalMove() {
-		row.verdict, err = searchTwice(l.log, fenOf{p}, func() (err error) {
+		row.verdict, err = searchTwice(ctx, l.log, engine, request.Limits, fenOf{p}, func() (err error) {
 			result, err = engine.Search(ctx, *request)
 			return err
 		})

@@ -288,7 +288,7 @@ func TestFaultsCostOnlyTheirPosition(t *testing.T) {
 		bestmove a1a1`)
 	o := newJob(t, randomGames(t, board.Start(), 1, 4), engine)
 	o.Rules.StartMove, o.Engines.Workers = 1, 1
-	if s := mustRun(t, o); s.Kept != 2 || s.Skipped["engine_fault"] != 2 || s.Engine.Searches != 7 {
+	if s := mustRun(t, o); s.Kept != 2 || s.Skipped["engine_fault"] != 2 || s.Engine.Searches != 9 {
 		t.Errorf("%+v", s)
 	}
 }

@@ -39,7 +39,7 @@ func (o *output) add(e *entry) {
 		case kept, disagreed:
 			find := f.find(e.Game)
 			o.epd.add(find.epd(o.engine))
-			o.puzzles.add(find.puzzle(o.options.LeadIn))
+			o.puzzles.add(find.puzzle(o.options.LeadIn, e.Game.positions()))
 			if o.options.Kept != nil {
 				o.options.Kept(find)
 			}
@@ -48,8 +48,9 @@ func (o *output) add(e *entry) {
 }
 
 func (f *finding) find(g *game) *Find {
+	plain := g.Game // a copy, lest a find that is kept hold on to all the positions
 	return &Find{
-		Game: &g.Game, Played: f.Played, Position: positionAfter(&g.Game, f.Played),
+		Game: &plain, Played: f.Played, Position: g.positions()[f.Played],
 		Best: f.Best, Second: f.Second, PV: f.PV, Depth: f.Depth, Seconds: int(f.Time / time.Second),
 		Complexity: f.Complexity, Disagreement: f.Disagreement,
 	}

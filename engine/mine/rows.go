@@ -73,7 +73,7 @@ func (c *rowCollector) add(e *entry) error {
 			}
 			c.game = e.Game
 		}
-		position := positionAfter(&c.game.Game, f.Played)
+		position := &c.game.positions()[f.Played]
 		c.labels = append(c.labels, build.Label{Index: f.Played, Eval: f.Best.For(position.Turn()), Best: f.PV[0]})
 	}
 	return nil

@@ -49,6 +49,7 @@ func (f *engineFlags) resolve(a *app, moveTime time.Duration) (mine.Engines, err
 	} else if e.Threads > 1 {
 		a.warnf("--threads %d is ignored: with --nodes or --depth each engine has one; --workers uses more cores", e.Threads)
 	}
+	e.Warn = func(text string) { a.warnf("%s", text) }
 	var err error
 	e.Options, err = parseEngineOptions(f.options)
 	return e, err
