@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/model"
 )
 
@@ -104,6 +105,7 @@ func (c *Config) Validate() error {
 	}
 	return cmp.Or(
 		features,
+		limit.CheckThreads("threads", c.Threads),
 		need(len(c.DatasetHashes) == 0 || len(c.DatasetHashes) == len(c.Datasets), "dataset-hash", c.DatasetHashes, "one for each dataset, or none"),
 		need(!slices.ContainsFunc(c.Layers, func(units int) bool { return units < 1 }), "layers", c.Layers, "sizes of at least 1"),
 		need(within(c.EvalScale, 0, 1), "eval-scale", c.EvalScale, "a number above 0, up to 1"),

@@ -11,6 +11,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/native"
@@ -101,6 +102,9 @@ type evaluator struct {
 // Evaluate measures a network on the dataset in dir. The dataset's spec and
 // flip need not be the network's.
 func Evaluate(ctx context.Context, net *model.Network, dir string, options EvaluateOptions) (*Evaluation, error) {
+	if err := limit.CheckThreads("threads", options.Threads); err != nil {
+		return nil, err
+	}
 	if !(options.EvalWeight >= 0 && options.EvalWeight <= 1) || options.Rows < 0 || options.Worst < 0 {
 		return nil, errors.New("the eval weight must be from 0 to 1, and no count may be negative")
 	}

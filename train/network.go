@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/chessmill/chessmill/encode"
@@ -25,7 +26,7 @@ func (c *Config) startingNetwork(checkpoint string, encoding encode.Encoding) (*
 	if err := c.adopt(net, encoding); err != nil {
 		return nil, fmt.Errorf("%s: %w", checkpoint, err)
 	}
-	return net, nil
+	return net, c.checkSize(net.Input.Size(), math.MaxInt64)
 }
 
 func (c *Config) newNetwork(encoding encode.Encoding) (*model.Network, error) {
@@ -43,6 +44,9 @@ func (c *Config) newNetwork(encoding encode.Encoding) (*model.Network, error) {
 	}
 	if features.History && encoding.History == 0 {
 		return nil, fmt.Errorf("%s holds no history to feed: build it with --history N, or take history out of --features", c.Datasets[0])
+	}
+	if err := c.checkSize(encode.Input{Encoding: encoding, Features: features}.Size(), maxWeights); err != nil {
+		return nil, err
 	}
 	net, err := model.New(encode.Input{Encoding: encoding, Features: features}, c.Layers, c.Activation, c.Seed)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
 	"github.com/chessmill/chessmill/train/internal/backend"
@@ -62,6 +63,9 @@ func (c *PuzzleCounts) add(other PuzzleCounts) {
 // each turn it plays the move after which the network scores best for the mover.
 // As on Lichess, any move that mates is right.
 func SolvePuzzles(ctx context.Context, net *model.Network, path string, options PuzzleOptions) (*PuzzleResult, error) {
+	if err := limit.CheckThreads("threads", options.Threads); err != nil {
+		return nil, err
+	}
 	sources, err := feed.List([]string{path}, options.Stdin, nil)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -65,7 +66,7 @@ func (o *Options) Validate() error {
 		return fmt.Errorf("--buckets must be from 1 to %d", maxShards)
 	}
 	_, err := filter.New(o.Filters, o.Seed)
-	return cmp.Or(o.form().Validate(), err)
+	return cmp.Or(o.form().Validate(), limit.CheckThreads("threads", o.Threads), err)
 }
 
 func (o *Options) form() dataset.Form {

@@ -96,7 +96,7 @@ func (f *folder) resume() error {
 // shards are in use where they are, and must stay there until the end.
 func (f *folder) settle(m *dataset.Manifest, fresh []dataset.Shard, listed bool) error {
 	for _, name := range sideFiles {
-		if err := os.Rename(f.incoming(name), f.place(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := atomicfile.Rename(f.incoming(name), f.place(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -112,7 +112,7 @@ func (f *folder) settle(m *dataset.Manifest, fresh []dataset.Shard, listed bool)
 		if err := os.MkdirAll(f.path(string(s.Split)), 0o777); err != nil {
 			return err
 		}
-		if err := os.Rename(from, f.path(s.Path)); err != nil {
+		if err := atomicfile.Rename(from, f.path(s.Path)); err != nil {
 			return err
 		}
 	}
@@ -120,7 +120,7 @@ func (f *folder) settle(m *dataset.Manifest, fresh []dataset.Shard, listed bool)
 		atomicfile.SyncDir(f.path(string(split)))
 	}
 	atomicfile.SyncDir(f.dir)
-	if err := os.Rename(f.incoming(dataset.ManifestName), f.path(dataset.ManifestName)); err != nil {
+	if err := atomicfile.Rename(f.incoming(dataset.ManifestName), f.path(dataset.ManifestName)); err != nil {
 		return err
 	}
 	atomicfile.SyncDir(f.dir)

@@ -19,6 +19,7 @@ import (
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/engine/server"
+	"github.com/chessmill/chessmill/internal/sys/limit"
 )
 
 const defaultHashMB = 128
@@ -55,7 +56,7 @@ func (e *Engines) check() error {
 			return errors.New("give the engine's threads with --threads, not as an option")
 		}
 	}
-	return nil
+	return cmp.Or(limit.CheckThreads("workers", e.Workers), limit.CheckThreads("threads", e.Threads))
 }
 
 func (e *Engines) repeatable() bool { return e.Limits.MoveTime == 0 }

@@ -1,15 +1,34 @@
 package mine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
+	outputs "github.com/chessmill/chessmill/internal/sys/output"
 )
+
+// checkNames holds the files of records to the rule for outputs. The reader
+// keeps them apart from the games. By their usual names they may lie in the dataset.
+func (o *Options) checkNames() error {
+	inputs := []string{o.Model, o.Engines.Weights, o.Engines.Program}
+	formats := [3]string{".epd", ".pgn", ".epd"}
+	for i, path := range o.Files.list() {
+		target := outputs.Target{Path: path, Format: formats[i], Inputs: inputs, Appended: true}
+		if outputs.Format(path) != target.Format {
+			target.Inputs = append(target.Inputs, o.Dataset)
+		}
+		if err := target.Check(); path != "" && err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // checkOutputs fails now, not after hours of search, if something cannot be written.
 func (o *Options) checkOutputs(ctx context.Context) error {
-	if err := o.Files.check(); err != nil || o.Dataset == "" {
+	if err := cmp.Or(o.checkNames(), o.Files.check()); err != nil || o.Dataset == "" {
 		return err
 	}
 	writer, err := o.newWriter(ctx, nil)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/sys/limit"
 )
 
 // DefaultHashMB is the size of the transposition table unless Options say otherwise.
@@ -20,7 +21,7 @@ const DefaultHashMB = 16
 // Options set up an Engine. The zero value is usable.
 type Options struct {
 	Evaluation Evaluation // nil: PieceSquare
-	Threads    int        // 0: one
+	Threads    int        // 0: one; at most 1024 are used
 	HashMB     int        // MiB for the transposition table; 0: DefaultHashMB
 }
 
@@ -78,7 +79,7 @@ func New(options Options) *Engine {
 		options.HashMB = DefaultHashMB
 	}
 	e := &Engine{tt: newTable(options.HashMB)}
-	for range max(options.Threads, 1) {
+	for range min(max(options.Threads, 1), limit.Threads) {
 		e.workers = append(e.workers, &worker{tt: &e.tt, evaluator: options.Evaluation()})
 	}
 	return e

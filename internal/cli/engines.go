@@ -26,7 +26,7 @@ func (f *engineFlags) add(cmd *cobra.Command) {
 	flags.StringVarP(&e.Program, "engine", "e", "", "UCI `program` (default: the built-in engine)")
 	flags.Var((*positive)(&f.nodes), "nodes", "search this many nodes a position, with repeatable results")
 	flags.Var((*positive)(&e.Limits.Depth), "depth", "search to this depth, with repeatable results")
-	flags.Var((*positive)(&e.Workers), "workers", "engines at work side by side (default: the cores, divided by an engine's threads)")
+	flags.Var((*threadCount)(&e.Workers), "workers", "engines at work side by side (default: the cores, divided by an engine's threads)")
 	flags.StringArrayVar(&f.options, "option", nil, "any UCI option, as `Name=Value`; may be repeated")
 	flags.Var((*engineSeconds)(&e.Timeout), "engine-timeout", "how long an answer may be overdue before the engine is restarted")
 }
@@ -35,7 +35,7 @@ func (f *engineFlags) add(cmd *cobra.Command) {
 func (f *engineFlags) addTuning(cmd *cobra.Command) {
 	e, flags := &f.engines, cmd.Flags()
 	e.Threads = 1
-	flags.VarP((*positive)(&e.Threads), "threads", "t", "threads of each engine; always 1 with --nodes or --depth")
+	flags.VarP((*threadCount)(&e.Threads), "threads", "t", "threads of each engine; always 1 with --nodes or --depth")
 	flags.VarP((*positive)(&e.HashMB), "hash", "a", "megabytes of each engine's hash (default 128, less for a small --nodes or --depth)")
 	flags.StringVarP(&e.Weights, "weight", "w", "", "network `file` of the engine: Lc0's weights, or a checkpoint for the built-in engine")
 }

@@ -33,7 +33,7 @@ func (m *matchFlags) add(cmd *cobra.Command, out string) {
 	f, o := cmd.Flags(), &m.options
 	o.Games, o.Workers, m.variety.BookPlies = 100, runtime.GOMAXPROCS(0), 16
 	f.Var((*positive)(&o.Games), "games", "games to play")
-	f.Var((*positive)(&o.Workers), "workers", "games to play at once")
+	f.Var((*threadCount)(&o.Workers), "workers", "games to play at once")
 	f.Lookup("workers").DefValue = "every core"
 	f.Var((*positive)(&m.nodes), "nodes", fmt.Sprintf("nodes for each move (%d if there is no other limit)", matchDefaultNodes))
 	f.Var((*positive)(&o.Limits.Depth), "depth", "depth for each move")

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/internal/sys/limit"
 )
 
 // Flag types that check their values as they are set.
@@ -40,8 +42,23 @@ func (c choice[S]) Set(text string) error {
 // threadsFlag adds --threads, with every core as its default.
 func threadsFlag(cmd *cobra.Command, threads *int) {
 	*threads = runtime.GOMAXPROCS(0)
-	cmd.Flags().Var((*positive)(threads), "threads", "threads to use")
+	cmd.Flags().Var((*threadCount)(threads), "threads", "threads to use")
 	cmd.Flags().Lookup("threads").DefValue = "every core"
+}
+
+// threadCount is a number of threads or workers.
+type threadCount int
+
+func (t *threadCount) String() string { return strconv.Itoa(int(*t)) }
+func (t *threadCount) Type() string   { return "N" }
+
+func (t *threadCount) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > limit.Threads {
+		return fmt.Errorf("give a whole number of at least 1 and at most %d", limit.Threads)
+	}
+	*t = threadCount(n)
+	return nil
 }
 
 // positive is a whole number of at least 1.

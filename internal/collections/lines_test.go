@@ -141,3 +141,17 @@ func TestEndlessGameIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAGameMustFitTheMemory(t *testing.T) {
+	for text, want := range map[string]string{
+		`[Event "` + strings.Repeat("x", 9<<20) + "\"]\n*\n": "longer than 4 MiB",
+		strings.Repeat("[A \"b\"]\n", 200_000) + "*\n":       "more than 65536 lines",
+	} {
+		in := whole(text)
+		in.Memory = 64 << 20
+		if _, err := FromPGN(t.Context(), io.Discard, in, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+		must(FromPGN(t.Context(), io.Discard, whole(text), Options{}))
+	}
+}

@@ -238,6 +238,12 @@ def test_mistakes_are_named_and_cost_no_run(train, build, tmp_path):
 
     refused(2, "unknown key 'epocs'; did you mean 'epochs'", "--config", "typo.toml")
     refused(2, "--epochs: 0 must be a whole number, at least 1", "--epochs", 0)
+    refused(2, "--threads: 1000000 must be at most 1024", "--threads", 1000000)
+    refused(1, "over 134217728 weights", build(), "--layers", 1000000)
+    (tmp_path / "huge.toml").write_text("#" * 2**21)
+    refused(2, "huge.toml is over 1 MiB", "--config", "huge.toml")
+    (tmp_path / "far.toml").write_text("[train]\nmultipv = 3\n")
+    refused(2, r"unknown key 'multipv'(?!; did)", "--config", "far.toml")
     refused(1, "shards is not a dataset")
     refused(1, f"{shard.name} is damaged", damaged, "--out", "run", "--force")
     refused(1, "not flipped, history 0, but .* flipped, history 2", build(), build(HISTORY))

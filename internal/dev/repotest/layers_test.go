@@ -22,7 +22,7 @@ var layers = []string{
 	"pgn internal/formats/pgntext",
 	"board",
 	"internal/kernel internal/formats/safetensors",
-	"internal/sys/{atomicfile,dirlock,extsort,input,logfile,ordered,output,stage,text} internal/dev/testenv",
+	"internal/sys/{atomicfile,dirlock,extsort,input,limit,logfile,ordered,output,stage,text} internal/dev/testenv",
 }
 
 // expand reads a layer as a shell would.

@@ -51,6 +51,9 @@ func StartPool(ctx context.Context, config Config, n int) (Pool, error) {
 	if n < 1 {
 		return nil, fmt.Errorf("a pool needs at least one engine, not %d", n)
 	}
+	if err := checkPool(config, n); err != nil {
+		return nil, err
+	}
 	pool := make(Pool, n)
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range pool {

@@ -12,6 +12,7 @@ from typing import Any
 from .._errors import UsageError
 from ..torch._network import ACTIVATIONS, EVAL_SCALE, FEATURES
 
+MAX_CONFIG_BYTES = 1 << 20
 AUTO = -1.0  # as a weight decay: suit it to the data
 
 Parser = Callable[[Any], Any]
@@ -29,11 +30,13 @@ def number(low: float, high: float = math.inf, *, above: bool = False) -> Parser
     return parse
 
 
-def whole(low: int) -> Parser:
+def whole(low: int, high: float = math.inf) -> Parser:
     def parse(value: Any) -> int:
         exact = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
         if not exact.strip().isdecimal() or int(exact) < low:
             raise ValueError(f"{value} must be a whole number, at least {low}")
+        if int(exact) > high:
+            raise ValueError(f"{value} must be at most {high}")
         return int(exact)
 
     return parse
@@ -81,7 +84,7 @@ class Settings:
     dataset: tuple[str, ...] = setting(("shards",), several(str, None), "")
     dataset_hash: tuple[str, ...] = setting((), several(str), "")
     epochs: int = setting(10, whole(1), "epochs to train")
-    batch_size: int = setting(1000, whole(1), "samples in a step, over all processes together")
+    batch_size: int = setting(1000, whole(1, 1 << 20), "samples in a step, over all processes")
     layers: tuple[int, ...] = setting((256, 32), several(whole(1)), "sizes of the hidden layers")
     activation: str = setting("leaky_relu", choice(*ACTIVATIONS), ", ".join(ACTIVATIONS))
     optimizer: str = setting("adamw", choice("adamw", "adam"), "adamw or adam")
@@ -117,7 +120,7 @@ class Settings:
 # A config file may also hold these flags, which are not settings of the run.
 PARSERS: dict[str, Parser] = {
     **{setting.name: setting.metadata["parse"] for setting in fields(Settings)},
-    **{"out": str, "resume": str, "force": switch, "json": switch, "threads": whole(0)},
+    **{"out": str, "resume": str, "force": switch, "json": switch, "threads": whole(0, 1024)},
 }
 
 
@@ -128,7 +131,10 @@ def key_name(name: str) -> str:
 def read_config(path: Path) -> dict[str, Any]:
     """Returns the [train] table of a file, by field name."""
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(MAX_CONFIG_BYTES + 1)
+        if len(data) > MAX_CONFIG_BYTES:
+            raise UsageError(f"{path} is over 1 MiB; check that it is the config file")
         text = data.decode(json.detect_encoding(data)).rstrip("\x1a\0")
         tables = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (OSError, ValueError) as error:
@@ -148,8 +154,9 @@ def read_config(path: Path) -> dict[str, Any]:
 def _parse(path: Path, key: str, value: Any) -> tuple[str, Any]:
     name = key_name(key).replace("-", "_")
     if name not in PARSERS:
-        nearest = key_name(difflib.get_close_matches(name, PARSERS, n=1, cutoff=0)[0])
-        raise UsageError(f"{path}: [train]: unknown key {key!r}; did you mean {nearest!r}?")
+        close = difflib.get_close_matches(name, PARSERS, n=1, cutoff=2 / 3)
+        hint = f"; did you mean {key_name(close[0])!r}?" if close else ""
+        raise UsageError(f"{path}: [train]: unknown key {key!r}{hint}")
     try:
         return name, PARSERS[name](value)
     except ValueError as error:

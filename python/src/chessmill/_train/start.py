@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import pairwise
 
 import torch
 
@@ -36,7 +37,15 @@ def open_datasets(settings: Settings) -> tuple[list[Dataset], Settings]:
     return datasets, replace(settings, dataset=paths, dataset_hash=hashes)
 
 
+def check_size(settings: Settings, encoding: Encoding) -> None:
+    most = 1 << 27  # as in `chessmill train`
+    boards = 1 + encoding.history * ("history" in settings.features)
+    if sum(a * b for a, b in pairwise([boards * encoding.size, *settings.layers])) > most:
+        raise Error(f"--layers {settings.layers} have over {most} weights: choose smaller ones")
+
+
 def new_network(settings: Settings, encoding: Encoding) -> Network:
+    check_size(settings, encoding)
     torch.manual_seed(settings.seed)
     try:
         return Network(

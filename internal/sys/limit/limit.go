@@ -1,0 +1,25 @@
+// Package limit refuses at once what would end in running out of memory, from
+// which a Go program cannot recover.
+package limit
+
+import "fmt"
+
+// Threads is the most threads or workers that anything takes.
+const Threads = 1024
+
+// CheckThreads refuses a count above Threads. name is "threads" or "workers".
+func CheckThreads(name string, n int) error {
+	if n > Threads {
+		return fmt.Errorf("%s is %d: give at most %d", name, n, Threads)
+	}
+	return nil
+}
+
+// CheckMemory refuses a need that the process cannot meet, where the system
+// tells. The error reads "WHAT would take N MiB, but…: REMEDY".
+func CheckMemory(what string, bytes int64, remedy string) error {
+	if room := room(); bytes > room {
+		return fmt.Errorf("%s would take %d MiB, but there is memory for %d MiB: %s", what, bytes>>20, max(room, 0)>>20, remedy)
+	}
+	return nil
+}
