@@ -96,6 +96,10 @@ func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
 			return LabelSummary{}, err
 		}
 	}
+	if err := l.noteOut(j.work.Dir); err != nil {
+		j.work.Close()
+		return LabelSummary{}, err
+	}
 	return finish[LabelSummary](ctx, j.work, j, l.Progress)
 }
 
@@ -124,7 +128,19 @@ func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOp
 		}
 	}
 	_, err = stage.Plan(work, labelKind, append(p.Engines.files(), filepath.Join(p.Dataset, dataset.ManifestName)), p)
-	return err
+	if err != nil {
+		return err
+	}
+	return l.noteOut(work)
+}
+
+// noteOut keeps the commit from replacing what others write to Out from now on.
+func (l *labeller) noteOut(work string) error {
+	rewriter, err := l.newRewriter(nil, work)
+	if err != nil {
+		return err
+	}
+	return rewriter.Begin()
 }
 
 // checkOut fails now, not after hours of search, if the copy cannot be put in place.
