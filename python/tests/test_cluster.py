@@ -21,7 +21,9 @@ pytest.importorskip("ray")
 import psutil
 from ray.cluster_utils import Cluster
 
+from chessmill._cluster.job import Job
 from chessmill._cluster.local import loopback_only
+from chessmill._cluster.schedule import resources
 
 CLUSTER = ["-m", "chessmill", "cluster"]
 BUILD = ["--flip", "--layout", "packed", "--buckets", 4, "--chunk-size", 250]
@@ -220,3 +222,13 @@ def test_the_manuals_slurm_script(go, root, pgn, tmp_path, monkeypatch):
     subprocess.run(["sh", "-c", script.removeprefix("sh")], check=True, timeout=600)
     go("build-dataset", "--flip", "--layout", "packed", "--out", "alone", "games/")
     assert_same_dataset(tmp_path / "shards", tmp_path / "alone")
+
+
+@pytest.mark.parametrize(
+    ("typed", "node", "reserved"),
+    [(None, 8e9, 2**30), (None, 5e8, 5e8), ("1.5 GiB", 5e8, 3 * 2**29), ("64MB", 8e9, 64e6)],
+)
+def test_a_task_reserves_its_memory(typed, node, reserved):
+    nodes = [{"CPU": 4, "memory": node}, {"memory": 1e12}]
+    job = Job(Path(), Path(), 2, typed)
+    assert resources(job, nodes) == {"num_cpus": 2, "memory": reserved}

@@ -10,6 +10,8 @@ from pathlib import Path
 from .._errors import Error, UsageError
 from .._files import write_atomically
 
+DEFAULT_MEMORY = 1 << 30  # the program's
+
 
 @dataclass
 class Stage:
@@ -29,6 +31,17 @@ class Job:
     def workers_program(self) -> Path:
         """The program's copy on the shared file system, so that every node runs the same build."""
         return self.work / self.program.name
+
+    @property
+    def memory_bytes(self) -> int:
+        """Reads --memory, which the program has accepted, as the program does."""
+        if not self.memory:
+            return DEFAULT_MEMORY
+        text = self.memory.strip().lower()
+        number = text.rstrip("kmgtib")
+        unit = text[len(number) :]
+        base = 1000 if unit in ("kb", "mb", "gb", "tb") else 1024
+        return int(float(number) * base ** "bkmgt".index(unit[:1] or "b"))
 
     def plan(self, command: str, arguments: list[str]) -> None:
         self._call("plan", command, *arguments)

@@ -15,6 +15,19 @@ POLL_SECONDS = 0.5
 LOG_SECONDS = 30  # between lines of progress, where there is no terminal to draw a bar on
 
 
+def resources(job: Job, nodes: list[dict[str, float]]) -> dict[str, Any]:
+    """What a task reserves. Only memory that the user asked for is worth waiting for."""
+    memory = job.memory_bytes
+    if not job.memory:
+        largest = max((n.get("memory", 0) for n in _with_cpus(job, nodes)), default=memory)
+        memory = min(memory, int(largest))
+    return {"num_cpus": job.cpus, "memory": memory}
+
+
+def _with_cpus(job: Job, nodes: list[dict[str, float]]) -> list[dict[str, float]]:
+    return [node for node in nodes if node.get("CPU", 0) >= job.cpus]
+
+
 def run_stages(job: Job) -> None:
     # Ray sends a nested function's code along, so that workers need not have this package.
     def run_task(command: list[str]) -> tuple[int, str]:
@@ -23,11 +36,14 @@ def run_stages(job: Job) -> None:
             raise ChildProcessError(f"the program was killed (status {done.returncode})")
         return done.returncode, done.stderr
 
-    task = ray.remote(num_cpus=job.cpus, max_retries=RETRIES, retry_exceptions=True)(run_task)
+    nodes = [node["Resources"] for node in ray.nodes()]
+    needs = resources(job, nodes)
+    task = ray.remote(**needs, max_retries=RETRIES, retry_exceptions=True)(run_task)
     interval = POLL_SECONDS if sys.stderr.isatty() else LOG_SECONDS
     with tqdm(unit="task", mininterval=interval, miniters=0, smoothing=0) as bar:
-        if not any(node["Resources"].get("CPU", 0) >= job.cpus for node in ray.nodes()):
-            bar.write(f"no node has {job.cpus} CPUs; waiting for one to join", file=sys.stderr)
+        if not any(n.get("memory", 0) >= needs["memory"] for n in _with_cpus(job, nodes)):
+            wanted = f"{job.cpus} CPUs and {needs['memory'] >> 20} MiB of memory"
+            bar.write(f"no node has {wanted}; waiting for one to join", file=sys.stderr)
         while stage := job.next_stage():
             bar.set_description(stage.name, refresh=False)
             bar.initial = stage.tasks - len(stage.pending)
