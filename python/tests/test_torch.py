@@ -1,5 +1,6 @@
 """The PyTorch dataset and module."""
 
+import copy
 import json
 
 import numpy as np
@@ -67,6 +68,20 @@ def test_each_pass_has_a_new_order(build, options):
     first, second = keys(loader), keys(loader)
     assert sorted(first) == sorted(second)
     assert np.mean([a == b for a, b in zip(first, second, strict=True)]) < 0.02
+
+
+def test_the_seed_alone_decides_the_order_with_workers(build):
+    def passes(seed, count, epoch=0, **options):
+        rows = copy.deepcopy(ShuffledRows(build(), "train", 100, KEY, seed=seed))
+        rows.set_epoch(epoch)
+        loader = DataLoader(rows, batch_size=None, num_workers=2, **options)
+        return [keys(loader) for _ in range(count)]
+
+    first, second = passes(1, 2)
+    assert first != second
+    assert passes(1, 2, persistent_workers=True) == [first, second]
+    assert passes(1, 1, epoch=1) == [second]
+    assert passes(2, 1) != [first]
 
 
 def test_an_epoch_can_be_repeated(build):

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+import torch
 import torch.distributed as dist
 from torch.utils.data import IterableDataset, get_worker_info
 
 from .. import _stream
 from .._dataset import Columns, Dataset, StrPath
+
+MAX_WORKERS = 1024  # that count their own passes
 
 
 def place() -> tuple[int, int]:
@@ -48,21 +51,27 @@ class ShuffledRows(IterableDataset[dict[str, Any]]):
         self._spans = _stream.share(_stream.permuted(spans, seed), rank, world_size)
         self._largest_share = -(-_stream.total(spans) // world_size)
         self._batch_size, self._window = batch_size, chunks_in_memory
-        self._seed, self._epoch = (seed, rank), 0
+        self._seed = seed, rank
+        # A DataLoader gives its workers copies of this object, so they count in shared memory.
+        self._epochs = torch.zeros(MAX_WORKERS, dtype=torch.int64, device="cpu")
+        self._epochs.share_memory_()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._epochs.share_memory_()
 
     def set_epoch(self, epoch: int) -> None:
         """Says which pass comes next. Only a run that is resumed needs to."""
-        self._epoch = epoch
+        self._epochs.fill_(epoch)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         info = get_worker_info()
         worker, workers = (info.id, info.num_workers) if info else (0, 1)
-        # Workers count passes on copies that a DataLoader drops after each pass, unless they
-        # persist. It gives the new ones a new common seed, so one of the two always changes.
-        seed = (*self._seed, self._epoch, info.seed - info.id if info else 0)
-        self._epoch += 1
+        seed = (*self._seed, int(self._epochs[worker % MAX_WORKERS]), worker)
+        self._epochs[worker::workers] += 1
 
-        spans = _stream.share(_stream.permuted(self._spans, *seed), worker, workers)
+        # A worker keeps its rows too, so none is lost or repeated if the counts ever differ.
+        spans = _stream.permuted(_stream.share(self._spans, worker, workers), *seed)
         blocks = _stream.shuffled(spans, self._window, *seed, worker)
         if self._batch_size is not None:
             return _stream.cut(blocks, self._sizes(self._batch_size, worker, workers))
