@@ -20,6 +20,7 @@ dependencies:
   - chess=1.11
   - datasets=5
   - onnxruntime=1.24
+  - pandas=3
   # Notebooks.
   - ipykernel=7
   - matplotlib-base=3

@@ -143,3 +143,12 @@ def test_wrong_arguments(build):
         chessmill.load(build(), columns=["history"])
     with pytest.raises(ValueError, match="use train, val or test"):
         chessmill.load(build(), "validation")
+
+
+def test_a_missing_column_is_named(build):
+    dataset = chessmill.Dataset(build())
+    rows = dataset.load(columns=["board", "black_to_move", "ply", "chess960"], limit=5)
+    with pytest.raises(chessmill.Error, match=r"^legal_moves needs.*load castling, en_passant too"):
+        dataset.legal_moves(rows)
+    with pytest.raises(KeyError, match="halfmove_clock"):
+        dataset.fen(rows, 0)

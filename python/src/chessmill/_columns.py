@@ -81,8 +81,9 @@ def _bytes(column: pa.Array) -> NDArray[np.uint8]:
         column = column.storage
     if pa.types.is_fixed_size_list(column.type):
         items = column.flatten()
-        width = items.type.byte_width
-        return np.frombuffer(items.buffers()[1], np.uint8, len(items) * width, items.offset * width)
+        size = items.type.byte_width
+        return np.frombuffer(items.buffers()[1], np.uint8, len(items) * size, items.offset * size)
     _, offsets, data = column.buffers()
-    bounds = np.frombuffer(offsets, np.int32)[column.offset :]
+    width = np.dtype("i8" if pa.types.is_large_binary(column.type) else "i4")
+    bounds = np.frombuffer(offsets, width)[column.offset :]
     return np.frombuffer(data, np.uint8)[bounds[0] : bounds[len(column)]]

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from . import _fen, _legal, _stream
+from . import _fen, _legal, _schema, _stream
 from ._columns import Rows, column_names, stored_names, to_rows
 from ._encoding import Encoding
 from ._errors import Error
@@ -22,6 +22,7 @@ from ._shard import REMEDY, Shard
 
 FORMAT = 1
 SPLITS = ("train", "val", "test")
+POSITION = ("board", "black_to_move", "castling", "chess960", "en_passant")
 
 StrPath = str | os.PathLike[str]
 Columns = Sequence[str] | None
@@ -52,9 +53,10 @@ class Dataset:
         self._layout: str = manifest["layout"]
         if not all(_is_local(shard["path"]) for shard in manifest["shards"]):
             raise ValueError("a shard lies outside the dataset")
+        expected = cache(partial(_schema.expected, manifest, self.encoding))
         self._shards = [
-            Shard(self.path / shard["path"], shard["split"], shard["rows"], shard["sha256"])
-            for shard in manifest["shards"]
+            Shard(self.path / s["path"], s["split"], s["rows"], s["sha256"], expected(s["split"]))
+            for s in manifest["shards"]
         ]
 
     def __repr__(self) -> str:
@@ -95,16 +97,17 @@ class Dataset:
     def games(self, columns: Columns = None) -> pa.Table:
         """Reads the games table, which `game_id` joins."""
         tables = [shard.read_table(columns) for shard in self._shards if shard.split == "games"]
-        return pa.concat_tables(tables)
+        return pa.concat_tables(tables, promote_options="permissive")
 
     def verify(self) -> None:
-        """Compares every file with its checksum in the manifest."""
+        """Compares every file with the manifest: its checksum, encoding, columns and rows."""
         for shard in self._shards:
             shard.verify()
 
     def fen(self, rows: Mapping[str, Any], index: int | None = None) -> str:
         """Returns the real, unflipped position of one row, or of a batch's row `index`."""
         row = {name: column if index is None else column[index] for name, column in rows.items()}
+        _require(row, "fen", *POSITION, "halfmove_clock", "ply")
         if np.ndim(row["ply"]):
             raise ValueError("these are several rows: say which, as in fen(rows, 0)")
         position = self._positions(row)
@@ -117,6 +120,7 @@ class Dataset:
 
         It is flipped with the board, as the columns `move` and `best` are.
         """
+        _require(rows, "legal_moves", *POSITION)
         black = np.asarray(rows["black_to_move"])
         upside_down = black.ravel() & (not self.encoding.flip)
         mask = _legal.legal_moves(self._positions(rows).mirrored(upside_down))
@@ -134,6 +138,7 @@ class Dataset:
         rooks = _fen.outermost_rooks(pieces)
         # A second rook may stand beyond the one that can castle; only the game's start tells.
         for row in np.flatnonzero(chess960 & (castling != 0)):
+            _require(rows, "castling in Chess960", "game_id")
             if start := self._start_fens.get(int(column("game_id")[row])):
                 flipped = self.encoding.flip and column("black_to_move")[row]
                 named = _fen.named_rooks(start)[:: -1 if flipped else 1]
@@ -172,6 +177,16 @@ class Dataset:
 
     def _convert(self, batch: pa.RecordBatch, columns: Sequence[str]) -> Rows:
         return to_rows(batch, columns, self.encoding, self._layout)
+
+
+class MissingColumnError(Error, KeyError):
+    __str__ = Exception.__str__  # KeyError would put the message in quotes
+
+
+def _require(rows: Mapping[str, Any], purpose: str, *columns: str) -> None:
+    if missing := [name for name in columns if name not in rows]:
+        names = ", ".join(missing)
+        raise MissingColumnError(f"{purpose} needs columns that the rows lack: load {names} too")
 
 
 def _is_local(path: str) -> bool:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ._errors import Error
+from ._schema import NULLABLE, Expected
 
 REMEDY = "copy the dataset again, or build it anew"
 
@@ -21,6 +22,7 @@ class Shard:
     split: str
     rows: int
     sha256: str
+    expected: Expected
 
     @property
     def _is_parquet(self) -> bool:
@@ -36,32 +38,47 @@ class Shard:
             yield
         except FileNotFoundError as error:
             raise Error(f"{self.path} is in the manifest but missing: {REMEDY}") from error
-        except (OSError, pa.ArrowException) as error:
+        except (OSError, ValueError, pa.ArrowException) as error:
             raise Error(f"{self.path} cannot be read ({error}): {REMEDY}") from error
 
     @cached_property
     def schema(self) -> pa.Schema:
+        """The schema, once it has been found to agree with the manifest."""
         with self._reading():
             if self._is_parquet:
-                return self._footer.schema.to_arrow_schema()
-            with pa.memory_map(str(self.path)) as file:
-                return pa.ipc.open_file(file).schema
+                schema, metadata = self._footer.schema.to_arrow_schema(), self._footer.metadata
+            else:
+                with pa.memory_map(str(self.path)) as file:
+                    schema = pa.ipc.open_file(file).schema
+                metadata = schema.metadata
+            mismatch = self.expected.mismatch(schema, metadata)
+        if mismatch:
+            raise Error(f"{self.path} is damaged: {mismatch}; {REMEDY}")
+        return schema
 
     def chunk_rows(self) -> list[int]:
         """Returns the number of rows in each record batch or row group."""
+        narrowest = self.schema.field("source").name
         with self._reading():
             if self._is_parquet:
                 groups = range(self._footer.num_row_groups)
                 counts = [self._footer.row_group(i).num_rows for i in groups]
             else:
                 # Only a batch knows its length, so read the narrowest column of each.
-                with self._open_arrow(["source"]) as reader:
+                with self._open_arrow([narrowest]) as reader:
                     counts = [len(reader.get_batch(i)) for i in range(reader.num_record_batches)]
         if sum(counts) != self.rows:
             raise Error(f"{self.path} has {sum(counts)} rows, the manifest {self.rows}: {REMEDY}")
         return counts
 
     def read_chunk(self, index: int, columns: Sequence[str]) -> pa.RecordBatch:
+        batch = self._read_batch(index, columns)
+        for name in (self.expected.types.keys() - NULLABLE) & set(columns):
+            if batch[name].null_count:
+                raise Error(f"{self.path} is damaged: its column {name} has nulls; {REMEDY}")
+        return batch
+
+    def _read_batch(self, index: int, columns: Sequence[str]) -> pa.RecordBatch:
         with self._reading():
             if self._is_parquet:
                 with pq.ParquetFile(self.path, metadata=self._footer) as file:
@@ -70,7 +87,8 @@ class Shard:
                 return reader.get_batch(index)
 
     def read_table(self, columns: Sequence[str] | None) -> pa.Table:
-        columns = columns or self.schema.names
+        stored = self.schema.names
+        columns = columns or stored
         with self._reading():
             if self._is_parquet:
                 return pq.read_table(self.path, columns=list(columns))
@@ -88,3 +106,4 @@ class Shard:
         with self._reading(), self.path.open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 raise Error(f"{self.path} is damaged: its checksum is not the manifest's; {REMEDY}")
+        self.chunk_rows()
