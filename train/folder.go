@@ -148,19 +148,24 @@ func ReadConfig(dir string) (Config, error) {
 	if len(tables.Train.DatasetHashes) == 0 {
 		return Config{}, fmt.Errorf("%s holds no run, as its %s has no dataset-hash: name a run's folder, or start a new run with --config %s", dir, configFile, path)
 	}
-	return tables.Train, nil
+	c := tables.Train
+	for i, path := range c.Datasets {
+		c.Datasets[i] = text.Unescape(path)
+	}
+	c.Init = text.Unescape(c.Init)
+	return c, nil
 }
 
 func (f *folder) saveConfig(c Config) (err error) {
 	c.Datasets = slices.Clone(c.Datasets)
 	for i := range c.Datasets {
-		c.Datasets[i], err = filepath.Abs(c.Datasets[i])
+		c.Datasets[i], err = savedPath(c.Datasets[i])
 		if err != nil {
 			return err
 		}
 	}
 	if c.Init != "" {
-		c.Init, err = filepath.Abs(c.Init)
+		c.Init, err = savedPath(c.Init)
 		if err != nil {
 			return err
 		}
@@ -170,6 +175,12 @@ func (f *folder) saveConfig(c Config) (err error) {
 		return err
 	}
 	return atomicfile.WriteFile(f.path(configFile), content)
+}
+
+// savedPath returns a path as config.toml holds it.
+func savedPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	return text.Escape(path), err
 }
 
 // saveEpoch writes the latest of the status's epochs. The epoch is finished once

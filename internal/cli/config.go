@@ -118,7 +118,7 @@ func setFromConfig(flags *pflag.FlagSet, key string, value any) error {
 		case float64:
 			words[i] = strconv.FormatFloat(item, 'f', -1, 64) // so that 1e6 is a whole number
 		default:
-			words[i] = fmt.Sprint(item)
+			words[i] = text.Unescape(fmt.Sprint(item)) // a run's config.toml has its paths escaped
 		}
 	}
 	var err error

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +16,7 @@ import (
 
 const journalSuffix = ".journal"
 
-// flushInterval bounds both the work that a kill can lose and the rate of syncs.
+// flushInterval bounds both the work that a power cut can lose and the rate of syncs.
 const flushInterval = 250 * time.Millisecond
 
 var errTorn = errors.New("cut off or damaged")
@@ -66,22 +65,30 @@ func OpenJournal[Entry any](w *Work, phase string, n int, replay func(*Entry) er
 	return j, nil
 }
 
-// Add appends an entry, and writes those that wait if that is due.
+// Add appends an entry, which in a local job outlasts a kill at once.
 func (j *Journal[Entry]) Add(entry *Entry) error {
-	if err := json.NewEncoder(&j.pending).Encode(entry); err != nil || !j.Due() {
+	line, err := marshal(entry)
+	if err != nil {
 		return err
 	}
-	return j.flush()
+	j.pending.Write(append(line, '\n'))
+	switch {
+	case j.Due():
+		return j.flush()
+	case j.inPlace != nil: // the next entry may be minutes away
+		_, err = j.pending.WriteTo(j.inPlace)
+	}
+	return err
 }
 
-// Due reports whether the next Add will write. A task that gathers several
+// Due reports whether the next Add will flush. A task that gathers several
 // results in an entry should end the entry then.
 func (j *Journal[Entry]) Due() bool { return time.Since(j.flushed) >= flushInterval }
 
 func (j *Journal[Entry]) flush() (err error) {
 	if j.whole != nil {
 		_, err = j.pending.WriteTo(j.whole)
-	} else if j.pending.Len() > 0 {
+	} else {
 		_, err = j.pending.WriteTo(j.inPlace)
 		err = cmp.Or(err, j.inPlace.Sync())
 	}
@@ -132,7 +139,7 @@ func scanEntries[Entry any](r io.Reader, visit func(*Entry) error) (size int64, 
 			return size, err
 		}
 		entry := new(Entry)
-		if err != nil || json.Unmarshal(line, entry) != nil {
+		if err != nil || unmarshal(line, entry) != nil {
 			return size, errTorn
 		}
 		if err := visit(entry); err != nil {

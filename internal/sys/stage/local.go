@@ -2,9 +2,9 @@ package stage
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,8 +35,25 @@ type Local struct {
 // ResumeDir names the folder of a local job by its settings, so that different
 // jobs with one prefix do not meet.
 func ResumeDir(prefix string, settings any) (string, error) {
-	text, err := json.Marshal(settings)
+	text, err := marshal(settings)
 	return fmt.Sprintf("%s-%08x.resume", prefix, uint32(xxh3.Hash(text))), err
+}
+
+// Digest returns a hash of a file's content for a job's settings, so that the job
+// is another once the file has changed. It is 0 if there is no such file, which
+// is for whatever reads it to report.
+func Digest(path string) uint64 {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	content := xxh3.New()
+	_, _ = io.Copy(content, file)
+	return content.Sum64()
 }
 
 // Begin locks the folder, and plans the job there or takes up an earlier

@@ -53,6 +53,24 @@ type plan struct {
 	Version  string          `json:"version"`
 	Inputs   []fingerprint   `json:"inputs"`
 	Settings json.RawMessage `json:"settings"`
+	Sum      string          `json:"sum"` // of the rest
+}
+
+func (p plan) sum() string {
+	p.Sum = ""
+	data, _ := marshal(p) // Settings is JSON already
+	return fmt.Sprintf("%016x", xxh3.Hash(data))
+}
+
+// read tells a damaged plan from another job's. Only this version's sum can be checked.
+func (p *plan) read(path string) error {
+	if err := readJSON(path, p); err != nil {
+		return err
+	}
+	if p.Version == "" || p.Version == version() && p.Sum != p.sum() {
+		return damaged(path, errors.New("it is not as it was written"))
+	}
+	return nil
 }
 
 // A fingerprint changes when its file does.
@@ -111,14 +129,15 @@ func newWork(dir string, p plan, inputs []string, settings any) (w *Work, err er
 		}
 		w.Inputs = append(w.Inputs, input)
 	}
-	w.Settings, err = json.Marshal(settings)
+	w.Settings, err = marshal(settings)
+	w.Sum = w.sum()
 	return w, err
 }
 
 // establish writes the plan, or checks that the folder has the same one.
 func (w *Work) establish() error {
 	var old plan
-	if err := readJSON(w.Path(planName), &old); errors.Is(err, fs.ErrNotExist) {
+	if err := old.read(w.Path(planName)); errors.Is(err, fs.ErrNotExist) {
 		return w.create()
 	} else if err != nil {
 		return err
@@ -190,7 +209,7 @@ func resolve(path string) string {
 // one whose inputs have changed.
 func Open(dir string) (*Work, error) {
 	w := &Work{Dir: dir}
-	if err := readJSON(w.Path(planName), &w.plan); errors.Is(err, fs.ErrNotExist) {
+	if err := w.read(w.Path(planName)); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s holds no plan; make one with 'chessmill stage plan'", dir)
 	} else if err != nil {
 		return nil, err
@@ -229,22 +248,7 @@ func Remove(dir string) error {
 }
 
 // Load decodes the settings that Plan was given.
-func (w *Work) Load(settings any) error { return json.Unmarshal(w.Settings, settings) }
+func (w *Work) Load(settings any) error { return unmarshal(w.Settings, settings) }
 
 // Path returns the path of a file within the folder.
 func (w *Work) Path(names ...string) string { return filepath.Join(w.Dir, filepath.Join(names...)) }
-
-func readJSON(path string, value any) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(text, value); err != nil {
-		return fmt.Errorf("%s is damaged (%w); delete its job's folder and start again", path, err)
-	}
-	return nil
-}
-
-func writeJSON(path string, value any) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
-}

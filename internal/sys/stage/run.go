@@ -303,5 +303,9 @@ func (w *Work) commit(ctx context.Context, job Job) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w.Path(resultName), result)
+	shown, err := json.Marshal(result) // as --json prints it
+	if err != nil {
+		return err
+	}
+	return writeJSON(w.Path(resultName), json.RawMessage(shown))
 }
