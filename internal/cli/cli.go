@@ -62,7 +62,14 @@ func (a *app) addCommands(root *cobra.Command) {
 // Main runs chessmill with the process's arguments and returns its exit code.
 // If command is not empty, the program is that subcommand alone.
 func Main(command string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx := context.Background()
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		// This one is caught to the end, since a terminal that closes may send it twice.
+		hungUp, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+		ctx = hungUp
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 
