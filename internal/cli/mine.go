@@ -109,11 +109,23 @@ func addMineRuleFlags(cmd *cobra.Command, r *mine.Rules) {
 
 // resolve completes the options from the flags.
 func (c *mineCommand) resolve(args []string) (o mine.Options, err error) {
-	o = c.options
-	o.Inputs = append(o.Inputs, args...)
-	if len(o.Inputs) == 0 {
+	if len(c.options.Inputs)+len(args) == 0 {
 		return o, usagef("name the games with --inpgn: a file, a folder, or - for standard input")
 	}
+	o, err = c.searchOptions()
+	if err != nil {
+		return o, err
+	}
+	o.Inputs = append(o.Inputs, args...)
+	if err := o.Validate(); err != nil {
+		return o, usageError{err}
+	}
+	return o, nil
+}
+
+// searchOptions is the part of resolve that needs no input or output.
+func (c *mineCommand) searchOptions() (o mine.Options, err error) {
+	o = c.options
 	if _, err := newFilter(o.Filters, o.Seed); err != nil {
 		return o, err
 	}
@@ -122,9 +134,6 @@ func (c *mineCommand) resolve(args []string) (o mine.Options, err error) {
 	}
 	o.Screen.Nodes, o.KeepAll = int64(c.screen), c.keep == "all"
 	o.Stdin, o.Fault, o.Progress = c.stdin, c.faultWarner(), c.progress.report
-	if err := o.Validate(); err != nil {
-		return o, usageError{err}
-	}
 	return o, nil
 }
 

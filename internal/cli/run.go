@@ -37,7 +37,8 @@ func newRunCommand(a *app, builder *buildCommand, trainer *trainJob, miner *mine
 		Long: `The whole loop in one folder: builds a dataset with --flip, trains a network, and
 then in each round has an engine label positions that the network gets wrong and
 trains on from the best checkpoint. report.html compares the rounds on the same
-test rows. Without input it uses the built-in sample.
+test rows. Without input it uses the built-in sample. An interrupted run goes on
+when the same command is typed again.
 
 The tables [build-dataset], [train] and [mine] of --config set any other flag of
 those steps.`,
@@ -77,7 +78,9 @@ func (c *runCommand) run(ctx context.Context, inputs []string) error {
 	defer restore()
 	o.OnBuilt = func(s *build.Summary) {
 		restore()
-		printBuildSummary(c.stderr, s, 0)
+		if s != nil {
+			printBuildSummary(c.stderr, s, 0)
+		}
 	}
 	o.Note = func(text string) { c.notef("%s", text) }
 	o.OnMined = func(s mine.Summary) {

@@ -34,17 +34,17 @@ func (c *runCommand) resolve(inputs []string) (o loop.Options, err error) {
 		return o, err
 	}
 	c.trainer.connect(&o.Train)
+	if o.Rounds > 0 {
+		o.Mine, err = c.miner.searchOptions()
+		if err != nil {
+			return o, err
+		}
+		o.Mine.Log = slog.New(logfile.Handler(c.stderr, slog.LevelError))
+	}
 	if err := o.Validate(); err != nil {
 		return o, usageError{err}
 	}
-	if o.Rounds == 0 {
-		return o, nil
-	}
-	// The loop names the real ones in each round; the miner's check needs some.
-	c.miner.options.Inputs, c.miner.options.Model, c.miner.options.Dataset = nil, "network", "dataset"
-	o.Mine, err = c.miner.resolve([]string{"games"})
-	o.Mine.Log = slog.New(logfile.Handler(c.stderr, slog.LevelError))
-	return o, err
+	return o, nil
 }
 
 func (c *runCommand) configureSteps() error {

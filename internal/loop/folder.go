@@ -2,11 +2,12 @@ package loop
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/train"
 )
 
@@ -29,25 +30,29 @@ func (f Folder) path(name string) string    { return filepath.Join(string(f), na
 // files are what a run writes beside the dataset and the rounds' folders.
 func (f Folder) files() []string { return []string{f.ReportPath(), f.BestPath(), f.findsPath()} }
 
-// claimFolder makes sure that dir holds none of a run's files, or else those of a run that may go.
-func claimFolder(dir string, force bool) (Folder, error) {
-	if dir == "" {
-		dir, err := atomicfile.MkdirNumbered("runs")
-		return Folder(dir), err
-	}
-	f := Folder(dir)
-	if _, err := train.ReadConfig(f.roundPath(0)); err == nil {
+// checkFree makes sure that f holds none of a run's files, or else those of a run that may go.
+func (f Folder) checkFree(force bool) error {
+	if _, err := train.ReadConfig(f.roundPath(0)); err == nil || len(f.unfinished()) > 0 {
 		if !force {
-			return f, fmt.Errorf("%s holds a run already: choose another --out, or replace it with --force", dir)
+			return fmt.Errorf("%s holds a run already: choose another --out, or replace it with --force", f)
 		}
-		return f, nil
+		return nil
 	}
 	for _, path := range f.files() {
 		if exists(path) {
-			return f, fmt.Errorf("%s is in the way, and is not from an earlier run: move it, or choose another --out", path)
+			return fmt.Errorf("%s is in the way, and is not from an earlier run: move it, or choose another --out", path)
 		}
 	}
-	return f, nil
+	return nil
+}
+
+// unfinished lists the work folders of the runs in f that have not ended.
+func (f Folder) unfinished() []string {
+	names, _ := fs.Glob(os.DirFS(string(f)), kind+"-????????.resume")
+	for i, name := range names {
+		names[i] = f.path(name)
+	}
+	return names
 }
 
 // holds reports whether a file is among those of an earlier run in the folder.
@@ -63,7 +68,16 @@ func (f Folder) holds(path string) bool {
 	return slices.ContainsFunc(f.files(), func(file string) bool { return sameFile(path, file) })
 }
 
-func (f Folder) removeEarlierRun() error {
+// removeEarlierRun spares the work folder of the run that replaces it.
+func (f Folder) removeEarlierRun(work string) error {
+	for _, dir := range f.unfinished() {
+		if dir == work {
+			continue
+		}
+		if err := stage.Remove(dir); err != nil {
+			return err
+		}
+	}
 	for _, path := range f.files() {
 		if err := os.Remove(path); err != nil && exists(path) {
 			return err

@@ -12,10 +12,9 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/mine"
-	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )
@@ -54,43 +53,64 @@ func (r *Result) bestCheckpoint() string { return r.Rounds[r.Best].Training.Best
 type run struct {
 	options Options
 	result  Result
+
+	work    *stage.Work
+	journal *stage.Journal[step]
+	done    progress
 }
 
-// Run runs the loop.
+// Run runs the loop. If it fails or is killed, a call with the same options
+// goes on where it stopped.
 func Run(ctx context.Context, options Options) (*Result, error) {
 	if err := check(ctx, &options); err != nil {
 		return nil, err
 	}
-	folder, err := claimFolder(options.Dir, options.Force)
+	r := &run{options: options, result: Result{Inputs: options.Inputs}}
+	unlock, err := r.begin()
 	if err != nil {
 		return nil, err
 	}
-	r := &run{options, Result{Folder: folder, Inputs: options.Inputs}}
+	err = r.work.RunAll(ctx, r, stage.Resources{}, nil)
+	// A build that fails, unless it was interrupted, leaves nothing to go on from.
+	if err == nil || r.result.Data == nil && ctx.Err() == nil || !r.work.Resumable() {
+		r.work.Abandon()
+	} else {
+		r.work.Close()
+		r.notef("what was finished is kept in %s; the same command goes on from there", r.result.Folder)
+	}
+	unlock()
+	if err != nil {
+		_ = os.Remove(string(r.result.Folder)) // if it is empty
+		return nil, err
+	}
+	return &r.result, nil
+}
+
+// steps takes those that the journal lacks.
+func (r *run) steps(ctx context.Context) error {
 	if err := r.build(ctx); err != nil {
-		_ = os.Remove(string(folder)) // if it is empty
-		return nil, err
+		return err
 	}
-	if err := folder.removeEarlierRun(); err != nil {
-		return nil, err
+	games, err := r.findGames(ctx)
+	if err != nil {
+		return err
 	}
-	games, rounds := gamesAmong(options.Inputs), options.Rounds
-	if len(games) == 0 && rounds > 0 {
+	rounds := r.options.Rounds
+	if games.count == 0 && rounds > 0 {
 		r.notef("the input holds no games to mine, so there are no further rounds")
 		rounds = 0
 	}
-	for round := 0; round <= rounds; round++ {
-		var mined mine.Summary
-		if round > 0 {
-			mined, err = r.mine(ctx, round, games)
-			if err != nil {
-				return nil, err
+	for round := len(r.result.Rounds); round <= rounds; round++ {
+		if round > 0 && r.done.mined == nil {
+			if err := r.mine(ctx, round, games); err != nil {
+				return err
 			}
 		}
-		if err := r.train(ctx, round, mined); err != nil {
-			return nil, err
+		if err := r.train(ctx, round); err != nil {
+			return err
 		}
 	}
-	return &r.result, nil
+	return nil
 }
 
 // check finds what would make a later step fail, before the earlier ones take their time.
@@ -116,8 +136,17 @@ func (r *run) notef(format string, args ...any) {
 }
 
 func (r *run) build(ctx context.Context) error {
+	if r.result.Data != nil {
+		r.onBuilt(nil)
+		return nil
+	}
+	if r.done.begun == nil {
+		if err := r.record(&step{Begun: &begun{OwnDataset: !exists(r.result.DatasetPath())}}); err != nil {
+			return err
+		}
+	}
 	inputs, o := r.options.Inputs, r.options.Build
-	o.Force, o.Append = r.options.Force, false
+	o.Force, o.Append = r.options.Force || r.done.begun.OwnDataset, false
 	if len(inputs) == 0 {
 		r.notef("no input given: using the %s of engine games", sample.Name)
 		inputs, o.Stdin, o.StdinName = []string{input.Stdin}, bytes.NewReader(sample.PGN), sample.Name
@@ -126,58 +155,30 @@ func (r *run) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.options.OnBuilt != nil {
-		r.options.OnBuilt(summary)
-	}
+	r.onBuilt(summary)
 	data, err := dataset.Open(r.result.DatasetPath())
 	if err != nil {
 		return err
 	}
-	r.result.Data = &data.Manifest
-	return nil
+	if err := r.result.removeEarlierRun(r.work.Dir); err != nil {
+		return err
+	}
+	return r.record(&step{Built: &data.Manifest})
 }
 
-// gamesAmong returns those of the inputs that can be mined. The sample is read as standard input.
-func gamesAmong(inputs []string) []string {
-	if len(inputs) == 0 {
-		return []string{input.Stdin}
+func (r *run) onBuilt(summary *build.Summary) {
+	if r.options.OnBuilt != nil {
+		r.options.OnBuilt(summary)
 	}
-	return slices.DeleteFunc(slices.Clone(inputs), func(path string) bool {
-		sources, _ := feed.List([]string{path}, nil, nil)
-		return !slices.ContainsFunc(sources, func(s input.Source) bool { return s.Holds != formats.Positions && s.Holds != formats.Dataset })
-	})
-}
-
-// mine takes the next games in each round. After the last it begins again, and a new seed picks other positions.
-func (r *run) mine(ctx context.Context, round int, games []string) (mine.Summary, error) {
-	o, size := r.options.Mine, r.options.Games
-	o.Inputs, o.Model, o.Dataset = games, r.result.bestCheckpoint(), r.result.DatasetPath()
-	available := max(int(r.result.Data.Games.Kept), 1)
-	slice := (round - 1) % ((available + size - 1) / size)
-	o.SkipGames, o.Filters.MaxGames = int64(slice*size), min((slice+1)*size, available)
-	o.Seed += uint64(round)
-	o.Stdin = bytes.NewReader(sample.PGN) // Validate has refused a real pipe
-	o.Files, o.WorkDir = mine.Files{EPD: r.result.findsPath()}, string(r.result.Folder)
-	o.Fault = nil // the build has reported the faulty games
-	r.notef("round %d: mining with %s", round, o.Engines.Limits)
-	summary, err := mine.Mine(ctx, o)
-	if err == nil && r.options.OnMined != nil {
-		r.options.OnMined(summary)
-	}
-	return summary, err
 }
 
 // train trains a round, scores it, and brings the best checkpoint up to date.
-func (r *run) train(ctx context.Context, round int, mined mine.Summary) error {
-	data, config := r.result.DatasetPath(), r.options.training(round)
-	config.Datasets, config.DatasetHashes = []string{data}, nil
-	if round > 0 {
-		config.Init = r.result.bestCheckpoint()
+func (r *run) train(ctx context.Context, round int) error {
+	dir, config, start := r.result.roundPath(round), r.training(round), train.Run
+	if _, err := train.ReadConfig(dir); err == nil {
+		start = train.Resume
 	}
-	status, err := train.Run(ctx, r.result.roundPath(round), config)
-	if status != nil && ctx.Err() != nil {
-		r.notef("to go on: chessmill train --resume %s", status.Dir)
-	}
+	status, err := start(ctx, dir, config)
 	if err != nil {
 		return err
 	}
@@ -185,20 +186,35 @@ func (r *run) train(ctx context.Context, round int, mined mine.Summary) error {
 	if err != nil {
 		return err
 	}
-	test, err := train.Evaluate(ctx, network, data, train.EvaluateOptions{
+	test, err := train.Evaluate(ctx, network, r.result.DatasetPath(), train.EvaluateOptions{
 		EvalWeight: status.Config.EvalWeight, Threads: status.Config.Threads, Progress: config.Progress,
 	})
 	if err != nil {
 		return err
 	}
-	isBest := r.result.add(Round{Mined: mined, Training: status, Test: test})
-	if isBest {
+	finished := &step{Trained: &trained{Status: status, Test: test}}
+	if err := r.apply(finished); err != nil {
+		return err
+	}
+	if r.result.Best == round {
 		if err := network.Save(r.result.BestPath()); err != nil {
 			return err
 		}
 	}
-	if r.options.OnRound == nil {
-		return nil
+	if r.options.OnRound != nil {
+		if err := r.options.OnRound(&r.result); err != nil {
+			return err
+		}
 	}
-	return r.options.OnRound(&r.result)
+	return r.journal.Add(finished)
+}
+
+// training returns the settings of the round that comes next.
+func (r *run) training(round int) train.Config {
+	config := r.options.training(round)
+	config.Datasets, config.DatasetHashes = []string{r.result.DatasetPath()}, nil
+	if round > 0 {
+		config.Init = r.result.bestCheckpoint()
+	}
+	return config
 }

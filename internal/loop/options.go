@@ -42,7 +42,7 @@ type Options struct {
 
 	// Each of these may be nil.
 	Note    func(text string)
-	OnBuilt func(*build.Summary)
+	OnBuilt func(*build.Summary) // with nil if an earlier attempt built the dataset
 	OnMined func(mine.Summary)
 	OnRound func(*Result) error
 }
@@ -54,7 +54,7 @@ func AimMining(o *mine.Options, data *build.Options) {
 	o.Filters.PerGame, o.Rules.StartMove, o.Disagree = 10, 5, 0.15
 }
 
-// Validate finds options that contradict each other. The steps check their own.
+// Validate finds options that contradict each other. The build and the training check their own.
 func (o *Options) Validate() error {
 	switch {
 	case o.Rounds < 0:
@@ -68,7 +68,16 @@ func (o *Options) Validate() error {
 	case o.Build.Dedupe:
 		return errors.New("a dataset built with dedupe takes no mined rows: leave that out, or give --rounds 0")
 	}
-	return nil
+	mining := o.mining(Folder(o.Dir))
+	return mining.Validate()
+}
+
+// mining returns the miner's options for a run in f, but for a round's games and seed.
+func (o *Options) mining(f Folder) mine.Options {
+	m := o.Mine
+	m.Model, m.Dataset, m.Files = f.BestPath(), f.DatasetPath(), mine.Files{EPD: f.findsPath()}
+	m.Fault = nil // the build has reported the faulty games
+	return m
 }
 
 // training returns the settings of a round, but for its dataset and first network.
