@@ -26,7 +26,8 @@ func newMatchCommand(a *app) *cobra.Command {
 
 An engine is a checkpoint (*.safetensors), "piece-square" or "material" for the
 built-in search with that evaluation, or any UCI program. Each opening is played
-twice, with colours swapped.`,
+twice, with colours swapped. An interrupted match goes on when the same command
+is typed again.`,
 		Example: `  chessmill match runs/001/best.safetensors material --games 400 --tc 1+0.01
   chessmill match runs/002/best.safetensors runs/001/best.safetensors --nodes 20000 --book gm2001.bin
   chessmill match piece-square stockfish --option2 UCI_LimitStrength=true --option2 UCI_Elo=2000 --tc 10+0.1`,
@@ -43,9 +44,7 @@ twice, with colours swapped.`,
 					return err
 				}
 			}
-			return flags.play(a, cmd, func(o match.Options) (match.Summary, error) {
-				return match.Run(cmd.Context(), players[0], players[1], o)
-			}, a.printMatch)
+			return flags.play(a, cmd, players[:], a.printMatch)
 		},
 	}
 	flags.add(cmd, "match.pgn")

@@ -12,8 +12,7 @@ import (
 
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/internal/engine/match"
-	"github.com/chessmill/chessmill/internal/sys/atomicfile"
-	"github.com/chessmill/chessmill/pgn"
+	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
 // matchFlags are what match and selfplay share.
@@ -74,7 +73,7 @@ func (m *matchFlags) player(engine string, arguments, options []string) (p match
 
 func useNetwork(p *match.Player, path string) error {
 	evaluation, err := search.LoadNetwork(path)
-	p.Name, p.Engine.BuiltIn = path, builtinEngine(evaluation)
+	p.Name, p.Network, p.Engine.BuiltIn = path, path, builtinEngine(evaluation)
 	return err
 }
 
@@ -98,38 +97,33 @@ func (m *matchFlags) setLimits() error {
 	return nil
 }
 
-// play runs the games into the PGN file and prints their summary. If the run is
-// cut short, the games that were finished are still saved and summed up.
-func (m *matchFlags) play(a *app, cmd *cobra.Command, run func(match.Options) (match.Summary, error), show func(match.Summary, string) error) error {
+// play has one player or two play into the PGN file, and prints the summary. If
+// the run is cut short, the games that were finished are still saved and summed up.
+func (m *matchFlags) play(a *app, cmd *cobra.Command, players []match.Player, show func(match.Summary, string) error) error {
 	if err := m.setLimits(); err != nil {
 		return err
 	}
-	if err := mayWrite(m.out, m.force, m.openings, m.book); err != nil {
-		return err
-	}
-	done, err := m.setOpenings(a, cmd)
+	done, err := m.setOpenings(a, cmd, len(players))
 	if err != nil {
 		return err
 	}
 	defer done()
-	file, err := atomicfile.Create(m.out)
-	if err != nil {
-		return err
+	o := m.options
+	o.Out = output.Target{Path: m.out, Format: ".pgn", Force: m.force, Inputs: []string{m.openings, m.book, a.config.path}}
+	for _, p := range players {
+		o.Out.Inputs = append(o.Out.Inputs, p.Files()...)
 	}
-	defer file.Discard()
+	o.Note, o.Warn = func(text string) { a.notef("%s", text) }, func(text string) { a.warnf("%s", text) }
+	o.Progress = a.progress.report
 
-	var writeErr error
-	m.options.Record = func(game *pgn.Game) error {
-		_, writeErr = file.Write(game.AppendPGN(nil, nil))
-		return writeErr
+	var summary match.Summary
+	if len(players) == 1 {
+		summary, err = match.Selfplay(cmd.Context(), players[0], o)
+	} else {
+		summary, err = match.Run(cmd.Context(), players[0], players[1], o)
 	}
-	m.options.Warn, m.options.Progress = func(message string) { a.warnf("%s", message) }, a.progress.report
-	summary, runErr := run(m.options)
-	if summary.Games == 0 || writeErr != nil {
-		return runErr
-	}
-	if err := file.Commit(); err != nil {
+	if summary.Games == 0 {
 		return err
 	}
-	return errors.Join(show(summary, m.out), runErr)
+	return errors.Join(show(summary, m.out), err)
 }

@@ -12,11 +12,13 @@ import (
 	"github.com/chessmill/chessmill/internal/engine/match"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
 )
 
 // setOpenings returns a function that closes the book.
-func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (done func(), err error) {
+func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command, players int) (done func(), err error) {
 	const mostRandomPlies = 100
 	v := &m.variety
 	if v.RandomPlies < 0 || v.RandomPlies > mostRandomPlies {
@@ -26,8 +28,7 @@ func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (done func(), err e
 		v.RandomPlies = 8
 	}
 	if m.openings != "" {
-		v.List, err = a.readOpenings(cmd.Context(), m.openings, v.BookPlies)
-		if err != nil {
+		if err := a.listOpenings(cmd.Context(), m.openings, v, m.options.Games/players); err != nil {
 			return nil, err
 		}
 	}
@@ -48,24 +49,41 @@ func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (done func(), err e
 			return nil, fmt.Errorf("%s has no move for the start position: choose another book, or lead into it with --openings", m.book)
 		}
 	}
-	m.options.Openings = v.Openings()
+	m.options.Openings, m.options.OpeningsID = v.Openings(), [2]uint64{v.Hash(), stage.Digest(m.book)}
 	return done, nil
 }
 
-// readOpenings returns the positions of a list, or the first half-moves of each game.
-func (a *app) readOpenings(ctx context.Context, path string, plies int) ([]match.Opening, error) {
+// listOpenings gives v the n openings that it needs of a file.
+func (a *app) listOpenings(ctx context.Context, path string, v *match.Variety, n int) error {
 	sources, err := a.listInputs([]string{path})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var openings []match.Opening
+	fault := a.faultWarner()
+	each := func(visit func(match.Opening)) error {
+		defer func() { fault = nil }() // one reading reports them all
+		return readOpenings(ctx, sources, v.BookPlies, fault, visit)
+	}
+	if isPipe := input.TotalSize(sources) == 0; isPipe {
+		err = each(func(o match.Opening) { v.List = append(v.List, o) })
+	} else {
+		err = v.Draw(n, each)
+	}
+	if err == nil && len(v.List) == 0 {
+		err = fmt.Errorf("%s has no position to play from: give EPD, FEN or PGN", path)
+	}
+	return err
+}
+
+// readOpenings visits the positions of a list, or the first half-moves of each game.
+func readOpenings(ctx context.Context, sources []input.Source, plies int, fault func(*pgn.Fault) error, visit func(match.Opening)) error {
 	add := func(o match.Opening) error {
 		if p := o.Position(); p.Outcome() == board.NoResult {
-			openings = append(openings, o)
+			visit(o)
 		}
 		return nil
 	}
-	_, err = feed.Run(ctx, feed.Whole(sources), feed.Options{Threads: 1, Fault: a.faultWarner()}, func() feed.Worker {
+	_, err := feed.Run(ctx, feed.Whole(sources), feed.Options{Threads: 1, Fault: fault}, func() feed.Worker {
 		return feed.Worker{
 			Record: func(_ int, r *formats.Record) error { return add(match.Opening{Start: r.Position}) },
 			Game: func(_ int, g *pgn.Game) error {
@@ -73,8 +91,5 @@ func (a *app) readOpenings(ctx context.Context, path string, plies int) ([]match
 			},
 		}
 	})
-	if err == nil && len(openings) == 0 {
-		err = fmt.Errorf("%s has no position to play from: give EPD, FEN or PGN", path)
-	}
-	return openings, err
+	return err
 }

@@ -20,7 +20,8 @@ func newSelfplayCommand(a *app) *cobra.Command {
 		Short: "Have an engine play itself, and write scored games to train on",
 		Long: `Have an engine play itself, and write the games with a %eval after each move.
 
-With --nodes or --depth, a seed gives the same file for any number of workers.`,
+With --nodes or --depth, a seed gives the same file for any number of workers.
+An interrupted run goes on when the same command is typed again.`,
 		Example: `  chessmill selfplay --model runs/001/best.safetensors --games 10000 --nodes 5000
   chessmill build-dataset --flip selfplay.pgn`,
 		Args: cobra.NoArgs,
@@ -32,9 +33,7 @@ With --nodes or --depth, a seed gives the same file for any number of workers.`,
 			if err != nil {
 				return err
 			}
-			return flags.play(a, cmd, func(o match.Options) (match.Summary, error) {
-				return match.Selfplay(cmd.Context(), player, o)
-			}, a.printSelfplay)
+			return flags.play(a, cmd, []match.Player{player}, a.printSelfplay)
 		},
 	}
 	cmd.Flags().StringVar(&model, "model", "", "checkpoint `file` of the network that plays")

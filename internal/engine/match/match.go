@@ -9,17 +9,35 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os/exec"
+	"regexp"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/sys/ordered"
-	"github.com/chessmill/chessmill/pgn"
+	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
 // A Player is an engine and what to call it.
 type Player struct {
 	Name   string // if empty, the engine's own
 	Engine searcher.Config
+	// Network is the checkpoint that the built-in engine plays with, if any.
+	Network string
+}
+
+var networkOption = regexp.MustCompile(`(?i)evalfile|weights`)
+
+// Files returns the player's program and networks. Some may be empty.
+func (p *Player) Files() []string {
+	program, _ := exec.LookPath(p.Engine.Program)
+	files := []string{program, p.Network}
+	for _, option := range p.Engine.Options {
+		if networkOption.MatchString(option.Name) {
+			files = append(files, option.Value)
+		}
+	}
+	return files
 }
 
 // Options say which games to play. If the limits are only Nodes and Depth and
@@ -28,40 +46,52 @@ type Options struct {
 	Games    int
 	Workers  int               // games played at once; 0: one
 	Openings iter.Seq[Opening] // should they run out, fewer games are played
-	Limits   Limits
+	// OpeningsID is a value for JSON that tells these openings from others.
+	OpeningsID any
+	Limits     Limits
 	// Adjudicate ends a game once both sides have agreed for three moves that one
 	// leads by ten pawns or, from move 40, for eight moves that it is level.
 	Adjudicate bool
 
+	// Out gets the games as PGN. Until all are played they are also kept in a
+	// folder beside it, from which a call with the same options goes on.
+	Out output.Target
+
 	// Each of these may be nil. They are called by one goroutine, in the games' order.
-	Record   func(*pgn.Game) error
+	Note     func(text string)    // on resuming, and on where the games are kept
 	Warn     func(message string) // on an engine's fault or loss on time
 	Progress func(stage string, done, total int64)
 }
 
 // Run plays each opening twice, with first as White and then as Black. With an
-// error it returns the summary of the games that were recorded before it.
+// error it returns the summary of the games that are in Out all the same.
 func Run(ctx context.Context, first, second Player, options Options) (Summary, error) {
-	return run(ctx, "chessmill match", []Player{first, second}, &options)
+	return run(ctx, "match", []Player{first, second}, &options)
 }
 
 // Selfplay is Run with one engine for both sides and each opening played once.
 // The summary's wins are White's.
 func Selfplay(ctx context.Context, player Player, options Options) (Summary, error) {
-	return run(ctx, "chessmill selfplay", []Player{player}, &options)
+	return run(ctx, "selfplay", []Player{player}, &options)
 }
 
 // An event is a series of games under way.
 type event struct {
 	*Options
-	name    string
+	kind    string
 	players []Player
-	summary Summary
+	pools   []searcher.Pool // for each player, an engine for each worker
 }
 
-func run(ctx context.Context, name string, players []Player, o *Options) (Summary, error) {
+func run(ctx context.Context, kind string, players []Player, o *Options) (Summary, error) {
 	if o.Openings == nil || o.Limits.Nodes <= 0 && o.Limits.Depth <= 0 && o.Limits.MoveTime <= 0 && o.Limits.Clock <= 0 {
 		return Summary{}, errors.New("games need openings, and a limit of nodes, depth or time")
+	}
+	// Whether a file may be replaced is known only once the job is.
+	anyFile := o.Out
+	anyFile.Force = true
+	if err := anyFile.Check(); err != nil {
+		return Summary{}, err
 	}
 	workers := max(min(o.Workers, o.Games), 1)
 	var pools []searcher.Pool
@@ -76,12 +106,20 @@ func run(ctx context.Context, name string, players []Player, o *Options) (Summar
 	if len(players) == 2 && players[0].Name == players[1].Name {
 		players[0].Name, players[1].Name = players[0].Name+" (1)", players[1].Name+" (2)"
 	}
-	e := &event{Options: o, name: name, players: players, summary: newSummary(players[0].Name, players[len(players)-1].Name)}
+	e := &event{Options: o, kind: kind, players: players, pools: pools}
+	return e.playIntoFile(ctx)
+}
 
+// playFrom plays all games but the first so many, and hands them to keep in order.
+func (e *event) playFrom(ctx context.Context, played int, keep func(*game) error) error {
 	nextGame, stop := iter.Pull(e.schedule)
 	defer stop()
-	err := ordered.Pool[*game]{
-		Workers: workers,
+	// An opening depends on those before it, so the played ones are drawn again.
+	for i := 0; i < played && ctx.Err() == nil; i++ {
+		nextGame()
+	}
+	return ordered.Pool[*game]{
+		Workers: len(e.pools[0]),
 		Ahead:   16, // room for the games that end during a long one
 		Next: func() (*game, error) {
 			if g, ok := nextGame(); ok {
@@ -90,11 +128,13 @@ func run(ctx context.Context, name string, players []Player, o *Options) (Summar
 			return nil, io.EOF
 		},
 		Work: func(ctx context.Context, worker int, g *game) error {
-			return e.play(ctx, g, pools[0][worker], pools[len(pools)-1][worker])
+			return e.playGame(ctx, g, e.pools[0][worker], e.pools[len(e.pools)-1][worker])
 		},
-		Emit: e.record,
+		Emit: func(g *game) error {
+			e.warnOf(g)
+			return keep(g)
+		},
 	}.Run(ctx)
-	return e.summary, err
 }
 
 // schedule yields the games to play: each opening once for each player.
@@ -113,7 +153,7 @@ func (e *event) schedule(yield func(*game) bool) {
 // firstsColor returns the side that the first player has in a game.
 func (e *event) firstsColor(g *game) board.Color { return board.Color(g.number % len(e.players)) }
 
-func (e *event) play(ctx context.Context, g *game, first, second searcher.Searcher) error {
+func (e *event) playGame(ctx context.Context, g *game, first, second searcher.Searcher) error {
 	var engines [2]searcher.Searcher
 	side := e.firstsColor(g)
 	engines[side], engines[side.Other()] = first, second
@@ -124,13 +164,23 @@ func (e *event) play(ctx context.Context, g *game, first, second searcher.Search
 	return nil
 }
 
-func (e *event) record(g *game) error {
-	if e.Record != nil {
-		if err := e.Record(g.record(e.name, e.Limits)); err != nil {
-			return err
-		}
+func (e *event) newSummary() Summary {
+	return newSummary(e.players[0].Name, e.players[len(e.players)-1].Name)
+}
+
+func (e *event) outcomeOf(g *game) outcome { return g.outcome(e.firstsColor(g)) }
+
+func (e *event) pgnOf(g *game) []byte {
+	return g.record("chessmill "+e.kind, e.Limits).AppendPGN(nil, nil)
+}
+
+func (e *event) notef(format string, args ...any) {
+	if e.Note != nil {
+		e.Note(fmt.Sprintf(format, args...))
 	}
-	e.summary.add(g, e.firstsColor(g))
+}
+
+func (e *event) warnOf(g *game) {
 	switch {
 	case e.Warn == nil:
 	case g.ending == Fault:
@@ -138,8 +188,4 @@ func (e *event) record(g *game) error {
 	case g.ending == TimeForfeit:
 		e.Warn(fmt.Sprintf("game %d: %s ran out of time", g.number+1, g.names[g.position.Turn()]))
 	}
-	if e.Progress != nil {
-		e.Progress("playing (games)", int64(g.number+1), int64(e.Games))
-	}
-	return nil
 }

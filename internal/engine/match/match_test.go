@@ -3,9 +3,11 @@ package match
 import (
 	"context"
 	"errors"
-	"io"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,10 +16,14 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
 	"github.com/chessmill/chessmill/internal/engine/ending"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/engine/server"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/sys/output"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -51,21 +57,33 @@ func opening(t *testing.T, fen string, moves ...string) Opening {
 	return o
 }
 
-// recorded returns options for quick games from random openings, which are added to games.
-func recorded(n, workers int, games *[]*pgn.Game) Options {
+// quick returns options for quick games from random openings.
+func quick(t *testing.T, n, workers int) Options {
 	return Options{
 		Games: n, Workers: workers, Limits: Limits{Nodes: 300}, Openings: Variety{RandomPlies: 4, Seed: 7}.Openings(),
-		Record: func(g *pgn.Game) error { *games = append(*games, g); return nil },
+		Out: output.Target{Path: filepath.Join(t.TempDir(), "games.pgn"), Format: ".pgn", Force: true},
 	}
 }
 
+func saved(t *testing.T, o Options) (games []*pgn.Game) {
+	t.Helper()
+	sources, err := feed.List([]string{o.Out.Path}, nil, nil)
+	fixture.Check(t, err)
+	_, err = feed.Games(t.Context(), feed.Whole(sources), feed.Options{Strict: true}, func(_ int, g *pgn.Game) error {
+		games = append(games, g)
+		return nil
+	})
+	fixture.Check(t, err)
+	return games
+}
+
 func TestMatchSwapsColoursAndIsRepeatable(t *testing.T) {
-	var games, again []*pgn.Game
-	s, err := Run(t.Context(), builtin("A", search.PieceSquare), builtin("B", search.Material), recorded(12, 1, &games))
+	o, again := quick(t, 12, 1), quick(t, 12, 5)
+	s, err := Run(t.Context(), builtin("A", search.PieceSquare), builtin("B", search.Material), o)
 	if err != nil || s.Games != 12 || s.Openings != 6 || s.Wins <= s.Losses {
 		t.Fatalf("%+v, %v", s, err)
 	}
-	wins := 0
+	games, wins := saved(t, o), 0
 	for i, g := range games {
 		if g.Tag("White") != "AB"[i%2:][:1] || !slices.Equal(g.Moves[:4], games[i^1].Moves[:4]) {
 			t.Errorf("game %d is not the twin of its neighbour:\n%s", i+1, g)
@@ -77,24 +95,23 @@ func TestMatchSwapsColoursAndIsRepeatable(t *testing.T) {
 	if wins != s.Wins {
 		t.Errorf("the games hold %d wins, the summary %d", wins, s.Wins)
 	}
-	if _, err := Run(t.Context(), builtin("A", search.PieceSquare), builtin("B", search.Material), recorded(12, 5, &again)); err != nil {
+	if _, err := Run(t.Context(), builtin("A", search.PieceSquare), builtin("B", search.Material), again); err != nil {
 		t.Fatal(err)
 	}
-	if !slices.EqualFunc(games, again, func(a, b *pgn.Game) bool { return a.String() == b.String() }) {
+	if stage.Digest(o.Out.Path) != stage.Digest(again.Out.Path) {
 		t.Error("five workers played other games than one")
 	}
 }
 
 func TestEvalsBelongToThePositionAfterTheMove(t *testing.T) {
-	var games []*pgn.Game
-	o := recorded(1, 1, &games)
+	o := quick(t, 1, 1)
 	o.Limits = Limits{Depth: 6}
 	o.Openings = slices.Values([]Opening{opening(t, "r2Bk2r/ppp2ppp/3p4/2bNp3/2Pnn1b1/3P4/PP2NPPP/R2QKB1R w KQkq - 0 1", "h2h3")})
 	if _, err := Selfplay(t.Context(), builtin("A", nil), o); err != nil {
 		t.Fatal(err)
 	}
-	if want := "1. h3 {[%eval #-2]} 1... Nf3+ {[%eval #-1]} 2. gxf3 {[%eval #-1]} 2... Bxf2# 0-1"; !strings.Contains(strings.ReplaceAll(games[0].String(), "\n", " "), want) {
-		t.Errorf("want %s in:\n%s", want, games[0])
+	if want := "1. h3 {[%eval #-2]} 1... Nf3+ {[%eval #-1]} 2. gxf3 {[%eval #-1]} 2... Bxf2# 0-1"; !strings.Contains(strings.ReplaceAll(saved(t, o)[0].String(), "\n", " "), want) {
+		t.Errorf("want %s in:\n%s", want, saved(t, o)[0])
 	}
 }
 
@@ -139,20 +156,18 @@ func TestAdjudication(t *testing.T) {
 
 func TestAFaultLosesTheGame(t *testing.T) {
 	for _, script := range []string{"on go\n!exit", "on go\nbestmove a1a1"} {
-		var games []*pgn.Game
 		var warnings []string
-		o := recorded(4, 1, &games)
+		o := quick(t, 4, 1)
 		o.Warn = func(message string) { warnings = append(warnings, message) }
 		s, err := Run(t.Context(), builtin("A", nil), Player{Engine: searcher.Config{Config: uci.Config{Program: ucitest.Program(t, script)}}}, o)
-		if err != nil || s.Wins != 4 || s.Faults != [2]int{0, 4} || len(warnings) != 4 || games[0].Tag("Termination") != "rules infraction" {
+		if err != nil || s.Wins != 4 || s.Faults != [2]int{0, 4} || len(warnings) != 4 || saved(t, o)[0].Tag("Termination") != "rules infraction" {
 			t.Errorf("%q: %+v, %v, %q", script, s, err, warnings)
 		}
 	}
 }
 
 func TestClocks(t *testing.T) {
-	var games []*pgn.Game
-	o := recorded(2, 1, &games)
+	o := quick(t, 2, 1)
 	o.Limits = Limits{Clock: time.Nanosecond, Increment: time.Hour}
 	o.Openings = slices.Values([]Opening{opening(t, "7k/8/8/8/8/8/8/KR6 w")})
 	s, err := Run(t.Context(), builtin("A", nil), builtin("A", nil), o)
@@ -161,7 +176,7 @@ func TestClocks(t *testing.T) {
 	}
 	o.Openings = slices.Values([]Opening{opening(t, "7k/8/8/8/8/8/8/KR6 b")})
 	s, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o)
-	if err != nil || s.Pairs[2] != 1 || games[2].Result != board.WhiteWins {
+	if err != nil || s.Pairs[2] != 1 || saved(t, o)[0].Result != board.WhiteWins {
 		t.Errorf("out of time against a rook: %+v, %v", s, err)
 	}
 	o.Limits = Limits{Clock: time.Hour, Increment: time.Hour, Depth: 1}
@@ -169,27 +184,111 @@ func TestClocks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if left := games[4].Clocks[2]; left <= 2.9*3600 || left > 3*3600 {
+	if left := saved(t, o)[0].Clocks[2]; left <= 2.9*3600 || left > 3*3600 {
 		t.Errorf("%v seconds left after two moves, want nearly three hours", left)
 	}
 }
 
-func TestAnErrorEndsTheMatch(t *testing.T) {
-	var games []*pgn.Game
-	o := recorded(1000, 3, &games)
-	o.Record = func(g *pgn.Game) error {
-		if g.Tag("Round") == "3" {
-			return io.ErrShortWrite
+func TestAMatchResumes(t *testing.T) {
+	a, b := builtin("A\xe9", search.PieceSquare), builtin("B", search.Material)
+	for _, name := range []string{"games.pgn", "games.pgn.zst", "games.pgn.gz"} {
+		whole, cut := quick(t, 6, 2), quick(t, 6, 1)
+		whole.Out.Path, cut.Out.Path, cut.Out.Force = filepath.Join(t.TempDir(), name), filepath.Join(t.TempDir(), name), false
+		want, err := Run(t.Context(), a, b, whole)
+		fixture.Check(t, err)
+
+		var got Summary
+		for _, stop := range []int64{1, 3, -1} { // in the middle of a pair
+			ctx, cancel := context.WithCancel(t.Context())
+			before, began := got.Games, int64(-1)
+			cut.Progress = func(_ string, done, _ int64) {
+				if began < 0 {
+					began = done
+				}
+				if stop > 0 && done >= stop {
+					cancel()
+				}
+			}
+			got, err = Run(ctx, a, b, cut)
+			cancel()
+			if began != int64(before) || got.Games != len(saved(t, cut)) || err != nil && !errors.Is(err, context.Canceled) {
+				t.Fatalf("%s: began at game %d after %d, and saved %d: %v", name, began, before, got.Games, err)
+			}
 		}
-		return nil
+		if !reflect.DeepEqual(got, want) || stage.Digest(cut.Out.Path) != stage.Digest(whole.Out.Path) {
+			t.Errorf("%s: other games than without a break: %+v, want %+v", name, got, want)
+		}
+		if left, _ := os.ReadDir(filepath.Dir(cut.Out.Path)); len(left) != 1 {
+			t.Errorf("%s: left %v", name, left)
+		}
 	}
-	if s, err := Selfplay(t.Context(), builtin("A", nil), o); !errors.Is(err, io.ErrShortWrite) || s.Games != 2 {
-		t.Errorf("%+v, %v", s, err)
-	}
+}
+
+func TestResumingReplacesOnlyItsOwnGames(t *testing.T) {
+	o := quick(t, 1000, 1)
 	ctx, cancel := context.WithCancel(t.Context())
-	o.Record = func(*pgn.Game) error { cancel(); return nil }
-	if _, err := Selfplay(ctx, builtin("A", nil), o); !errors.Is(err, context.Canceled) {
-		t.Errorf("cancelled: %v", err)
+	defer cancel()
+	o.Out.Force, o.Progress = false, func(_ string, done, _ int64) {
+		if done > 0 {
+			cancel()
+		}
+	}
+	_, _ = Selfplay(ctx, builtin("A", nil), o)
+	games, err := os.ReadFile(o.Out.Path)
+	fixture.Check(t, err)
+	fixture.Check(t, os.WriteFile(o.Out.Path, append(games, "1. e4 *\n"...), 0o666))
+	if _, err := Selfplay(t.Context(), builtin("A", nil), o); err == nil || !strings.Contains(err.Error(), "exists") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTwoAtOnceLoseNoGames(t *testing.T) {
+	first := quick(t, 2, 1)
+	first.Out.Force = false
+	second := first
+	second.Games, second.Limits.Nodes = 1, 100
+	first.Progress = func(_ string, done, _ int64) {
+		if done == 1 {
+			if _, err := Selfplay(t.Context(), builtin("A", nil), second); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+	_, err := Selfplay(t.Context(), builtin("A", nil), first)
+	first.Out.Path = strings.TrimSuffix(first.Out.Path, ".pgn") + "-2.pgn"
+	if err == nil || !strings.Contains(err.Error(), first.Out.Path) || len(saved(t, first)) != 2 || len(saved(t, second)) != 1 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDrawChoosesAsTheWholeListDoes(t *testing.T) {
+	var list []Opening
+	start := board.Start()
+	for _, m := range start.LegalMoves(nil) {
+		list = append(list, Opening{Start: start, Moves: []board.Move{m}})
+	}
+	first := func(v Variety, n int) (openings []Opening) {
+		for o := range v.Openings() {
+			if len(openings) == n {
+				break
+			}
+			openings = append(openings, o)
+		}
+		return openings
+	}
+	for _, n := range []int{1, 7, len(list), 30} {
+		drawn := Variety{RandomPlies: 1, Seed: uint64(n)}
+		whole := drawn
+		whole.List = list
+		fixture.Check(t, drawn.Draw(n, func(visit func(Opening)) error {
+			for _, o := range list {
+				visit(o)
+			}
+			return nil
+		}))
+		if len(drawn.List) != min(n, len(list)) || !reflect.DeepEqual(first(drawn, n), first(whole, n)) {
+			t.Errorf("the first %d differ, or %d are held", n, len(drawn.List))
+		}
 	}
 }
 
@@ -225,7 +324,7 @@ func simulate(random *rand.Rand, pairs int, win, draw float64) Summary {
 		} else if x < win+draw {
 			g.result = board.Draw
 		}
-		s.add(&g, board.White)
+		s.add(g.outcome(board.White))
 	}
 	return s
 }

@@ -2,9 +2,14 @@ package match
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/search"
@@ -33,19 +38,73 @@ type Variety struct {
 	BookPlies   int
 	RandomPlies int
 	Seed        uint64
+
+	// drawnFrom is the length of the list that Draw took List from, shuffled already.
+	drawnFrom int
+}
+
+// Draw sets List to the first n openings of a long list's shuffled order, so the
+// first n of the series are those that the whole list would give. It calls each
+// twice, and holds four bytes for an opening that it leaves.
+func (v *Variety) Draw(n int, each func(visit func(Opening)) error) error {
+	total := 0
+	if err := each(func(Opening) { total++ }); err != nil {
+		return err
+	}
+	if total > math.MaxInt32 {
+		return fmt.Errorf("there are %d openings; give at most %d", total, math.MaxInt32)
+	}
+	order := make([]int32, total)
+	for i := range order {
+		order[i] = int32(i)
+	}
+	v.newRandom().Shuffle(total, func(i, j int) { order[i], order[j] = order[j], order[i] })
+	places := map[int]int{}
+	for place, index := range order[:min(n, total)] {
+		places[int(index)] = place
+	}
+
+	v.List, v.drawnFrom = make([]Opening, len(places)), total
+	index := 0
+	err := each(func(o Opening) {
+		if place, chosen := places[index]; chosen {
+			v.List[place] = o
+		}
+		index++
+	})
+	if err == nil && index != total {
+		err = errors.New("the openings changed while they were read; try again")
+	}
+	return err
+}
+
+func (v Variety) newRandom() *rand.Rand { return rand.New(rand.NewPCG(v.Seed, 0)) }
+
+// Hash covers all that decides the openings, but for Book.
+func (v Variety) Hash() uint64 {
+	hash := xxh3.New()
+	fmt.Fprintln(hash, v.BookPlies, v.RandomPlies, v.Seed, v.drawnFrom)
+	for _, o := range v.List {
+		fmt.Fprintln(hash, o.Start.FEN(), o.Moves)
+	}
+	return hash.Sum64()
 }
 
 // Openings returns an endless series, the same for the same Variety. It avoids
 // positions that it has given before, and random moves that spoil the balance.
 func (v Variety) Openings() iter.Seq[Opening] {
 	return func(yield func(Opening) bool) {
-		d := openingMaker{Variety: v, random: rand.New(rand.NewPCG(v.Seed, 0)), seen: map[uint64]bool{}}
+		d := openingMaker{Variety: v, random: v.newRandom(), seen: map[uint64]bool{}}
 		d.engine = search.New(search.Options{HashMB: 1})
 		list := slices.Clone(v.List)
 		if len(list) == 0 {
 			list = []Opening{{Start: board.Start()}}
 		}
-		d.random.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
+		if v.drawnFrom > 0 {
+			d.random.Shuffle(v.drawnFrom, func(int, int) {}) // uses up the same random numbers
+		} else {
+			d.random.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
+		}
 		for i := 0; yield(d.vary(list[i])); i = (i + 1) % len(list) {
 		}
 	}

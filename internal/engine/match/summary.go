@@ -33,30 +33,50 @@ func newSummary(first, second string) Summary {
 	return Summary{Players: [2]string{first, second}, Endings: map[ending.Reason]int{}, seen: map[uint64]bool{}}
 }
 
-func (s *Summary) add(g *game, first board.Color) {
-	halfPoints := 0
+// An outcome is what a summary needs of a game.
+type outcome struct {
+	HalfPoints int // of the first player
+	Plies      int
+	Ending     ending.Reason
+	Opening    uint64 // the hash of the position that the engines took over
+	ToMove     int    // the player whose turn it was at the end
+}
+
+// outcome takes the side that the first player had.
+func (g *game) outcome(first board.Color) outcome {
+	o := outcome{Plies: len(g.moves), Ending: g.ending, Opening: g.openingHash, ToMove: int(g.position.Turn() ^ first)}
 	switch g.result {
 	case board.WinFor(first):
-		s.Wins, halfPoints = s.Wins+1, 2
+		o.HalfPoints = 2
 	case board.Draw:
-		s.Draws, halfPoints = s.Draws+1, 1
+		o.HalfPoints = 1
+	}
+	return o
+}
+
+func (s *Summary) add(o outcome) {
+	switch o.HalfPoints {
+	case 2:
+		s.Wins++
+	case 1:
+		s.Draws++
 	default:
 		s.Losses++
 	}
 	s.Games++
 	if s.Games%2 == 0 {
-		s.Pairs[s.lastHalfPoints+halfPoints]++
+		s.Pairs[s.lastHalfPoints+o.HalfPoints]++
 	}
-	s.lastHalfPoints = halfPoints
-	s.Plies += len(g.moves)
-	s.Endings[g.ending]++
-	s.seen[g.openingHash] = true
+	s.lastHalfPoints = o.HalfPoints
+	s.Plies += o.Plies
+	s.Endings[o.Ending]++
+	s.seen[o.Opening] = true
 	s.Openings = len(s.seen)
-	switch culprit := g.position.Turn() ^ first; g.ending {
+	switch o.Ending {
 	case Fault:
-		s.Faults[culprit]++
+		s.Faults[o.ToMove]++
 	case TimeForfeit:
-		s.TimeForfeits[culprit]++
+		s.TimeForfeits[o.ToMove]++
 	}
 }
 

@@ -30,13 +30,14 @@ func (f *File) Publish(replace bool) error {
 			return f.path, nil
 		}
 		if !replace && errors.Is(err, fs.ErrExist) {
-			err = errAppeared
+			err = ErrAppeared
 		}
 		return f.moveAside(), err
 	})
 }
 
-var errAppeared = errors.New("another file has taken that name meanwhile")
+// ErrAppeared is wrapped by the error of a Publish that found its name taken.
+var ErrAppeared = errors.New("another file has taken that name meanwhile")
 
 // finish syncs the file and calls move, which returns where the file is left.
 func (f *File) finish(move func() (string, error)) error {

@@ -27,6 +27,9 @@ type Target struct {
 	// Appended marks a file that the caller adds to in place, and only checks
 	// here. It may exist, and cannot be compressed.
 	Appended bool
+	// Checked says that Check passed when the work began. A file that has
+	// appeared since is then left to Commit, which keeps both.
+	Checked bool
 }
 
 // NameError is a name that no state of the disk would make right.
@@ -50,7 +53,7 @@ func (t Target) Check() error {
 	if err := t.checkName(); err != nil {
 		return err
 	}
-	if exists && !t.Force && !t.Appended {
+	if exists && !t.Force && !t.Appended && !t.Checked {
 		return fmt.Errorf("%s exists: choose another name, or replace it with --force", t.Path)
 	}
 	if _, err := os.Stat(filepath.Dir(t.Path)); err != nil && !t.Appended {
