@@ -16,6 +16,7 @@ import (
 
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/input"
@@ -146,7 +147,7 @@ func readWithCorentings(b *testing.B, text []byte) float64 {
 		}
 	}
 	seconds := time.Since(began).Seconds()
-	source, err := feed.NewFinder(nil, nil).FromReader("head", bytes.NewReader(text))
+	source, err := feed.NewFinder(formats.Options{}, nil, nil).FromReader("head", bytes.NewReader(text))
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -12,7 +12,8 @@ var ErrBadFEN = errors.New("bad FEN")
 
 // ParseFEN reads a position. The pieces and the side to move are needed; the
 // other fields default to "- - 0 1". File letters in the castling field make it
-// a Chess960 position. An error wraps ErrBadFEN or ErrImpossible.
+// a Chess960 position, and so do KQkq with full back ranks in which they can only
+// mean the outermost rooks. An error wraps ErrBadFEN or ErrImpossible.
 func ParseFEN(fen string) (Position, error) { return parseFEN(fen, false) }
 
 // ParseFEN960 reads a position known to be from Chess960, in which "K" and "Q"
@@ -117,7 +118,19 @@ func (s *Setup) readCastling(field string) bool {
 			return false
 		}
 	}
+	s.Chess960 = s.Chess960 || s.CastlingRooks.Count() == len(field) && s.isShuffledStart()
 	return true
+}
+
+// isShuffledStart reports whether all pieces are at home, in an order that would
+// cost a standard game some of its castling rights.
+func (s *Setup) isShuffledStart() bool {
+	var atHome Bitboard
+	for piece := range NoPiece {
+		atHome |= s.Pieces[piece] & homeRank(piece.Color())
+	}
+	kings := s.Pieces[PieceOf(White, King)] | s.Pieces[PieceOf(Black, King)]
+	return atHome == backRanks && (kings&^(fileA<<4) != 0 || s.CastlingRooks&^(fileA|fileH) != 0)
 }
 
 // FEN returns the position in Forsyth-Edwards Notation. The en passant square

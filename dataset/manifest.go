@@ -87,13 +87,17 @@ type Generation struct {
 	Rejoined int64 `json:"rejoined,omitempty"`
 }
 
-// Scores overrules the conventions of lists of positions. An empty field leaves
-// them alone.
+// Scores overrules what would be worked out from the inputs, as the flags of the
+// same names do. An empty field leaves that alone.
 type Scores struct {
 	ScoreView   string `json:"score_view,omitempty"`   // "white" or "mover"
-	ScoreUnit   string `json:"score_unit,omitempty"`   // "centipawns" or "pawns"
+	ScoreUnit   string `json:"score_unit,omitempty"`   // "centipawns", "pawns", or the units in a pawn
 	ResultView  string `json:"result_view,omitempty"`  // "white" or "mover"
-	ResultScale string `json:"result_scale,omitempty"` // "points" or "signed"
+	ResultScale string `json:"result_scale,omitempty"` // "points", "signed" or "012"
+
+	InputFormat string `json:"input_format,omitempty"` // such as "pgn", "list" or "json"
+	Columns     string `json:"columns,omitempty"`      // such as "eval=cp,result="
+	Encoding    string `json:"encoding,omitempty"`     // such as "windows-1251"
 }
 
 // Counts says what became of the games and position records that were read.

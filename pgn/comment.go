@@ -8,22 +8,38 @@ import (
 	"github.com/chessmill/chessmill/internal/formats/pgntext"
 )
 
-// readComments sets Evals and Clocks. For each move the first reading counts.
-func (g *Game) readComments(text []byte, comments []pgntext.Comment) {
+// readComments sets Evals and Clocks. For each move the first reading counts. It
+// reports whether engines' scores turned out to be White's.
+func (g *Game) readComments(text []byte, comments []pgntext.Comment) (forWhite bool) {
 	if len(comments) == 0 {
-		return
+		return false
 	}
 	r := commentReader{game: g}
 	r.readAll(text, comments)
-	if r.sawWholeWithDepth && !r.sawDecimals {
+	if 2*r.wholeScores > len(comments) && r.wholeScores > 1 {
+		// One comment such as 1/2 is prose, but most of a game's are not.
+		g.Evals, r.takeWhole = g.Evals[:0], true
+		r.readAll(text, comments)
+	}
+	switch {
+	case r.sawWholeWithDepth && !r.sawDecimals:
 		// ChessBase and ChessGUI write [%eval 31,14], in centipawns.
 		g.Evals, r.centipawns = g.Evals[:0], true
 		r.readAll(text, comments)
 		if g.scoresFavourTheMover() {
-			for i := range g.Evals {
-				g.Evals[i] = g.Evals[i].For(g.mover(i))
-			}
+			g.negateBlacksScores()
 		}
+	case r.sawEngine && !r.sawEval && clearlyDisagree(g.Evals):
+		g.negateBlacksScores()
+		forWhite = true
+	}
+	r.readProfile()
+	return forWhite
+}
+
+func (g *Game) negateBlacksScores() {
+	for i := range g.Evals {
+		g.Evals[i] = g.Evals[i].For(g.mover(i))
 	}
 }
 
@@ -51,7 +67,12 @@ type commentReader struct {
 	move       int  // that the comment follows
 	centipawns bool // the unit of %eval
 
+	takeWhole bool // engines' scores in centipawns count
+
 	sawDecimals, sawWholeWithDepth bool
+	sawEval, sawEngine             bool
+	wholeScores                    int
+	profile                        []byte // what follows %evp
 }
 
 func (r *commentReader) readAll(text []byte, comments []pgntext.Comment) {
@@ -59,7 +80,34 @@ func (r *commentReader) readAll(text []byte, comments []pgntext.Comment) {
 		r.move = int(c.Words) - 1
 		comment := text[c.Start:c.End]
 		if !r.readCommands(comment) {
-			r.setEval(engineScore(comment, r.game.mover(r.move)))
+			r.readEngineScore(comment)
+		}
+	}
+}
+
+func (r *commentReader) readEngineScore(comment []byte) {
+	n, form := cutEngineScore(comment)
+	if form == whole && !n.mate && !r.takeWhole {
+		r.wholeScores++
+	} else if form == forWhite {
+		r.setEval(n.fromEngine(form))
+	} else if form != noForm {
+		r.sawEngine = true
+		r.setEval(n.fromEngine(form).For(r.game.mover(r.move)))
+	}
+}
+
+// readProfile takes ChessBase's [%evp first,last,...]: centipawns for White after
+// each number of half-moves from first to last, with 32767 for none.
+func (r *commentReader) readProfile() {
+	const none = 32767
+	first, ok := cutNumber(trimLeft(r.profile))
+	for field, rest := 1, first.rest; ok && hasPrefix(trimLeft(rest), ","); field++ {
+		var n number
+		n, ok = cutScore(trimLeft(trimLeft(rest)[1:]))
+		rest, r.move = n.rest, first.whole+field-3
+		if ok && field > 1 && n.whole != none {
+			r.setEval(board.Centipawns(n.sign * n.whole))
 		}
 	}
 }
@@ -80,18 +128,21 @@ func (r *commentReader) readCommands(text []byte) (scored bool) {
 			score := r.parseEval(trimLeft(text[len("eval"):]))
 			r.setEval(score)
 			scored = scored || score != board.NoScore
+			r.sawEval = r.sawEval || scored
+		case hasPrefix(text, "evp"):
+			r.profile = text[len("evp"):]
 		}
 	}
 }
 
 func (r *commentReader) setEval(score board.Score) {
-	if g := r.game; score != board.NoScore {
+	if g := r.game; score != board.NoScore && r.move >= 0 && r.move < len(g.Moves) {
 		g.Evals = setFirst(g.Evals, len(g.Moves), r.move, score, board.NoScore)
 	}
 }
 
 func (r *commentReader) setClock(seconds float32) {
-	if g := r.game; seconds != NoClock {
+	if g := r.game; seconds != NoClock && r.move >= 0 {
 		g.Clocks = setFirst(g.Clocks, len(g.Moves), r.move, seconds, NoClock)
 	}
 }
@@ -125,31 +176,6 @@ func (r *commentReader) parseEval(text []byte) board.Score {
 		return board.Centipawns(n.sign * n.whole)
 	}
 	return n.pawns()
-}
-
-// engineScore returns the score for White in the comment of a program that runs
-// engine matches. There are three forms:
-//
-//	+0.31/14 0.5s          cutechess, fastchess: for the mover, mates in half-moves
-//	(Nf3 Nf6) +0.31/14 5   Arena: for the mover, mates in moves
-//	d=14, wv=0.31, ...     TCEC: for White, mates in half-moves
-func engineScore(text []byte, mover board.Color) board.Score {
-	text = trimLeft(text)
-	score, arena := text, hasPrefix(text, "(")
-	if arena {
-		score = trimLeft(text[bytes.IndexByte(text, ')')+1:])
-	}
-	n, ok := cutScore(score)
-	// Two decimals and a depth set a score apart from prose such as "1.5/2".
-	if ok && (n.mate || n.decimals >= 2) && len(n.rest) > 1 && n.rest[0] == '/' && n.rest[1]-'0' < 10 {
-		return n.fromEngine(!arena).For(mover)
-	}
-	if i := bytes.Index(text, []byte("wv=")); i == 0 || i > 0 && text[i-1] <= ',' {
-		if n, ok := cutScore(text[i+len("wv="):]); ok {
-			return n.fromEngine(true)
-		}
-	}
-	return board.NoScore
 }
 
 // parseClock reads "1:29:08", "0:02:59.9" or "2:59".

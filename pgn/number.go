@@ -59,15 +59,3 @@ func (n *number) pawns() board.Score {
 func (n *number) mateIn(moves int) board.Score {
 	return board.Score(-n.sign) * board.MateIn(-moves)
 }
-
-func (n *number) fromEngine(mateInHalfMoves bool) board.Score {
-	switch {
-	case !n.mate:
-		return n.pawns()
-	case mateInHalfMoves:
-		return n.mateIn((n.whole + 1) / 2)
-	case n.sign < 0:
-		return n.mateIn(max(n.whole, 1)) // Arena's -M0 stands a move before the mate, its +M0 on it
-	}
-	return n.mateIn(n.whole)
-}

@@ -19,6 +19,8 @@ type Parser struct {
 	// known, with its main line as it is written. A game that it turns down is
 	// neither played nor yielded.
 	Keep func(g *Game, moves [][]byte) bool
+	// Warn, if set, is told of each game that may be misread. Its texts are few and fixed.
+	Warn func(text string)
 
 	scanner  pgntext.Scanner
 	game     Game
@@ -89,7 +91,9 @@ func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Faul
 		fault.Line = line
 		return yield(nil, fault)
 	}
-	g.readComments(text, p.scanner.Comments)
+	if g.readComments(text, p.scanner.Comments) && p.Warn != nil {
+		p.Warn("some games show that their engines' scores are White's, and are read so; a game that never leans clearly is read as the mover's")
+	}
 	return yield(g, nil)
 }
 
@@ -103,6 +107,9 @@ func (p *Parser) takeTags() {
 		return
 	}
 	for _, t := range p.scanner.Tags {
+		if p.Warn != nil && !text.SeemsWestern(t.Value) {
+			p.Warn(text.EncodingAdvice)
+		}
 		g.Tags = append(g.Tags, Tag{p.decode(t.Name), p.decode(t.Value)})
 	}
 }

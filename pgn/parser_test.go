@@ -102,10 +102,10 @@ func TestTags(t *testing.T) {
 
 func TestScoresInComments(t *testing.T) {
 	for _, c := range []struct{ white, black, want string }{
-		{"+M5/9 1s", "-M4/9 1s", "#3 #2"},
+		{"+M5/9 1s", "-M4/9 1s", "#2 #2"},
 		{"(e2-e4 e7-e5) +0.44/10\n5", "(e7e5)\n-M2/9 3", "0.44 #2"},
 		{"(f8b8) +M0/28 0", "(a8a7) -M0/28 0", "#0 #1"},
-		{"d=35, pv=e4 e5, wv=0.47, R50=50", " d=3, wv=-M9, ", "0.47 #-5"},
+		{"d=35, pv=e4 e5, wv=0.47, R50=50", " d=3, wv=-M9, ", "0.47 #-4"},
 		{"(e5) [%eval 12,19] [%emt 00:00:51]", "[%eval -#8,13]", "0.12 #8"},
 		{"[%eval 120,19]", "[%eval 110,20]", "1.20 1.10"},
 		{"[%eval 2,19]", "[%eval 1.5,20]", "2.00 1.50"},

@@ -47,7 +47,10 @@ func Games(r io.Reader) iter.Seq2[*Game, error] {
 func finder() input.Finder {
 	return input.Finder{
 		Stdin: os.Stdin, Wanted: wanted,
-		File: func(head input.Head) input.Kind { return input.Kind{Format: pgntext.Recognise(head.Text)} },
+		File: func(head input.Head) input.Kind {
+			format := pgntext.Recognise(head.Text)
+			return input.Kind{Format: format, Holds: input.Content(format)}
+		},
 	}
 }
 

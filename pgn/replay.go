@@ -45,7 +45,14 @@ func (g *Game) replay(s *pgntext.Scanner, conflict *Fault) *Fault {
 		moves = append(moves, m)
 	}
 	g.Moves = moves
-	return conflict
+	if conflict != nil || g.Result == board.NoResult || position.HasLegalMove() {
+		return conflict
+	}
+	if position.Outcome() != g.Result {
+		ending := map[bool]string{true: "checkmate", false: "stalemate"}[position.InCheck()]
+		return faultf(ResultConflict, "the game ends in %s, but its result is %s", ending, g.Result)
+	}
+	return nil
 }
 
 var flaws = map[pgntext.Flaw]Fault{

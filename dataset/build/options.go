@@ -10,6 +10,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/limit"
@@ -66,7 +67,7 @@ func (o *Options) Validate() error {
 		return fmt.Errorf("--buckets must be from 1 to %d", maxShards)
 	}
 	_, err := filter.New(o.Filters, o.Seed)
-	return cmp.Or(o.form().Validate(), limit.CheckThreads("threads", o.Threads), err)
+	return cmp.Or(o.form().Validate(), feed.Validate(formats.Options(o.Scores)), limit.CheckThreads("threads", o.Threads), err)
 }
 
 func (o *Options) form() dataset.Form {
@@ -88,13 +89,17 @@ func (o *Options) list(inputs []string) ([]input.Source, error) {
 	if len(inputs) == 0 {
 		return nil, errors.New("no input is named")
 	}
-	if o.StdinName != "" && len(inputs) == 1 && inputs[0] == input.Stdin {
-		source, err := feed.NewFinder(nil, nil).FromReader(o.StdinName, o.Stdin)
-		return []input.Source{source}, err
+	if err := o.Validate(); err != nil {
+		return nil, err
 	}
-	return feed.List(inputs, o.Stdin, func(name string) {
+	finder := feed.NewFinder(formats.Options(o.Scores), o.Stdin, func(name string) {
 		(&hooks{opts: o}).note("passing over " + name + ": not a file of games or positions that chessmill can read")
 	})
+	if o.StdinName != "" && len(inputs) == 1 && inputs[0] == input.Stdin {
+		source, err := finder.FromReader(o.StdinName, o.Stdin)
+		return []input.Source{source}, err
+	}
+	return finder.List(inputs)
 }
 
 // hooks calls the functions in Options, if there are any, one at a time.

@@ -123,10 +123,10 @@ func (p *plan) addShard(in int, d *dataset.Dataset, shard int) {
 }
 
 // addPart adds a part to the last task if that is small, or if the input must
-// be counted in order for --max-games.
+// be read in order, for --max-games or for records that go on in the next file.
 func (p *plan) addPart(next part) {
 	last := len(p.Reads) - 1
-	if last < 0 || p.Filters.MaxGames == 0 && (next.Piece.End > 0 || sizeOf(p.Reads[last]) >= minReadTask) {
+	if last < 0 || p.Filters.MaxGames == 0 && !next.Piece.Continues && (next.Piece.End > 0 || sizeOf(p.Reads[last]) >= minReadTask) {
 		p.Reads, last = append(p.Reads, nil), last+1
 	}
 	p.Reads[last] = append(p.Reads[last], next)
@@ -184,7 +184,7 @@ func (p *plan) cut(ctx context.Context, sources []input.Source, opts *Options, s
 	var done atomic.Int64
 	for i, source := range sources {
 		pieces[i] = feed.Whole(sources[i : i+1])
-		if size == 0 || source.Size <= size || !feed.CanSplit(source) || p.Filters.MaxGames > 0 {
+		if size == 0 || source.Size <= size || !feed.CanSplit(source, formats.Options(p.Scores)) || p.Filters.MaxGames > 0 {
 			continue
 		}
 		group.Go(func() (err error) {

@@ -154,7 +154,7 @@ func (w *Writer) AddPosition(p *board.Position, eval board.Score, result board.R
 	if !w.passes(w.filter.Sample(p.Hash()), "", result) {
 		return nil
 	}
-	record := formats.Record{Position: *p, Eval: eval, Result: result, Value: spill.ValueOf(result), Offset: w.added}
+	record := formats.Record{Position: *p, Eval: eval, Result: result, Value: formats.ValueOf(result), Offset: w.added}
 	w.reader.entry = spill.AppendRecord(w.reader.entry[:0], 1, "", &record)
 	return w.reader.add(1)
 }

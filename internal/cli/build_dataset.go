@@ -80,7 +80,7 @@ func (c *buildCommand) addFlags() {
 	threadsFlag(cmd, &o.Threads)
 	memoryFlag(cmd, &o.Memory)
 	addFilterFlags(cmd, &o.Filters)
-	addScoreFlags(cmd, (*formats.Options)(&o.Scores))
+	addReadingFlags(cmd, (*formats.Options)(&o.Scores))
 }
 
 type specValue encode.Spec

@@ -26,7 +26,7 @@ func newGamesCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "games INPUT...",
 		Short: "Count, filter and convert games",
-		Long: `Reads PGN or .lpgn from files, folders or "-", compressed or not, and plays every
+		Long: `Reads games in any format from files, folders or "-", compressed or not, and plays every
 move. Faulty and filtered games are skipped; duplicates and games without moves
 or result stay. With position filters, a game stays if any position passes.`,
 		Example: `  chessmill games lichess.pgn.zst
@@ -39,6 +39,7 @@ or result stay. With position filters, a game stays if any position passes.`,
 	cmd.Flags().BoolVar(&c.reading.Strict, "strict", false, "fail at the first faulty game")
 	threadsFlag(cmd, &c.reading.Threads)
 	addFilterFlags(cmd, &c.filters)
+	addReadingFlags(cmd, &c.reading.Scores)
 	return cmd
 }
 
@@ -62,12 +63,13 @@ func (c *gamesCommand) run(ctx context.Context, args []string) (err error) {
 	if c.reading.Filter, err = newFilter(c.filters, 0); err != nil {
 		return err
 	}
-	sources, err := c.listInputs(args)
+	sources, err := c.listInputs(args, c.reading.Scores)
 	if err != nil {
 		return err
 	}
 	c.pieces = feed.Whole(sources)
 	c.reading.Progress, c.reading.Fault = c.progress.report, c.faultWarner()
+	c.reading.Warn = func(text string) { c.warnf("%s", text) }
 
 	var workers []*gamesWorker
 	summary, err := feed.Run(ctx, c.pieces, c.reading, func() feed.Worker {

@@ -55,7 +55,7 @@ func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command, players int) (done 
 
 // listOpenings gives v the n openings that it needs of a file.
 func (a *app) listOpenings(ctx context.Context, path string, v *match.Variety, n int) error {
-	sources, err := a.listInputs([]string{path})
+	sources, err := a.listInputs([]string{path}, formats.Options{})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/text"
@@ -36,7 +37,7 @@ func readEntries(path string, stdin io.Reader) ([]entry, error) {
 		defer file.Close()
 		stdin = file
 	}
-	source, err := feed.NewFinder(nil, nil).FromReader(path, stdin)
+	source, err := feed.NewFinder(formats.Options{}, nil, nil).FromReader(path, stdin)
 	if err != nil {
 		return nil, err
 	}

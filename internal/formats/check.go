@@ -24,7 +24,7 @@ const clearScore = 100
 
 // Add takes a record into account.
 func (c *Check) Add(r *Record) {
-	if r.Eval != board.NoScore {
+	if _, mate := r.Eval.MateMoves(); r.Eval != board.NoScore && !mate {
 		c.scored++
 		if r.Fractional {
 			c.fractions++

@@ -3,7 +3,12 @@
 package formats
 
 import (
+	"bufio"
+	"errors"
+	"fmt"
 	"io"
+
+	"golang.org/x/text/encoding"
 
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/text"
@@ -14,14 +19,16 @@ import (
 const (
 	Games     input.Content = "games"
 	Positions input.Content = "positions"
-	Dataset   input.Content = "dataset" // a folder that chessmill built
+	Either    input.Content = "games or positions" // only opening it can tell
+	Dataset   input.Content = "dataset"            // a folder that chessmill built
 )
 
 // A Format is one way to store games or positions.
 type Format struct {
 	Name string
-	// Recognise says what an input in this format holds, and "" of any other.
-	Recognise func(input.Head) input.Content
+	// Recognise returns the kind of an input in this format, and zero for any
+	// other. Holds is "" if it has the format but seems to hold no chess.
+	Recognise func(input.Head, Options) input.Kind
 	Open      func(Stream, Options) (Reader, error)
 	// Divisible says that a file can be read from any cut on, as it has no header.
 	Divisible bool
@@ -31,38 +38,61 @@ type Format struct {
 type Stream struct {
 	io.Reader
 	Source        input.Source
-	Offset, Lines int64 // that lie before the range
-	More          bool  // the range ends before the source does
-	ChunkSize     int   // 0 for the usual one
+	Offset, Lines int64             // that lie before the range
+	More          bool              // the range ends before the source does
+	ChunkSize     int               // 0 for the usual one
+	Encoding      encoding.Encoding // of text without a byte order mark, or nil
 }
+
+// Explain puts the source's name in front of an error about its content.
+func (s Stream) Explain(err error) error { return fmt.Errorf("%s: %w", s.Source.Name(), err) }
 
 // CutText returns the cutter for a format that is text.
 func (s Stream) CutText(syntax input.Syntax) *input.Cutter {
 	c := &input.Cutter{R: s.Reader, Syntax: syntax, Size: s.ChunkSize, Offset: s.Offset, Lines: s.Lines, More: s.More}
 	if s.Offset == 0 {
-		c.R, c.Offset = text.NewReader(s.Reader), s.Source.BOM
+		c.R, c.Offset = text.NewReaderFrom(s.Reader, s.Encoding), s.Source.BOM
 	}
 	return c
 }
 
+// PeekText is CutText for a format that must see how its text begins before it
+// knows the syntax, which the caller then sets.
+func (s Stream) PeekText() (*input.Cutter, input.Head, error) {
+	c := s.CutText(input.Syntax{})
+	buffered := bufio.NewReaderSize(c.R, input.HeadSize)
+	head, err := buffered.Peek(input.HeadSize)
+	c.R = buffered
+	if errors.Is(err, io.EOF) {
+		return c, input.Head{Text: head, Whole: true}, nil
+	}
+	return c, input.Head{Text: head}, err
+}
+
 // A Reader cuts one input between records, so that threads can decode the
-// chunks side by side.
+// chunks side by side. It may be an io.Closer and Labelled too.
 type Reader interface {
 	// Next fills a chunk, reusing its memory, or returns io.EOF. It is the one
 	// serial stage of reading, and should look at as few bytes as it can.
 	Next(*input.Chunk) error
-	// NewDecoder returns a decoder for one thread. The first Next comes before it.
+	// Holds is Games or Positions.
+	Holds() input.Content
+	// NewDecoder returns a decoder for one thread.
 	NewDecoder() Decoder
 }
 
-// A Decoder hands all that a chunk holds to a sink, and stops at the sink's first error.
+// A Decoder hands all that a chunk holds to a sink, and stops at the sink's first
+// error. It returns a *pgn.Fault for one that must end the reading.
 type Decoder func(*input.Chunk, Sink) error
 
-// A Labelled is a Reader that has to work out what its labels mean.
-type Labelled interface {
-	// Conventions returns the options with nothing left open, and says in words
-	// how the labels are read. The first Next comes before it.
-	Conventions() (Options, string)
+// A Labelled is a Reader that has had to work out what its labels mean.
+type Labelled interface{ Conventions() Conventions }
+
+// Conventions say how the labels of an input are read.
+type Conventions struct {
+	Options  // with nothing left open
+	Note     string
+	Warnings []string
 }
 
 // A Sink takes what is decoded, and copies what it keeps.
@@ -74,4 +104,6 @@ type Sink interface {
 	Record(*Record) error
 	// Skip reports a game or record that is faulty.
 	Skip(*pgn.Fault)
+	// Warn tells the user of a doubt, once however often it is called.
+	Warn(text string)
 }

@@ -1,6 +1,13 @@
 package formats
 
-import "github.com/chessmill/chessmill/board"
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/pgn"
+)
 
 // A Record is a position with its labels, all from White's side.
 type Record struct {
@@ -15,26 +22,35 @@ type Record struct {
 	Solution []board.Move
 	Rating   int
 
+	// Game is the same for the records of one game, or "" if that is not known.
+	Game string
+	// Search says that this is one line of a search to Depth, and that the
+	// records beside it may be others of the same position.
+	Search bool
+	Depth  int
+
 	Line, Offset int64
 
 	// Fractional says that the score was given in centipawns, yet with decimals.
 	Fractional bool
 }
 
-// Options overrule a format's conventions. An empty field leaves them alone.
-type Options struct {
-	ScoreView   string `json:"score_view,omitempty"`   // White or Mover
-	ScoreUnit   string `json:"score_unit,omitempty"`   // Centipawns or Pawns
-	ResultView  string `json:"result_view,omitempty"`  // White or Mover, for results written as numbers
-	ResultScale string `json:"result_scale,omitempty"` // Points or Signed
+// NewRecord returns a record without labels.
+func NewRecord(line, offset int64) Record {
+	return Record{Eval: board.NoScore, Value: ValueOf(board.NoResult), Line: line, Offset: offset}
 }
 
-// The values of Options.
-const (
-	White      = "white"
-	Mover      = "mover"
-	Centipawns = "centipawns"
-	Pawns      = "pawns"
-	Points     = "points" // 1, 0.5, 0
-	Signed     = "signed" // 1, 0, −1
-)
+var resultValues = [...]float32{board.NoResult: float32(math.NaN()), board.WhiteWins: 1, board.BlackWins: 0, board.Draw: 0.5}
+
+// ValueOf returns White's score in a game with the given result, or NaN.
+func ValueOf(r board.Result) float32 { return resultValues[r&3] }
+
+// ResultOf is the inverse of ValueOf. Any other value has no result.
+func ResultOf(value float32) board.Result {
+	return board.Result(max(slices.Index(resultValues[:], value), int(board.NoResult)))
+}
+
+// Faultf returns a fault that has no place yet.
+func Faultf(reason, format string, args ...any) *pgn.Fault {
+	return &pgn.Fault{Reason: reason, Detail: fmt.Sprintf(format, args...)}
+}

@@ -48,15 +48,10 @@ type Mark struct {
 
 var nan = float32(math.NaN())
 
-var resultValues = [...]float32{board.NoResult: nan, board.WhiteWins: 1, board.BlackWins: 0, board.Draw: 0.5}
-
-// ValueOf returns White's score in a game with the given result, or NaN.
-func ValueOf(r board.Result) float32 { return resultValues[r&3] }
-
 // MarkOf returns the ordinary row of a game after i half-moves.
 func MarkOf(g *pgn.Game, i int) Mark {
 	m := Mark{
-		Ply: int32(g.Start.Ply() + i), Count: 1, Value: ValueOf(g.Result), Clock: g.ClockAt(i),
+		Ply: int32(g.Start.Ply() + i), Count: 1, Value: formats.ValueOf(g.Result), Clock: g.ClockAt(i),
 		Eval: g.EvalAt(i), Move: -1, Best: -1,
 	}
 	if m.Clock < 0 {
@@ -101,6 +96,9 @@ func AppendLoose(dst []byte, input int, gameID int64, m *Mark) []byte {
 func AppendRecord(dst []byte, input int, file string, r *formats.Record) []byte {
 	g := dataset.Game{ID: recordID(r), Source: dataset.SourceList, File: file}
 	g.Start, g.Result, g.Line, g.Offset = r.Position, r.Result, r.Line, r.Offset
+	if r.Game != "" {
+		g.Tags = []pgn.Tag{{Name: formats.SplitTag, Value: r.Game}}
+	}
 	m, chess960 := MarkOf(&g.Game, 0), r.Position.Chess960()
 	m.Source, m.Value, m.Eval = dataset.SourceList, r.Value, r.Eval
 	m.Move, m.Best = encode.MoveIndex(r.Move, chess960, false), encode.MoveIndex(r.Best, chess960, false)

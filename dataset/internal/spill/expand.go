@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -96,7 +97,7 @@ func (e *Expander) Flush() error {
 		e.Tally.Skipped["no_position_passes"]++
 		return nil
 	}
-	section := sectionOf(lineHash(&e.game.Start, e.game.Moves), &e.Form.Settings)
+	section := sectionOf(cmp.Or(e.stored.group, lineHash(&e.game.Start, e.game.Moves)), &e.Form.Settings)
 	if err := e.emitRows(section); err != nil {
 		return err
 	}

@@ -6,16 +6,20 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/pgn"
 )
 
 // gameHeader is the part of a stored game that has a fixed size.
 type gameHeader struct {
 	line     int64
+	group    uint64 // the hash of its formats.SplitTag, or 0
 	elo      [2]int16
 	result   board.Result
 	source   int8
@@ -37,6 +41,9 @@ var standardStart = board.Start()
 
 func appendGame(dst []byte, g *pgn.Game, source int8, file string) []byte {
 	fixed := gameHeader{line: g.Line, result: g.Result, source: source, chess960: g.Start.Chess960()}
+	if group := g.Tag(formats.SplitTag); group != "" {
+		fixed.group = xxh3.HashString(group)
+	}
 	for color := range fixed.elo {
 		if elo := g.Elo(board.Color(color)); elo <= math.MaxInt16 {
 			fixed.elo[color] = int16(elo)

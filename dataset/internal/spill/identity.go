@@ -35,7 +35,7 @@ func lineHash(start *board.Position, moves []board.Move) uint64 {
 	return xxh3.HashSeed(table.Bytes(moves), start.Hash())
 }
 
-// sectionOf returns the split of the games with a main line.
+// sectionOf returns the split of the games with a main line, or of a group of games.
 func sectionOf(lineHash uint64, s *dataset.Settings) uint8 {
 	switch place := float64(lineHash>>11) / (1 << 53); {
 	case place < s.Test:

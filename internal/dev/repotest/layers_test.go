@@ -18,7 +18,7 @@ var layers = []string{
 	"model internal/network/{features,param}",
 	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/audit internal/collections",
 	"internal/formats/feed dataset/filter",
-	"encode internal/formats internal/formats/{pgnfile,positions}",
+	"encode internal/formats internal/formats/{pgnfile,columns,list,jsonfile,parquetfile}",
 	"pgn internal/formats/pgntext",
 	"board",
 	"internal/kernel internal/formats/safetensors",
@@ -49,7 +49,7 @@ func TestImportsRunDownTheLayers(t *testing.T) {
 			if path, ours := strings.CutPrefix(imported, module); ours && layerOf(path) < layerOf(p.path()) {
 				t.Errorf("%s imports %s, which is above it", p.path(), path)
 			}
-			if strings.Contains(imported, "apache/arrow") && p.path() != "dataset/internal/table" {
+			if strings.Contains(imported, "apache/arrow") && p.path() != "dataset/internal/table" && p.path() != "internal/formats/parquetfile" {
 				t.Errorf("%s imports Arrow", p.path())
 			}
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/ordered"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -63,8 +64,11 @@ func Run(ctx context.Context, pieces []Piece, opts Options, newWorker func() Wor
 	for i := range threads {
 		threads[i] = newThread(r, newWorker())
 	}
-	if err := r.checkKinds(threads[0].worker); err != nil {
-		return Summary{}, err
+	r.taker = threads[0].worker
+	for i := range pieces {
+		if err := r.checkContent(&pieces[i], pieces[i].Holds); err != nil {
+			return Summary{}, err
+		}
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -109,35 +113,48 @@ type run struct {
 	pieces []Piece
 	supply supply
 	limit  limit
+	relay  relay
+	taker  Worker // any thread's, to see what the caller takes
 	order  ordered.Turnstile
 
 	mu     sync.Mutex
 	read   []int64         // by piece
 	checks []formats.Check // by piece
+	warned map[string]bool
 }
 
 func newRun(pieces []Piece, opts Options) *run {
 	if opts.Filter == nil {
 		opts.Filter = new(filter.Filter)
 	}
-	r := &run{Options: opts, pieces: pieces, read: make([]int64, len(pieces)), checks: make([]formats.Check, len(pieces))}
-	r.supply.start(pieces, &r.Options)
+	r := &run{Options: opts, pieces: pieces, warned: map[string]bool{}, read: make([]int64, len(pieces)), checks: make([]formats.Check, len(pieces))}
+	r.supply.start(r)
 	r.limit.most, r.limit.piece = opts.Filter.Options().MaxGames, len(pieces)
 	return r
 }
 
-func (r *run) checkKinds(w Worker) error {
-	for _, p := range r.pieces {
-		switch {
-		case p.Holds == formats.Dataset:
-			return fmt.Errorf("%s is a dataset, which this command cannot take as input", p.Name())
-		case p.Holds == formats.Positions && w.Record == nil:
-			return fmt.Errorf("%s holds positions, not games; build-dataset reads those", p.Name())
-		case p.Holds != formats.Positions && w.Game == nil:
-			return fmt.Errorf("%s is not a list of positions", p.Name())
-		}
+func (r *run) checkContent(p *Piece, holds input.Content) error {
+	switch {
+	case holds == formats.Dataset:
+		return fmt.Errorf("%s is a dataset, which this command cannot take as input", p.Name())
+	case holds == formats.Positions && r.taker.Record == nil:
+		return fmt.Errorf("%s holds positions, not games; build-dataset reads those", p.Name())
+	case holds == formats.Games && r.taker.Game == nil:
+		return fmt.Errorf("%s is not a list of positions", p.Name())
 	}
 	return nil
+}
+
+// warn gives each warning once, and only so many of them.
+func (r *run) warn(piece int, text string) {
+	const most = 100
+	text = r.pieces[piece].Name() + ": " + text
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.Warn != nil && !r.warned[text] && len(r.warned) < most {
+		r.warned[text] = true
+		r.Warn(text)
+	}
 }
 
 func (r *run) conclude(threads []*thread) (Summary, error) {
@@ -152,11 +169,11 @@ func (r *run) conclude(threads []*thread) (Summary, error) {
 	}
 	for i, p := range r.pieces {
 		if p.Format == "" && p.End == 0 && r.read[i] == 0 && i < r.limit.piece {
-			return Summary{}, fmt.Errorf("%s holds no games or positions; expected PGN, .lpgn, FEN, EPD or CSV", p.Name())
+			return Summary{}, fmt.Errorf("%s holds no %s", p.Name(), wanted)
 		}
-		if conventions := r.supply.conventions[i]; conventions != nil && r.Warn != nil {
+		if conventions := r.supply.conventions[i]; conventions != nil {
 			for _, warning := range r.checks[i].Warnings(*conventions) {
-				r.Warn(p.Name() + ": " + warning)
+				r.warn(i, warning)
 			}
 		}
 	}

@@ -1,28 +1,44 @@
 package feed
 
 import (
+	"cmp"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/jsonfile"
+	"github.com/chessmill/chessmill/internal/formats/list"
+	"github.com/chessmill/chessmill/internal/formats/parquetfile"
 	"github.com/chessmill/chessmill/internal/formats/pgnfile"
-	"github.com/chessmill/chessmill/internal/formats/positions"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // known lists the formats. The first that recognises an input reads it.
 var known = []formats.Format{
+	parquetfile.Format,
+	jsonfile.Format,
+	list.Format,
 	pgnfile.Lines,
 	pgnfile.PGN,
-	positions.List,
+}
+
+// Names returns the names of the formats.
+func Names() (names []string) {
+	for _, format := range known {
+		names = append(names, format.Name)
+	}
+	return names
 }
 
 // formatOf falls back on PGN for a named file that no format has claimed: its
 // games may follow any amount of prose.
 func formatOf(source *input.Source) formats.Format {
-	if i := slices.IndexFunc(known, func(f formats.Format) bool { return f.Name == source.Format }); i >= 0 {
+	if i := slices.Index(Names(), source.Format); i >= 0 {
 		return known[i]
 	}
 	return pgnfile.PGN
@@ -30,21 +46,36 @@ func formatOf(source *input.Source) formats.Format {
 
 // List returns the sources that the arguments name; see input.Finder.
 func List(args []string, stdin io.Reader, passedOver func(name string)) ([]input.Source, error) {
-	return NewFinder(stdin, passedOver).List(args)
+	return NewFinder(formats.Options{}, stdin, passedOver).List(args)
 }
 
-// NewFinder returns a finder that knows all formats, and datasets.
-func NewFinder(stdin io.Reader, passedOver func(name string)) input.Finder {
+// Validate reports an option that is out of range, by the name of its flag.
+func Validate(opts formats.Options) error {
+	if name := opts.InputFormat; name != "" && name != formats.Auto && !slices.Contains(Names(), name) {
+		return fmt.Errorf("unknown --input-format %q: choose among auto, %s", name, strings.Join(Names(), ", "))
+	}
+	return opts.Validate()
+}
+
+// NewFinder returns a finder that knows all formats, and datasets. The options
+// must be valid, and the same as those of the reading.
+func NewFinder(opts formats.Options, stdin io.Reader, passedOver func(name string)) input.Finder {
+	encoding, _ := text.Lookup(opts.Encoding)
 	return input.Finder{
-		Stdin: stdin, PassedOver: passedOver, File: recogniseFile, Folder: recogniseFolder,
-		Wanted: "games or positions; expected PGN, .lpgn, FEN, EPD or CSV files",
+		Stdin: stdin, PassedOver: passedOver, Encoding: encoding, Wanted: wanted, Folder: recogniseFolder,
+		File: func(head input.Head) input.Kind { return recognise(head, opts) },
 	}
 }
 
-func recogniseFile(head input.Head) input.Kind {
+const wanted = "games or positions in a format that chessmill knows; --input-format and --columns say how to read a file"
+
+func recognise(head input.Head, opts formats.Options) input.Kind {
+	if i := slices.Index(Names(), opts.InputFormat); i >= 0 {
+		return cmp.Or(known[i].Recognise(head, opts), input.Kind{Format: opts.InputFormat})
+	}
 	for _, format := range known {
-		if content := format.Recognise(head); content != "" {
-			return input.Kind{Format: format.Name, Holds: content}
+		if kind := format.Recognise(head, opts); kind.Format != "" {
+			return kind
 		}
 	}
 	return input.Kind{}

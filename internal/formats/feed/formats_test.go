@@ -44,7 +44,7 @@ func TestByteOrderMarks(t *testing.T) {
 	want := must(readAll(onDisk(t, []byte(games)), Options{})).games
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
 		wide := onDisk(t, must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes([]byte(games))))
-		if got := must(readAll(wide, Options{})).games; !slices.Equal(got, want) || CanSplit(wide[0].Source) {
+		if got := must(readAll(wide, Options{})).games; !slices.Equal(got, want) || CanSplit(wide[0].Source, formats.Options{}) {
 			t.Errorf("UTF-16 gives %q, want %q, and no ranges", got, want)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // A Piece is a source, or a range of a plain file of games, that can be read on
@@ -27,8 +28,10 @@ func Whole(sources []input.Source) []Piece {
 	return pieces
 }
 
-// CanSplit reports whether Split would cut a source.
-func CanSplit(source input.Source) bool { return source.Plain && formatOf(&source).Divisible }
+// CanSplit reports whether a source can be read in ranges.
+func CanSplit(source input.Source, opts formats.Options) bool {
+	return source.Plain && opts.Encoding == "" && formatOf(&source).Divisible
+}
 
 // Split reads a file once, without decoding it, for its SHA-256 and for pieces of
 // about the given size. Together they give exactly the games and faults of the
@@ -45,7 +48,7 @@ func Split(ctx context.Context, source input.Source, size int64) (pieces []Piece
 		return nil, "", err
 	}
 	pieces = []Piece{{Source: source}}
-	for chunk, canSplit := new(input.Chunk), CanSplit(source); ctx.Err() == nil; {
+	for chunk, canSplit := new(input.Chunk), CanSplit(source, formats.Options{}); ctx.Err() == nil; {
 		if err := reader.Next(chunk); errors.Is(err, io.EOF) {
 			return pieces, whole.SHA256(), nil
 		} else if err != nil {
@@ -81,12 +84,20 @@ func (p *Piece) open(opts *Options) (*openPiece, error) {
 		return nil, err
 	}
 	stream := formats.Stream{Reader: bytes, Source: p.Source, Offset: p.Start, Lines: p.Lines, More: p.End > 0 && p.End < p.Size}
+	stream.Encoding, _ = text.Lookup(opts.Scores.Encoding)
 	reader, err := formatOf(&p.Source).Open(stream, opts.Scores)
 	if err != nil {
 		bytes.Close()
 		return nil, err
 	}
 	return &openPiece{reader, bytes}, nil
+}
+
+func (o *openPiece) close() {
+	if closer, ok := o.Reader.(io.Closer); ok {
+		closer.Close()
+	}
+	o.bytes.Close()
 }
 
 func (p *Piece) openBytes(hashed bool) (*input.Reader, error) {

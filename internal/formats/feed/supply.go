@@ -12,7 +12,7 @@ import (
 // A supply hands out the chunks of all pieces, in order. It is the serial stage.
 type supply struct {
 	mu      sync.Mutex
-	opts    *Options
+	run     *run
 	pieces  []Piece
 	piece   int
 	open    *openPiece
@@ -27,11 +27,14 @@ type supply struct {
 type job struct {
 	ticket, piece int
 	reader        formats.Reader
-	err           error
+	// last stands for the end of a list of positions, and comes with no chunk.
+	last bool
+	err  error
 }
 
-func (s *supply) start(pieces []Piece, opts *Options) {
-	s.pieces, s.opts = pieces, opts
+func (s *supply) start(r *run) {
+	pieces := r.pieces
+	s.run, s.pieces = r, pieces
 	s.hashes, s.conventions = make([]string, len(pieces)), make([]*formats.Options, len(pieces))
 	for _, p := range pieces {
 		if p.IsPipe() {
@@ -47,56 +50,71 @@ func (s *supply) next(chunk *input.Chunk) (job, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.piece < len(s.pieces) {
-		err := s.cut(chunk)
-		if errors.Is(err, io.EOF) {
-			s.finishPiece()
-			continue
-		}
-		j := job{ticket: s.tickets, piece: s.piece, err: err}
-		s.tickets++
-		if err != nil {
-			s.piece = len(s.pieces)
-		} else {
+		j := job{ticket: s.tickets, piece: s.piece, err: s.cut(chunk)}
+		if s.open != nil {
 			j.reader = s.open.Reader
 		}
+		if errors.Is(j.err, io.EOF) {
+			s.finishPiece()
+			if j.reader.Holds() != formats.Positions || s.continues() {
+				continue
+			}
+			j.last, j.err = true, nil
+		} else if j.err != nil {
+			s.piece = len(s.pieces)
+		}
+		s.tickets++
 		return j, true
 	}
 	return job{}, false
 }
 
+// continues reports whether the piece that is next goes on from the one before.
+func (s *supply) continues() bool {
+	return s.piece < len(s.pieces) && s.pieces[s.piece].Continues && s.pieces[s.piece-1].Continues
+}
+
 func (s *supply) cut(chunk *input.Chunk) (err error) {
 	p := &s.pieces[s.piece]
 	if s.open == nil {
-		if s.open, err = p.open(s.opts); err != nil {
+		if s.open, err = p.open(&s.run.Options); err != nil {
 			return err
 		}
+		if err := s.run.checkContent(p, s.open.Holds()); err != nil {
+			return err
+		}
+		s.announce(p)
 	}
 	if err := s.open.Next(chunk); err != nil {
 		return err
 	}
-	if labelled, ok := s.open.Reader.(formats.Labelled); ok && s.conventions[s.piece] == nil {
-		s.announce(p, labelled)
-	}
-	if s.opts.Progress != nil {
-		s.opts.Progress("reading (bytes)", s.done+s.open.bytes.RawBytes(), s.total)
+	if s.run.Progress != nil {
+		s.run.Progress("reading (bytes)", s.done+s.open.bytes.RawBytes(), s.total)
 	}
 	return nil
 }
 
 // announce tells the user how a piece is read.
-func (s *supply) announce(p *Piece, labelled formats.Labelled) {
-	conventions, words := labelled.Conventions()
-	s.conventions[s.piece] = &conventions
-	if s.opts.Note != nil {
-		s.opts.Note(p.Name() + ": " + words)
+func (s *supply) announce(p *Piece) {
+	if s.open.Holds() == formats.Positions && s.run.Filter.ChecksTags() {
+		s.run.warn(s.piece, "positions have no tags, so the filters on tags let them all through")
 	}
-	if s.opts.Warn != nil && s.opts.Filter.ChecksTags() {
-		s.opts.Warn(p.Name() + ": positions have no tags, so the filters on tags let them all through")
+	labelled, ok := s.open.Reader.(formats.Labelled)
+	if !ok {
+		return
+	}
+	conventions := labelled.Conventions()
+	s.conventions[s.piece] = &conventions.Options
+	if s.run.Note != nil {
+		s.run.Note(p.Name() + ": " + conventions.Note)
+	}
+	for _, warning := range conventions.Warnings {
+		s.run.warn(s.piece, warning)
 	}
 }
 
 func (s *supply) finishPiece() {
-	if s.opts.Hash && s.pieces[s.piece].End == 0 {
+	if p := &s.pieces[s.piece]; s.run.Hash && p.End == 0 && s.open.bytes.RawBytes() >= p.Size {
 		s.hashes[s.piece] = s.open.bytes.SHA256()
 	}
 	s.done += s.open.bytes.RawBytes()
@@ -106,7 +124,7 @@ func (s *supply) finishPiece() {
 
 func (s *supply) close() {
 	if s.open != nil {
-		s.open.bytes.Close()
+		s.open.close()
 		s.open = nil
 	}
 }

@@ -1,10 +1,12 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
@@ -21,12 +23,14 @@ type thread struct {
 	piece  int // that decode is for
 	decode formats.Decoder
 
-	chunk  input.Chunk
-	quota  int64 // how many may be kept of it
-	dryRun bool  // it is only being counted
-	count  counts
-	faults []*pgn.Fault
-	check  formats.Check
+	chunk   input.Chunk
+	quota   int64 // how many may be kept of it
+	dryRun  bool  // it is only being counted
+	holding bool  // its records are kept in records
+	records []heldRecord
+	count   counts
+	faults  []*pgn.Fault
+	check   formats.Check
 
 	total   counts
 	skipped map[string]int64
@@ -47,34 +51,75 @@ func (t *thread) work(ctx context.Context) error {
 		if !ok {
 			return nil
 		}
-		quota, err := t.claimQuota(ctx, j)
-		if err == nil && quota > 0 {
-			err = t.readChunk(j, quota)
+		read := t.readGames
+		if j.err == nil && j.reader.Holds() == formats.Positions {
+			read = t.readRecords
 		}
-		if err == nil {
-			err = t.report(ctx, j)
-		}
-		if err != nil {
+		if err := t.report(ctx, j, read(ctx, j)); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-// claimQuota returns how many more games may be kept from the start of the chunk.
-// To know that, each chunk is counted first; so only a limit costs a second parse.
-func (t *thread) claimQuota(ctx context.Context, j job) (int64, error) {
-	if t.limit.most == 0 {
-		return math.MaxInt64, nil
+// readGames hands on each game as it is decoded. To know how many may be kept,
+// each chunk is counted first; so only a limit costs a second parse.
+func (t *thread) readGames(ctx context.Context, j job) (err error) {
+	t.relay.order.Pass(j.ticket)
+	t.quota = math.MaxInt64
+	if t.limit.most > 0 {
+		t.dryRun = true
+		_ = t.decodeChunk(j) // an error counts only if the limit is not reached before it
+		sound := t.count.kept
+		t.dryRun, t.count = false, counts{}
+		if t.quota, err = t.limit.claim(ctx, j, sound); err != nil || t.quota <= 0 {
+			return err
+		}
 	}
-	t.dryRun = true
-	_ = t.readChunk(j, math.MaxInt64) // an error counts only if the limit is not reached before it
-	sound := t.count.kept
-	t.dryRun, t.count = false, counts{}
-	return t.limit.claim(ctx, j, sound)
+	return t.decodeChunk(j)
 }
 
-func (t *thread) readChunk(j job, quota int64) error {
+// readRecords holds a chunk's records until their runs are settled.
+func (t *thread) readRecords(ctx context.Context, j job) (err error) {
+	t.holding, t.records, t.quota = true, t.records[:0], math.MaxInt64
+	var decodeErr error
+	if !j.last {
+		decodeErr = t.decodeChunk(j)
+	}
+	t.holding = false
+	if t.records, err = t.relay.exchange(ctx, j, t.records); err != nil {
+		return err
+	}
+	records := settleRuns(t.records)
+	if t.limit.most > 0 {
+		var sampled int64
+		for i := range records {
+			if t.Filter.Sample(records[i].Position.Hash()) == "" {
+				sampled++
+			}
+		}
+		if t.quota, err = t.limit.claim(ctx, j, sampled); err != nil || t.quota <= 0 {
+			t.dropFaultsAfter(0)
+			return err
+		}
+	}
+	for i := range records {
+		if err := t.take(records[i].piece, &records[i].Record); errors.Is(err, errQuotaReached) {
+			t.dropFaultsAfter(records[i].Line)
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return decodeErr
+}
+
+// dropFaultsAfter forgets those that lie beyond the last record wanted.
+func (t *thread) dropFaultsAfter(line int64) {
+	t.faults = slices.DeleteFunc(t.faults, func(f *pgn.Fault) bool { return f.Line > line })
+}
+
+func (t *thread) decodeChunk(j job) error {
 	if j.err != nil {
 		return j.err
 	}
@@ -82,16 +127,18 @@ func (t *thread) readChunk(j job, quota int64) error {
 		t.piece, t.decode = j.piece, j.reader.NewDecoder()
 	}
 	if t.chunk.TooLong {
-		record := map[bool]string{true: "game", false: "line"}[HoldsGames(t.pieces[t.piece].Source)]
+		record := map[bool]string{true: "line", false: "game"}[t.holding]
 		detail := fmt.Sprintf("the %s has more than %d MiB of text", record, input.MaxRecord>>20)
 		t.Skip(&pgn.Fault{Line: t.chunk.Line, Reason: pgn.TooLong, Detail: detail})
 		return nil
 	}
-	t.quota = quota
-	if err := t.decode(&t.chunk, t); !errors.Is(err, errQuotaReached) {
-		return err
+	err := t.decode(&t.chunk, t)
+	if fault, ok := errors.AsType[*pgn.Fault](err); ok {
+		fault.File = t.pieces[t.piece].Name()
+	} else if errors.Is(err, errQuotaReached) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func (t *thread) Wants(g *pgn.Game, moves [][]byte) bool {
@@ -118,6 +165,15 @@ func (t *thread) Game(g *pgn.Game) error {
 }
 
 func (t *thread) Record(r *formats.Record) error {
+	if !t.holding {
+		return t.take(t.piece, r)
+	}
+	t.records = append(t.records, heldRecord{Record: *r, piece: t.piece})
+	t.records[len(t.records)-1].Solution = slices.Clone(r.Solution)
+	return nil
+}
+
+func (t *thread) take(piece int, r *formats.Record) error {
 	if !t.dryRun {
 		t.check.Add(r)
 	}
@@ -126,7 +182,7 @@ func (t *thread) Record(r *formats.Record) error {
 		return nil
 	}
 	if !t.dryRun {
-		if err := t.worker.Record(t.piece, r); err != nil {
+		if err := t.worker.Record(piece, r); err != nil {
 			return err
 		}
 	}
@@ -134,12 +190,13 @@ func (t *thread) Record(r *formats.Record) error {
 }
 
 func (t *thread) Skip(fault *pgn.Fault) {
-	t.countSkipped(fault.Reason)
 	if !t.dryRun {
 		fault.File = t.pieces[t.piece].Name()
 		t.faults = append(t.faults, fault)
 	}
 }
+
+func (t *thread) Warn(text string) { t.warn(t.piece, text) }
 
 func (t *thread) countKept() error {
 	t.count.read++
@@ -157,9 +214,12 @@ func (t *thread) countSkipped(reason string) {
 	}
 }
 
-// report hands in a chunk. A thread waits for its turn only if it has something
-// to do in order.
-func (t *thread) report(ctx context.Context, j job) error {
+// report hands in a chunk, and the error that ended it, if any. A thread waits
+// for its turn only if it has something to do in order.
+func (t *thread) report(ctx context.Context, j job, failure error) error {
+	for _, fault := range t.faults {
+		t.countSkipped(fault.Reason)
+	}
 	t.mu.Lock()
 	t.read[j.piece] += t.count.read
 	t.checks[j.piece].Merge(&t.check)
@@ -167,11 +227,11 @@ func (t *thread) report(ctx context.Context, j job) error {
 	t.total = counts{t.total.read + t.count.read, t.total.kept + t.count.kept}
 	t.count, t.check = counts{}, formats.Check{}
 
-	if len(t.faults) > 0 || t.worker.InOrder != nil {
+	if len(t.faults) > 0 || t.worker.InOrder != nil || failure != nil {
 		if err := t.order.Wait(ctx, j.ticket); err != nil {
 			return err
 		}
-		if err := t.actInOrder(); err != nil {
+		if err := cmp.Or(t.actInOrder(), failure); err != nil {
 			return err
 		}
 	}

@@ -18,11 +18,11 @@ var (
 func newFormat(name string) formats.Format {
 	return formats.Format{
 		Name: name, Divisible: true,
-		Recognise: func(head input.Head) input.Content {
+		Recognise: func(head input.Head, _ formats.Options) input.Kind {
 			if pgntext.Recognise(head.Text) == name {
-				return formats.Games
+				return input.Kind{Format: name, Holds: formats.Games}
 			}
-			return ""
+			return input.Kind{}
 		},
 		Open: func(s formats.Stream, _ formats.Options) (formats.Reader, error) {
 			return reader{s.CutText(pgntext.Syntax(name)), name == pgntext.Lines}, nil
@@ -35,10 +35,12 @@ type reader struct {
 	lineFormat bool
 }
 
+func (r reader) Holds() input.Content { return formats.Games }
+
 func (r reader) NewDecoder() formats.Decoder {
 	parser := pgn.Parser{LineFormat: r.lineFormat}
 	return func(chunk *input.Chunk, sink formats.Sink) error {
-		parser.Keep = sink.Wants
+		parser.Keep, parser.Warn = sink.Wants, sink.Warn
 		for game, fault := range parser.Games(chunk.Data, chunk.Line, chunk.Offset, chunk.More) {
 			if fault != nil {
 				sink.Skip(fault)

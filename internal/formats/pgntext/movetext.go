@@ -93,8 +93,8 @@ func (s *Scanner) scanComment(mainLine bool) bool {
 }
 
 func (s *Scanner) addComment(start, end int) {
-	const shortest = len("wv=0") // that can hold a score
-	if len(s.Words) > 0 && end-start >= shortest {
+	const shortest = len("0/1") // that can hold a score
+	if end-start >= shortest {
 		s.Comments = append(s.Comments, Comment{int32(len(s.Words)), int32(start), int32(end)})
 	}
 }

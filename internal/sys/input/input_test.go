@@ -32,7 +32,7 @@ func list(args []string, stdin io.Reader, passedOver func(string)) ([]Source, er
 	return Finder{
 		Stdin: stdin, PassedOver: passedOver, Wanted: "games",
 		File: func(head Head) Kind {
-			return Kind{Format: map[bool]string{true: "tags"}[bytes.HasPrefix(head.Text, []byte("["))]}
+			return map[bool]Kind{true: {Format: "tags", Holds: "games"}}[bytes.HasPrefix(head.Text, []byte("["))]
 		},
 		Folder: func(dir string) Kind {
 			_, err := os.Stat(filepath.Join(dir, "unit"))

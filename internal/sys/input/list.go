@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding"
 )
 
 // maxPipedZip bounds a zip archive that comes through a pipe. Its index is at
@@ -25,6 +27,7 @@ type Finder struct {
 	// Wanted ends the error "X holds no ...".
 	Wanted string
 
+	Encoding   encoding.Encoding // of text without a byte order mark, or nil
 	Stdin      io.Reader
 	PassedOver func(name string) // may be nil
 }
@@ -150,7 +153,7 @@ func (l *lister) add(s Source, named bool) error {
 
 func (l *lister) keep(s Source, named bool, err error) error {
 	switch {
-	case !named && (errors.Is(err, errors.ErrUnsupported) || err == nil && s.Kind == Kind{}):
+	case !named && (errors.Is(err, errors.ErrUnsupported) || err == nil && s.Holds == ""):
 		l.passOver(s.Name())
 	case err != nil:
 		return err
@@ -190,7 +193,7 @@ func (l *lister) addArchive(s Source) error {
 			return err
 		}
 		err = l.identifyFrom(&s, io.NopCloser(s.Entry.open(file, s.Size)))
-		if err == nil && s.Kind != (Kind{}) && i > 0 && archive.File[i-1].Name == f.Name {
+		if err == nil && s.Holds != "" && i > 0 && archive.File[i-1].Name == f.Name {
 			// A record's file and line would not say where it is.
 			return fmt.Errorf("%s holds two entries named %s; unpack them under different names", s.Path, f.Name)
 		}

@@ -33,19 +33,26 @@ type Source struct {
 	pipe io.Reader // the content of Path, if that can be read only once
 }
 
-// A Kind is what a source was recognised as. It is zero if that failed.
+// A Kind is what a source was recognised as. Holds is "" if that failed.
 type Kind struct {
 	Format string  `json:"format,omitempty"`
 	Holds  Content `json:"holds,omitempty"`
+	// Continues says that its first records may belong with the last of the source before.
+	Continues bool `json:"continues,omitempty"`
 }
 
 // Content names what a source holds.
 type Content string
 
 // A Head is the beginning of a source, as it is and as text.
-type Head struct{ Bytes, Text []byte }
+type Head struct {
+	Bytes, Text []byte
+	Whole       bool // there is no more
+	Source      *Source
+}
 
-const headSize = 64 << 10
+// HeadSize is how many bytes decide what a source is, and how it is read.
+const HeadSize = 128 << 10
 
 // Name is what messages and stored records call the source.
 func (s Source) Name() string {
@@ -72,9 +79,18 @@ func (s Source) Open() (*Reader, error) { return s.open(readOptions{}) }
 // OpenHashed is Open for callers that want Reader.SHA256.
 func (s Source) OpenHashed() (*Reader, error) { return s.open(readOptions{hashed: true}) }
 
+// A RandomReader reads from any offset.
+type RandomReader interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// OpenAt is for a source that is Plain.
+func (s Source) OpenAt() (RandomReader, error) { return os.Open(s.Path) }
+
 // OpenRange returns a part of a source that is Plain.
 func (s Source) OpenRange(start, end int64) (*Reader, error) {
-	file, err := os.Open(s.Path)
+	file, err := s.OpenAt()
 	if err != nil {
 		return nil, err
 	}
@@ -143,13 +159,14 @@ func (f Finder) identifyFrom(s *Source, raw io.ReadCloser) error {
 		return err
 	}
 	defer r.Close()
-	head, err := io.ReadAll(io.LimitReader(r, headSize))
-	decoded, _ := io.ReadAll(text.NewReader(bytes.NewReader(head)))
-	s.Kind, s.BOM = f.File(Head{head, decoded}), 0
+	head, err := io.ReadAll(io.LimitReader(r, HeadSize))
+	decoded, _ := io.ReadAll(text.NewReaderFrom(bytes.NewReader(head), f.Encoding))
+	s.BOM = 0
 	unchanged := bytes.HasSuffix(head, decoded)
 	if unchanged {
 		s.BOM = int64(len(head) - len(decoded))
 	}
 	s.Plain = r.plain && unchanged && s.Member == "" && s.data == nil && s.pipe == nil
+	s.Kind = f.File(Head{head, decoded, len(head) < HeadSize, s})
 	return err
 }

@@ -2,12 +2,16 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -17,8 +21,22 @@ const BOM = "\ufeff"
 
 // NewReader reads r as its byte order mark says, and drops the mark. Text
 // without one comes byte for byte.
-func NewReader(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+func NewReader(r io.Reader) io.Reader { return NewReaderFrom(r, nil) }
+
+// NewReaderFrom is NewReader with an encoding, or nil, for text without a mark.
+func NewReaderFrom(r io.Reader, e encoding.Encoding) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(cmp.Or(e, encoding.Nop).NewDecoder()))
+}
+
+// Lookup returns an encoding by its name on the web or at IANA, and nil for "".
+func Lookup(name string) (encoding.Encoding, error) {
+	if e, err := htmlindex.Get(name); err == nil || name == "" {
+		return e, nil
+	}
+	if e, _ := ianaindex.IANA.Encoding(name); e != nil {
+		return e, nil
+	}
+	return nil, fmt.Errorf("%q is not a known encoding; give one such as windows-1251, koi8-r, iso-8859-2 or gbk", name)
 }
 
 // ReadFile is os.ReadFile through NewReader.
@@ -65,4 +83,25 @@ func AppendUTF8(dst, text []byte) []byte {
 		dst, text = utf8.AppendRune(dst, r), text[size:]
 	}
 	return dst
+}
+
+// EncodingAdvice is for text that does not seem Western.
+const EncodingAdvice = "some names are neither UTF-8 nor Windows-1252, and are garbled; give --encoding, such as windows-1251 for Cyrillic"
+
+// SeemsWestern is false for what DecodeRune would garble. Four bytes in a row that
+// are not UTF-8 are a word of another script, since no Western name has so many accents.
+func SeemsWestern(text []byte) bool {
+	for run := 0; len(text) > 0; {
+		r, size := utf8.DecodeRune(text)
+		if r < utf8.RuneSelf {
+			run = 0
+		} else if size == 1 {
+			run++
+		}
+		if run == 4 {
+			return false
+		}
+		text = text[size:]
+	}
+	return true
 }

@@ -1,7 +1,6 @@
-package positions
+package list
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,28 +41,47 @@ func describe(r *formats.Record) string {
 
 // A transcript is a sink that describes what it gets.
 type transcript struct {
-	formats.Sink
-	all, places []string
-	check       formats.Check
+	all, places, warnings []string
+	check                 formats.Check
 }
 
+func (t *transcript) Wants(*pgn.Game, [][]byte) bool { return true }
+func (t *transcript) Warn(text string)               { t.warnings = append(t.warnings, text) }
 func (t *transcript) Skip(f *pgn.Fault) {
 	t.all = append(t.all, fmt.Sprintf("%s@%d", f.Reason, f.Line))
 }
 
-func (t *transcript) Record(r *formats.Record) error {
-	t.check.Add(r)
-	t.places = append(t.places, fmt.Sprint(r.Line, r.Offset))
-	t.all = append(t.all, describe(r))
+func (t *transcript) Game(g *pgn.Game) error {
+	t.all = append(t.all, fmt.Sprint(g.Moves, " ", g.Result))
 	return nil
 }
 
-func read(text string, opts formats.Options) (records string, format *layout, warnings []string) {
-	chunk := &input.Chunk{Data: []byte(fens.Replace(text)), Line: 1}
-	format = detect(chunk, opts)
-	var t transcript
-	_ = format.newReader().decode(chunk, &t)
-	return strings.Join(t.all, ", "), format, t.check.Warnings(format.opts)
+func (t *transcript) Record(r *formats.Record) error {
+	t.check.Add(r)
+	t.all, t.places = append(t.all, describe(r)), append(t.places, fmt.Sprint(r.Line, r.Offset))
+	return nil
+}
+
+// transcribe ends with the error that ends the reading, if any.
+func transcribe(text string, opts formats.Options, chunkSize int) (t transcript, note string) {
+	r, err := open(formats.Stream{Reader: strings.NewReader(text), ChunkSize: chunkSize}, opts)
+	if err != nil {
+		return transcript{all: []string{err.Error()}}, ""
+	}
+	conventions, decode := r.(formats.Labelled).Conventions(), r.NewDecoder()
+	for chunk := new(input.Chunk); err == nil && r.Next(chunk) == nil; {
+		err = decode(chunk, &t)
+	}
+	if err != nil {
+		t.all = append(t.all, err.Error())
+	}
+	t.warnings = slices.Concat(conventions.Warnings, t.warnings, t.check.Warnings(conventions.Options))
+	return t, conventions.Note
+}
+
+func read(text string, opts formats.Options) (records, note string, warnings []string) {
+	t, note := transcribe(fens.Replace(text), opts, 0)
+	return strings.Join(t.all, ", "), note, t.warnings
 }
 
 var files = []struct{ name, text, want string }{
@@ -119,8 +137,8 @@ func TestOptionsAndDescription(t *testing.T) {
 		{"$b,1\n$b,0\n$b,1-0", formats.Options{ResultView: formats.Mover, ResultScale: formats.Signed}, "79 0 0-1, 79 0.5 1/2-1/2, 79 1 1-0",
 			"column 2 is the result, 1, 0 or -1 for the side to move"},
 	} {
-		if got, format, _ := read(c.text, c.opts); got != c.want || format.describe() != c.described {
-			t.Errorf("%q: got %s (%s), want %s (%s)", c.text, got, format.describe(), c.want, c.described)
+		if got, note, _ := read(c.text, c.opts); got != c.want || note != c.described {
+			t.Errorf("%q: got %s (%s), want %s (%s)", c.text, got, note, c.want, c.described)
 		}
 	}
 }
@@ -147,20 +165,10 @@ func FuzzRecords(f *testing.F) {
 		f.Add([]byte(fens.Replace(c.text)))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		var format *layout
-		inChunks := func(size int) []string {
-			var sink transcript
-			cutter := input.Cutter{R: bytes.NewReader(text), Syntax: syntax, Size: size}
-			for chunk := new(input.Chunk); cutter.Next(chunk) == nil; {
-				if format == nil {
-					format = detect(chunk, formats.Options{})
-				}
-				_ = format.newReader().decode(chunk, &sink)
-			}
-			return slices.Concat(sink.all, sink.places)
-		}
-		if want, got := inChunks(len(text)+1), inChunks(5); !slices.Equal(got, want) {
-			t.Errorf("in chunks %q, as a whole %q", got, want)
+		want, _ := transcribe(string(text), formats.Options{}, len(text)+1)
+		got, _ := transcribe(string(text), formats.Options{}, 5)
+		if !slices.Equal(got.all, want.all) || !slices.Equal(got.places, want.places) {
+			t.Errorf("in chunks %q, as a whole %q", got.all, want.all)
 		}
 	})
 }

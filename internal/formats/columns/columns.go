@@ -1,0 +1,208 @@
+// Package columns is the one mapping from the columns of a table to their roles.
+// It serves CSV, EPD opcodes, JSON and Parquet, for games and for positions.
+//
+// A label is read by a convention that its name or its values show, or as the
+// user says. Whatever else may be a label gets a warning or an error.
+package columns
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/sys/input"
+)
+
+// MaxColumns bounds the memory of a row.
+const MaxColumns = 10_000
+
+// A role is what a column holds. Those of formats.Roles have the same names.
+type role string
+
+const (
+	unread     role = ""
+	fenRole    role = "fen" // in a table of games, of the start
+	movesRole  role = "moves"
+	pgnRole    role = "pgn"
+	evalRole   role = "eval"
+	mateRole   role = "mate"
+	resultRole role = "result"
+	bestRole   role = "best"
+	moveRole   role = "move"
+	gameRole   role = "game"
+
+	ignoredRole  role = "ignored" // at the user's word
+	eitherRole   role = "either"  // a score or a result: its values must tell
+	isMateRole   role = "is mate" // says whether the score counts moves
+	depthRole    role = "depth"
+	solutionRole role = "solution"
+	ratingRole   role = "rating"
+	clockRole    role = "hmvc"
+	numberRole   role = "fmvn"
+
+	tagRole    role = "tag"
+	statusRole role = "status"
+	evalsRole  role = "evals" // a score for each move
+	clocksRole role = "clocks"
+)
+
+type column struct {
+	name   string // "" without a header
+	number int    // from 1
+	role   role
+	// guessed says that the role comes from the first rows' values, so that a
+	// later row can contradict it.
+	guessed bool
+	// comment says that cells which do not fit the role are other text.
+	comment bool
+	// watched says that the column is unread and was empty in the first rows.
+	watched bool
+	tag     tagRule
+}
+
+// String names the column in a message.
+func (c *column) String() string {
+	if c.name == "" {
+		return "column " + strconv.Itoa(c.number)
+	}
+	return fmt.Sprintf("column %.40q", c.name)
+}
+
+// flag is what gives the column a role.
+func (c *column) flag(r role) string {
+	switch {
+	case c.name == "":
+		return fmt.Sprintf("--columns %s=%d", r, c.number)
+	case strings.ContainsFunc(c.name, func(c rune) bool { return !isAlphanumeric(c) && c != '_' && c != '.' }):
+		return fmt.Sprintf("--columns %s=%.40q", r, c.name)
+	}
+	return fmt.Sprintf("--columns %s=%.40s", r, c.name)
+}
+
+// A Sample is the first rows of a table, from which its mapping is worked out.
+type Sample struct {
+	Names []string // nil without a header
+	Rows  [][]string
+
+	// Keyed says that each cell comes with its name, so later rows may bring new ones.
+	Keyed bool
+	// Opcodes says that the names are EPD's.
+	Opcodes bool
+	// Separator is that of a text table. Bars and semicolons have conventions of their own.
+	Separator byte
+}
+
+// Set fills a cell of the last row of a sample that is Keyed.
+func (s *Sample) Set(name, text string) {
+	i := slices.Index(s.Names, name)
+	if i < 0 && len(s.Names) == maxKeys {
+		return
+	} else if i < 0 {
+		i, s.Names = len(s.Names), append(s.Names, strings.Clone(name))
+	}
+	row := &s.Rows[len(s.Rows)-1]
+	for len(*row) <= i {
+		*row = append(*row, "")
+	}
+	(*row)[i] = strings.Clone(text)
+}
+
+// maxKeys is how many names are remembered. Others are looked up each time.
+const maxKeys = 500
+
+// A Mapping says how to read the rows of one table. Goroutines may share it.
+type Mapping struct {
+	Holds input.Content
+	// Searches says that a row is one line of one search of its position.
+	Searches bool
+
+	columns []*column
+	opcodes bool
+	named   map[string]string // the columns that the user named, by role
+
+	opts         formats.Options // with nothing left open
+	unitsInPawn  float64
+	scaleGuessed bool
+	viewGuessed  bool // of results
+	decimalComma bool
+	chess960     bool // KQkq name the outermost rooks
+	clockUnit    float32
+
+	warnings []string
+}
+
+func (m *Mapping) find(r role) *column {
+	if i := slices.IndexFunc(m.columns, func(c *column) bool { return c.role == r }); i >= 0 {
+		return m.columns[i]
+	}
+	return nil
+}
+
+func (m *Mapping) has(r role) bool { return m.find(r) != nil }
+
+// isOpen reports whether a role is still to be had.
+func (m *Mapping) isOpen(r role) bool {
+	_, named := m.named[string(r)]
+	return !named && !m.has(r)
+}
+
+// Reads reports whether the cells of a column, counted from 0, matter at all.
+func (m *Mapping) Reads(i int) bool {
+	c := m.columns[i]
+	return c.watched || c.role != unread && c.role != ignoredRole
+}
+
+// Kind is what the table was recognised as.
+func (m *Mapping) Kind(format string) input.Kind {
+	return input.Kind{Format: format, Holds: m.Holds, Continues: m.Searches}
+}
+
+// Conventions says how the table is read, since the file does not.
+func (m *Mapping) Conventions() formats.Conventions {
+	return formats.Conventions{Options: m.opts, Note: m.describe(), Warnings: m.warnings}
+}
+
+func (m *Mapping) describe() string {
+	if m.has(solutionRole) {
+		return "Lichess puzzles, each taken after the opponent's first move"
+	}
+	view := map[string]string{formats.White: "White", formats.Mover: "the side to move"}
+	scale := map[string]string{formats.Points: "1, 0.5 or 0", formats.Signed: "1, 0 or -1", formats.Classes: "2, 1 or 0"}
+	unit := m.opts.ScoreUnit
+	if unit != formats.Pawns && unit != formats.Centipawns {
+		unit += " to a pawn"
+	}
+	var parts []string
+	for _, c := range m.columns {
+		name := c.String()
+		if m.opcodes {
+			name = c.name
+		}
+		switch {
+		case c.role == movesRole || c.role == pgnRole:
+			parts = append(parts, "games, with their moves in "+name)
+		case c.role == evalRole:
+			parts = append(parts, fmt.Sprintf("%s is read as %s for %s", name, unit, view[m.opts.ScoreView]))
+		case c.role == mateRole:
+			parts = append(parts, name+" counts the moves to mate")
+		case c.role == resultRole && m.opts.ResultScale == "":
+			parts = append(parts, name+" is the result")
+		case c.role == resultRole:
+			parts = append(parts, fmt.Sprintf("%s is the result, %s for %s", name, scale[m.opts.ResultScale], view[m.opts.ResultView]))
+		case c.role == gameRole:
+			parts = append(parts, name+" names the game")
+		}
+	}
+	if m.Searches {
+		parts = append(parts, "a position gets the first line of its deepest search")
+	}
+	if m.chess960 {
+		parts = append(parts, "the positions are Chess960")
+	}
+	if len(parts) == 0 {
+		return "positions without scores or results"
+	}
+	return strings.Join(parts, "; ")
+}

@@ -1,0 +1,134 @@
+package columns
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+type cell struct {
+	*column
+	text string
+}
+
+// A Decoder turns rows into games or records. It serves one goroutine.
+type Decoder struct {
+	*Mapping
+	byName map[string]*column
+	cells  []cell
+
+	record formats.Record
+	game   gameDecoder
+}
+
+// NewDecoder returns a decoder with an empty row.
+func (m *Mapping) NewDecoder() *Decoder {
+	d := &Decoder{Mapping: m, byName: map[string]*column{}}
+	for _, c := range m.columns {
+		d.byName[cmp.Or(c.name, strconv.Itoa(c.number))] = c
+	}
+	return d
+}
+
+// Add adds a cell to the row, by its column from 0. The text must last until Finish.
+func (d *Decoder) Add(i int, text string) {
+	if i < len(d.columns) {
+		d.add(d.columns[i], text)
+	} else if i < MaxColumns {
+		d.add(&column{number: i + 1, watched: true}, text)
+	}
+}
+
+// Set adds a cell to the row of a table that is keyed.
+func (d *Decoder) Set(name, text string) {
+	c := d.byName[name]
+	if c == nil {
+		c = d.lateColumn(strings.Clone(name))
+		if len(d.byName) < 2*maxKeys {
+			d.byName[c.name] = c
+		}
+	}
+	d.add(c, text)
+}
+
+func (d *Decoder) add(c *column, text string) {
+	if c.role == tagRole && text != "" || (c.role != unread || c.watched) && c.role != ignoredRole && !isMissing(text) {
+		d.cells = append(d.cells, cell{c, text})
+	}
+}
+
+// lateColumn gives a role to a key that the first rows lacked, by its name alone.
+func (m *Mapping) lateColumn(name string) *column {
+	c := &column{name: name, comment: m.opcodes && name == "c9"}
+	conventions := positionNames
+	switch {
+	case m.Holds == formats.Games:
+		conventions = append([]convention{{startName, fenRole}}, gameNames...)
+	case m.opcodes:
+		conventions = opcodes
+	}
+	i := slices.IndexFunc(conventions, func(known convention) bool { return known.name.MatchString(plainName(name)) })
+	// A name that tells a unit or a side would need conventions of its own.
+	qualified := viewOf(c) != "" || pawnsName.MatchString(plainName(name))
+	switch {
+	case i >= 0 && !qualified && m.isOpen(conventions[i].role) && slices.Contains(lateRoles, conventions[i].role) &&
+		(!m.opcodes || conventions[i].role != resultRole || c.comment):
+		c.role = conventions[i].role
+	case m.Holds == formats.Games:
+		c.role, c.tag = tagRole, ruleOf(c)
+	default:
+		c.watched = !harmless.MatchString(plainName(name))
+	}
+	return c
+}
+
+// lateRoles are those that need no look at the values.
+var lateRoles = []role{
+	fenRole, evalRole, mateRole, resultRole, bestRole, moveRole, clockRole, numberRole, statusRole, evalsRole, clocksRole,
+}
+
+// Finish hands the row to the sink and starts the next. It returns the sink's
+// error, or a *pgn.Fault for a row that contradicts what the first ones showed.
+func (d *Decoder) Finish(line, offset int64, sink formats.Sink) error {
+	defer func() { d.cells = d.cells[:0] }()
+	if d.Holds == formats.Games {
+		return d.finishGame(line, offset, sink)
+	}
+	d.record = formats.NewRecord(line, offset)
+	if fault := d.readRecord(sink); fault != nil {
+		return report(fault, line, sink)
+	}
+	return sink.Record(&d.record)
+}
+
+// Drop reports the row as faulty in place of finishing it.
+func (d *Decoder) Drop(line int64, fault *pgn.Fault, sink formats.Sink) {
+	d.cells, fault.Line = d.cells[:0], line
+	sink.Skip(fault)
+}
+
+// contradiction is the reason of a fault that casts doubt on the rows before it.
+const contradiction = "contradiction"
+
+func report(fault *pgn.Fault, line int64, sink formats.Sink) error {
+	fault.Line = line
+	if fault.Reason == contradiction {
+		return fault
+	}
+	sink.Skip(fault)
+	return nil
+}
+
+// text returns the row's cell of a role, or "".
+func (d *Decoder) text(r role) string {
+	for _, c := range d.cells {
+		if c.role == r {
+			return c.text
+		}
+	}
+	return ""
+}

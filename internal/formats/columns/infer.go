@@ -1,0 +1,230 @@
+package columns
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chessmill/chessmill/internal/formats"
+)
+
+// ErrNoChess is Infer's error for a table in which it finds neither games nor positions.
+var ErrNoChess = errors.New("it has no column of FENs or of moves; name one with --columns fen=COLUMN, moves=COLUMN or pgn=COLUMN")
+
+// An inference is a mapping in the making.
+type inference struct {
+	*Mapping
+	*Sample
+}
+
+// Infer works out the mapping of a table from its first rows. Along with any
+// error but ErrNoChess, the mapping still says what the table holds.
+func Infer(sample *Sample, opts formats.Options) (*Mapping, error) {
+	named, err := opts.ColumnsByRole()
+	m := &Mapping{
+		Holds: formats.Positions, named: named, opts: opts,
+		opcodes: sample.Opcodes, decimalComma: sample.Separator == ';',
+	}
+	if err != nil {
+		return m, err
+	}
+	in := inference{m, sample}
+	in.addColumns()
+	if err := in.takeNamed(); err != nil {
+		return m, err
+	}
+	if in.findGames() {
+		m.Holds = formats.Games
+		in.assignGames()
+	} else if err := in.assignPositions(); err != nil {
+		return m, err
+	}
+	return m, in.settleConventions()
+}
+
+func (in inference) addColumns() {
+	width := len(in.Names)
+	for _, row := range in.Rows {
+		width = max(width, len(row))
+	}
+	for i := range width {
+		c := &column{number: i + 1}
+		if i < len(in.Names) {
+			c.name = in.Names[i]
+		}
+		in.columns = append(in.columns, c)
+	}
+}
+
+// takeNamed gives the roles of --columns. A key may yet come in a later row.
+func (in inference) takeNamed() error {
+	for _, r := range slices.Sorted(maps.Keys(in.named)) {
+		name := in.named[r]
+		if name == "" {
+			continue
+		}
+		c := in.lookUp(name)
+		switch {
+		case c == nil && in.Keyed:
+			c = &column{name: name, number: len(in.columns) + 1}
+			in.columns = append(in.columns, c)
+			in.warnings = append(in.warnings, fmt.Sprintf("the first rows have no %q, which --columns names; they have %s", name, in.listColumns()))
+		case c == nil:
+			return fmt.Errorf("--columns names %q, but the table has %s", name, in.listColumns())
+		case c.role != unread:
+			return fmt.Errorf("--columns gives %s two roles", c)
+		}
+		c.role = role(r)
+	}
+	return nil
+}
+
+func (in inference) lookUp(name string) *column {
+	for _, matches := range []func(*column) bool{
+		func(c *column) bool { return c.name == name },
+		func(c *column) bool { return strings.EqualFold(c.name, name) },
+		func(c *column) bool { return strconv.Itoa(c.number) == name },
+	} {
+		if i := slices.IndexFunc(in.columns, matches); i >= 0 {
+			return in.columns[i]
+		}
+	}
+	return nil
+}
+
+func (in inference) listColumns() string {
+	if in.Names == nil {
+		return fmt.Sprintf("%d columns and no header", len(in.columns))
+	}
+	return fmt.Sprintf("%.30q", in.Names[:min(len(in.Names), 30)])
+}
+
+// assign gives a role to a column if both are free. A column that would have had
+// a role which the user has given away, or to none, is ignored.
+func (in inference) assign(c *column, r role) {
+	_, named := in.named[string(r)]
+	switch {
+	case c.role != unread:
+	case named:
+		c.role = ignoredRole
+	case !in.has(r):
+		c.role = r
+	}
+}
+
+// assignByName goes through the conventions. confirm returns the role of a column
+// whose name suggests the given one.
+func (in inference) assignByName(conventions []convention, confirm func(*column, role) role) {
+	for _, known := range conventions {
+		for _, c := range in.columns {
+			if c.role != unread || !known.name.MatchString(plainName(c.name)) {
+				continue
+			}
+			if r := confirm(c, known.role); r != unread {
+				in.assign(c, r)
+			}
+		}
+	}
+}
+
+// firstNamed returns the first free column whose name matches, or nil.
+func (in inference) firstNamed(name *regexp.Regexp) *column {
+	for _, c := range in.columns {
+		if c.role == unread && name.MatchString(plainName(c.name)) {
+			return c
+		}
+	}
+	return nil
+}
+
+func cellOf(row []string, c *column) string {
+	if c.number > len(row) || isMissing(row[c.number-1]) {
+		return ""
+	}
+	return row[c.number-1]
+}
+
+// values returns the cells of a column that are not empty.
+func (in inference) values(c *column) (cells []string) {
+	for _, row := range in.Rows {
+		if cell := cellOf(row, c); cell != "" {
+			cells = append(cells, cell)
+		}
+	}
+	return cells
+}
+
+func (in inference) isEmpty(c *column) bool { return len(in.values(c)) == 0 }
+
+// mostly lets a few broken cells pass: they are reported when they are read.
+func (in inference) mostly(c *column, is func(string) bool) bool {
+	cells := in.values(c)
+	all := len(cells)
+	return 2*len(slices.DeleteFunc(cells, is)) < all
+}
+
+func (in inference) any(c *column, is func(string) bool) bool {
+	return slices.ContainsFunc(in.values(c), is)
+}
+
+// settleConventions fills in the options that the user left open.
+func (in inference) settleConventions() error {
+	o := &in.opts
+	if c := in.find(evalRole); c != nil {
+		o.ScoreView = cmp.Or(o.ScoreView, viewOf(c))
+		if o.ScoreUnit == "" && pawnsName.MatchString(plainName(c.name)) {
+			o.ScoreUnit = formats.Pawns
+		}
+	}
+	if in.Opcodes {
+		o.ScoreView = cmp.Or(o.ScoreView, formats.Mover)
+	}
+	o.ScoreView, o.ScoreUnit = cmp.Or(o.ScoreView, formats.White), cmp.Or(o.ScoreUnit, formats.Centipawns)
+	in.unitsInPawn = o.UnitsInPawn()
+
+	in.scaleGuessed = o.ResultScale == ""
+	if c := in.find(resultRole); c != nil {
+		o.ResultView = cmp.Or(o.ResultView, viewOf(c))
+		if o.ResultView == "" && in.any(c, isWinOrLoss) {
+			return fmt.Errorf("%s says win and loss, but not whose; give --result-view white or --result-view mover", c)
+		}
+		if !in.mostly(c, isPlainResult) {
+			o.ResultScale = cmp.Or(o.ResultScale, in.guessScale(c))
+		}
+	}
+	in.viewGuessed = o.ResultView == ""
+	o.ResultView = cmp.Or(o.ResultView, formats.White)
+	return nil
+}
+
+// viewOf returns the side that a label's name gives, if any.
+func viewOf(c *column) string {
+	switch name := plainName(c.name); {
+	case moverName.MatchString(name):
+		return formats.Mover
+	case strings.Contains(name, "white"):
+		return formats.White
+	}
+	return ""
+}
+
+func (in inference) guessScale(c *column) string {
+	has := func(is func(float64) bool) bool {
+		return in.any(c, func(text string) bool {
+			n, ok := parseNumber(text)
+			return ok && is(n)
+		})
+	}
+	switch {
+	case has(func(n float64) bool { return n < 0 }):
+		return formats.Signed
+	case has(func(n float64) bool { return n == 2 }):
+		return formats.Classes
+	}
+	return formats.Points
+}

@@ -1,0 +1,255 @@
+package columns
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+var (
+	// Placement matches the pieces of a FEN, also as file names spell them.
+	Placement = regexp.MustCompile(`([1-8pnbrqkPNBRQK]+/){7}[1-8pnbrqkPNBRQK]+|([1-8pnbrqkPNBRQK]{1,8}-){7}[1-8pnbrqkPNBRQK]{1,8}`)
+	moveShape = regexp.MustCompile(`^([KQRBN]?[a-h]?[1-8]?x?[a-h][1-8]|O-O)`)
+	uciMoves  = regexp.MustCompile(`^[a-h][1-8][a-h][1-8][qrbn]?( [a-h][1-8][a-h][1-8][qrbn]?)+$`)
+)
+
+func (in inference) assignPositions() error {
+	fen, err := in.findFEN()
+	if err != nil {
+		return err
+	}
+	if in.mostly(fen, func(text string) bool { return Placement.FindString(text) == text }) {
+		return fmt.Errorf("%s has boards without the side to move, which a position needs; save whole FENs", fen)
+	}
+	in.chess960 = areChess960(in.values(fen))
+	switch {
+	case in.Opcodes:
+		in.assignByName(opcodes, in.confirmOpcode)
+	case in.Names != nil:
+		in.assignByName(positionNames, in.confirm)
+	default:
+		in.assignByValue(fen)
+	}
+	in.Searches = in.has(depthRole) && in.has(bestRole) && (in.has(evalRole) || in.has(mateRole)) && in.firstNamed(gameOrder) == nil
+	in.dropEarlierMoves(fen)
+	in.warnOfUnread(fen)
+	return nil
+}
+
+// gameOrder shows that a table goes through games, and is no list of searches.
+var gameOrder = regexp.MustCompile(`^(ply|movenumber)$`)
+
+func (in inference) fenColumns() []*column {
+	return slices.DeleteFunc(slices.Clone(in.columns), func(c *column) bool {
+		return c.role != unread || !in.mostly(c, Placement.MatchString)
+	})
+}
+
+func (in inference) findFEN() (*column, error) {
+	if c := in.find(fenRole); c != nil {
+		return c, nil
+	}
+	found := in.fenColumns()
+	plain := slices.IndexFunc(found, func(c *column) bool { return plainFENName.MatchString(plainName(c.name)) })
+	switch {
+	case in.Opcodes:
+		found = in.columns
+	case len(found) == 0 || !in.isOpen(fenRole):
+		return nil, ErrNoChess
+	case plain >= 0:
+		found = found[plain:]
+	case len(found) > 1:
+		return nil, fmt.Errorf("%s and %s both hold FENs; say which the labels belong to, as with %s", found[0], found[1], found[1].flag(fenRole))
+	}
+	found[0].role = fenRole
+	return found[0], nil
+}
+
+// areChess960 goes by the file as a whole, since one FEN cannot always tell
+// Chess960 from rights that a standard game has lost.
+func areChess960(fens []string) bool {
+	withRights, only960 := 0, 0
+	for _, fen := range fens {
+		fields := strings.Fields(fen)
+		if len(fields) < 3 || strings.Trim(fields[2], "KQkq") != "" {
+			continue
+		}
+		withRights++
+		standard, _ := board.ParseFEN(fen)
+		shuffled, _ := board.ParseFEN960(fen)
+		rooks := shuffled.Setup().CastlingRooks
+		mirrored := rooks&0xff == rooks>>56 && rooks != 0 && shuffled.King(board.White).File() == shuffled.King(board.Black).File()
+		if mirrored && rooks.Count() == len(fields[2]) && (standard.Chess960() || standard.Setup().CastlingRooks != rooks) {
+			only960++
+		}
+	}
+	const fewest = 3
+	return only960 >= fewest && 3*only960 > withRights
+}
+
+func (in inference) confirm(c *column, suggested role) role {
+	fits := true
+	switch suggested {
+	case eitherRole:
+		c.guessed = true
+		if !in.has(resultRole) && in.holdsResults(c) && !in.hasMateFlag() {
+			return resultRole
+		}
+		return evalRole
+	case mateRole:
+		fits = in.isEmpty(c) || in.mostly(c, isScore)
+	case isMateRole:
+		fits = in.mostly(c, isMateFlag) || plainName(c.name) == "ismate"
+	case bestRole, moveRole:
+		fits = in.isEmpty(c) || in.mostly(c, moveShape.MatchString)
+	case solutionRole:
+		fits = in.isPuzzles(c)
+	case ratingRole:
+		fits = in.has(solutionRole)
+	case gameRole:
+		fits = !in.has(solutionRole)
+	}
+	if !fits {
+		return unread
+	}
+	return suggested
+}
+
+func (in inference) hasMateFlag() bool {
+	return slices.ContainsFunc(in.columns, func(c *column) bool {
+		return in.mostly(c, func(text string) bool { return text == "cp" || text == "mate" })
+	})
+}
+
+func (in inference) isPuzzles(moves *column) bool {
+	rated := slices.ContainsFunc(in.Names, func(name string) bool { return plainName(name) == "rating" })
+	return rated && in.mostly(moves, uciMoves.MatchString)
+}
+
+// confirmOpcode takes a comment for the result only if it is written as one. By
+// custom c9 may also have it as a number.
+func (in inference) confirmOpcode(c *column, suggested role) role {
+	if suggested != resultRole {
+		return suggested
+	}
+	c.comment = true
+	if in.mostly(c, isPlainResult) || c.name == "c9" && in.any(c, isResult) {
+		return resultRole
+	}
+	return unread
+}
+
+// assignByValue takes the columns after the FEN or, if there are none, those before it.
+func (in inference) assignByValue(fen *column) {
+	after := in.columns[fen.number:]
+	if fen.number == 2 && len(after) > 0 && in.mostly(after[0], uciMoves.MatchString) {
+		for i, r := range []role{solutionRole, ratingRole}[:min(len(after), 2)] {
+			in.assign(after[i], r)
+		}
+		return
+	}
+	if in.Separator == '|' && len(after) == 2 && in.mostly(after[0], isScore) && in.holdsResults(after[1]) {
+		in.assign(after[0], evalRole) // even if every score in sight is 0
+		in.assign(after[1], resultRole)
+	}
+	if len(after) == 0 {
+		after = in.columns
+	}
+	for _, c := range after {
+		if c.role != unread || c.number < fen.number && in.countsUp(c) {
+			continue
+		}
+		c.guessed = true
+		switch {
+		case in.holdsResults(c):
+			in.assign(c, resultRole)
+		case in.mostly(c, isScore):
+			in.assign(c, evalRole)
+		case in.mostly(c, moveShape.MatchString):
+			in.assign(c, bestRole)
+		}
+	}
+}
+
+// countsUp tells a column of row numbers.
+func (in inference) countsUp(c *column) bool {
+	return slices.IsSortedFunc(in.values(c), func(a, b string) int {
+		m, _ := parseNumber(a)
+		n, _ := parseNumber(b)
+		return cmp.Compare(m, n)
+	})
+}
+
+// holdsResults is false as soon as a number shows the column to hold scores.
+func (in inference) holdsResults(c *column) bool {
+	return in.mostly(c, isResult) && !in.any(c, func(text string) bool { return isScore(text) && !isResult(text) })
+}
+
+// dropEarlierMoves leaves a column of moves unread if they lead to the positions
+// and not away from them.
+func (in inference) dropEarlierMoves(fen *column) {
+	c := in.find(moveRole)
+	if _, named := in.named[string(moveRole)]; c == nil || named || in.Opcodes {
+		return
+	}
+	legal, illegal := 0, 0
+	for _, row := range in.Rows {
+		position, err := board.ParseFEN(cellOf(row, fen))
+		if err != nil || cellOf(row, c) == "" {
+			continue
+		}
+		if _, fault := firstMove(&position, cellOf(row, c)); fault == nil {
+			legal++
+		} else {
+			illegal++
+		}
+	}
+	if illegal > legal {
+		c.role = ignoredRole
+		in.warnings = append(in.warnings, fmt.Sprintf(
+			"%s is not read: its moves are not legal in their positions, and may be those that led there; --columns move= says so", c))
+	}
+}
+
+func (in inference) warnOfUnread(fen *column) {
+	if in.has(solutionRole) {
+		return
+	}
+	for _, c := range in.columns {
+		switch {
+		case c.role != unread:
+		case c.name != "" && harmless.MatchString(plainName(c.name)):
+		case c.name == "" && c.number < fen.number && in.countsUp(c):
+		case in.isEmpty(c):
+			c.watched = true
+		case in.holdsResults(c):
+			in.addWarning(in.unreadWarning(c, resultRole))
+		case in.mostly(c, isScore):
+			in.addWarning(in.unreadWarning(c, evalRole))
+		}
+	}
+}
+
+func (in inference) addWarning(text string) {
+	const most = 5
+	if text != "" && len(in.warnings) < most {
+		in.warnings = append(in.warnings, text)
+	}
+}
+
+// unreadWarning is "" if the user has spoken for the role, or if a named column
+// has it and this one's name is no rival.
+func (m *Mapping) unreadWarning(c *column, r role) string {
+	_, named := m.named[string(r)]
+	if named || m.has(r) && c.name != "" && !labelWord.MatchString(plainName(c.name)) {
+		return ""
+	}
+	what := map[role]string{evalRole: "scores", resultRole: "results"}[r]
+	return fmt.Sprintf("%s may hold %s, and is not read; %s reads it", c, what, c.flag(r))
+}
+
+var labelWord = regexp.MustCompile(`eval|score|cp|mate|result|outcome|winner|wdl|value|label|target`)

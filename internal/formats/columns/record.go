@@ -1,0 +1,158 @@
+package columns
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/pgntext"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+var faultf = formats.Faultf
+
+func (d *Decoder) readRecord(sink formats.Sink) *pgn.Fault {
+	if fault := d.setPosition(d.text(fenRole)); fault != nil {
+		return fault
+	}
+	d.record.Search = d.Searches
+	for _, c := range d.cells {
+		if c.watched {
+			d.warnOfLateLabel(c, sink)
+		} else if fault := d.readCell(c); fault != nil {
+			return fault
+		}
+	}
+	if len(d.record.Solution) == 0 && d.has(solutionRole) {
+		return faultf(pgn.Unreadable, "a puzzle needs the opponent's move and a solution")
+	}
+	return nil
+}
+
+func (d *Decoder) setPosition(fen string) *pgn.Fault {
+	parse := board.ParseFEN
+	if d.chess960 {
+		parse = board.ParseFEN960
+	}
+	var err error
+	if d.record.Position, err = parse(fen); err != nil {
+		return faultf(pgn.BadPosition, "%v", err)
+	}
+	return nil
+}
+
+func (d *Decoder) warnOfLateLabel(c cell, sink formats.Sink) {
+	var warning string
+	if isPlainResult(c.text) {
+		warning = d.unreadWarning(c.column, resultRole)
+	} else if isScore(c.text) {
+		warning = d.unreadWarning(c.column, evalRole)
+	}
+	if warning != "" {
+		sink.Warn(warning)
+	}
+}
+
+func (d *Decoder) readCell(c cell) (fault *pgn.Fault) {
+	r := &d.record
+	switch c.role {
+	case evalRole:
+		return d.setScore(c)
+	case mateRole:
+		return d.setMate(c.text)
+	case resultRole:
+		r.Value, fault = d.parseResult(c, r.Position.Turn())
+		r.Result = formats.ResultOf(r.Value)
+	case bestRole:
+		if strings.HasPrefix(c.text, "#") { // mate problems give their length in place of the key
+			return d.setMate(c.text)
+		}
+		r.Best, fault = firstMove(&r.Position, c.text)
+	case moveRole:
+		r.Move, fault = firstMove(&r.Position, c.text)
+	case gameRole:
+		r.Game = strings.Clone(c.text)
+	case depthRole:
+		depth, _ := parseNumber(c.text)
+		r.Depth = int(depth)
+	case solutionRole:
+		return d.setPuzzle(c.text)
+	case ratingRole:
+		return d.setRating(c.text)
+	case clockRole, numberRole:
+		return d.setCounter(c)
+	}
+	return fault
+}
+
+func (d *Decoder) setCounter(c cell) *pgn.Fault {
+	n, err := strconv.Atoi(c.text)
+	if err != nil {
+		return faultf(pgn.Unreadable, "%s %.30q is not a number", c.role, c.text)
+	}
+	setup := d.record.Position.Setup()
+	if c.role == clockRole {
+		setup.HalfmoveClock = n
+	} else {
+		setup.MoveNumber = n
+	}
+	if d.record.Position, err = setup.Position(); err != nil {
+		return faultf(pgn.BadPosition, "%v", err)
+	}
+	return nil
+}
+
+func (d *Decoder) setRating(text string) *pgn.Fault {
+	digits := strings.Map(func(c rune) rune {
+		if c == ',' || c == '.' || unicode.IsSpace(c) { // between thousands
+			return -1
+		}
+		return c
+	}, strings.TrimSuffix(strings.TrimSuffix(text, ".0"), ",0"))
+	rating, err := strconv.Atoi(digits)
+	if err != nil || rating < 0 || rating > 9999 {
+		return faultf(pgn.Unreadable, "%.30q is not a rating", text)
+	}
+	d.record.Rating = rating
+	return nil
+}
+
+// firstMove reads the first of one or more moves, in SAN or UCI.
+func firstMove(position *board.Position, text string) (board.Move, *pgn.Fault) {
+	if end := strings.IndexAny(text, " \t,"); end >= 0 {
+		text = text[:end]
+	}
+	switch m, err := position.ParseSAN([]byte(text)); {
+	case err == nil, isMissing(text), pgntext.IsNullMove([]byte(text)):
+		return m, nil
+	case errors.Is(err, board.ErrIllegalMove):
+		return m, faultf(pgn.IllegalMove, "illegal move %.30s", text)
+	case errors.Is(err, board.ErrAmbiguousMove):
+		return m, faultf(pgn.AmbiguousMove, "ambiguous move %.30s", text)
+	}
+	return board.NoMove, faultf(pgn.Unreadable, "%.30q is not a move", text)
+}
+
+// setPuzzle takes the moves of a Lichess puzzle, of which the first is the opponent's.
+func (d *Decoder) setPuzzle(moves string) *pgn.Fault {
+	r := &d.record
+	position, first := r.Position, true
+	for text := range strings.FieldsSeq(moves) {
+		m, fault := firstMove(&position, text)
+		if m == board.NoMove {
+			return cmp.Or(fault, faultf(pgn.NullMove, "null move %s in a puzzle", text))
+		}
+		position.Play(m)
+		if first {
+			r.Position, first = position, false
+		} else {
+			r.Solution = append(r.Solution, m)
+			r.Best = r.Solution[0]
+		}
+	}
+	return nil
+}

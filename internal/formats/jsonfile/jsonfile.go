@@ -1,0 +1,100 @@
+// Package jsonfile reads tables that are JSON: an object on each line, an array
+// of objects, or such an array within an object. Package columns says what the
+// keys mean; those of nested objects are joined by dots.
+package jsonfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/columns"
+	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+const name = "json"
+
+// Format is the format.
+var Format = formats.Format{Name: name, Recognise: recognise, Open: open}
+
+// beginning is more than a brace or a bracket, with which PGN may begin too.
+var beginning = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*["\d-])|^\s*\[\s*"`)
+
+func recognise(head input.Head, opts formats.Options) input.Kind {
+	if !beginning.Match(head.Text) {
+		return input.Kind{}
+	}
+	mapping, err := infer(head, opts)
+	if errors.Is(err, columns.ErrNoChess) {
+		return input.Kind{Format: name}
+	}
+	return mapping.Kind(name)
+}
+
+func infer(head input.Head, opts formats.Options) (*columns.Mapping, error) {
+	text := head.Text
+	if s := shapeOf(text); !s.lines {
+		text, _ = io.ReadAll(newLiner(bytes.NewReader(text), s)) // the head ends in the middle
+	}
+	sample, f := &columns.Sample{Keyed: true}, new(flattener)
+	for line := range bytes.Lines(text) {
+		sample.Rows = append(sample.Rows, nil)
+		_ = f.flatten(line, sample.Set) // the fault is reported when the line is read
+	}
+	if f.positional {
+		sample.Names, sample.Keyed = nil, false
+	}
+	return columns.Infer(sample, opts)
+}
+
+type file struct {
+	*input.Cutter
+	*columns.Mapping
+}
+
+func open(s formats.Stream, opts formats.Options) (formats.Reader, error) {
+	cutter, head, err := s.PeekText()
+	if err != nil {
+		return nil, err
+	}
+	mapping, err := infer(head, opts)
+	if err != nil {
+		return nil, s.Explain(err)
+	}
+	cutter.Syntax = input.ByLine
+	if shape := shapeOf(head.Text); !shape.lines {
+		liner := newLiner(cutter.R, shape)
+		liner.explain, cutter.R = s.Explain, liner
+	}
+	return file{cutter, mapping}, nil
+}
+
+func (f file) Holds() input.Content { return f.Mapping.Holds }
+
+func (f file) NewDecoder() formats.Decoder {
+	row, flattener := f.Mapping.NewDecoder(), new(flattener)
+	return func(chunk *input.Chunk, sink formats.Sink) error {
+		number, offset := chunk.Line, chunk.Offset
+		for line := range bytes.Lines(chunk.Data) {
+			if isRecord(line) {
+				if err := flattener.flatten(line, row.Set); err != nil {
+					row.Drop(number, formats.Faultf(pgn.Unreadable, "the line is not JSON: %.60s", err), sink)
+				} else if err := row.Finish(number, offset, sink); err != nil {
+					return err
+				}
+			}
+			number, offset = number+1, offset+int64(len(line))
+		}
+		return nil
+	}
+}
+
+func isRecord(line []byte) bool { return len(trim(line)) > 0 }
+
+// trim also takes the byte order mark of a file that was joined on, and Ctrl-Z.
+func trim(line []byte) []byte {
+	return bytes.TrimFunc(line, func(r rune) bool { return r <= ' ' || r == '\ufeff' })
+}

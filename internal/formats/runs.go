@@ -1,0 +1,61 @@
+package formats
+
+import (
+	"math/bits"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+// SplitTag names the tag by which games go to one split, whatever their moves.
+// It holds Record.Game, or does that job for games that are parts of a longer one.
+const SplitTag = "SplitGroup"
+
+// Follows reports whether b can come later than a in one game, and is still near
+// it. Data generators write a game's positions in turn with some left out, so
+// this has to do without the moves between them.
+func Follows(a, b *board.Position) bool {
+	before, after := a.Setup(), b.Setup()
+	if counted := a.Ply() > 1 || b.Ply() > 1; counted && b.Ply() <= a.Ply() {
+		return false
+	}
+	if after.CastlingRooks&^before.CastlingRooks == 0 && canBecome(&before.Pieces, &after.Pieces) {
+		return true
+	}
+	// Some formats turn every board so that White is to move.
+	if a.Ply() > 0 || b.Ply() > 0 {
+		return false
+	}
+	var turned [12]board.Bitboard
+	for piece := range board.NoPiece {
+		turned[board.PieceOf(piece.Color().Other(), piece.Role())] = flip(after.Pieces[piece])
+	}
+	return canBecome(&before.Pieces, &turned)
+}
+
+func flip(b board.Bitboard) board.Bitboard { return board.Bitboard(bits.ReverseBytes64(uint64(b))) }
+
+// canBecome asks that no side gain a piece, that no pawn go back, and that a
+// quarter of the pieces stand where they stood.
+func canBecome(before, after *[12]board.Bitboard) bool {
+	var gained [2]int
+	pieces, unmoved := 0, 0
+	for piece := range board.NoPiece {
+		gained[piece.Color()] += after[piece].Count() - before[piece].Count()
+		pieces += after[piece].Count()
+		unmoved += (after[piece] & before[piece]).Count()
+	}
+	white, black := board.PieceOf(board.White, board.Pawn), board.PieceOf(board.Black, board.Pawn)
+	return max(gained[0], gained[1]) <= 0 && unmoved >= pieces/4 &&
+		canAdvance(before[white], after[white]) && canAdvance(flip(before[black]), flip(after[black]))
+}
+
+// canAdvance takes pawns that move up the board.
+func canAdvance(before, after board.Bitboard) bool {
+	const homeRank = 0xff00
+	for below := board.Bitboard(0xffffff); below != ^board.Bitboard(0); below = below<<8 | 0xff {
+		if (after & below).Count() > (before & below).Count() {
+			return false
+		}
+	}
+	return after&homeRank&^before == 0
+}
