@@ -10,6 +10,7 @@ import (
 
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/internal/engine/option"
+	"github.com/chessmill/chessmill/internal/sys/limit"
 )
 
 // A declaredOption is one that "uci" lists and "setoption" changes.
@@ -26,7 +27,7 @@ const emptyValue = "<empty>"
 
 func (e *Engine) declareOptions(notify func(string)) {
 	e.declared = []declaredOption{
-		spin("Hash", search.DefaultHashMB, 1, 4096, func(n int) { e.searchOptions.HashMB, e.search = n, nil }),
+		e.hashOption(),
 		spin("Threads", 1, 1, 256, func(n int) { e.searchOptions.Threads, e.search = n, nil }),
 		spin("MultiPV", 1, 1, 256, func(n int) { e.multiPV = n }),
 		spin("Move Overhead", 30, 0, 5000, func(n int) { e.moveOverhead = time.Duration(n) * time.Millisecond }),
@@ -39,6 +40,24 @@ func (e *Engine) declareOptions(notify func(string)) {
 	for i := range e.books {
 		e.declared = append(e.declared, e.books[i].options(i+1, notify)...)
 	}
+}
+
+// hashOption keeps the old size if the new one would not fit in memory.
+func (e *Engine) hashOption() declaredOption {
+	var size int
+	hash := spin("Hash", search.DefaultHashMB, 1, 4096, func(n int) { size = n })
+	parse := hash.set
+	hash.set = func(value string) error {
+		if err := parse(value); err != nil {
+			return err
+		}
+		if err := limit.CheckMemory("the hash", int64(size)<<20, "choose a smaller one"); err != nil {
+			return err
+		}
+		e.searchOptions.HashMB, e.search = size, nil
+		return nil
+	}
+	return hash
 }
 
 func (e *Engine) setEvalFile(path string) error {
