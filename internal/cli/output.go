@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/chessmill/chessmill/internal/pages/report"
@@ -33,10 +32,3 @@ func (a *app) warnf(format string, args ...any) { a.notef("warning: "+format, ar
 
 // thousands writes 1234567 as "1,234,567".
 func thousands[N ~int | ~int64 | ~uint64](n N) string { return report.Thousands(n) }
-
-// sameFile reports whether two paths lead to one file or folder.
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/chessmill/chessmill/internal/pages/report"
+	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )
@@ -152,7 +153,7 @@ func (j *trainJob) run(ctx context.Context, datasets []string) (*train.Status, e
 }
 
 func (j *trainJob) start(ctx context.Context, config train.Config) (*train.Status, error) {
-	if config.Force && config.Init != "" && sameFile(filepath.Dir(config.Init), j.out) {
+	if config.Force && config.Init != "" && output.SameFile(filepath.Dir(config.Init), j.out) {
 		if _, err := train.ReadConfig(j.out); err == nil {
 			return nil, fmt.Errorf("--force would delete %s, which the run starts from: choose another --out", config.Init)
 		}
@@ -167,7 +168,7 @@ func (j *trainJob) start(ctx context.Context, config train.Config) (*train.Statu
 // configFor returns the flags' settings, on top of those of a run that is resumed.
 func (j *trainJob) configFor(datasets []string) (train.Config, error) {
 	if j.resume != "" {
-		if j.out != "" && !sameFile(j.out, j.resume) {
+		if j.out != "" && !output.SameFile(j.out, j.resume) {
 			return train.Config{}, usagef("--resume goes on in the run's own folder: leave out --out")
 		}
 		if _, err := train.ReadConfig(j.resume); err != nil {
