@@ -13,6 +13,7 @@ const (
 	LeakyReLU   Activation = "leaky_relu"   // x above 0, otherwise 0.01 x
 	ReLU        Activation = "relu"         // x above 0, otherwise 0
 	ClippedReLU Activation = "clipped_relu" // x held between 0 and 1
+	SCReLU      Activation = "screlu"       // the square of ClippedReLU
 	Tanh        Activation = "tanh"
 	Sigmoid     Activation = "sigmoid"
 )
@@ -24,13 +25,14 @@ var activations = map[Activation]func(float64) float64{
 	LeakyReLU:   func(x float64) float64 { return max(x, leakySlope*x) },
 	ReLU:        func(x float64) float64 { return max(x, 0) },
 	ClippedReLU: func(x float64) float64 { return min(max(x, 0), 1) },
+	SCReLU:      func(x float64) float64 { return math.Pow(min(max(x, 0), 1), 2) },
 	Tanh:        math.Tanh,
 	Sigmoid:     func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
 }
 
 func (a Activation) checkHidden() error {
 	if activations[a] == nil || a == Sigmoid {
-		return fmt.Errorf("%q is no activation for a hidden layer: use leaky_relu, relu, clipped_relu or tanh", string(a))
+		return fmt.Errorf("%q is no activation for a hidden layer: use leaky_relu, relu, clipped_relu, screlu or tanh", string(a))
 	}
 	return nil
 }

@@ -11,12 +11,15 @@ import (
 
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats/safetensors"
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 )
 
 const (
-	format      = 1
+	// Format 2 adds the perspective network and SCReLU. What format 1 can hold is
+	// written in format 1, so that older versions read it.
+	format      = 2
 	metadataKey = "chessmill"
 )
 
@@ -27,6 +30,8 @@ type metadata struct {
 	FeatureSet  string       `json:"feature_set,omitempty"`
 	EvalScale   float64      `json:"eval_scale"`
 	Activations []Activation `json:"activations"`
+	QA          int          `json:"qa,omitempty"`
+	QB          int          `json:"qb,omitempty"`
 }
 
 // Save writes n as a checkpoint, which replaces path once it is whole.
@@ -51,9 +56,12 @@ func (n *Network) metadata() (string, error) {
 	if err := n.Validate(); err != nil {
 		return "", fmt.Errorf("cannot write the network: %w", err)
 	}
-	meta := metadata{Format: format, Input: n.Input, FeatureSet: n.FeatureSet, EvalScale: n.EvalScale}
+	meta := metadata{Format: 1, Input: n.Input, FeatureSet: n.FeatureSet, EvalScale: n.EvalScale, QA: n.QA, QB: n.QB}
 	for _, l := range n.Layers {
 		meta.Activations = append(meta.Activations, l.Activation)
+	}
+	if features.IsPerspective(n.FeatureSet) || slices.Contains(meta.Activations, SCReLU) {
+		meta.Format = 2
 	}
 	text, err := json.Marshal(meta)
 	return string(text), err
@@ -132,7 +140,13 @@ func readMetadata(file *safetensors.File) (metadata, error) {
 }
 
 func assemble(meta metadata, tensors map[string]safetensors.Tensor) (*Network, error) {
-	n := &Network{Input: meta.Input, FeatureSet: meta.FeatureSet, EvalScale: meta.EvalScale}
+	n := &Network{Input: meta.Input, FeatureSet: meta.FeatureSet, EvalScale: meta.EvalScale, QA: meta.QA, QB: meta.QB}
+	if factoriser, ok := tensors[param.Factoriser]; ok {
+		if len(factoriser.Shape) != 2 || factoriser.Shape[1] != features.PieceSquares {
+			return nil, fmt.Errorf("%s must be a matrix of %d columns", param.Factoriser, features.PieceSquares)
+		}
+		n.Factoriser = factoriser.Data
+	}
 	for i, activation := range meta.Activations {
 		weight, bias := tensors[param.Weight(i)], tensors[param.Bias(i)]
 		if len(weight.Shape) != 2 || len(bias.Shape) != 1 {

@@ -144,7 +144,7 @@ func faults(t testing.TB) map[string][]byte {
 		"save it as float32":                  edited(t, "F32", "BF16"),
 		"cannot lie at bytes":                 edited(t, "[2,384]", "[4611686018427387906,384]"),
 		"not a chessmill checkpoint":          edited(t, `"chessmill"`, `"other"`),
-		"format 2 is newer":                   edited(t, `format\":1`, `format\":2`, `6x8x8`, `halfkp`),
+		"format 3 is newer":                   edited(t, `format\":1`, `format\":3`, `6x8x8`, `halfkp`),
 		"names no format":                     edited(t, `format\":1`, `format\":0`),
 		`lacks "flip"`:                        edited(t, `flip`, `flap`),
 		"halfkp":                              edited(t, `6x8x8`, `halfkp`),

@@ -29,9 +29,16 @@ type Network struct {
 	Input     encode.Input
 	EvalScale float64 // the scale between centipawns and scores that it was trained with
 	Layers    []Layer // the last has one output
-	// FeatureSet names the way that a position becomes inputs. There is one,
-	// "planes", which gives Input's vector. Empty stands for it.
+	// FeatureSet names the way that a position becomes inputs. "planes", for
+	// which empty stands, gives Input's vector. NewPerspective sets a name that
+	// holds the buckets, such as "perspective king_buckets=10 output_buckets=8".
 	FeatureSet string
+	// Factoriser, if a perspective network has one, is a row of 768 weights for
+	// each hidden unit, which is added to that unit's weights in every king bucket.
+	Factoriser []float32
+	// QA and QB are what a perspective network's two layers are multiplied by
+	// when it is quantised. Zero stands for the usual 255 and 64.
+	QA, QB int
 }
 
 // A Layer computes Activation(Weight × input + Bias), like PyTorch's Linear.
@@ -62,14 +69,17 @@ func New(input encode.Input, hidden []int, activation Activation, seed uint64) (
 		in, weights = out, weights+in*out
 	}
 	n.Layers[len(hidden)].Activation = Sigmoid
+	n.randomise(seed)
+	return n, nil
+}
 
+func (n *Network) randomise(seed uint64) {
 	random := rand.NewPCG(seed, 0)
 	for i := range n.Layers {
 		l := &n.Layers[i]
 		bound := 1 / math.Sqrt(float64(l.In))
 		l.Weight, l.Bias = uniform(random, l.In*l.Out, bound), uniform(random, l.Out, bound)
 	}
-	return n, nil
 }
 
 func uniform(random rand.Source, n int, bound float64) []float32 {
@@ -80,8 +90,12 @@ func uniform(random rand.Source, n int, bound float64) []float32 {
 	return values
 }
 
-// String returns the sizes of the input and the layers, such as 768-256-32-1.
+// String returns the sizes of the input and the layers, such as 768-256-32-1,
+// or (768 -> 256)x2 -> 1 for a perspective network.
 func (n *Network) String() string {
+	if set, err := features.NewPerspective(n.FeatureSet, n.Input); err == nil && len(n.Layers) > 0 {
+		return perspectiveString(set, n.Layers[0].Out)
+	}
 	sizes := []string{strconv.Itoa(n.Input.Size())}
 	for _, l := range n.Layers {
 		sizes = append(sizes, strconv.Itoa(l.Out))
@@ -116,7 +130,7 @@ func (n *Network) validate(set features.Set) error {
 			in *= set.Views()
 		}
 	}
-	return nil
+	return n.validatePerspective()
 }
 
 func (l Layer) validate(in int, last bool, buckets int) error {

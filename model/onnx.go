@@ -28,6 +28,9 @@ func (n *Network) WriteONNX(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if _, ok := n.Perspective(); ok || n.Layers[0].Activation == SCReLU {
+		return fmt.Errorf("there is no ONNX form of %v", n)
+	}
 	model := message{}.
 		number(1, onnxIRVersion).                               // ir_version
 		text(2, "chessmill").                                   // producer_name

@@ -38,15 +38,19 @@ func (n *Network) Score(sample *encode.Sample) float64 {
 func (n *Network) score(set features.Set, sample *encode.Sample) float64 {
 	var values []float64
 	for view := range set.Views() {
-		values = append(values, n.Layers[0].applySparse(set.AppendActive(nil, sample, view))...)
+		values = append(values, n.firstLayer(set.AppendActive(nil, sample, view))...)
 	}
 	for _, l := range n.Layers[1:] {
 		values = l.apply(values)
 	}
+	if set.Opposed(sample) {
+		return 1 - values[set.Bucket(sample)]
+	}
 	return values[set.Bucket(sample)]
 }
 
-func (l Layer) applySparse(active []uint16) []float64 {
+func (n *Network) firstLayer(active []uint16) []float64 {
+	l := n.Layers[0]
 	out := make([]float64, l.Out)
 	for o := range out {
 		weights, sum := l.Weight[o*l.In:], float64(l.Bias[o])
@@ -55,6 +59,9 @@ func (l Layer) applySparse(active []uint16) []float64 {
 				sum += float64(weights[index])
 			} else {
 				sum -= float64(weights[index&^encode.Negative])
+			}
+			if n.Factoriser != nil {
+				sum += float64(n.Factoriser[o*features.PieceSquares+int(index)%features.PieceSquares])
 			}
 		}
 		out[o] = sum

@@ -11,6 +11,7 @@ import (
 // bucket for each side to move.
 type twoViews struct{}
 
+func (twoViews) Opposed(*encode.Sample) bool { return false }
 func (twoViews) Size() int                   { return 2 }
 func (twoViews) Views() int                  { return 2 }
 func (twoViews) Buckets() int                { return 2 }

@@ -15,7 +15,7 @@ var layers = []string{
 	"internal/loop internal/loop/sample",
 	"engine/{mine,uci,search,book} internal/engine/{searcher,option,server,match,play,ending,nnue}",
 	"train train/internal/{backend,loader,native,graph}",
-	"model internal/network/{features,param}",
+	"model internal/network/{features,param,quantised}",
 	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/audit internal/collections",
 	"internal/formats/feed dataset/filter",
 	"encode internal/formats internal/formats/{pgnfile,columns,list,jsonfile,parquetfile}",

@@ -44,6 +44,9 @@ func New(net *model.Network) (*Net, error) {
 	if net.Input.Features != (encode.Features{}) {
 		return nil, fmt.Errorf("the network is fed %v, but the engine needs one trained with --features board", net.Input.Features)
 	}
+	if _, ok := net.Perspective(); ok {
+		return nil, fmt.Errorf("the float evaluator cannot compute %v", net)
+	}
 	set, err := features.New(net.FeatureSet, net.Input)
 	if err != nil {
 		return nil, err

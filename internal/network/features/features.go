@@ -1,13 +1,9 @@
 // Package features turns positions into a network's inputs. Each feature set
-// has a file of its own and a line in sets.
+// has a file of its own and a case in New.
 package features
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/chessmill/chessmill/encode"
 )
@@ -25,20 +21,19 @@ type Set interface {
 	AppendActive(active []uint16, s *encode.Sample, view int) []uint16
 	// Bucket returns the output that scores a position.
 	Bucket(s *encode.Sample) int
+	// Opposed reports whether the output is for the other side than the one whose
+	// score the sample's labels give.
+	Opposed(s *encode.Sample) bool
 }
 
-var sets = map[string]func(encode.Input) Set{
-	"planes": newPlanes,
-}
-
-// New returns the named set, for samples of the given input. An empty name is "planes".
+// New returns the named set, for samples of the given input. A name is "planes",
+// for which an empty one stands, or comes from PerspectiveName.
 func New(name string, input encode.Input) (Set, error) {
-	newSet, ok := sets[cmp.Or(name, "planes")]
-	if !ok {
-		return nil, fmt.Errorf("unknown feature set %q: this version has %s", name, strings.Join(slices.Sorted(maps.Keys(sets)), ", "))
+	switch {
+	case name == "" || name == "planes":
+		return &planes{input}, input.Validate()
+	case IsPerspective(name):
+		return NewPerspective(name, input)
 	}
-	if err := input.Validate(); err != nil {
-		return nil, err
-	}
-	return newSet(input), nil
+	return nil, fmt.Errorf("unknown feature set %q: this version has planes and perspective", name)
 }

@@ -6,12 +6,11 @@ import "github.com/chessmill/chessmill/encode"
 // and the history and the state if the input names them.
 type planes struct{ input encode.Input }
 
-func newPlanes(input encode.Input) Set { return &planes{input} }
-
-func (p *planes) Size() int                 { return p.input.Size() }
-func (p *planes) Views() int                { return 1 }
-func (p *planes) Buckets() int              { return 1 }
-func (p *planes) Bucket(*encode.Sample) int { return 0 }
+func (p *planes) Size() int                   { return p.input.Size() }
+func (p *planes) Views() int                  { return 1 }
+func (p *planes) Buckets() int                { return 1 }
+func (p *planes) Bucket(*encode.Sample) int   { return 0 }
+func (p *planes) Opposed(*encode.Sample) bool { return false }
 
 func (p *planes) AppendActive(active []uint16, s *encode.Sample, _ int) []uint16 {
 	return p.input.AppendActive(active, s)

@@ -4,6 +4,9 @@ package param
 
 import "fmt"
 
+// Factoriser names the weights that all king buckets share.
+const Factoriser = "factoriser.weight"
+
 // Weight returns the name of a layer's weights. Layers count from 0.
 func Weight(layer int) string { return fmt.Sprintf("layers.%d.weight", layer) }
 

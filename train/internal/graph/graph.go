@@ -33,6 +33,9 @@ func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err er
 			g, err = nil, fmt.Errorf("gorgonia cannot build the network %v: %v", net, cause)
 		}
 	}()
+	if _, ok := net.Perspective(); ok {
+		return nil, fmt.Errorf("the gorgonia back end cannot compute %v", net)
+	}
 	rows = max(rows, 2) // gorgonia takes a single row for a vector
 	width := net.Layers[0].In
 	g = &graph{

@@ -61,6 +61,9 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 	if err := net.Validate(); err != nil {
 		return nil, err
 	}
+	if _, ok := net.Perspective(); ok {
+		return nil, fmt.Errorf("the native back end cannot compute %v", net)
+	}
 	if err := config.State.Check(net); err != nil {
 		return nil, err
 	}

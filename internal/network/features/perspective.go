@@ -1,0 +1,139 @@
+package features
+
+import (
+	"fmt"
+	"math/bits"
+	"strings"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/encode"
+)
+
+const (
+	// PieceSquares is the number of inputs in one king bucket.
+	PieceSquares = 768
+	// MaxOutputBuckets is one for each number of pieces.
+	MaxOutputBuckets = 32
+
+	perspectivePrefix = "perspective "
+	perspectiveName   = perspectivePrefix + "king_buckets=%s output_buckets=%d"
+)
+
+// Perspective is the feature set that engines use. View 0 is the mover's and
+// view 1 the other side's; in each, every piece sets one input. The network's
+// output is for the mover. Samples that are not flipped must have BlackToMove.
+type Perspective struct {
+	Kings   Kings
+	outputs int
+	flipped bool // samples show the mover as White
+}
+
+// PerspectiveName returns the name that New takes for these buckets.
+func PerspectiveName(kings Kings, outputBuckets int) string {
+	return fmt.Sprintf(perspectiveName, kings, outputBuckets)
+}
+
+// IsPerspective reports whether a set's name is that of a Perspective.
+func IsPerspective(name string) bool { return strings.HasPrefix(name, perspectivePrefix) }
+
+// NewPerspective is New for a name from PerspectiveName.
+func NewPerspective(name string, input encode.Input) (*Perspective, error) {
+	p := &Perspective{flipped: input.Flip}
+	var table string
+	_, err := fmt.Sscanf(name, perspectiveName, &table, &p.outputs)
+	if err != nil || name != fmt.Sprintf(perspectiveName, table, p.outputs) {
+		return nil, fmt.Errorf("the feature set %q is not of the form %q", name, PerspectiveName(nil, 1))
+	}
+	p.Kings, err = ParseKings(table)
+	switch {
+	case err != nil:
+		return nil, err
+	case p.outputs < 1 || p.outputs > MaxOutputBuckets:
+		return nil, fmt.Errorf("%d output buckets: choose 1 to %d", p.outputs, MaxOutputBuckets)
+	case input.Features != encode.Features{}:
+		return nil, fmt.Errorf("a perspective network is fed the board alone, not %v", input.Features)
+	}
+	return p, input.Validate()
+}
+
+// Size returns 768 for each king bucket.
+func (p *Perspective) Size() int { return PieceSquares * p.Kings.Count() }
+
+// Views returns 2.
+func (p *Perspective) Views() int { return 2 }
+
+// Buckets returns the number of output buckets.
+func (p *Perspective) Buckets() int { return p.outputs }
+
+// Bucket returns the output for a sample's number of pieces.
+func (p *Perspective) Bucket(s *encode.Sample) int {
+	pieces := 0
+	for _, plane := range &s.Board {
+		pieces += bits.OnesCount64(plane)
+	}
+	return p.BucketOf(pieces)
+}
+
+// BucketOf returns the output for a number of pieces, kings and pawns included.
+func (p *Perspective) BucketOf(pieces int) int {
+	width := (32 + p.outputs - 1) / p.outputs
+	return min(max(pieces-2, 0)/width, p.outputs-1)
+}
+
+// Opposed reports whether a sample shows Black to move. Its labels are then
+// White's, and the network's output is one minus the score in their view.
+func (p *Perspective) Opposed(s *encode.Sample) bool { return s.BlackToMove && !p.flipped }
+
+// AppendActive appends an input for each piece of a sample.
+func (p *Perspective) AppendActive(active []uint16, s *encode.Sample, view int) []uint16 {
+	side := board.Color(view)
+	if p.Opposed(s) {
+		side = side.Other()
+	}
+	return p.AppendSide(active, &s.Board, side)
+}
+
+// AppendSide appends the inputs of one colour's view of a board.
+func (p *Perspective) AppendSide(active []uint16, planes *encode.Planes, side board.Color) []uint16 {
+	view := p.View(side, board.Bitboard(planes[board.PieceOf(side, board.King)]).First())
+	for piece, plane := range planes {
+		a1 := view.Input(board.Piece(piece), 0)
+		for ; plane != 0; plane &= plane - 1 {
+			active = append(active, a1^uint16(bits.TrailingZeros64(plane)))
+		}
+	}
+	return active
+}
+
+// A View numbers the inputs for one side. While a side's View stays equal, its
+// accumulator can be updated by the pieces that moved.
+type View struct {
+	first uint16 // of the king's bucket
+	turn  uint8  // XORed with squares: 56 for Black, and 7 if mirrored
+	side  board.Color
+}
+
+// View returns the view of a side whose king stands on the given square.
+func (p *Perspective) View(side board.Color, king board.Square) View {
+	v := View{side: side, turn: 56 * uint8(side)}
+	square := (uint8(king) & 63) ^ v.turn
+	switch len(p.Kings) {
+	case 32:
+		if square&4 != 0 {
+			square, v.turn = square^7, v.turn^7
+		}
+		v.first = uint16(PieceSquares * p.Kings[square/8*4+square%8])
+	case 64:
+		v.first = uint16(PieceSquares * p.Kings[square])
+	}
+	return v
+}
+
+// Input returns the input that a piece on a square sets.
+func (v View) Input(piece board.Piece, square board.Square) uint16 {
+	plane := uint16(piece)
+	if v.side == board.Black {
+		plane = (plane + 6) % 12
+	}
+	return v.first + 64*plane + uint16(uint8(square)^v.turn)
+}
