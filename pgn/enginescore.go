@@ -28,7 +28,7 @@ func cutEngineScore(text []byte) (number, engineForm) {
 	afterDepth, hasDepth := cutDepth(n.rest)
 	switch {
 	case !ok || !hasDepth:
-	case form == inPawns && n.decimals == 0 && (!n.mate || !n.signed || isMilliseconds(afterDepth)):
+	case form == inPawns && n.decimals == 0 && (!n.mate || !n.signed || n.sign < 0):
 		if len(afterDepth) == 0 || isMilliseconds(afterDepth) {
 			return n, whole
 		} else if n.mate {

@@ -112,6 +112,12 @@ func TestScoresInComments(t *testing.T) {
 		{"[%eval 2]", "[%eval\n-.125]", "2.00 -0.13"},
 		{"[%eval 99999999999999999999.0]", "[%eval #0]", "300.00 #-0"},
 		{"[%eval 0.1] +0.50/9", "[%eval none] book", "0.10 none"},
+		{"+0.30 14/21 60 9000", "-M4 9/12 3 80", "0.30 #2"},
+		{"30/12", "-25/12 41ms", "0.30 0.25"},
+		{"M3/12 4ms", "-M2/12", "#2 #2"},
+		{"1/2", "a draw", "none none"},
+		{"[%evp 0,2,20,32767,-45]", "", "none -0.45"},
+		{"[%evp 1,9,20,30,40] [%eval 1.00]", "", "1.00 0.30"},
 		{"1.5/2 in the match", "1/2 was offered; rwv=3", "none none"},
 	} {
 		games, _ := collect(t, Games(strings.NewReader(fmt.Sprintf("1. e4 {%s} (1. d4 {[%%eval 9.0]}) e5 {%s} *", c.white, c.black))))

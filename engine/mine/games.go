@@ -106,7 +106,10 @@ type reader struct {
 }
 
 func newReader(o *Options, f *filter.Filter) (*reader, error) {
-	sources, err := feed.List(o.Inputs, o.Stdin, nil)
+	if err := feed.Validate(formats.Options(o.Reading)); err != nil {
+		return nil, err
+	}
+	sources, err := feed.NewFinder(formats.Options(o.Reading), o.Stdin, nil).List(o.Inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +150,7 @@ func (r *reader) read(ctx context.Context, fault func(*pgn.Fault) error, take fu
 	var number int64
 	skipped := map[string]int64{}
 	var chain uint64
-	options := feed.Options{Threads: 1, Filter: r.filter, Fault: fault}
+	options := feed.Options{Threads: 1, Filter: r.filter, Scores: formats.Options(r.options.Reading), Fault: fault}
 	summary, err := feed.Games(ctx, feed.Whole(r.sources), options, func(piece int, read *pgn.Game) error {
 		if skipped["earlier"] < r.options.SkipGames {
 			skipped["earlier"]++

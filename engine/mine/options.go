@@ -24,6 +24,8 @@ type Options struct {
 	// Inputs are files or folders of games, or "-" for Stdin.
 	Inputs []string
 	Stdin  io.Reader `json:"-"`
+	// Reading overrules the inputs' format, columns or encoding.
+	Reading dataset.Scores
 
 	// Filters choose games and positions. SkipCaptures looks at the engine's
 	// move; MaxEval at its score and at the game's own.

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/internal/sys/logfile"
 )
@@ -88,6 +89,7 @@ func (c *mineCommand) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&o.SkipDraws, "skipdraw", false, "skip drawn games")
 	flags.BoolVar(&o.SkipDraws, "skip-draws", false, "the same as --skipdraw")
 	addFilterFlags(cmd, &o.Filters)
+	addReadingFlags(cmd, (*formats.Options)(&o.Reading))
 	flags.Uint64Var(&o.Seed, "seed", 1, "seed of --per-game")
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/internal/sys/input"
@@ -34,9 +35,10 @@ func (r *run) findGames(ctx context.Context) (games minable, err error) {
 	if len(inputs) == 0 {
 		inputs = []string{input.Stdin}
 	}
+	reading := formats.Options(o.Build.Scores)
 	var sources []input.Source
 	for _, path := range inputs {
-		listed, err := feed.List([]string{path}, bytes.NewReader(sample.PGN), nil)
+		listed, err := feed.NewFinder(reading, bytes.NewReader(sample.PGN), nil).List([]string{path})
 		if err != nil {
 			return games, err
 		}
@@ -52,7 +54,7 @@ func (r *run) findGames(ctx context.Context) (games minable, err error) {
 	if err != nil || len(sources) == 0 {
 		return games, err
 	}
-	summary, err := feed.Games(ctx, feed.Whole(sources), feed.Options{Threads: 1, Filter: passes}, func(int, *pgn.Game) error { return nil })
+	summary, err := feed.Games(ctx, feed.Whole(sources), feed.Options{Threads: 1, Filter: passes, Scores: reading}, func(int, *pgn.Game) error { return nil })
 	games.count = int(summary.Kept)
 	return games, err
 }
@@ -64,6 +66,7 @@ func (r *run) mine(ctx context.Context, round int, games minable) error {
 	}
 	o, size := r.options.mining(r.result.Folder), min(r.options.Games, games.count)
 	slice := (round - 1) % ((games.count + size - 1) / size)
+	o.Reading = r.options.Build.Scores
 	o.Inputs, o.SkipGames, o.Filters.MaxGames = games.inputs, int64(slice*size), min((slice+1)*size, games.count)
 	o.Seed += uint64(round)
 	o.Stdin = bytes.NewReader(sample.PGN) // Validate has refused a real pipe

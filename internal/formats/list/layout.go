@@ -181,8 +181,8 @@ func detectGames(lines []string, opts formats.Options) (*layout, error) {
 	return nil, nil
 }
 
-// startsRecord matches what no header has: a tag, a comment, or two moves.
-var startsRecord = regexp.MustCompile(`\[\s*\w+\s+"|\{|\b[KQRBN]?[a-h][1-8] (\d+\.+ ?)?[KQRBN]?[a-h][1-8]\b`)
+// startsRecord matches what no header has: a tag, a comment, or a first move.
+var startsRecord = regexp.MustCompile(`\[\s*\w+\s+"|\{|(^|[^\w])(N|[a-h][12])?[a-h][34]([^\w]|$)`)
 
 func (l *layout) isWide() bool { return l.width > 2 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
@@ -84,7 +85,7 @@ func integerFormat(logical schema.LogicalType) func([]byte, int64) []byte {
 		return inTime(units[t.TimeUnit()], 1, time.DateTime)
 	case *schema.DecimalLogicalType:
 		return func(dst []byte, n int64) []byte {
-			return strconv.AppendInt(append(strconv.AppendInt(dst, n, 10), 'e'), -int64(t.Scale()), 10)
+			return strconv.AppendFloat(dst, float64(n)/math.Pow10(int(t.Scale())), 'f', int(t.Scale()), 64)
 		}
 	}
 	return func(dst []byte, n int64) []byte { return strconv.AppendInt(dst, n, 10) }
