@@ -25,3 +25,13 @@ func signs(positive, negative []uint64, values []int8) bool {
 	}
 	return portableSigns(positive, negative, values)
 }
+
+func acceleratedInt16() []*Int16 {
+	switch x := &cpu.X86; {
+	case !x.HasAVX2:
+		return nil
+	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512BW:
+		return []*Int16{avx512Int16, avx2Int16}
+	}
+	return []*Int16{avx2Int16}
+}

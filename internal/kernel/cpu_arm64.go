@@ -8,3 +8,5 @@ func accelerated() []*Set { return []*Set{neon} }
 func signs(positive, negative []uint64, values []int8) bool {
 	return portableSigns(positive, negative, values)
 }
+
+func acceleratedInt16() []*Int16 { return []*Int16{neonInt16} }

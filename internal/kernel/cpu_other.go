@@ -7,3 +7,5 @@ func accelerated() []*Set { return nil }
 func signs(positive, negative []uint64, values []int8) bool {
 	return portableSigns(positive, negative, values)
 }
+
+func acceleratedInt16() []*Int16 { return nil }

@@ -64,6 +64,7 @@ func main() {
 
 	decls = writeSet(machine(arm), "neon", "Set", float32Kernels)
 	save("neon_arm64", arm.String(), decls)
+	saveInt16()
 }
 
 // writeSet has m write the kernels, and returns their Go declarations.

@@ -21,7 +21,7 @@ const neonScratch = 15
 
 func (m *neon) op(format string, args ...any) { fmt.Fprintf(m, "\t"+format+"\n", args...) }
 
-// word writes an instruction on four floats that Go's assembler lacks.
+// word writes a vector instruction that Go's assembler lacks.
 func (m *neon) word(name string, bits uint32, dst, a, b vec) {
 	m.op("WORD $0x%08x // %s V%d, V%d, V%d", bits|uint32(b<<16|a<<5|dst), name, b, a, dst)
 }
