@@ -21,6 +21,7 @@ dependencies:
   - datasets=5
   - onnxruntime=1.24
   - pandas=3
+  - tensorboard=2
   # Notebooks.
   - ipykernel=7
   - matplotlib-base=3

@@ -28,7 +28,7 @@ const (
 	resumeFile  = "resume.safetensors"
 )
 
-var runFile = regexp.MustCompile(`^(config\.toml|metrics\.jsonl|report\.html|(best|resume|epoch_\d+)\.safetensors)$`)
+var runFile = regexp.MustCompile(`^(config\.toml|metrics\.jsonl|report\.html|events\.out\.tfevents\.chessmill|(best|resume|epoch_\d+)\.safetensors)$`)
 
 // ErrExists is returned, wrapped, for a folder that holds a run's files already.
 var ErrExists = errors.New("holds a run already")

@@ -25,6 +25,7 @@ type trainJob struct {
 	flags       *pflag.FlagSet
 	settings    train.Config
 	out, resume string
+	tensorboard bool
 }
 
 func newTrainCommand(a *app) *trainJob {
@@ -58,6 +59,7 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f.StringVar(&j.out, "out", "", "`folder` for the run (default runs/001, runs/002, ...)")
 	f.BoolVar(&s.Force, "force", false, "replace the run in --out")
 	f.StringVar(&j.resume, "resume", "", "go on with the run in this `folder`")
+	f.BoolVar(&j.tensorboard, "tensorboard", false, "also write TensorBoard events into the run's folder")
 	f.StringVar(&s.Init, "init", "", "start from this `checkpoint`, with its layers and features")
 
 	s.Activation = model.LeakyReLU
@@ -129,7 +131,7 @@ func (j *trainJob) connect(config *train.Config) {
 			j.printStart(status)
 		}
 		started = status.Dir
-		return report.Training(status).Save(trainReportPath(status))
+		return errors.Join(report.Training(status).Save(trainReportPath(status)), j.updateEvents(status))
 	}
 }
 

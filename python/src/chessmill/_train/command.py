@@ -40,6 +40,7 @@ def flags() -> argparse.ArgumentParser:
     add("--out", metavar="DIR", help="folder for the run (default runs/001, runs/002, ...)")
     add("--force", **switch, help="replace the run in --out")
     add("--resume", metavar="DIR", help="go on with the run in this folder")
+    add("--tensorboard", **switch, help="also write TensorBoard events into the run's folder")
     add("--json", **switch, help="print the result as one JSON object")
     add("--threads", metavar="N", help="CPU threads of each process")
     for name, setting in SETTINGS.items():
@@ -142,7 +143,7 @@ def main(arguments: list[str]) -> None:
             locks.enter_context(locked(folder.path))
         for file in earlier:
             file.unlink()
-        run.train(folder)
+        run.train(folder, values.get("tensorboard", False))
 
     if folder and values.get("json"):
         print(json.dumps(run.result(folder)))

@@ -16,6 +16,7 @@ from .settings import Settings, read_config
 
 RUN_FILE = re.compile(
     r"config\.toml|metrics\.jsonl|report\.html|(best|resume|epoch_\d+)\.safetensors"
+    r"|events\.out\.tfevents\.chessmill"
 )
 STALE_FILE = re.compile(rf"\.({RUN_FILE.pattern})\.[0-9a-f]{{16}}{re.escape(TEMPORARY)}")
 STATE_KEY = "chessmill_resume"
@@ -35,7 +36,7 @@ class Folder:
         self.path = path
         self.config, self.metrics = path / "config.toml", path / "metrics.jsonl"
         self.best, self.state = path / "best.safetensors", path / "resume.safetensors"
-        self.report = path / "report.html"
+        self.report, self.events = path / "report.html", path / "events.out.tfevents.chessmill"
 
     def checkpoint(self, epoch: int) -> Path:
         return self.path / f"epoch_{epoch}.safetensors"

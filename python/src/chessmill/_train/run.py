@@ -14,7 +14,7 @@ from .._errors import Error
 from .._files import write_atomically
 from ..torch import Network
 from ..torch._rows import place
-from . import report, start
+from . import events, report, start
 from .baselines import baselines
 from .folder import INIT_REMEDY, Folder, best
 from .samples import Samples
@@ -66,10 +66,12 @@ class Run:
         waited = len(self.epochs) - 1 - best(self.epochs)["epoch"] if self.epochs else 0
         return len(self.epochs) >= self.settings.epochs or 0 < self.settings.patience <= waited
 
-    def train(self, folder: Folder | None) -> None:
+    def train(self, folder: Folder | None, tensorboard: bool = False) -> None:
         """Trains the remaining epochs. Only the first process is given the folder."""
+        self.tensorboard = tensorboard
         if folder:
             folder.begin(self.settings, self.epochs)
+            self._update_events(folder)
             self._announce(folder)
             self.baselines = baselines(self.samples, self.trainer.loss)
         while not self.finished:
@@ -128,6 +130,10 @@ class Run:
             f" weight decay {self.settings.weight_decay:g}"
         )
 
+    def _update_events(self, folder: Folder) -> None:
+        if self.tensorboard or folder.events.exists():
+            events.update(folder.events, self.epochs)
+
     def _record(self, folder: Folder, calibration: report.Points) -> None:
         last = self.epochs[-1]
         last.update(self.baselines)
@@ -136,6 +142,7 @@ class Run:
             folder.path.name, self.verdict(), self.settings, self.epochs, calibration
         )
         write_atomically(folder.report, page.encode())
+        self._update_events(folder)
         _note(
             "epoch {epoch}: train {train_loss:.5f}, val {val_loss:.5f}"
             " (material {material_loss:.5f}, constant {constant_loss:.5f}),".format(**last)

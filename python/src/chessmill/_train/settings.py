@@ -121,6 +121,7 @@ class Settings:
 PARSERS: dict[str, Parser] = {
     **{setting.name: setting.metadata["parse"] for setting in fields(Settings)},
     **{"out": str, "resume": str, "force": switch, "json": switch, "threads": whole(0, 1024)},
+    "tensorboard": switch,
 }
 
 
