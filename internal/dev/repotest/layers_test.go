@@ -12,7 +12,7 @@ var layers = []string{
 	"cmd/{chessmill,build-dataset,train} bench internal/dev/{release,repotest,gensample,fixture,ucitest}",
 	"internal/cli",
 	"internal/pages/{report,diagram}",
-	"internal/loop internal/loop/sample",
+	"internal/compare internal/loop internal/loop/sample",
 	"engine/{mine,uci,search,book} internal/engine/{searcher,option,server,match,play,ending,nnue}",
 	"train train/internal/{backend,loader,native,graph}",
 	"model internal/network/{features,param,quantised}",
@@ -21,7 +21,7 @@ var layers = []string{
 	"encode internal/formats internal/formats/{pgnfile,columns,list,jsonfile,parquetfile}",
 	"pgn internal/formats/pgntext",
 	"board",
-	"internal/kernel internal/formats/safetensors",
+	"internal/kernel internal/formats/safetensors internal/formats/tensorboard",
 	"internal/sys/{atomicfile,dirlock,extsort,input,limit,logfile,ordered,output,stage,text} internal/dev/testenv",
 }
 

@@ -27,6 +27,14 @@ type Chart struct {
 	WholeX bool
 	// LegendLeft moves the legend from the top right to the top left.
 	LegendLeft bool
+
+	baselines []baseline
+}
+
+// A baseline is a level that the lines are measured against.
+type baseline struct {
+	name string
+	y    float64
 }
 
 // Line is a named series. Points that are not finite are left out.
@@ -44,7 +52,7 @@ type Bar struct {
 }
 
 // The palette of Okabe and Ito, which colour-blind readers can tell apart.
-var palette = []color.RGBA{
+var palette = [...]color.RGBA{
 	{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255},
 	{204, 121, 167, 255}, {230, 159, 0, 255}, {86, 180, 233, 255},
 }
@@ -52,7 +60,6 @@ var palette = []color.RGBA{
 func (c Chart) svg() (template.HTML, error) {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = c.XLabel, c.YLabel
-	c.placeLegend(&p.Legend)
 	for _, f := range []*font.Font{
 		&p.X.Label.TextStyle.Font, &p.Y.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Tick.Label.Font, &p.Legend.TextStyle.Font,
 	} {
@@ -82,19 +89,23 @@ func (c Chart) svg() (template.HTML, error) {
 
 // placeLegend puts each name after its line, wherever the legend stands. A
 // browser's font may be wider than the plot reckons, and would run into the line.
-func (c Chart) placeLegend(legend *plot.Legend) {
-	legend.Top, legend.Left, legend.Padding = true, true, 2
+func (c Chart) placeLegend(p *plot.Plot, names []string) {
+	p.Legend.Top, p.Legend.Left, p.Legend.Padding = true, true, 2
 	if c.LegendLeft {
 		return
 	}
 	var longest int
-	for _, series := range c.Lines {
-		longest = max(longest, len(series.Name))
+	for _, name := range names {
+		longest = max(longest, len(name))
 	}
-	legend.XOffs = max(chartWidth-90-6*vg.Length(longest), 0)
+	p.Legend.XOffs = max(chartWidth-90-6*vg.Length(longest), 0)
+	if p.Y.Max > p.Y.Min {
+		p.Y.Max += (p.Y.Max - p.Y.Min) * 0.08 * float64(len(names)) // room for the legend
+	}
 }
 
 func (c Chart) addLines(p *plot.Plot) error {
+	var names []string
 	for i, series := range c.Lines {
 		var points plotter.XYs
 		for j, x := range series.X {
@@ -118,11 +129,34 @@ func (c Chart) addLines(p *plot.Plot) error {
 			p.Add(markers)
 		}
 		p.Legend.Add(series.Name, line)
+		names = append(names, series.Name)
 	}
-	if !c.LegendLeft && p.Y.Max > p.Y.Min {
-		p.Y.Max += (p.Y.Max - p.Y.Min) * 0.08 * float64(len(c.Lines)) // room for the legend
-	}
+	c.placeLegend(p, append(names, c.addBaselines(p)...))
 	return nil
+}
+
+// addBaselines draws those that leave the lines half of their height, and gives
+// the figures of the others in the legend. It returns the legend's new names.
+func (c Chart) addBaselines(p *plot.Plot) (names []string) {
+	low, high := p.Y.Min, p.Y.Max
+	for i, b := range c.baselines {
+		name := b.name
+		var thumbnails []plot.Thumbnailer
+		switch bottom, top := min(p.Y.Min, b.y), max(p.Y.Max, b.y); {
+		case low == high || top-bottom <= 2*(high-low):
+			line := plotter.NewFunction(func(float64) float64 { return b.y })
+			line.Color, line.Width, line.Samples, line.Dashes = color.Gray{Y: 90}, 1, 2, []vg.Length{vg.Length(max(6-5*i, 1)), 3}
+			p.Add(line)
+			p.Y.Min, p.Y.Max, thumbnails = bottom, top, append(thumbnails, line)
+		case b.y > high:
+			name += fmt.Sprintf(" %.5f (above)", b.y)
+		default:
+			name += fmt.Sprintf(" %.5f (below)", b.y)
+		}
+		p.Legend.Add(name, thumbnails...)
+		names = append(names, name)
+	}
+	return names
 }
 
 func (c Chart) addBars(p *plot.Plot) error {

@@ -55,6 +55,14 @@ func ErrorTable(e *train.Evaluation) [][]string {
 	return table
 }
 
+// errorCell returns one of the losses, or a dash if there are no rows.
+func errorCell(losses train.Losses, of func(train.Losses) float64) string {
+	if losses.Rows == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.5f", of(losses))
+}
+
 func missDiagrams(misses []train.Miss) []Diagram {
 	var diagrams []Diagram
 	for _, miss := range misses {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/audit"
+	"github.com/chessmill/chessmill/internal/compare"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/model"
@@ -47,6 +48,13 @@ func TestPagesOfADatasetAndItsNetwork(t *testing.T) {
 		e, err := train.Evaluate(t.Context(), net, dir, train.EvaluateOptions{EvalWeight: 0.75, Worst: 4})
 		fixture.Check(t, err)
 		wantOnPage(t, Evaluation("Errors", e), testenv.Markup+" – ", "evals, endgame", e.Worst[3].FEN)
+	})
+	t.Run("comparison", func(t *testing.T) {
+		c, err := compare.Run(t.Context(), []string{status.Dir, status.BestPath()},
+			compare.Options{Dataset: dir, Split: dataset.Train, Rows: 500, Curves: 1, Progress: func(string, int64, int64) {}})
+		fixture.Check(t, err)
+		c.Models[0].Name, c.Models[1].Name, c.Settings = testenv.Markup, "<b id=injected>", [][]string{{"init", "from " + testenv.Markup, ""}}
+		wantOnPage(t, Comparison(c), "1. "+testenv.Markup, "from "+testenv.Markup, "was trained on", "Against evals", "millions of samples")
 	})
 	t.Run("puzzles", func(t *testing.T) {
 		counts := train.PuzzleCounts{Puzzles: 1000, FirstMove: 400, Solved: 125, FirstMoveShare: 0.4, SolvedShare: 0.125}

@@ -45,3 +45,20 @@ func TestEveryBlockKeepsTextAsText(t *testing.T) {
 		t.Errorf("the board has %d pieces", got)
 	}
 }
+
+func TestAFarBaselineLeavesTheCurvesAlone(t *testing.T) {
+	draw := func(constant float64) string {
+		svg, err := Chart{
+			Lines:     []Line{{Name: "loss", X: []float64{0, 1}, Y: []float64{.03, .02}}},
+			baselines: []baseline{{"material", .035}, {"constant", constant}},
+		}.svg()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(svg)
+	}
+	far := draw(.1)
+	if !strings.Contains(far, ">material<") || strings.Replace(far, "constant 0.10000 (above)", "constant 0.90000 (above)", 1) != draw(.9) {
+		t.Error("a far baseline changes more than its figure in the legend, or a near one is not drawn")
+	}
+}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
@@ -42,11 +41,7 @@ func (l *Loop) Verdicts() []train.Verdict {
 func (l *Loop) Table() (header []string, rows [][]string) {
 	errors := func(e *train.Evaluation, of func(train.Losses) float64) (cells []string) {
 		for _, losses := range []train.Losses{e.Target, e.Evals, e.Results} {
-			cell := "-"
-			if losses.Rows > 0 {
-				cell = fmt.Sprintf("%.5f", of(losses))
-			}
-			cells = append(cells, cell)
+			cells = append(cells, errorCell(losses, of))
 		}
 		return cells
 	}
@@ -102,7 +97,7 @@ func (l *Loop) lossChart() Chart {
 	chart := lossChart(&joined)
 	if mined.X != nil {
 		mined.Name = "validation after mining"
-		chart.Lines = slices.Insert(chart.Lines, 2, mined)
+		chart.Lines = append(chart.Lines, mined)
 	}
 	return chart
 }

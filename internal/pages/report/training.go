@@ -34,12 +34,9 @@ func lossChart(s *train.Status) Chart {
 		training.X, training.Y = append(training.X, float64(e.Epoch)), append(training.Y, e.TrainLoss)
 		validation.X, validation.Y = append(validation.X, float64(e.Epoch)), append(validation.Y, e.ValLoss)
 	}
-	level := func(name string, loss float64) Line {
-		return Line{Name: name, X: []float64{0, float64(max(len(s.Epochs)-1, 1))}, Y: []float64{loss, loss}, Reference: true}
-	}
 	return Chart{
 		Title: "Loss", XLabel: "epoch", YLabel: s.Config.Loss, WholeX: true,
-		Lines: []Line{training, validation, level("material", s.MaterialLoss), level("constant", s.ConstantLoss)},
+		Lines: []Line{training, validation}, baselines: []baseline{{"material", s.MaterialLoss}, {"constant", s.ConstantLoss}},
 	}
 }
 

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/internal/compare"
+	"github.com/chessmill/chessmill/internal/pages/report"
+)
+
+type compareCommand struct {
+	*app
+	page    pageFlags
+	options compare.Options
+}
+
+func newCompareCommand(a *app) *cobra.Command {
+	c := &compareCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "compare RUN|CHECKPOINT...",
+		Short: "Rank runs and checkpoints on the same rows",
+		Long: `Scores each network on the same rows and the same scale, whatever it was trained
+with, and lists the settings that differ. A run stands for its best checkpoint.
+The page of --html also draws the runs' curves, from their epochs' checkpoints.`,
+		Example: "  chessmill compare runs/* --dataset shards --html runs.html",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+	}
+	f, o := cmd.Flags(), &c.options
+	f.StringVar(&o.Dataset, "dataset", "shards", "`folder` of the rows to score")
+	choiceFlag(cmd, &o.Split, "split", "the rows to score (default: the first of these that has any)", "test", "val", "train")
+	f.IntVar(&o.Rows, "rows", 0, "score only the first `N` rows (default all)")
+	f.BoolVar(&o.Mined, "mined", false, "score mined rows too")
+	choiceFlag(cmd, &o.By, "by", "the label to rank by (default: evals if half of the rows have one)", "results", "evals")
+	threadsFlag(cmd, &o.Threads)
+	c.page.add(cmd)
+	return cmd
+}
+
+func (c *compareCommand) run(ctx context.Context, paths []string) error {
+	o := c.options
+	if o.Rows < 0 {
+		return usagef("--rows cannot be negative")
+	}
+	if filepath.Base(o.Dataset) == dataset.ManifestName {
+		o.Dataset = filepath.Dir(o.Dataset)
+	}
+	if err := c.page.check(c.app, append([]string{o.Dataset}, paths...)...); err != nil {
+		return err
+	}
+	if c.page.path != "" {
+		o.Curves = report.ComparedCurves
+	}
+	o.Progress = c.progress.report
+	ranking, err := compare.Run(ctx, paths, o)
+	if err != nil {
+		return err
+	}
+	if o.Split == "" && ranking.Split != dataset.Test {
+		c.warnf("%s has no test rows to score, so these are its %s rows", o.Dataset, ranking.Split)
+	}
+	for _, warning := range ranking.Warnings {
+		c.warnf("%s", warning)
+	}
+	if err := c.page.save(func() *report.Page { return report.Comparison(ranking) }); err != nil {
+		return err
+	}
+	return c.result(compareResultOf(ranking), func(w io.Writer) {
+		fmt.Fprintf(w, "%s\n\n", report.RankingSummary(ranking))
+		printTable(w, report.RankingTable(ranking))
+		if table := report.SettingsTable(ranking); table != nil {
+			fmt.Fprintln(w)
+			printTable(w, table)
+		}
+	})
+}
+
+// compareResult is what compare --json prints.
+type compareResult struct {
+	Models []comparedModel `json:"models"`
+}
+
+type comparedModel struct {
+	Model   string   `json:"model"`
+	Results *float64 `json:"results"`
+	Evals   *float64 `json:"evals"`
+}
+
+func compareResultOf(ranking *compare.Comparison) (result compareResult) {
+	for _, m := range ranking.Models {
+		against := func(label compare.Label) *float64 {
+			if m.Errors[label].Rows == 0 {
+				return nil
+			}
+			return new(m.Errors[label].Network)
+		}
+		result.Models = append(result.Models, comparedModel{m.Name, against(compare.Results), against(compare.Evals)})
+	}
+	return result
+}

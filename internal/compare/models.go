@@ -1,0 +1,117 @@
+package compare
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train"
+)
+
+// A Model is a run, for which its best checkpoint stands, or a checkpoint.
+type Model struct {
+	Name   string // as it was given
+	Errors Errors
+	Curve  []Point // of a run, if asked for
+
+	checkpoint string
+	config     *train.Config // nil unless the checkpoint lies in a run's folder
+	settings   map[string]string
+}
+
+func open(path string) (*Model, error) {
+	m := &Model{Name: path, checkpoint: path}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		m.checkpoint = (&train.Status{Dir: path}).BestPath()
+		if _, err := os.Stat(m.checkpoint); err != nil {
+			return nil, fmt.Errorf("%s has no %s: name a run that has finished an epoch, or a checkpoint", path, filepath.Base(m.checkpoint))
+		}
+	}
+	net, err := model.Load(m.checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	m.config = configOf(m.checkpoint)
+	m.settings, err = settingsOf(net, m.config)
+	return m, err
+}
+
+// configOf returns the settings of the run that a checkpoint lies in, or nil.
+func configOf(checkpoint string) *train.Config {
+	checkpoint, err := filepath.EvalSymlinks(checkpoint)
+	if err != nil {
+		return nil
+	}
+	config, err := train.ReadConfig(filepath.Dir(checkpoint))
+	if err != nil {
+		return nil
+	}
+	return &config
+}
+
+// settingsOf returns what config.toml says, and what the checkpoint itself does.
+func settingsOf(net *model.Network, config *train.Config) (map[string]string, error) {
+	values := map[string]any{}
+	if config != nil {
+		text, err := toml.Marshal(config)
+		if err != nil {
+			return nil, err
+		}
+		if err := toml.Unmarshal(text, &values); err != nil {
+			return nil, err
+		}
+		var hashes []string
+		for _, hash := range config.DatasetHashes {
+			hashes = append(hashes, fmt.Sprintf("%.8s", hash))
+		}
+		values["dataset-hash"] = strings.Join(hashes, ",")
+		delete(values, "layers") // the network's name has them
+	}
+	maps.Copy(values, map[string]any{
+		"network": net, "activation": net.Layers[0].Activation, "eval-scale": net.EvalScale,
+		"features": net.Input.Features, "spec": net.Input.Spec, "flip": net.Input.Flip,
+	})
+	settings := map[string]string{}
+	for name, value := range values {
+		items, isList := value.([]any)
+		if !isList {
+			items = []any{value}
+		}
+		var words []string
+		for _, item := range items {
+			words = append(words, fmt.Sprint(item))
+		}
+		settings[name] = strings.Join(words, ",")
+	}
+	return settings, nil
+}
+
+// differences returns a row for each setting that is known to differ.
+func differences(models []*Model) (rows [][]string) {
+	all := map[string]string{}
+	for _, m := range models {
+		maps.Copy(all, m.settings)
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		row, known := []string{name}, map[string]bool{}
+		for _, m := range models {
+			value, has := m.settings[name]
+			if has || m.config != nil {
+				known[value] = true
+			} else {
+				value = "?"
+			}
+			row = append(row, value)
+		}
+		if len(known) > 1 {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}

@@ -1,0 +1,110 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/chessmill/chessmill/internal/compare"
+	"github.com/chessmill/chessmill/train"
+)
+
+// ComparedCurves is how many models a chart can tell apart by colour.
+const ComparedCurves = len(palette)
+
+var comparedLabels = []compare.Label{compare.Results, compare.Evals}
+
+// Comparison returns the page of a ranking.
+func Comparison(c *compare.Comparison) *Page {
+	page := &Page{Title: "Networks compared on " + c.Dataset}
+	page.Text(RankingSummary(c))
+	for _, warning := range c.Warnings {
+		page.Verdict(false, "Warning: "+warning+".")
+	}
+	table := RankingTable(c)
+	page.Table(table[0], table[1:])
+
+	page.Heading("Curves")
+	page.Text(fmt.Sprintf("Each point is a checkpoint, scored on the same rows, of one of the best %d models. A single checkpoint is a dashed line.", ComparedCurves))
+	var charts []Chart
+	for _, label := range comparedLabels {
+		if c.Models[0].Errors[label].Rows > 0 {
+			charts = append(charts, curvesChart(c, label))
+		}
+	}
+	page.Charts(charts...)
+	if table := SettingsTable(c); table != nil {
+		page.Heading("Settings that differ")
+		page.Table(table[0], table[1:])
+	}
+	return page
+}
+
+// RankingSummary says what the ranking's figures are.
+func RankingSummary(c *compare.Comparison) string {
+	errors := c.Models[0].Errors
+	return fmt.Sprintf("Mean squared errors on %s rows, ranked by %s: %s rows have a result, and %s an eval, taken at the scale %g.",
+		c.Split, c.By, Thousands(errors[compare.Results].Rows), Thousands(errors[compare.Evals].Rows), compare.EvalScale)
+}
+
+// RankingTable returns a header, a row for each model, and the baselines.
+func RankingTable(c *compare.Comparison) [][]string {
+	table, best := [][]string{{"Model", "Results", "Evals", "Behind the best"}}, c.Models[0].Errors
+	add := func(name string, errors compare.Errors, of func(train.Losses) float64) {
+		row := []string{name}
+		for _, label := range comparedLabels {
+			row = append(row, errorCell(errors[label], of))
+		}
+		table = append(table, append(row, lossChange(of(errors[c.By]), best[c.By].Network)))
+	}
+	for i, m := range c.Models {
+		add(rankedName(i, m.Name), m.Errors, func(l train.Losses) float64 { return l.Network })
+	}
+	add("material", best, func(l train.Losses) float64 { return l.Material })
+	add("constant", best, func(l train.Losses) float64 { return l.Constant })
+	return table
+}
+
+// SettingsTable returns a header and the settings that differ, or nil if none does.
+func SettingsTable(c *compare.Comparison) [][]string {
+	if c.Settings == nil {
+		return nil
+	}
+	header := []string{"Setting"}
+	for i, m := range c.Models {
+		header = append(header, rankedName(i, m.Name))
+	}
+	return slices.Concat([][]string{header}, c.Settings)
+}
+
+func rankedName(i int, name string) string { return fmt.Sprintf("%d. %s", i+1, name) }
+
+func curvesChart(c *compare.Comparison, label compare.Label) Chart {
+	chart := Chart{Title: "Against " + string(label), XLabel: "millions of samples", YLabel: "mean squared error"}
+	models, longest := c.Models[:min(len(c.Models), ComparedCurves)], 0.0
+	for i, m := range models {
+		line := Line{Name: rankedName(i, ending(m.Name, 30))}
+		for _, point := range m.Curve {
+			millions := float64(point.Samples) / 1e6
+			line.X, line.Y, longest = append(line.X, millions), append(line.Y, point.Errors[label].Network), max(longest, millions)
+		}
+		chart.Lines = append(chart.Lines, line)
+	}
+	if longest == 0 {
+		longest = 1
+	}
+	for i, m := range models {
+		if line, y := &chart.Lines[i], m.Errors[label].Network; m.Curve == nil {
+			line.X, line.Y, line.Reference = []float64{0, longest}, []float64{y, y}, true
+		}
+	}
+	chart.baselines = []baseline{{"material", models[0].Errors[label].Material}}
+	return chart
+}
+
+// ending cuts a path to its last n characters.
+func ending(path string, n int) string {
+	if runes := []rune(path); len(runes) > n {
+		return "…" + string(runes[len(runes)-n+1:])
+	}
+	return path
+}
