@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/engine/nnue"
 	"github.com/chessmill/chessmill/internal/sys/limit"
 )
 
@@ -80,7 +81,9 @@ func New(options Options) *Engine {
 	}
 	e := &Engine{tt: newTable(options.HashMB)}
 	for range min(max(options.Threads, 1), limit.Threads) {
-		e.workers = append(e.workers, &worker{tt: &e.tt, evaluator: options.Evaluation()})
+		w := &worker{tt: &e.tt, evaluator: options.Evaluation()}
+		w.accumulators, _ = w.evaluator.(*nnue.Stack)
+		e.workers = append(e.workers, w)
 	}
 	return e
 }
@@ -132,6 +135,9 @@ func (w *worker) prepare(g *game, only []board.Move, team []*worker) {
 	w.hashes[w.rootIndex] = root.position.Hash()
 	root.reversible = w.rootIndex
 	root.inCheck = root.position.InCheck()
+	if w.accumulators != nil {
+		w.accumulators.Update(0, 0, &root.position)
+	}
 	for i := range w.stack {
 		w.stack[i].killer = board.NoMove
 	}

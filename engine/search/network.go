@@ -5,19 +5,34 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/engine/nnue"
+	"github.com/chessmill/chessmill/internal/kernel"
+	"github.com/chessmill/chessmill/internal/network/quantised"
 	"github.com/chessmill/chessmill/model"
 )
 
 // Network returns the evaluation by a network, whose input must be the board
 // alone. The first layer is not computed afresh for each position, but updated
-// by the pieces that have moved.
+// by the pieces that have moved. A perspective network is quantised, and scores
+// as its exported file does.
 func Network(network *model.Network) (Evaluation, error) {
+	if _, ok := network.Perspective(); ok {
+		return perspective(network)
+	}
 	net, err := nnue.New(network)
 	if err != nil {
 		return nil, err
 	}
 	centipawns := 1 / network.EvalScale
 	return func() Evaluator { return networkEvaluator{net.NewEvaluator(), centipawns} }, nil
+}
+
+func perspective(network *model.Network) (Evaluation, error) {
+	net, err := quantised.From(network)
+	if err != nil {
+		return nil, err
+	}
+	prepared := nnue.NewPerspective(net, kernel.AllInt16()[0])
+	return func() Evaluator { return prepared.NewStack(maxPly + 1) }, nil
 }
 
 // LoadNetwork is Network for a checkpoint file.

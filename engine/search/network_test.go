@@ -2,10 +2,13 @@ package search
 
 import (
 	"math"
+	"reflect"
 	"testing"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/internal/network/quantised"
 	"github.com/chessmill/chessmill/model"
 )
 
@@ -52,5 +55,33 @@ func TestNetworkInASearchMatchesAFreshEvaluation(t *testing.T) {
 				t.Errorf("%s: no score beyond %d was compared", name, widest)
 			}
 		}
+	}
+}
+
+func TestPerspectiveSearchIsThatOfThePlainInference(t *testing.T) {
+	network, err := model.NewPerspective(encode.Encoding{}, model.Perspective{Hidden: 24, KingBuckets: "10", OutputBuckets: 8}, 1)
+	fixture.Check(t, err)
+	network.EvalScale = 1e-4
+	for i := range network.Layers[0].Weight {
+		network.Layers[0].Weight[i] *= 10
+	}
+	evaluation, err := Network(network)
+	fixture.Check(t, err)
+	net, err := quantised.From(network)
+	fixture.Check(t, err)
+	fast := New(Options{HashMB: 1, Evaluation: evaluation})
+	plain := New(Options{HashMB: 1, Evaluation: func() Evaluator { return net }})
+	scores := map[board.Score]bool{}
+	for _, p := range randomPositions(t, 30) {
+		request := Request{Start: p, Nodes: 3000}
+		got, want := fast.Search(t.Context(), request), plain.Search(t.Context(), request)
+		got.Time = want.Time
+		if !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s: %+v, want %+v", p.FEN(), got, want)
+		}
+		scores[got.Lines[0].Score] = true
+	}
+	if len(scores) < 15 {
+		t.Errorf("only %d different scores were compared", len(scores))
 	}
 }

@@ -4,15 +4,18 @@ import (
 	"sync/atomic"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/engine/nnue"
 )
 
 // A worker is one thread of a search.
 type worker struct {
 	tt        *table
 	evaluator Evaluator
-	team      []*worker // every worker, this one included
-	limits    limits
-	stopped   bool // once set, values mean nothing and the search unwinds
+	// accumulators is the evaluator, if that is a perspective network.
+	accumulators *nnue.Stack
+	team         []*worker // every worker, this one included
+	limits       limits
+	stopped      bool // once set, values mean nothing and the search unwinds
 
 	depth, selDepth int
 	nodes           uint64
@@ -36,6 +39,7 @@ type frame struct {
 	afterNull  bool // reached by a null move
 	reversible int  // how many of the positions before it could recur
 	static     int  // its evaluation, or noValue in check
+	updated    int  // the last ply, up to this one, whose accumulator is that of its frame
 	killer     board.Move
 	// The continuation histories of the move that led here and of the one
 	// before; nil at the root and after a null move.
@@ -57,7 +61,7 @@ func (w *worker) play(ply int, m board.Move) *frame {
 		next.reversible = min(f.reversible+1, next.position.HalfmoveClock())
 		next.counters = w.history.after(&f.position, m)
 	}
-	next.pv = next.pv[:0]
+	next.pv, next.updated = next.pv[:0], f.updated
 	w.hashes[w.rootIndex+ply+1] = next.position.Hash()
 	w.visit(ply + 1)
 	return next
@@ -97,7 +101,7 @@ func (w *worker) evaluate(ply int, ttEntry entry) (eval, guess int) {
 		eval, found = loneKing(&f.position)
 	}
 	if !found {
-		eval = max(-maxEvaluation, min(w.evaluator.Evaluate(&f.position), maxEvaluation))
+		eval = max(-maxEvaluation, min(w.score(ply), maxEvaluation))
 	}
 	// Part of an advantage fades as the fifty-move rule draws near, which urges progress.
 	f.static = eval - max(-fiftyMoveFade, min(eval, fiftyMoveFade))*min(f.position.HalfmoveClock(), 100)/200
@@ -105,6 +109,23 @@ func (w *worker) evaluate(ply int, ttEntry entry) (eval, guess int) {
 		return eval, value
 	}
 	return eval, f.static
+}
+
+// score returns the evaluator's centipawns. Accumulators are updated only here,
+// since many nodes have their evaluation from the TT or need none.
+func (w *worker) score(ply int) int {
+	f := &w.stack[ply]
+	if w.accumulators == nil {
+		return w.evaluator.Evaluate(&f.position)
+	}
+	if f.updated < ply-1 { // the parent's serves this node's siblings too
+		parent := &w.stack[ply-1]
+		w.accumulators.Update(ply-1, f.updated, &parent.position)
+		parent.updated, f.updated = ply-1, ply-1
+	}
+	w.accumulators.Update(ply, f.updated, &f.position)
+	f.updated = ply
+	return w.accumulators.Output(ply)
 }
 
 // storeTT stores the outcome of searching a node with the window alpha to beta.
