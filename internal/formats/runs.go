@@ -34,8 +34,8 @@ func Follows(a, b *board.Position) bool {
 
 func flip(b board.Bitboard) board.Bitboard { return board.Bitboard(bits.ReverseBytes64(uint64(b))) }
 
-// canBecome asks that no side gain a piece, that no pawn go back, and that a
-// quarter of the pieces stand where they stood.
+// canBecome asks that no side gain a piece, that no pawn go back, and that some
+// pieces stand where they stood, unless there are so few that all may have moved.
 func canBecome(before, after *[12]board.Bitboard) bool {
 	var gained [2]int
 	pieces, unmoved := 0, 0
@@ -45,7 +45,7 @@ func canBecome(before, after *[12]board.Bitboard) bool {
 		unmoved += (after[piece] & before[piece]).Count()
 	}
 	white, black := board.PieceOf(board.White, board.Pawn), board.PieceOf(board.Black, board.Pawn)
-	return max(gained[0], gained[1]) <= 0 && unmoved >= pieces/4 &&
+	return max(gained[0], gained[1]) <= 0 && unmoved >= (pieces-8)/4 &&
 		canAdvance(before[white], after[white]) && canAdvance(flip(before[black]), flip(after[black]))
 }
 
