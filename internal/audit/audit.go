@@ -38,8 +38,8 @@ const trainSplit, gamesSplit = 0, 3
 type auditor struct {
 	Report
 	Options
-	data                   *dataset.Dataset
-	positionSort, gameSort *extsort.Sorter
+	data                                  *dataset.Dataset
+	positionSort, gameSort, neighbourSort *extsort.Sorter
 }
 
 // A task is a chunk and its place.
@@ -63,11 +63,13 @@ func Run(ctx context.Context, dir string, options Options) (*Report, error) {
 	a := &auditor{
 		Report:  Report{Dataset: dir, Passed: true, DamagedShards: []string{}},
 		Options: options, data: data,
-		positionSort: extsort.New(extsort.Options{Memory: options.Memory / 3 * 2, Threads: options.Threads, Dir: options.TempDir}),
-		gameSort:     extsort.New(extsort.Options{Memory: options.Memory / 3, Threads: options.Threads, Dir: options.TempDir}),
+		positionSort:  extsort.New(extsort.Options{Memory: options.Memory / 5 * 3, Threads: options.Threads, Dir: options.TempDir}),
+		gameSort:      extsort.New(extsort.Options{Memory: options.Memory / 5, Threads: options.Threads, Dir: options.TempDir}),
+		neighbourSort: extsort.New(extsort.Options{Memory: options.Memory / 5, Threads: options.Threads, Dir: options.TempDir}),
 	}
 	defer a.positionSort.Close()
 	defer a.gameSort.Close()
+	defer a.neighbourSort.Close()
 	if err := a.run(ctx); err != nil {
 		return nil, err
 	}
@@ -88,6 +90,9 @@ func (a *auditor) run(ctx context.Context) error {
 		return err
 	}
 	if err := a.countPositions(ctx); err != nil {
+		return err
+	}
+	if err := a.countNeighbours(ctx); err != nil {
 		return err
 	}
 	a.Rows = map[dataset.Split]int64{dataset.Train: rows.count[0], dataset.Val: rows.count[1], dataset.Test: rows.count[2]}
@@ -159,6 +164,7 @@ func (a *auditor) scan(ctx context.Context, tasks []task) (*tally, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range scanners {
 		s := &scanner{data: a.data, tally: newTally(), positions: a.positionSort.NewWriter(ctx), games: a.gameSort.NewWriter(ctx)}
+		s.neighbours = a.neighbourSort.NewWriter(ctx)
 		scanners[i] = s
 		group.Go(func() error {
 			for ctx.Err() == nil {
@@ -172,7 +178,7 @@ func (a *auditor) scan(ctx context.Context, tasks []task) (*tally, error) {
 				}
 				a.Progress("reading (rows)", done.Add(int64(tasks[k].Rows)), total)
 			}
-			return cmp.Or(ctx.Err(), s.positions.Flush(), s.games.Flush())
+			return cmp.Or(ctx.Err(), s.positions.Flush(), s.games.Flush(), s.neighbours.Flush())
 		})
 	}
 	if err := group.Wait(); err != nil {

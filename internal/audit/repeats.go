@@ -191,6 +191,10 @@ func (a *auditor) judgeRepeats() {
 	if a.LeakShare > manyLeaks || a.LateLeakShare > manyLateLeaks {
 		a.find("leaks", Warning, "%s; with --dedupe each position is in one split only", leaks)
 	}
+	a.judgeNeighbours()
+	if a.NearLeakRows > 0 {
+		leaks += fmt.Sprintf("; of those from lists, %.1f%% have a near neighbour there", 100*a.NearLeakShare)
+	}
 	if a.Rows[dataset.Val]+a.Rows[dataset.Test] == 0 {
 		a.otherwise("leaks", "there are no val or test rows")
 	}

@@ -29,6 +29,11 @@ type Report struct {
 	LeakShare float64 `json:"leak_share"`
 	// LateLeakShare is the same among rows from move 11 on, where few games meet.
 	LateLeakShare float64 `json:"late_leak_share"`
+	// NearLeakShare is the share of NearLeakRows that have the pawns, kings and
+	// result of a training row. Those are the val and test rows from lists of
+	// positions that are neither openings nor nearly without pawns.
+	NearLeakShare float64 `json:"near_leak_share"`
+	NearLeakRows  int64   `json:"near_leak_rows"`
 	// StraddlingGames have rows in more than one split.
 	StraddlingGames int64 `json:"straddling_games"`
 

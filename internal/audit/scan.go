@@ -66,8 +66,8 @@ func firstExamples(examples []Example, more ...Example) []Example {
 // A scanner is one thread's reader of chunks.
 type scanner struct {
 	*tally
-	data             *dataset.Dataset
-	positions, games *extsort.Writer
+	data                         *dataset.Dataset
+	positions, games, neighbours *extsort.Writer
 
 	rows   dataset.Batch
 	record []byte
@@ -101,6 +101,9 @@ func (s *scanner) scan(t task) error {
 		s.tallyLabels(t, i)
 		s.record = appendPosition(s.record[:0], &s.rows, i, t.split)
 		if err := s.positions.Add(s.record); err != nil {
+			return err
+		}
+		if err := s.addNeighbour(i, t.split); err != nil {
 			return err
 		}
 		if err := s.addGame(s.rows.GameID[i], t); err != nil {
