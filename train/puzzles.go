@@ -66,10 +66,11 @@ func SolvePuzzles(ctx context.Context, net *model.Network, path string, options 
 	if err := limit.CheckThreads("threads", options.Threads); err != nil {
 		return nil, err
 	}
-	sources, err := feed.List([]string{path}, options.Stdin, nil)
+	sources, err := feed.ListContext(ctx, []string{path}, options.Stdin, nil)
 	if err != nil {
 		return nil, err
 	}
+	path = input.Redact(path)
 	notPuzzles := fmt.Errorf("%s is neither a dataset nor a Lichess puzzle CSV: make a dataset of it with build-dataset", path)
 	if slices.ContainsFunc(sources, func(s input.Source) bool { return s.Holds != formats.Positions }) {
 		return nil, notPuzzles

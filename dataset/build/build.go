@@ -31,11 +31,11 @@ func init() {
 	})
 }
 
-// Run builds a dataset in dir from files, folders, other datasets, or "-" for
+// Run builds a dataset in dir from files, URLs, folders, other datasets, or "-" for
 // Options.Stdin. If ctx is cancelled or the process is killed, the same call
 // later goes on from the inputs that were finished.
 func Run(ctx context.Context, dir string, inputs []string, opts Options) (*Summary, error) {
-	sources, err := opts.list(inputs)
+	sources, err := opts.list(ctx, inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func Run(ctx context.Context, dir string, inputs []string, opts Options) (*Summa
 // bytes. All workers must see the inputs, work and dir under the same paths,
 // and run the binary that made the plan.
 func Plan(ctx context.Context, work, dir string, inputs []string, pieceSize int64, opts Options) error {
-	sources, err := opts.list(inputs)
+	sources, err := opts.list(ctx, inputs)
 	if err != nil {
 		return err
 	}

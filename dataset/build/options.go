@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -85,7 +86,7 @@ func (o *Options) resources() stage.Resources {
 	return stage.Resources{Threads: cmp.Or(max(o.Threads, 0), runtime.GOMAXPROCS(0)), Memory: cmp.Or(max(o.Memory, 0), 1<<30)}
 }
 
-func (o *Options) list(inputs []string) ([]input.Source, error) {
+func (o *Options) list(ctx context.Context, inputs []string) ([]input.Source, error) {
 	if len(inputs) == 0 {
 		return nil, errors.New("no input is named")
 	}
@@ -94,7 +95,7 @@ func (o *Options) list(inputs []string) ([]input.Source, error) {
 	}
 	finder := feed.NewFinder(formats.Options(o.Scores), o.Stdin, func(name string) {
 		(&hooks{opts: o}).note("passing over " + name + ": not a file of games or positions that chessmill can read")
-	})
+	}).WithContext(ctx)
 	if o.StdinName != "" && len(inputs) == 1 && inputs[0] == input.Stdin {
 		source, err := finder.FromReader(o.StdinName, o.Stdin)
 		return []input.Source{source}, err

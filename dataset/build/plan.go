@@ -145,12 +145,16 @@ func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Opt
 	for i := range sources {
 		source := &sources[i]
 		p.Inputs = append(p.Inputs, plannedInput{Input: dataset.Input{Path: source.Name(), Bytes: source.Size, Generation: p.Generation}})
-		if source.IsPipe() {
+		switch {
+		case source.IsPipe(), pieceSize == 0 && !source.ShowsChange():
 			p.once = true
-		} else if pieceSize > 0 {
-			if source.Path, err = filepath.Abs(source.Path); err != nil {
-				return err
-			}
+		case pieceSize > 0 && source.IsFile():
+			source.Path, err = filepath.Abs(source.Path)
+		case pieceSize > 0:
+			err = source.CheckStorable()
+		}
+		if err != nil {
+			return err
 		}
 	}
 	pieces, err := p.cut(ctx, sources, opts, pieceSize)
@@ -164,7 +168,7 @@ func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Opt
 			}
 			continue
 		}
-		if !source.IsPipe() {
+		if source.IsFile() {
 			p.files = append(p.files, source.Path)
 		}
 		for _, piece := range pieces[i] {

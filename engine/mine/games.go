@@ -105,11 +105,11 @@ type reader struct {
 	counts  dataset.Counts
 }
 
-func newReader(o *Options, f *filter.Filter) (*reader, error) {
+func newReader(ctx context.Context, o *Options, f *filter.Filter) (*reader, error) {
 	if err := feed.Validate(formats.Options(o.Reading)); err != nil {
 		return nil, err
 	}
-	sources, err := feed.NewFinder(formats.Options(o.Reading), o.Stdin, nil).List(o.Inputs)
+	sources, err := feed.NewFinder(formats.Options(o.Reading), o.Stdin, nil).WithContext(ctx).List(o.Inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func newReader(o *Options, f *filter.Filter) (*reader, error) {
 		switch {
 		case holdsGames && !isOutput(source.Path, o.Files):
 			r.sources, r.names = append(r.sources, source), append(r.names, source.Name())
-		case source.Member != "" || !slices.Contains(o.Inputs, source.Path): // merely met in a folder or an archive
+		case source.Member != "" || !slices.Contains(input.RedactAll(o.Inputs), source.Path): // merely met in a folder or an archive
 		case holdsGames:
 			return nil, fmt.Errorf("%s is both read and appended to: rename it, or work in another folder", source.Path)
 		default:
@@ -127,7 +127,7 @@ func newReader(o *Options, f *filter.Filter) (*reader, error) {
 		}
 	}
 	if len(r.sources) == 0 {
-		return nil, fmt.Errorf("there are no games in %s: name PGN files, or folders of them", strings.Join(o.Inputs, ", "))
+		return nil, fmt.Errorf("there are no games in %s: name PGN files, or folders of them", strings.Join(input.RedactAll(o.Inputs), ", "))
 	}
 	return r, nil
 }
@@ -175,10 +175,11 @@ func (r *reader) read(ctx context.Context, fault func(*pgn.Fault) error, take fu
 }
 
 // countPositions reads the input once for the length of the progress bar. It
-// returns 0 if the input is a pipe, or so long that this would hold the job up.
+// returns 0 if the input is a pipe or a URL, or so long that this would hold the job up.
 func (r *reader) countPositions(ctx context.Context) (n int64, err error) {
 	const maxBytes = 128 << 20
-	if size := input.TotalSize(r.sources); size == 0 || size > maxBytes && r.options.Filters.MaxGames == 0 {
+	remote := slices.ContainsFunc(r.sources, func(s input.Source) bool { return s.Remote != nil })
+	if size := input.TotalSize(r.sources); remote || size == 0 || size > maxBytes && r.options.Filters.MaxGames == 0 {
 		return 0, nil
 	}
 	err = r.read(ctx, nil, func(g *game) error {

@@ -22,7 +22,7 @@ func Mine(ctx context.Context, options Options) (Summary, error) {
 		return Summary{}, err
 	}
 	j := &mineJob{Options: &options, examiner: e}
-	if j.games, err = newReader(&options, e.filter); err != nil {
+	if j.games, err = newReader(ctx, &options, e.filter); err != nil {
 		return Summary{}, err
 	}
 	if err := options.checkOutputs(ctx); err != nil {
@@ -74,12 +74,19 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 	if err != nil {
 		return err
 	}
-	games, err := newReader(&options, e.filter)
+	games, err := newReader(ctx, &options, e.filter)
 	if err != nil {
 		return err
 	}
 	p, files := minePlan{Options: options, Names: games.names}, []string(nil)
 	for _, source := range games.sources {
+		if err := source.CheckStorable(); err != nil {
+			return err
+		}
+		if source.Remote != nil {
+			p.Sources = append(p.Sources, source)
+			continue
+		}
 		if info, err := os.Stat(source.Path); err != nil || !info.Mode().IsRegular() {
 			return errors.New("a pipe can be read only once, and tasks may be repeated; save the input as a file")
 		}

@@ -16,12 +16,13 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
 )
 
 // Options say what to mine and where the finds go.
 type Options struct {
-	// Inputs are files or folders of games, or "-" for Stdin.
+	// Inputs are files, URLs or folders of games, or "-" for Stdin.
 	Inputs []string
 	Stdin  io.Reader `json:"-"`
 	// Reading overrules the inputs' format, columns or encoding.
@@ -145,6 +146,9 @@ func (s *Summary) count(v verdict, n int64) {
 }
 
 func absolute(path string) string {
+	if input.IsURL(path) {
+		return input.Redact(path)
+	}
 	if full, err := filepath.Abs(path); err == nil && path != "" && path != "-" {
 		return full
 	}

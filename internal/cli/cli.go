@@ -30,6 +30,7 @@ var version string
 
 // app is what every command shares.
 type app struct {
+	ctx            context.Context // ends with Ctrl-C
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	json           bool
@@ -110,6 +111,7 @@ func (a *app) newRoot(only string) *cobra.Command {
 func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) int {
 	// Whatever fails before a command starts is a mistake in how it was called.
 	started := false
+	a.ctx = ctx
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		if err := refuseRepeatedPaths(cmd, args); err != nil {
 			return err
@@ -135,10 +137,10 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 		fmt.Fprintf(a.stderr, "%s: interrupted\n", cmd.CommandPath())
 		return exitInterrupted
 	case misused || misnamed || !started:
-		fmt.Fprintf(a.stderr, "%[1]s: %[2]v\nSee '%[1]s --help'.\n", cmd.CommandPath(), err)
+		fmt.Fprintf(a.stderr, "%[1]s: %[2]v\nSee '%[1]s --help'.\n", cmd.CommandPath(), withoutCredentials(err, args))
 		return exitUsage
 	}
-	fmt.Fprintf(a.stderr, "%s: %v\n", cmd.CommandPath(), err)
+	fmt.Fprintf(a.stderr, "%s: %v\n", cmd.CommandPath(), withoutCredentials(err, args))
 	return exitFailed
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ import (
 // needInputs is the Args check of a command that takes INPUT....
 func needInputs(_ *cobra.Command, args []string) error {
 	if len(args) == 0 {
-		return usagef(`name a file, a folder, or "-" for standard input`)
+		return usagef(`name a file, a folder, a URL, or "-" for standard input`)
 	}
 	return nil
 }
@@ -32,7 +33,7 @@ func (a *app) listInputs(args []string, opts formats.Options) ([]input.Source, e
 	}
 	return feed.NewFinder(opts, a.stdin, func(name string) {
 		a.notef("passing over %s: not a file of games or positions that chessmill can read", name)
-	}).List(args)
+	}).WithContext(a.ctx).List(args)
 }
 
 // faultWarner returns a function that warns of the first few faults that it is given.
@@ -96,4 +97,19 @@ func reasonCounts(counts map[string]int64) string {
 		reasons[i] = fmt.Sprintf("%s %s", thousands(counts[reason]), reason)
 	}
 	return strings.Join(reasons, ", ")
+}
+
+// withoutCredentials words an error that may quote a URL given in the wrong place.
+func withoutCredentials(err error, args []string) string {
+	message := err.Error()
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "-") {
+			_, arg, _ = strings.Cut(arg, "=")
+		}
+		if input.IsURL(arg) {
+			shown := input.Redact(arg)
+			message = strings.NewReplacer(arg, shown, filepath.Clean(arg), shown).Replace(message)
+		}
+	}
+	return message
 }

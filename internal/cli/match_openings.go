@@ -70,7 +70,7 @@ func (a *app) listOpenings(ctx context.Context, path string, v *match.Variety, n
 		err = v.Draw(n, each)
 	}
 	if err == nil && len(v.List) == 0 {
-		err = fmt.Errorf("%s has no position to play from: give EPD, FEN or PGN", path)
+		err = fmt.Errorf("%s has no position to play from: give EPD, FEN or PGN", input.Redact(path))
 	}
 	return err
 }

@@ -28,6 +28,7 @@ func TestMain(m *testing.M) { testscript.Main(m, scriptPrograms) }
 //
 //	status N PROGRAM ARG...   runs a program and demands exit code N
 //	need PROGRAM | shared     skips without it; sets $SHARED for the latter
+//	serve                     serves $WORK as $URL, and as $PRIVATE with a password
 func TestScript(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
@@ -38,7 +39,7 @@ func TestScript(t *testing.T) {
 			env.Values[testKey{}] = env.T()
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "need": need},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "need": need, "serve": serve},
 	})
 }
 

@@ -19,7 +19,7 @@ import (
 
 // Input says what a tool reads, and with what resources. Only Paths is needed.
 type Input struct {
-	// Paths are files, folders, or "-" for Stdin. Compression is undone.
+	// Paths are files, URLs, folders, or "-" for Stdin. Compression is undone.
 	Paths []string
 	Stdin io.Reader
 	// Listed says that Paths are text files that list the paths to read, one a
@@ -80,7 +80,7 @@ func (in Input) open(ctx context.Context, want []string) (*texts, error) {
 	if t.Stdin != nil && slices.Contains(t.Paths, input.Stdin) {
 		t.Stdin, t.stopStdin = interruptible(ctx, t.Stdin)
 	}
-	err := t.find(want)
+	err := t.find(ctx, want)
 	if err == nil {
 		err = t.checkOutputs()
 	}
@@ -92,13 +92,13 @@ func (in Input) open(ctx context.Context, want []string) (*texts, error) {
 	return t, nil
 }
 
-func (t *texts) find(want []string) error {
+func (t *texts) find(ctx context.Context, want []string) error {
 	for _, path := range t.Paths {
 		add := t.add
 		if t.Listed {
 			add = t.addListed
 		}
-		if err := add(path, want); err != nil {
+		if err := add(ctx, path, want); err != nil {
 			return err
 		}
 	}
@@ -108,12 +108,13 @@ func (t *texts) find(want []string) error {
 	return nil
 }
 
-func (t *texts) add(path string, want []string) error {
+func (t *texts) add(ctx context.Context, path string, want []string) error {
 	passOver := func(name string) { t.Warn(name + " is passed over: it is not the kind of file that this tool reads") }
-	sources, err := feed.List([]string{path}, t.Stdin, passOver)
+	sources, err := feed.ListContext(ctx, []string{path}, t.Stdin, passOver)
 	if err != nil {
 		return err
 	}
+	path = input.Redact(path)
 	before := len(t.sources)
 	for _, s := range sources {
 		switch named := s.Path == path && s.Member == ""; {
@@ -141,7 +142,7 @@ func describe(kind input.Kind) string {
 	return string(kind.Holds)
 }
 
-func (t *texts) addListed(list string, want []string) error {
+func (t *texts) addListed(ctx context.Context, list string, want []string) error {
 	entries, err := readEntries(list, t.Stdin)
 	if err != nil {
 		return err
@@ -152,7 +153,7 @@ func (t *texts) addListed(list string, want []string) error {
 		if _, err := os.Stat(string(path)); err != nil {
 			path = bytes.Trim(path, `"`) // as Windows' "Copy as path" gives it
 		}
-		if err := t.add(string(path), want); err != nil {
+		if err := t.add(ctx, string(path), want); err != nil {
 			t.Warn(fmt.Sprintf("%s:%d: skipped: %v", list, entry.line, err))
 		}
 	}

@@ -27,8 +27,8 @@ const (
 
 // begin locks the run's folder, and plans or resumes the job there. Without
 // Dir, that is the latest of the numbered folders in which this run waits, or a new one.
-func (r *run) begin() (unlock func(), err error) {
-	job, err := r.options.job()
+func (r *run) begin(ctx context.Context) (unlock func(), err error) {
+	job, err := r.options.job(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (f Folder) openWork(job stage.Local, force bool) (*stage.Work, error) {
 }
 
 // job names the run by all that decides its results. Its Dir lies within the run's folder.
-func (o *Options) job() (job stage.Local, err error) {
+func (o *Options) job(ctx context.Context) (job stage.Local, err error) {
 	building, mining := o.Build, o.Mine
 	building.Force, mining.Engines.Workers, mining.Engines.Timeout = false, 0, 0
 	training, err := toml.Marshal(o.Train)
@@ -111,9 +111,10 @@ func (o *Options) job() (job stage.Local, err error) {
 			job.Once = true
 			continue
 		}
-		sources, _ := feed.List([]string{path}, nil, nil) // the build reports a failure
+		sources, _ := feed.ListContext(ctx, []string{path}, nil, nil) // the build reports a failure
 		for _, source := range sources {
-			settings = append(settings, stamp(source.Path))
+			settings = append(settings, stamp(source))
+			job.Once = job.Once || !source.ShowsChange()
 		}
 	}
 	job.Settings = settings
@@ -121,8 +122,12 @@ func (o *Options) job() (job stage.Local, err error) {
 	return job, err
 }
 
-// stamp changes when a file or a dataset does.
-func stamp(path string) []any {
+// stamp changes when a file, a URL's file or a dataset does.
+func stamp(source input.Source) []any {
+	path := source.Path
+	if source.Remote != nil {
+		return []any{path, source.Remote.Version, source.Size}
+	}
 	info, err := os.Stat(path)
 	if err != nil || info.IsDir() {
 		return []any{path, stage.Digest(filepath.Join(path, dataset.ManifestName))}

@@ -65,8 +65,8 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err := check(ctx, &options); err != nil {
 		return nil, err
 	}
-	r := &run{options: options, result: Result{Inputs: options.Inputs}}
-	unlock, err := r.begin()
+	r := &run{options: options, result: Result{Inputs: input.RedactAll(options.Inputs)}}
+	unlock, err := r.begin(ctx)
 	if err != nil {
 		return nil, err
 	}

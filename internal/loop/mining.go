@@ -38,7 +38,7 @@ func (r *run) findGames(ctx context.Context) (games minable, err error) {
 	reading := formats.Options(o.Build.Scores)
 	var sources []input.Source
 	for _, path := range inputs {
-		listed, err := feed.NewFinder(reading, bytes.NewReader(sample.PGN), nil).List([]string{path})
+		listed, err := feed.NewFinder(reading, bytes.NewReader(sample.PGN), nil).WithContext(ctx).List([]string{path})
 		if err != nil {
 			return games, err
 		}

@@ -72,6 +72,8 @@ func Run(ctx context.Context, pieces []Piece, opts Options, newWorker func() Wor
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
+	r.limit.wanted, r.limit.enough = context.WithCancel(ctx)
+	defer r.limit.enough()
 	for _, t := range threads {
 		group.Go(func() error { return t.work(ctx) })
 	}

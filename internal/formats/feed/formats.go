@@ -2,6 +2,7 @@ package feed
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -47,6 +48,11 @@ func formatOf(source *input.Source) formats.Format {
 // List returns the sources that the arguments name; see input.Finder.
 func List(args []string, stdin io.Reader, passedOver func(name string)) ([]input.Source, error) {
 	return NewFinder(formats.Options{}, stdin, passedOver).List(args)
+}
+
+// ListContext is List for arguments that may be URLs, whose requests end with ctx.
+func ListContext(ctx context.Context, args []string, stdin io.Reader, passedOver func(name string)) ([]input.Source, error) {
+	return NewFinder(formats.Options{}, stdin, passedOver).WithContext(ctx).List(args)
 }
 
 // Validate reports an option that is out of range, by the name of its flag.

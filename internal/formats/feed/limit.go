@@ -14,6 +14,10 @@ type limit struct {
 	taken   int64
 	reached atomic.Bool
 	piece   int // in which it was reached
+
+	// wanted ends when the limit is reached, and with it a download that is under way.
+	wanted context.Context
+	enough context.CancelFunc
 }
 
 // claim takes a chunk's games into account, and returns how many were still
@@ -28,6 +32,7 @@ func (l *limit) claim(ctx context.Context, j job, games int64) (int64, error) {
 	if wanted > 0 && games >= wanted {
 		l.piece = j.piece
 		l.reached.Store(true)
+		l.enough()
 	}
 	return wanted, nil
 }

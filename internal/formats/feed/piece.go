@@ -28,9 +28,10 @@ func Whole(sources []input.Source) []Piece {
 	return pieces
 }
 
-// CanSplit reports whether a source can be read in ranges.
+// CanSplit reports whether a source can be read in ranges. A URL is not, as
+// finding the cuts would take a download of its own.
 func CanSplit(source input.Source, opts formats.Options) bool {
-	return source.Plain && opts.Encoding == "" && formatOf(&source).Divisible
+	return source.Plain && source.IsFile() && opts.Encoding == "" && formatOf(&source).Divisible
 }
 
 // Split reads a file once, without decoding it, for its SHA-256 and for pieces of
@@ -78,7 +79,8 @@ type openPiece struct {
 	bytes *input.Reader
 }
 
-func (p *Piece) open(opts *Options) (*openPiece, error) {
+func (p Piece) open(ctx context.Context, opts *Options) (*openPiece, error) {
+	p.Source = p.WithContext(ctx)
 	bytes, err := p.openBytes(opts.Hash)
 	if err != nil {
 		return nil, err

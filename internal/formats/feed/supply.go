@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"context"
 	"errors"
 	"io"
 	"sync"
@@ -37,7 +38,7 @@ func (s *supply) start(r *run) {
 	s.run, s.pieces = r, pieces
 	s.hashes, s.conventions = make([]string, len(pieces)), make([]*formats.Options, len(pieces))
 	for _, p := range pieces {
-		if p.IsPipe() {
+		if !p.HasSize() {
 			s.total = 0
 			return
 		}
@@ -46,11 +47,11 @@ func (s *supply) start(r *run) {
 }
 
 // next fills chunk. It reports false once the input is used up or has failed.
-func (s *supply) next(chunk *input.Chunk) (job, bool) {
+func (s *supply) next(ctx context.Context, chunk *input.Chunk) (job, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.piece < len(s.pieces) {
-		j := job{ticket: s.tickets, piece: s.piece, err: s.cut(chunk)}
+		j := job{ticket: s.tickets, piece: s.piece, err: s.cut(ctx, chunk)}
 		if s.open != nil {
 			j.reader = s.open.Reader
 		}
@@ -74,10 +75,10 @@ func (s *supply) continues() bool {
 	return s.piece < len(s.pieces) && s.pieces[s.piece].Continues && s.pieces[s.piece-1].Continues
 }
 
-func (s *supply) cut(chunk *input.Chunk) (err error) {
+func (s *supply) cut(ctx context.Context, chunk *input.Chunk) (err error) {
 	p := &s.pieces[s.piece]
 	if s.open == nil {
-		if s.open, err = p.open(&s.run.Options); err != nil {
+		if s.open, err = p.open(ctx, &s.run.Options); err != nil {
 			return err
 		}
 		if err := s.run.checkContent(p, s.open.Holds()); err != nil {

@@ -47,7 +47,7 @@ func newThread(r *run, worker Worker) *thread {
 
 func (t *thread) work(ctx context.Context) error {
 	for ctx.Err() == nil && !t.limit.reached.Load() {
-		j, ok := t.supply.next(&t.chunk)
+		j, ok := t.supply.next(t.limit.wanted, &t.chunk)
 		if !ok {
 			return nil
 		}

@@ -21,7 +21,7 @@ const name = "parquet"
 var Format = formats.Format{Name: name, Recognise: recognise, Open: open}
 
 const (
-	// maxStreamed bounds a file that is compressed or piped. Its index is at its
+	// maxStreamed bounds a file that cannot be read by ranges. Its index is at its
 	// end, so it has to be held in memory.
 	maxStreamed = 256 << 20
 	sampleRows  = 1024
@@ -80,7 +80,7 @@ func openStream(s formats.Stream, opts formats.Options) (*file, error) {
 		return nil, err
 	}
 	if len(data) > maxStreamed {
-		return nil, fmt.Errorf("a Parquet file of over %d MiB must be read from its own file; unpack it, or give its path", maxStreamed>>20)
+		return nil, fmt.Errorf("a Parquet file of over %d MiB must be read from its own file; unpack or download it, and give its path", maxStreamed>>20)
 	}
 	return newFile(bytes.NewReader(data), int64(len(data)), opts)
 }
@@ -161,7 +161,7 @@ func (f *file) Next(chunk *input.Chunk) (err error) {
 // drain reads the stream in step with the rows, for its checksum and the progress.
 func (f *file) drain() error {
 	share := float64(f.rows+1) / float64(f.table.rows+1)
-	n, err := io.CopyN(io.Discard, f.stream, int64(share*float64(f.stream.Source.Size))-f.drained)
+	n, err := input.Discard(f.stream.Reader, int64(share*float64(f.stream.Source.Size))-f.drained)
 	f.drained += n
 	if errors.Is(err, io.EOF) {
 		return nil

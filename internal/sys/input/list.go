@@ -2,6 +2,7 @@ package input
 
 import (
 	"archive/zip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,7 @@ import (
 	"golang.org/x/text/encoding"
 )
 
-// maxPipedZip bounds a zip archive that comes through a pipe. Its index is at
+// maxPipedZip bounds a zip archive that comes as a stream. Its index is at
 // its end, so it has to be held in memory.
 const maxPipedZip = 128 << 20
 
@@ -30,6 +31,8 @@ type Finder struct {
 	Encoding   encoding.Encoding // of text without a byte order mark, or nil
 	Stdin      io.Reader
 	PassedOver func(name string) // may be nil
+
+	ctx context.Context // or nil
 }
 
 // List returns the sources in the order of the arguments, and then of sorted paths.
@@ -45,17 +48,17 @@ func (f Finder) List(args []string) ([]Source, error) {
 			return nil, err
 		}
 		if len(l.sources) == before {
-			return nil, fmt.Errorf("%s holds no %s", arg, f.Wanted)
+			return nil, fmt.Errorf("%s holds no %s", Redact(arg), f.Wanted)
 		}
 	}
 	return l.sources, nil
 }
 
-// TotalSize is the sum of the sizes, or 0 if a pipe makes that unknown.
+// TotalSize is the sum of the sizes, or 0 if one is unknown.
 func TotalSize(sources []Source) int64 {
 	var total int64
 	for _, s := range sources {
-		if s.pipe != nil {
+		if !s.HasSize() {
 			return 0
 		}
 		total += s.Size
@@ -78,6 +81,9 @@ func (l *lister) addArgument(arg string) error {
 		pipe := l.Stdin
 		l.Stdin = nil
 		return l.add(Source{Path: arg, pipe: pipe}, true)
+	}
+	if IsURL(arg) {
+		return l.addURL(arg)
 	}
 	info, err := os.Stat(arg)
 	switch {
@@ -145,6 +151,10 @@ func (l *lister) addFolder(dir string) error {
 // named is kept whatever it seems to hold.
 func (l *lister) add(s Source, named bool) error {
 	err := l.identify(&s)
+	return l.addIdentified(s, named, err)
+}
+
+func (l *lister) addIdentified(s Source, named bool, err error) error {
 	if errors.Is(err, errZip) {
 		return l.addArchive(s)
 	}
@@ -164,13 +174,20 @@ func (l *lister) keep(s Source, named bool, err error) error {
 }
 
 func (l *lister) addArchive(s Source) error {
+	if s.Remote != nil && (!s.Remote.seekable() || s.Remote.Encoding == "gzip") {
+		whole, err := s.pipeArchive()
+		defer whole.Close()
+		if err != nil {
+			return err
+		}
+	}
 	if s.pipe != nil {
 		data, err := io.ReadAll(io.LimitReader(s.pipe, maxPipedZip+1))
 		if err != nil {
 			return readError(s.Path, "zip", err)
 		}
 		if len(data) > maxPipedZip {
-			return fmt.Errorf("%s: a zip archive of over %d MiB cannot come through a pipe; give its path", s.Path, maxPipedZip>>20)
+			return fmt.Errorf("%s: a zip archive of over %d MiB cannot come through a pipe or from a server without ranges; give it as a file", s.Path, maxPipedZip>>20)
 		}
 		s.data, s.Size, s.pipe = data, int64(len(data)), nil
 	}

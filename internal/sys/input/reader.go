@@ -146,7 +146,13 @@ func (r *Reader) RawBytes() int64 { return r.raw.count.Load() }
 
 // SHA256 returns the hash of the raw bytes in hexadecimal, as sha256sum prints
 // it. The reader must come from OpenHashed and must have returned io.EOF.
-func (r *Reader) SHA256() string { return hex.EncodeToString(r.raw.hash.Sum(nil)) }
+// It is "" if Discard has left bytes out.
+func (r *Reader) SHA256() string {
+	if r.raw.hash == nil {
+		return ""
+	}
+	return hex.EncodeToString(r.raw.hash.Sum(nil))
+}
 
 // Close releases the file and the decoders.
 func (r *Reader) Close() error {
@@ -180,6 +186,9 @@ func failed(err error) bool {
 func readError(name, format string, err error) error {
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return err // from the file system, and it names the file
+	}
+	if fetch, ok := errors.AsType[fetchError](err); ok {
+		return fetch
 	}
 	what := "the input"
 	if format != "" {

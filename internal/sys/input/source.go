@@ -1,10 +1,11 @@
 // Package input turns command-line arguments into streams of bytes. It walks
-// folders and zip archives and undoes compression. What a stream holds is for
+// folders and zip archives, fetches URLs and undoes compression. What a stream holds is for
 // the caller to say, from its first bytes and never from its name.
 package input
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"os"
 
@@ -14,23 +15,25 @@ import (
 // Stdin is the argument that stands for standard input.
 const Stdin = "-"
 
-// A Source is one input: a file, a member of a zip archive, a pipe, or a
+// A Source is one input: a file, a URL, a member of a zip archive, a pipe, or a
 // folder that counts as one. Files and their members survive a round trip through JSON.
 type Source struct {
-	Path   string `json:"path"`
-	Member string `json:"member,omitempty"` // a name in Path, if that is a zip archive
-	Entry  Entry  `json:"entry,omitzero"`   // of Member
+	Path   string  `json:"path"`             // or a URL, as Redact leaves it
+	Remote *Remote `json:"remote,omitempty"` // if Path is a URL
+	Member string  `json:"member,omitempty"` // a name in Path, if that is a zip archive
+	Entry  Entry   `json:"entry,omitzero"`   // of Member
 	Kind
-	// Size is what Reader.RawBytes will come to, or 0 for a pipe or a folder.
+	// Size is what Reader.RawBytes will come to, or 0 for a folder and where that is unknown.
 	Size int64 `json:"size"`
-	// Plain says that Path is a regular file that needs no unpacking or decoding,
-	// so that it can be read from any offset.
+	// Plain says that Path needs no unpacking or decoding, and can be read from
+	// any offset: it is a regular file, or on a server that has ranges.
 	Plain bool `json:"plain,omitempty"`
 	// BOM is the size of the mark in front of text that is UTF-8 already.
 	BOM int64 `json:"bom,omitempty"`
 
-	data []byte    // the content of Path, if that is in memory
-	pipe io.Reader // the content of Path, if that can be read only once
+	data []byte          // the content of Path, if that is in memory
+	pipe io.Reader       // the content of Path, if that can be read only once
+	ctx  context.Context // of the requests for a URL, or nil
 }
 
 // A Kind is what a source was recognised as. Holds is "" if that failed.
@@ -65,6 +68,15 @@ func (s Source) Name() string {
 // IsPipe reports whether the source can be read only once, and has no known size.
 func (s Source) IsPipe() bool { return s.pipe != nil }
 
+// IsFile reports whether Path is in the file system.
+func (s Source) IsFile() bool { return s.pipe == nil && s.Remote == nil }
+
+// HasSize reports whether Size is known.
+func (s Source) HasSize() bool { return s.pipe == nil && (s.Remote == nil || s.Size > 0) }
+
+// ShowsChange reports whether a later process could tell that the source has changed.
+func (s Source) ShowsChange() bool { return s.IsFile() || s.Remote != nil && s.Remote.Version != "" }
+
 // FromReader returns a source for a stream that the caller has opened, and
 // closes. It reads ahead to tell the kind.
 func (f Finder) FromReader(name string, r io.Reader) (Source, error) {
@@ -86,7 +98,12 @@ type RandomReader interface {
 }
 
 // OpenAt is for a source that is Plain.
-func (s Source) OpenAt() (RandomReader, error) { return os.Open(s.Path) }
+func (s Source) OpenAt() (RandomReader, error) {
+	if s.Remote != nil {
+		return remoteFile{s}, nil
+	}
+	return os.Open(s.Path)
+}
 
 // OpenRange returns a part of a source that is Plain.
 func (s Source) OpenRange(start, end int64) (*Reader, error) {
@@ -115,6 +132,8 @@ func (s Source) openRaw() (io.ReadCloser, error) {
 		return io.NopCloser(s.pipe), nil
 	case s.data != nil:
 		return io.NopCloser(bytes.NewReader(s.data)), nil
+	case s.Remote != nil:
+		return s.download(0, -1), nil
 	}
 	return os.Open(s.Path)
 }
@@ -134,7 +153,7 @@ func (s Source) openArchive() (io.ReaderAt, io.Closer, error) {
 	if s.data != nil {
 		return bytes.NewReader(s.data), io.NopCloser(nil), nil
 	}
-	file, err := os.Open(s.Path)
+	file, err := s.OpenAt()
 	return file, file, err
 }
 
@@ -161,12 +180,15 @@ func (f Finder) identifyFrom(s *Source, raw io.ReadCloser) error {
 	defer r.Close()
 	head, err := io.ReadAll(io.LimitReader(r, HeadSize))
 	decoded, _ := io.ReadAll(text.NewReaderFrom(bytes.NewReader(head), f.Encoding))
+	if err := s.refusePage(decoded); err != nil {
+		return err
+	}
 	s.BOM = 0
 	unchanged := bytes.HasSuffix(head, decoded)
 	if unchanged {
 		s.BOM = int64(len(head) - len(decoded))
 	}
-	s.Plain = r.plain && unchanged && s.Member == "" && s.data == nil && s.pipe == nil
+	s.Plain = r.plain && unchanged && s.Member == "" && s.data == nil && s.pipe == nil && (s.Remote == nil || s.Remote.seekable())
 	s.Kind = f.File(Head{head, decoded, len(head) < HeadSize, s})
 	return err
 }

@@ -1,0 +1,159 @@
+package input
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var errRedirects = errors.New("the server redirects over and over")
+
+var client = &http.Client{
+	// Offsets and checksums are of the bytes as they are sent.
+	Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, IdleConnTimeout: time.Minute},
+	CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+		next.Header.Del("Referer") // it has the query
+		if first := earlier[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+			next.Header.Del("Authorization")
+		}
+		if len(earlier) > 10 {
+			return errRedirects
+		}
+		return nil
+	},
+}
+
+// connect sets d.body to an answer that holds the bytes at d.offset.
+func (d *download) connect() error {
+	response, err := d.get(d.learning || d.offset > 0 || d.end >= 0)
+	if err == nil && d.learning && response.StatusCode == http.StatusRequestedRangeNotSatisfiable {
+		response.Body.Close() // an empty file has no range
+		response, err = d.get(false)
+	}
+	if err != nil {
+		return d.explain(err)
+	}
+	d.body = response.Body
+	if err := checkStatus(response); err != nil {
+		return err
+	}
+	now, start, err := describe(response)
+	if err != nil {
+		return err
+	}
+	known := d.source.Remote
+	if d.learning {
+		now.private, d.learning = known.private, false
+		*known = now
+	}
+	if !known.matches(&now, response.Header) {
+		return errChanged
+	}
+	if start > d.offset {
+		return fmt.Errorf("the server was asked for byte %d and began at %d", d.offset, start)
+	}
+	d.skip = d.offset - start // a server without ranges begins again
+	return nil
+}
+
+func (d *download) get(ranged bool) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(d.request, http.MethodGet, d.source.address(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("User-Agent", "chessmill")
+	request.Header.Set("Accept-Encoding", "identity")
+	if user := request.URL.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	if ranged {
+		last := ""
+		if d.end >= 0 {
+			last = strconv.FormatInt(d.end-1, 10)
+		}
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-%s", d.offset, last))
+		if version := d.source.Remote.Version; version != "" {
+			request.Header.Set("If-Range", version)
+		}
+	}
+	return client.Do(request)
+}
+
+// explain takes the URLs out of a request's error, and says whether to try again.
+func (d *download) explain(err error) error {
+	if outer, ok := errors.AsType[*url.Error](err); ok {
+		err = outer.Err
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	op, isOp := errors.AsType[*net.OpError](err)
+	switch {
+	case strings.Contains(err.Error(), "Location"): // net/http quotes the header
+		return errors.New("the server redirects to an address that is not valid")
+	case untrusted, errors.Is(err, errRedirects), errors.Is(err, http.ErrSchemeMismatch):
+		return err
+	case d.learning && isOp && (op.Op == "dial" || op.Op == "proxyconnect"):
+		return fmt.Errorf("%w; check the address, and HTTPS_PROXY or HTTP_PROXY if you need a proxy", err)
+	}
+	return d.broken(err)
+}
+
+func checkStatus(r *http.Response) error {
+	err := fmt.Errorf("the server answers %d %s", r.StatusCode, http.StatusText(r.StatusCode))
+	switch r.StatusCode {
+	case http.StatusOK, http.StatusPartialContent:
+		return nil
+	case http.StatusNotFound, http.StatusGone:
+		return fmt.Errorf("%w; check the address", err)
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return fmt.Errorf("%w; check the password or token, which may have expired", err)
+	case http.StatusPreconditionFailed, http.StatusRequestedRangeNotSatisfiable:
+		return errChanged
+	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		seconds, _ := strconv.Atoi(r.Header.Get("Retry-After"))
+		return transientError{err, time.Duration(seconds) * time.Second}
+	}
+	return err
+}
+
+// describe returns what an answer says of the file, and where in it the body starts.
+func describe(r *http.Response) (file Remote, start int64, err error) {
+	file = Remote{Length: r.ContentLength, Ranges: r.StatusCode == http.StatusPartialContent}
+	if file.Ranges {
+		var last int64
+		var length string
+		if _, err := fmt.Sscanf(r.Header.Get("Content-Range"), "bytes %d-%d/%s", &start, &last, &length); err != nil || start < 0 {
+			return file, 0, errors.New("the server sends a part of the file without saying which")
+		}
+		if file.Length, err = strconv.ParseInt(length, 10, 64); err != nil {
+			file.Length = -1
+		}
+	}
+	file.Encoding = strings.TrimPrefix(strings.ToLower(r.Header.Get("Content-Encoding")), "x-")
+	switch file.Encoding {
+	case "br", "deflate", "compress": // unlike gzip and zstd, these are not told by their first bytes
+		return file, 0, fmt.Errorf("the server insists on the Content-Encoding %s, which chessmill cannot read; download the file", file.Encoding)
+	}
+	// A page that is made on demand is often dated the moment it is sent.
+	if modified := r.Header.Get("Last-Modified"); file.Ranges || modified != r.Header.Get("Date") {
+		file.Version = modified
+	}
+	if tag := r.Header.Get("ETag"); tag != "" && !strings.HasPrefix(tag, "W/") {
+		file.Version = tag
+	}
+	return file, start, nil
+}
+
+// matches reports whether a later answer is of the same file. One to If-Range
+// may leave the version out, since the server has compared it.
+func (r *Remote) matches(now *Remote, header http.Header) bool {
+	sameVersion := r.Version == "" || r.Version == header.Get("ETag") || r.Version == header.Get("Last-Modified") || now.Ranges && now.Version == ""
+	return sameVersion && r.Encoding == now.Encoding && (r.Length == now.Length || min(r.Length, now.Length) < 0)
+}
