@@ -123,6 +123,7 @@ func (t *readTask) readText(ctx context.Context, parts []part) error {
 		idle = idle[1:]
 		return feed.Worker{
 			Game:   func(i int, g *pgn.Game) error { return r.game(parts[i].rank(), t.nameOf(parts[i]), g) },
+			Chain:  func(i int, c *formats.Chain) error { return r.chain(parts[i].rank(), t.nameOf(parts[i]), c) },
 			Record: func(i int, p *formats.Record) error { return r.record(parts[i].rank(), t.nameOf(parts[i]), p) },
 		}
 	})
@@ -174,6 +175,7 @@ func (t *readTask) feedOptions(parts []part) (feed.Options, error) {
 type reader struct {
 	out       *extsort.Writer
 	entry     []byte
+	marks     []spill.Mark
 	skipDraws bool
 
 	read, expected int64
@@ -216,6 +218,18 @@ func emptiness(g *pgn.Game) (reason string) {
 		return "no_result"
 	}
 	return ""
+}
+
+func (r *reader) chain(rank int, file string, c *formats.Chain) error {
+	reason := ""
+	if len(c.Scores) == 0 {
+		reason = "no_moves"
+	}
+	if !r.admit(reason, c.Result) {
+		return nil
+	}
+	r.entry, r.marks = spill.AppendChain(r.entry[:0], rank, file, c, r.marks)
+	return r.add(len(c.Scores))
 }
 
 func (r *reader) record(rank int, file string, p *formats.Record) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -76,9 +77,9 @@ func (c *gamesCommand) run(ctx context.Context, args []string) (err error) {
 		w := &gamesWorker{gamesCommand: c, positions: gamesPositions{Skipped: map[string]int64{}}}
 		workers = append(workers, w)
 		if c.to == "count" {
-			return feed.Worker{Game: w.take}
+			return feed.Worker{Game: w.take, Chain: w.takeChain}
 		}
-		return feed.Worker{Game: w.take, InOrder: w.print}
+		return feed.Worker{Game: w.take, Chain: w.takeChain, InOrder: w.print}
 	})
 	if err != nil {
 		return err
@@ -134,8 +135,23 @@ type gamesWorker struct {
 	out            []byte
 }
 
-func (w *gamesWorker) take(piece int, g *pgn.Game) (err error) {
-	if w.reading.Filter.ChecksPositions() && !w.countPositions(g) {
+// take gives every game the same id: which positions --per-game picks does not show in counts.
+func (w *gamesWorker) take(piece int, g *pgn.Game) error {
+	if f := w.reading.Filter; f.ChecksPositions() {
+		w.keep = f.Select(g, 0, w.keep, w.positions.Skipped)
+	}
+	return w.add(piece, g)
+}
+
+func (w *gamesWorker) takeChain(piece int, c *formats.Chain) error {
+	if f := w.reading.Filter; f.ChecksPositions() {
+		w.keep = feed.SelectChain(f, c, w.keep, w.positions.Skipped)
+	}
+	return w.add(piece, &c.Game)
+}
+
+func (w *gamesWorker) add(piece int, g *pgn.Game) (err error) {
+	if w.reading.Filter.ChecksPositions() && !w.countPositions() {
 		w.emptied++
 		return nil
 	}
@@ -149,10 +165,8 @@ func (w *gamesWorker) take(piece int, g *pgn.Game) (err error) {
 	return err
 }
 
-// countPositions reports whether any position passes. Which ones --per-game
-// picks does not show in counts, so every game may have the same id.
-func (w *gamesWorker) countPositions(g *pgn.Game) bool {
-	w.keep = w.reading.Filter.Select(g, 0, w.keep, w.positions.Skipped)
+// countPositions reports whether any position passes.
+func (w *gamesWorker) countPositions() bool {
 	for _, kept := range w.keep {
 		if kept {
 			w.positions.Kept++

@@ -32,6 +32,7 @@ type Format struct {
 	Open      func(Stream, Options) (Reader, error)
 	// Divisible says that a file can be read from any cut on, as it has no header.
 	Divisible bool
+	Output    *Output // nil if the format is only read
 }
 
 // A Stream is the bytes of a source, or of a range that begins at a cut.
@@ -101,6 +102,8 @@ type Sink interface {
 	// It needs the tags, the result, and the main line in SAN.
 	Wants(g *pgn.Game, moves [][]byte) bool
 	Game(*pgn.Game) error
+	// Chain applies the filters itself, with no need for Wants.
+	Chain(*Chain) error
 	Record(*Record) error
 	// Skip reports a game or record that is faulty.
 	Skip(*pgn.Fault)

@@ -80,6 +80,17 @@ func AppendWhole(dst []byte, input int, file string, g *pgn.Game) []byte {
 	return appendSlice(appendSlice(appendGame(dst, g, dataset.SourceGame, file), g.Evals), g.Clocks)
 }
 
+// AppendChain appends the entry of a chain, which gives a row for each of its
+// records. It reuses marks, and returns them.
+func AppendChain(dst []byte, input int, file string, c *formats.Chain, marks []Mark) ([]byte, []Mark) {
+	marks = marks[:0]
+	for i, score := range c.Scores {
+		marks = append(marks, MarkOf(&c.Game, i))
+		marks[i].Eval = score
+	}
+	return AppendMarked(dst, input, &dataset.Game{Game: c.Game, ID: chainID(c), File: file}, marks...), marks
+}
+
 // AppendMarked appends the entry of a game that gives only the marked rows, and
 // those of any AppendLoose from the same input.
 func AppendMarked(dst []byte, input int, g *dataset.Game, marks ...Mark) []byte {

@@ -55,6 +55,9 @@ func GameID(g *pgn.Game) int64 {
 	return int64(hash >> 1)
 }
 
+// chainID takes in the whole game, since a short chain may occur in many.
+func chainID(c *formats.Chain) int64 { return int64(mix(uint64(GameID(&c.Game))^c.Whole) >> 1) }
+
 func recordID(r *formats.Record) int64 {
 	value := -1
 	if !math.IsNaN(float64(r.Value)) {

@@ -18,7 +18,7 @@ var layers = []string{
 	"model internal/network/{features,param,quantised}",
 	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/audit internal/collections",
 	"internal/formats/feed dataset/filter",
-	"encode internal/formats internal/formats/{pgnfile,columns,list,jsonfile,parquetfile}",
+	"encode internal/formats internal/formats/{pgnfile,columns,list,jsonfile,parquetfile,packed,binpack,plain,viri,bullet}",
 	"pgn internal/formats/pgntext",
 	"board",
 	"internal/kernel internal/formats/safetensors internal/formats/tensorboard",

@@ -42,6 +42,8 @@ type Options struct {
 type Worker struct {
 	Game   func(piece int, g *pgn.Game) error
 	Record func(piece int, r *formats.Record) error
+	// Chain may be left out: Game then gets a chain, without its first score.
+	Chain func(piece int, c *formats.Chain) error
 	// InOrder, if set, is called after each chunk, once it has been called for
 	// all earlier chunks. It is the place to write what Game has prepared.
 	InOrder func() error

@@ -11,10 +11,14 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/binpack"
+	"github.com/chessmill/chessmill/internal/formats/bullet"
 	"github.com/chessmill/chessmill/internal/formats/jsonfile"
 	"github.com/chessmill/chessmill/internal/formats/list"
 	"github.com/chessmill/chessmill/internal/formats/parquetfile"
 	"github.com/chessmill/chessmill/internal/formats/pgnfile"
+	"github.com/chessmill/chessmill/internal/formats/plain"
+	"github.com/chessmill/chessmill/internal/formats/viri"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/text"
 )
@@ -22,6 +26,11 @@ import (
 // known lists the formats. The first that recognises an input reads it.
 var known = []formats.Format{
 	parquetfile.Format,
+	binpack.Format,
+	bullet.Format, // before Marlin, as which one of its records may pass
+	viri.Marlin,
+	viri.Format,
+	plain.Format,
 	jsonfile.Format,
 	list.Format,
 	pgnfile.Lines,
@@ -41,6 +50,9 @@ func Names() (names []string) {
 func formatOf(source *input.Source) formats.Format {
 	if i := slices.Index(Names(), source.Format); i >= 0 {
 		return known[i]
+	}
+	if source.Format == unknownBinary.Name {
+		return unknownBinary
 	}
 	return pgnfile.PGN
 }
@@ -83,6 +95,9 @@ func recognise(head input.Head, opts formats.Options) input.Kind {
 		if kind := format.Recognise(head, opts); kind.Format != "" {
 			return kind
 		}
+	}
+	if isBinary(head.Text) {
+		return input.Kind{Format: unknownBinary.Name}
 	}
 	return input.Kind{}
 }

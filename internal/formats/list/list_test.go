@@ -56,6 +56,8 @@ func (t *transcript) Game(g *pgn.Game) error {
 	return nil
 }
 
+func (t *transcript) Chain(c *formats.Chain) error { return t.Game(&c.Game) }
+
 func (t *transcript) Record(r *formats.Record) error {
 	t.check.Add(r)
 	t.all, t.places = append(t.all, describe(r)), append(t.places, fmt.Sprint(r.Line, r.Offset))

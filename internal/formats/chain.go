@@ -1,0 +1,48 @@
+package formats
+
+import (
+	"iter"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// A Chain is a game, or a stretch of one, as data generators store it: a record
+// for the position before each move. Unlike PGN it has a score for its first
+// position, and no record of the one that its last move reaches.
+type Chain struct {
+	pgn.Game
+	// Scores has White's score in each record. It is as long as Moves, or one
+	// longer if the last record has no move.
+	Scores []board.Score
+	// Whole is a hash of all the chains that seem to be of one game with this one.
+	Whole uint64
+}
+
+// Records yields the chain's records in r, which each replaces.
+func (c *Chain) Records(r *Record) iter.Seq2[int, *Record] {
+	return replay(&c.Game, len(c.Scores), func(i int) board.Score { return c.Scores[i] }, r)
+}
+
+// RecordsOf yields every position of a game in r, which each replaces.
+func RecordsOf(g *pgn.Game, r *Record) iter.Seq2[int, *Record] {
+	return replay(g, len(g.Moves)+1, g.EvalAt, r)
+}
+
+func replay(g *pgn.Game, records int, score func(int) board.Score, r *Record) iter.Seq2[int, *Record] {
+	return func(yield func(int, *Record) bool) {
+		*r = Record{Position: g.Start, Result: g.Result, Value: ValueOf(g.Result), Line: g.Line, Offset: g.Offset}
+		for i := range records {
+			if i > 0 {
+				r.Position.Play(g.Moves[i-1])
+			}
+			r.Eval, r.Move = score(i), board.NoMove
+			if i < len(g.Moves) {
+				r.Move = g.Moves[i]
+			}
+			if !yield(i, r) {
+				return
+			}
+		}
+	}
+}
