@@ -18,6 +18,9 @@ func newMatchCommand(a *app) *cobra.Command {
 		flags     matchFlags
 		options   [2][]string
 		arguments [2][]string
+		nodes     [2]int
+		clocks    [2]string
+		sprt      sprtFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "match FIRST SECOND",
@@ -26,16 +29,23 @@ func newMatchCommand(a *app) *cobra.Command {
 
 An engine is a checkpoint (*.safetensors), "piece-square" or "material" for the
 built-in search with that evaluation, or any UCI program. Each opening is played
-twice, with colours swapped. An interrupted match goes on when the same command
-is typed again.`,
+twice, with colours swapped. With --sprt the match goes on until the test decides,
+or for --games at most. An interrupted match goes on when the same command is
+typed again.`,
 		Example: `  chessmill match runs/001/best.safetensors material --games 400 --tc 1+0.01
   chessmill match runs/002/best.safetensors runs/001/best.safetensors --nodes 20000 --book gm2001.bin
+  chessmill match ./new ./old --sprt 0,5 --tc 8+0.08 --openings book.epd
   chessmill match piece-square stockfish --option2 UCI_LimitStrength=true --option2 UCI_Elo=2000 --tc 10+0.1`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, engines []string) error {
 			if flags.options.Games%2 != 0 {
 				return usagef("--games must be even, as each opening is played with both colours")
 			}
+			if err := sprt.apply(cmd, &flags.options); err != nil {
+				return err
+			}
+			test := flags.options.SPRT
+			flags.options.Standing = func(s *match.Summary) { a.progress.annotate(standing(s, test)) }
 			var players [2]match.Player
 			for i, engine := range engines {
 				var err error
@@ -43,19 +53,36 @@ is typed again.`,
 				if err != nil {
 					return err
 				}
+				players[i].Limits, err = flags.limits(nodes[i], clocks[i])
+				if err != nil {
+					return err
+				}
 			}
-			return flags.play(a, cmd, players[:], a.printMatch)
+			return flags.play(a, cmd, players[:], func(s match.Summary, out string) error { return a.printMatch(s, test, out) })
 		},
 	}
 	flags.add(cmd, "match.pgn")
+	sprt.add(cmd)
 	for i, which := range []string{"first", "second"} {
 		cmd.Flags().StringArrayVar(&options[i], fmt.Sprint("option", i+1), nil, "UCI option of the "+which+" engine, as `Name=Value`")
 		cmd.Flags().StringArrayVar(&arguments[i], fmt.Sprint("arg", i+1), nil, "command-line `argument` of the "+which+" program")
+		cmd.Flags().Var((*positive)(&nodes[i]), fmt.Sprint("nodes", i+1), "--nodes for the "+which+" engine alone")
+		cmd.Flags().StringVar(&clocks[i], fmt.Sprint("tc", i+1), "", "--tc for the "+which+" engine alone, as `BASE+INCREMENT`")
 	}
 	return cmd
 }
 
-func (a *app) printMatch(s match.Summary, out string) error {
+// standing is how a match stands, in few enough letters for the progress bar.
+func standing(s *match.Summary, test *match.SPRT) string {
+	elo, _, _ := s.Elo()
+	text := fmt.Sprintf("+%d =%d -%d, Elo %+.0f", s.Wins, s.Draws, s.Losses, elo)
+	if test != nil {
+		text += fmt.Sprintf(", LLR %.2f", test.LLR(s.Pairs))
+	}
+	return text
+}
+
+func (a *app) printMatch(s match.Summary, test *match.SPRT, out string) error {
 	if s.Openings < s.Games/2 {
 		a.warnf("%d pairs of games began from only %d positions; if games repeat, the interval is too narrow", s.Games/2, s.Openings)
 	}
@@ -72,8 +99,16 @@ func (a *app) printMatch(s match.Summary, out string) error {
 		Elo     *float64 `json:"elo"`
 		Lowest  *float64 `json:"elo_low"`
 		Highest *float64 `json:"elo_high"`
+		LLR     *float64 `json:"llr"`
+		SPRT    *string  `json:"sprt"`
 		Out     string   `json:"out"`
-	}{s, s.Score(), finite(elo), finite(lowest), finite(highest), out}
+	}{s, s.Score(), finite(elo), finite(lowest), finite(highest), nil, nil, out}
+	if test != nil {
+		result.LLR = finite(test.LLR(s.Pairs))
+		if verdict := test.Verdict(s.Pairs); verdict != "" {
+			result.SPRT = &verdict
+		}
+	}
 	return a.result(result, func(w io.Writer) {
 		fmt.Fprintf(w, "%s against %s: %d won, %d drawn, %d lost (%.1f%%)\n", s.Players[0], s.Players[1], s.Wins, s.Draws, s.Losses, 100*s.Score())
 		fmt.Fprintf(w, "Elo %+.0f", elo)
@@ -81,6 +116,10 @@ func (a *app) printMatch(s match.Summary, out string) error {
 			fmt.Fprintf(w, " ± %.0f", *margin)
 		}
 		fmt.Fprintf(w, " (95%% interval: %+.0f to %+.0f)\n", lowest, highest)
+		fmt.Fprintf(w, "pairs with 0, ½, 1, 1½ and 2 points: %d, %d, %d, %d, %d\n", s.Pairs[0], s.Pairs[1], s.Pairs[2], s.Pairs[3], s.Pairs[4])
+		if test != nil {
+			printSPRT(w, test, s.Pairs)
+		}
 		printMatchEndings(w, s, out)
 		for i, name := range s.Players {
 			if s.Faults[i]+s.TimeForfeits[i] > 0 {

@@ -77,32 +77,28 @@ func useNetwork(p *match.Player, path string) error {
 	return err
 }
 
-func (m *matchFlags) setLimits() error {
-	l := &m.options.Limits
+// limits returns those of a player, whose own nodes and clock may be 0 and empty.
+func (m *matchFlags) limits(nodes int, clock string) (match.Limits, error) {
+	l := m.options.Limits
 	var ok, incrementOK bool
 	l.MoveTime, ok = parseSeconds(m.moveTime)
 	if m.moveTime != "" && (!ok || l.MoveTime == 0) {
-		return usagef("--movetime %s: give seconds, such as 0.1", m.moveTime)
+		return l, usagef("--movetime %s: give seconds, such as 0.1", m.moveTime)
 	}
-	base, increment, _ := strings.Cut(m.clock, "+")
+	clock = cmp.Or(clock, m.clock)
+	base, increment, _ := strings.Cut(clock, "+")
 	l.Increment, incrementOK = parseSeconds(cmp.Or(increment, "0"))
 	l.Clock, ok = parseSeconds(base)
-	if m.clock != "" && (!ok || !incrementOK || l.Clock == 0) {
-		return usagef("--tc %s: give seconds for the game and for each move, such as 10+0.1", m.clock)
+	if clock != "" && (!ok || !incrementOK || l.Clock == 0) {
+		return l, usagef("--tc %s: give seconds for the game and for each move, such as 10+0.1", clock)
 	}
-	l.Nodes = int64(m.nodes)
-	if *l == (match.Limits{}) {
-		l.Nodes = matchDefaultNodes
-	}
-	return nil
+	l.Nodes = int64(cmp.Or(nodes, m.nodes))
+	return cmp.Or(l, match.Limits{Nodes: matchDefaultNodes}), nil
 }
 
 // play has one player or two play into the PGN file, and prints the summary. If
 // the run is cut short, the games that were finished are still saved and summed up.
 func (m *matchFlags) play(a *app, cmd *cobra.Command, players []match.Player, show func(match.Summary, string) error) error {
-	if err := m.setLimits(); err != nil {
-		return err
-	}
 	done, err := m.setOpenings(a, cmd, len(players))
 	if err != nil {
 		return err

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -28,7 +30,7 @@ func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command, players int) (done 
 		v.RandomPlies = 8
 	}
 	if m.openings != "" {
-		if err := a.listOpenings(cmd.Context(), m.openings, v, m.options.Games/players); err != nil {
+		if err := a.listOpenings(cmd.Context(), m.openings, v, cmp.Or(m.options.Games/players, math.MaxInt)); err != nil {
 			return nil, err
 		}
 	}

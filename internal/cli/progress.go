@@ -21,10 +21,11 @@ type progress struct {
 	terminal bool
 	now      func() time.Time
 
-	mu    sync.Mutex
-	bar   *progressbar.ProgressBar
-	stage string
-	total int64
+	mu     sync.Mutex
+	bar    *progressbar.ProgressBar
+	stage  string
+	total  int64
+	remark string
 	// first is how much was done when the stage began, as by a resumed job.
 	first, done  int64
 	began, shown time.Time
@@ -43,7 +44,7 @@ func (p *progress) report(stage string, done, total int64) {
 	now := p.now()
 	if stage != p.stage {
 		p.erase()
-		p.stage, p.first, p.began, p.shown = stage, done, now, now
+		p.stage, p.first, p.began, p.shown, p.remark = stage, done, now, now, ""
 	}
 	p.done, p.total = done, total
 	switch waited := now.Sub(p.shown); {
@@ -55,6 +56,13 @@ func (p *progress) report(stage string, done, total int64) {
 		return
 	}
 	p.shown = now
+}
+
+// annotate adds a remark, such as a match's score, to the present stage's figures.
+func (p *progress) annotate(remark string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.remark = "; " + remark
 }
 
 func (p *progress) nameAndUnit() (name, unit string) {
@@ -82,7 +90,7 @@ func (p *progress) pace(now time.Time) string {
 		left := time.Duration(float64(p.total-p.done) / rate * float64(time.Second))
 		text += fmt.Sprintf(", %s left", left.Round(time.Second))
 	}
-	return text
+	return text + p.remark
 }
 
 func (p *progress) line(now time.Time) string {

@@ -30,6 +30,9 @@ An interrupted run goes on when the same command is typed again.`,
 			if err == nil && model != "" {
 				err = useNetwork(&player, model)
 			}
+			if err == nil {
+				player.Limits, err = flags.limits(0, "")
+			}
 			if err != nil {
 				return err
 			}

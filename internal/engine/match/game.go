@@ -29,10 +29,13 @@ type Limits struct {
 	Clock, Increment time.Duration
 }
 
+func (l Limits) isSet() bool { return l.Nodes > 0 || l.Depth > 0 || l.MoveTime > 0 || l.Clock > 0 }
+
 // A game is one that is being played, and then its record.
 type game struct {
 	number      int // from 0
 	names       [2]string
+	limits      [2]Limits
 	start       board.Position
 	openingHash uint64
 	position    board.Position
@@ -66,10 +69,10 @@ func (g *game) push(m board.Move, seconds float32) {
 
 // play has the engines of White and Black, which may be one, finish the game.
 func (g *game) play(ctx context.Context, engines [2]searcher.Searcher, o *Options) error {
-	g.clocks = [2]time.Duration{o.Limits.Clock, o.Limits.Clock}
+	g.clocks = [2]time.Duration{g.limits[board.White].Clock, g.limits[board.Black].Clock}
 	for turn := 0; !g.overByRule(); turn++ {
 		first := turn == 0 || turn == 1 && engines[0] != engines[1]
-		if err := g.takeTurn(ctx, engines[g.position.Turn()], o.Limits, first); err != nil || g.ending != "" {
+		if err := g.takeTurn(ctx, engines[g.position.Turn()], first); err != nil || g.ending != "" {
 			return err
 		}
 		if o.Adjudicate && !g.overByRule() && g.adjudicate() {
@@ -79,13 +82,10 @@ func (g *game) play(ctx context.Context, engines [2]searcher.Searcher, o *Option
 	return nil
 }
 
-func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, l Limits, first bool) error {
+func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, first bool) error {
 	mover := g.position.Turn()
-	answer, err := engine.Search(ctx, uci.Request{Start: g.start, Moves: g.moves, NewGame: first, Limits: uci.Limits{
-		Nodes: l.Nodes, Depth: l.Depth, MoveTime: l.MoveTime,
-		WhiteTime: g.clocks[board.White], BlackTime: g.clocks[board.Black],
-		WhiteIncrement: l.Increment, BlackIncrement: l.Increment,
-	}})
+	l := g.limits[mover]
+	answer, err := engine.Search(ctx, uci.Request{Start: g.start, Moves: g.moves, NewGame: first, Limits: g.searchLimits(mover)})
 	if _, ok := errors.AsType[*uci.Fault](err); ok {
 		g.fault = err
 		g.end(board.WinFor(mover.Other()), Fault)
@@ -109,6 +109,23 @@ func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, l Limits,
 	}
 	g.push(answer.Best, seconds)
 	return nil
+}
+
+// searchLimits tells a mover with a clock that an opponent without one has the same.
+func (g *game) searchLimits(mover board.Color) uci.Limits {
+	own := g.limits[mover]
+	l := uci.Limits{Nodes: own.Nodes, Depth: own.Depth, MoveTime: own.MoveTime}
+	clock := func(side board.Color) (left, increment time.Duration) {
+		if g.limits[side].Clock == 0 {
+			side = mover
+		}
+		return g.clocks[side], g.limits[side].Increment
+	}
+	if own.Clock > 0 {
+		l.WhiteTime, l.WhiteIncrement = clock(board.White)
+		l.BlackTime, l.BlackIncrement = clock(board.Black)
+	}
+	return l
 }
 
 func (g *game) loseOnTime(loser board.Color) {

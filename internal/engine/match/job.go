@@ -71,8 +71,7 @@ func (e *event) playIntoPipe(ctx context.Context) (Summary, error) {
 	}
 	defer file.Discard()
 	summary := e.newSummary()
-	err = e.playFrom(ctx, 0, func(g *game) error {
-		summary.add(e.outcomeOf(g))
+	err = e.playOn(ctx, &summary, func(g *game) error {
 		if e.Progress != nil {
 			e.Progress(activity, int64(summary.Games), int64(e.Games))
 		}
@@ -100,9 +99,9 @@ func (j *job) begin() error {
 
 // identity lists all that decides the games. The number of workers is no part of it.
 func (e *event) identity() []any {
-	all := []any{e.Games, e.Limits, e.Adjudicate, e.OpeningsID}
+	all := []any{e.Games, e.SPRT, e.Adjudicate, e.OpeningsID}
 	for _, p := range e.players {
-		all = append(all, p.Name, p.Engine.Program, p.Engine.Args, p.Engine.Options)
+		all = append(all, p.Name, p.Limits, p.Engine.Program, p.Engine.Args, p.Engine.Options)
 		for _, path := range p.Files() {
 			all = append(all, stage.Digest(path))
 		}
@@ -122,19 +121,21 @@ func (j *job) Phase(n int) (*stage.Phase, error) {
 }
 
 func (j *job) play(ctx context.Context, task int, r stage.Resources) (any, error) {
-	played := 0
-	journal, err := stage.OpenJournal(j.work, phasePlay, task, func(*entry) error {
-		played++
+	played := j.newSummary()
+	journal, err := stage.OpenJournal(j.work, phasePlay, task, func(e *entry) error {
+		played.add(e.outcome)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	if played > 0 {
-		j.notef("resuming after %d of %d games", played, j.Games)
+	if played.Games > 0 && j.Games > 0 {
+		j.notef("resuming after %d of %d games", played.Games, j.Games)
+	} else if played.Games > 0 {
+		j.notef("resuming after %d games", played.Games)
 	}
-	r.Advance(int64(played))
-	return nil, journal.Close(j.playFrom(ctx, played, func(g *game) error {
+	r.Advance(int64(played.Games))
+	return nil, journal.Close(j.playOn(ctx, &played, func(g *game) error {
 		r.Advance(1)
 		return journal.Add(&entry{j.outcomeOf(g), string(j.pgnOf(g))})
 	}))

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"os/exec"
 	"regexp"
 
@@ -24,6 +25,8 @@ type Player struct {
 	Engine searcher.Config
 	// Network is the checkpoint that the built-in engine plays with, if any.
 	Network string
+	// Limits, if any is set, take the place of those in Options.
+	Limits Limits
 }
 
 var networkOption = regexp.MustCompile(`(?i)evalfile|weights`)
@@ -43,7 +46,7 @@ func (p *Player) Files() []string {
 // Options say which games to play. If the limits are only Nodes and Depth and
 // the engines are repeatable, so are the games, for any number of workers.
 type Options struct {
-	Games    int
+	Games    int               // with SPRT the most to play, or 0 for no limit
 	Workers  int               // games played at once; 0: one
 	Openings iter.Seq[Opening] // should they run out, fewer games are played
 	// OpeningsID is a value for JSON that tells these openings from others.
@@ -52,6 +55,8 @@ type Options struct {
 	// Adjudicate ends a game once both sides have agreed for three moves that one
 	// leads by ten pawns or, from move 40, for eight moves that it is level.
 	Adjudicate bool
+	// SPRT, if set, ends a match after the pair of games that decides it.
+	SPRT *SPRT
 
 	// Out gets the games as PGN. Until all are played they are also kept in a
 	// folder beside it, from which a call with the same options goes on.
@@ -60,7 +65,15 @@ type Options struct {
 	// Each of these may be nil. They are called by one goroutine, in the games' order.
 	Note     func(text string)    // on resuming, and on where the games are kept
 	Warn     func(message string) // on an engine's fault or loss on time
+	Standing func(*Summary)       // after each game
 	Progress func(stage string, done, total int64)
+}
+
+func (o *Options) mostGames() int {
+	if o.SPRT != nil && o.Games == 0 {
+		return math.MaxInt
+	}
+	return o.Games
 }
 
 // Run plays each opening twice, with first as White and then as Black. With an
@@ -84,8 +97,16 @@ type event struct {
 }
 
 func run(ctx context.Context, kind string, players []Player, o *Options) (Summary, error) {
-	if o.Openings == nil || o.Limits.Nodes <= 0 && o.Limits.Depth <= 0 && o.Limits.MoveTime <= 0 && o.Limits.Clock <= 0 {
-		return Summary{}, errors.New("games need openings, and a limit of nodes, depth or time")
+	for i := range players {
+		players[i].Limits = cmp.Or(players[i].Limits, o.Limits)
+		if o.Openings == nil || !players[i].Limits.isSet() {
+			return Summary{}, errors.New("games need openings, and a limit of nodes, depth or time")
+		}
+	}
+	if o.SPRT != nil {
+		if err := o.SPRT.Check(); err != nil {
+			return Summary{}, err
+		}
 	}
 	// Whether a file may be replaced is known only once the job is.
 	anyFile := o.Out
@@ -93,7 +114,7 @@ func run(ctx context.Context, kind string, players []Player, o *Options) (Summar
 	if err := anyFile.Check(); err != nil {
 		return Summary{}, err
 	}
-	workers := max(min(o.Workers, o.Games), 1)
+	workers := max(min(o.Workers, o.mostGames()), 1)
 	var pools []searcher.Pool
 	for i, player := range players {
 		pool, err := searcher.StartPool(ctx, player.Engine, workers)
@@ -110,15 +131,19 @@ func run(ctx context.Context, kind string, players []Player, o *Options) (Summar
 	return e.playIntoFile(ctx)
 }
 
-// playFrom plays all games but the first so many, and hands them to keep in order.
-func (e *event) playFrom(ctx context.Context, played int, keep func(*game) error) error {
+// playOn plays the games that s lacks. It adds them to s, and hands them to keep, in order.
+func (e *event) playOn(ctx context.Context, s *Summary, keep func(*game) error) error {
+	if e.decided(s) {
+		return nil
+	}
+	errDecided := errors.New("decided")
 	nextGame, stop := iter.Pull(e.schedule)
 	defer stop()
 	// An opening depends on those before it, so the played ones are drawn again.
-	for i := 0; i < played && ctx.Err() == nil; i++ {
+	for i := 0; i < s.Games && ctx.Err() == nil; i++ {
 		nextGame()
 	}
-	return ordered.Pool[*game]{
+	err := ordered.Pool[*game]{
 		Workers: len(e.pools[0]),
 		Ahead:   16, // room for the games that end during a long one
 		Next: func() (*game, error) {
@@ -132,9 +157,24 @@ func (e *event) playFrom(ctx context.Context, played int, keep func(*game) error
 		},
 		Emit: func(g *game) error {
 			e.warnOf(g)
-			return keep(g)
+			s.add(e.outcomeOf(g))
+			if e.Standing != nil {
+				e.Standing(s)
+			}
+			if err := keep(g); err != nil || !e.decided(s) {
+				return err
+			}
+			return errDecided
 		},
 	}.Run(ctx)
+	if errors.Is(err, errDecided) {
+		return nil
+	}
+	return err
+}
+
+func (e *event) decided(s *Summary) bool {
+	return e.SPRT != nil && s.Games%2 == 0 && e.SPRT.Verdict(s.Pairs) != ""
 }
 
 // schedule yields the games to play: each opening once for each player.
@@ -142,7 +182,7 @@ func (e *event) schedule(yield func(*game) bool) {
 	number := 0
 	for opening := range e.Openings {
 		for range e.players {
-			if number >= e.Games || !yield(newGame(number, opening)) {
+			if number >= e.mostGames() || !yield(newGame(number, opening)) {
 				return
 			}
 			number++
@@ -158,6 +198,7 @@ func (e *event) playGame(ctx context.Context, g *game, first, second searcher.Se
 	side := e.firstsColor(g)
 	engines[side], engines[side.Other()] = first, second
 	g.names[side], g.names[side.Other()] = e.players[0].Name, e.players[len(e.players)-1].Name
+	g.limits[side], g.limits[side.Other()] = e.players[0].Limits, e.players[len(e.players)-1].Limits
 	if err := g.play(ctx, engines, e.Options); err != nil {
 		return fmt.Errorf("game %d, %s: %w", g.number+1, g.names[g.position.Turn()], err)
 	}
@@ -171,7 +212,7 @@ func (e *event) newSummary() Summary {
 func (e *event) outcomeOf(g *game) outcome { return g.outcome(e.firstsColor(g)) }
 
 func (e *event) pgnOf(g *game) []byte {
-	return g.record("chessmill "+e.kind, e.Limits).AppendPGN(nil, nil)
+	return g.record("chessmill "+e.kind).AppendPGN(nil, nil)
 }
 
 func (e *event) notef(format string, args ...any) {

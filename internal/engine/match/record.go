@@ -10,7 +10,7 @@ import (
 
 // record returns the finished game as PGN. It has no date, so that the same
 // games are the same bytes.
-func (g *game) record(event string, l Limits) *pgn.Game {
+func (g *game) record(event string) *pgn.Game {
 	record := &pgn.Game{Start: g.start, Moves: g.moves, Evals: g.evals, Result: g.result}
 	tag := func(name, value string) { record.Tags = append(record.Tags, pgn.Tag{Name: name, Value: value}) }
 	tag("Event", event)
@@ -20,13 +20,26 @@ func (g *game) record(event string, l Limits) *pgn.Game {
 	tag("White", g.names[0])
 	tag("Black", g.names[1])
 	tag("Result", g.result.String())
-	if l.Clock > 0 {
-		tag("TimeControl", fmt.Sprintf("%g+%g", l.Clock.Seconds(), l.Increment.Seconds()))
+	if white, black := g.limits[0].timeControl(), g.limits[1].timeControl(); white != black {
+		tag("WhiteTimeControl", white)
+		tag("BlackTimeControl", black)
+		record.Clocks = g.seconds
+	} else if white != untimed {
+		tag("TimeControl", white)
 		record.Clocks = g.seconds
 	}
 	tag("Termination", termination(g.ending))
 	tag("TerminationDetails", string(g.ending))
 	return record
+}
+
+const untimed = "-"
+
+func (l Limits) timeControl() string {
+	if l.Clock == 0 {
+		return untimed
+	}
+	return fmt.Sprintf("%g+%g", l.Clock.Seconds(), l.Increment.Seconds())
 }
 
 // termination returns the nearest of the values that PGN has for the tag of that name.
