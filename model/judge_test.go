@@ -50,6 +50,11 @@ func TestPyTorchAndONNXRuntimeAgreeWithPredict(t *testing.T) {
 		newNetwork(t, encode.Input{Encoding: encode.Encoding{Spec: encode.Spec6x8x8, Flip: true, History: 2}, Features: all}, model.ClippedReLU, 40, 7),
 		newNetwork(t, encode.Input{Encoding: encode.Encoding{Spec: encode.Spec768, History: 1}, Features: all}, model.Tanh, 11),
 		newNetwork(t, encode.Input{Features: encode.Features{State: true}}, model.ReLU),
+		newNetwork(t, encode.Input{}, model.SCReLU, 20, 6),
+		newPerspective(t, encode.Encoding{Flip: true}, model.Perspective{Hidden: 16}),
+		newPerspective(t, encode.Encoding{Spec: encode.Spec384}, model.Perspective{Hidden: 9, KingBuckets: "mirror", OutputBuckets: 3}),
+		newPerspective(t, encode.Encoding{History: 2}, model.Perspective{Hidden: 16, KingBuckets: "4", OutputBuckets: 8, Factoriser: true}),
+		newPerspective(t, encode.Encoding{Flip: true}, model.Perspective{Hidden: 8, Activation: model.ClippedReLU, KingBuckets: strings.Repeat("0,1,2,", 21) + "1"}),
 	}
 	games, text := randomGames(t)
 	cmd := exec.CommandContext(t.Context(), python, "testdata/judge.py")

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/network/param"
 )
 
@@ -16,20 +17,24 @@ const (
 	onnxIRVersion = 7
 	onnxOpset     = 13
 	onnxFloat     = 1 // TensorProto.FLOAT
+	onnxInt64     = 7
 
 	maxONNXBytes = math.MaxInt32 // the limit of a protocol buffer
 )
 
 // WriteONNX writes n as an ONNX model. Its input "board" is float32, batch ×
 // Input.Size(), and its output "value" is batch × 1: what Score returns. The
-// checkpoint's metadata is kept under the key "chessmill".
+// checkpoint's metadata is kept under the key "chessmill". A perspective network
+// must know the mover, so it is written as if Input.Flip were set.
 func (n *Network) WriteONNX(w io.Writer) error {
+	if _, ok := n.Perspective(); ok && n.Validate() == nil {
+		flipped := *n.Folded()
+		flipped.Input.Flip = true
+		n = &flipped
+	}
 	meta, err := n.metadata()
 	if err != nil {
 		return err
-	}
-	if _, ok := n.Perspective(); ok || n.Layers[0].Activation == SCReLU {
-		return fmt.Errorf("there is no ONNX form of %v", n)
 	}
 	model := message{}.
 		number(1, onnxIRVersion).                               // ir_version
@@ -54,60 +59,89 @@ const (
 )
 
 func (n *Network) onnxGraph() message {
-	graph := message{}.text(graphName, n.String()).
+	g := &onnxGraph{message: message{}.text(graphName, n.String()).
 		bytes(graphInput, onnxBatch("board", n.Input.Size())).
-		bytes(graphOutput, onnxBatch("value", 1))
-	in := "board"
-	for i, l := range n.Layers {
-		sums, out := fmt.Sprintf("layers.%d.sums", i), fmt.Sprintf("layers.%d.out", i)
-		if i == len(n.Layers)-1 {
-			out = "value"
-		}
-		transB := onnxAttribute("transB", 2).number(3, 1) // INT, i
-		graph = graph.
-			bytes(graphInitializer, onnxTensor(param.Weight(i), l.Weight, l.Out, l.In)).
-			bytes(graphInitializer, onnxTensor(param.Bias(i), l.Bias, l.Out)).
-			bytes(graphNode, onnxNode("Gemm", sums, in, param.Weight(i), param.Bias(i)).bytes(nodeAttribute, transB))
-		graph = appendActivation(graph, l.Activation, sums, out)
-		in = out
+		bytes(graphOutput, onnxBatch("value", 1))}
+	for _, p := range n.Parameters() {
+		g.constant(p.Name, onnxFloat, littleEndian(p.Values), p.Shape...)
 	}
-	return graph
+	if set, err := features.NewPerspective(n.FeatureSet, n.Input); err == nil {
+		g.perspective(n, set)
+		return g.message
+	}
+	values, last := "board", len(n.Layers)-1
+	for k, l := range n.Layers[:last] {
+		values = g.activation(l.Activation, g.linear(k, values))
+	}
+	g.node("Sigmoid", "value", []string{g.linear(last, values)})
+	return g.message
 }
 
-func appendActivation(graph message, a Activation, in, out string) message {
-	if a == ClippedReLU {
-		low, high := out+".min", out+".max"
-		return graph.
-			bytes(graphInitializer, onnxTensor(low, []float32{0})).
-			bytes(graphInitializer, onnxTensor(high, []float32{1})).
-			bytes(graphNode, onnxNode("Clip", out, in, low, high))
-	}
-	node := onnxNode(map[Activation]string{LeakyReLU: "LeakyRelu", ReLU: "Relu", Tanh: "Tanh", Sigmoid: "Sigmoid"}[a], out, in)
-	if a == LeakyReLU {
-		node = node.bytes(nodeAttribute, onnxAttribute("alpha", 1).float(2, leakySlope)) // FLOAT, f
-	}
-	return graph.bytes(graphNode, node)
+// An onnxGraph is a GraphProto being written. Its methods add a node or a
+// constant, and return the name of the result.
+type onnxGraph struct {
+	message message
+	names   int
 }
 
-const nodeAttribute = 5
+func (g *onnxGraph) name() string {
+	g.names++
+	return fmt.Sprint("t", g.names)
+}
 
-func onnxNode(op, output string, inputs ...string) (node message) {
+func (g *onnxGraph) linear(layer int, in string) string {
+	return g.node("Gemm", g.name(), []string{in, param.Weight(layer), param.Bias(layer)}, onnxInt("transB", 1))
+}
+
+func (g *onnxGraph) activation(a Activation, in string) string {
+	switch a {
+	case LeakyReLU:
+		alpha := message{}.text(1, "alpha").number(20, 1).float(2, leakySlope) // name, type FLOAT, f
+		return g.node("LeakyRelu", g.name(), []string{in}, alpha)
+	case ClippedReLU:
+		return g.op("Clip", in, g.floats([]float32{0}), g.floats([]float32{1}))
+	case SCReLU:
+		clipped := g.activation(ClippedReLU, in)
+		return g.op("Mul", clipped, clipped)
+	}
+	return g.op(map[Activation]string{ReLU: "Relu", Tanh: "Tanh"}[a], in)
+}
+
+func (g *onnxGraph) op(op string, inputs ...string) string { return g.node(op, g.name(), inputs) }
+
+func (g *onnxGraph) node(op, output string, inputs []string, attributes ...message) string {
+	var node message
 	for _, input := range inputs {
 		node = node.text(1, input)
 	}
-	return node.text(2, output).text(3, output).text(4, op) // output, name, op_type
+	node = node.text(2, output).text(3, output).text(4, op) // output, name, op_type
+	for _, attribute := range attributes {
+		node = node.bytes(5, attribute)
+	}
+	g.message = g.message.bytes(graphNode, node)
+	return output
 }
 
-func onnxAttribute(name string, kind int) message {
-	return message{}.text(1, name).number(20, kind)
+func onnxInt(name string, value int) message {
+	return message{}.text(1, name).number(20, 2).number(3, value) // name, type INT, i
 }
 
-func onnxTensor(name string, values []float32, shape ...int) (tensor message) {
+func (g *onnxGraph) floats(values []float32, shape ...int) string {
+	return g.constant(g.name(), onnxFloat, littleEndian(values), shape...)
+}
+
+func (g *onnxGraph) constant(name string, dataType int, raw []byte, shape ...int) string {
+	var tensor message
 	for _, size := range shape {
 		tensor = tensor.number(1, size) // dims
 	}
-	raw, _ := binary.Append(nil, binary.LittleEndian, values)      // fails only for other types
-	return tensor.number(2, onnxFloat).text(8, name).bytes(9, raw) // data_type, name, raw_data
+	g.message = g.message.bytes(graphInitializer, tensor.number(2, dataType).text(8, name).bytes(9, raw)) // data_type, name, raw_data
+	return name
+}
+
+func littleEndian(values []float32) []byte {
+	raw, _ := binary.Append(nil, binary.LittleEndian, values) // fails only for other types
+	return raw
 }
 
 // onnxBatch describes a float32 input or output of any number of rows.

@@ -54,7 +54,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	group("Start here:", newRunCommand(a, builder, trainer, miner), builder.Command, trainer.cmd)
 	group("Datasets:", newGamesCommand(a), newInspectCommand(a), newAuditCommand(a),
 		miner.cmd, newLabelCommand(a), newStageCommand(a))
-	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newCompareCommand(a), newExportCommand(a))
+	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newCompareCommand(a), newExportCommand(a), newImportCommand(a))
 	group("Playing:", newUCICommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))
 	group("Collections:", newPGN2LineCommand(a), newLine2PGNCommand(a), newTournamentsCommand(a),
 		newPlayersCommand(a), newWordsearchCommand(a))

@@ -6,45 +6,101 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/model"
 )
 
-func newExportCommand(a *app) *cobra.Command {
-	var checkpoint, out string
-	var force bool
-	cmd := &cobra.Command{
-		Use:   "export --model FILE --out FILE.onnx",
-		Short: "Write a network as an ONNX model",
-		Long: `Write a network as an ONNX model.
+type exportFlags struct {
+	model, out, format, dataset string
+	qa, qb                      int
+	force                       bool
+}
 
-Its input "board" is a batch of flat float32 boards in the network's encoding.
-Its output "value" is the expected score: the mover's if the network was trained
-with --flip, otherwise White's.`,
-		Example: `  chessmill export --model runs/001/best.safetensors --out net.onnx`,
-		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.export(checkpoint, out, force) },
+func newExportCommand(a *app) *cobra.Command {
+	var f exportFlags
+	cmd := &cobra.Command{
+		Use:   "export --model FILE --out FILE",
+		Short: "Write a network for an engine, or as an ONNX model",
+		Long: `Write a network for an engine, or as an ONNX model.
+
+A name that ends in .bin or .nnue gets bullet's quantised.bin, with its constants
+in a .json file beside it. That needs a network trained with --arch perspective.
+
+Any other name gets ONNX. Its input "board" is a batch of flat float32 boards in
+the network's encoding. Its output "value" is the expected score: the mover's if
+the network was trained with --flip, otherwise White's. A perspective network
+always takes flipped boards.`,
+		Example: `  chessmill export --model runs/001/best.safetensors --out net.bin
+  chessmill export --model runs/001/best.safetensors --out net.onnx`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.export(f, cmd.Flags().Changed) },
 	}
-	cmd.Flags().StringVar(&checkpoint, "model", "", "checkpoint `file` to export")
-	cmd.Flags().StringVar(&out, "out", "net.onnx", "ONNX `file` to write")
-	cmd.Flags().BoolVar(&force, "force", false, "replace the file if it exists")
+	flags := cmd.Flags()
+	flags.StringVar(&f.model, "model", "", "checkpoint `file` to export")
+	flags.StringVar(&f.out, "out", "net.onnx", "`file` to write; net.bin with --format bullet")
+	choiceFlag(cmd, &f.format, "format", "what to write (default bullet for .bin and .nnue, otherwise onnx)", "onnx", "bullet")
+	flags.IntVar(&f.qa, "qa", 255, "what the first layer is multiplied by; an imported network has its own")
+	flags.IntVar(&f.qb, "qb", 64, "what the output weights are multiplied by; an imported network has its own")
+	flags.StringVar(&f.dataset, "dataset", "", "`folder` of the positions on which quantising is measured (default the built-in sample)")
+	flags.BoolVar(&f.force, "force", false, "replace the files if they exist")
 	_ = cmd.MarkFlagRequired("model")
 	return cmd
 }
 
-func (a *app) export(checkpoint, out string, force bool) error {
-	net, err := model.Load(checkpoint)
+func (a *app) export(f exportFlags, given func(flag string) bool) error {
+	ending := output.Format(f.out)
+	forEngine := ending == ".bin" || ending == ".nnue"
+	bullet := f.format == "bullet" || (f.format == "" && forEngine)
+	for _, flag := range []string{"qa", "qb", "dataset"} {
+		if given(flag) && !bullet {
+			return usagef("--%s is for --format bullet: ONNX is not quantised", flag)
+		}
+	}
+	if min(f.qa, f.qb) < 1 {
+		return usagef("--qa and --qb must be at least 1")
+	}
+	net, err := model.Load(f.model)
 	if err != nil {
 		return err
 	}
-	if err := a.target(out, ".onnx", force).Write(net.WriteONNX); err != nil {
+	if !bullet {
+		if !forEngine {
+			ending = ".onnx"
+		}
+		return a.exportONNX(net, a.target(f.out, ending, f.force))
+	}
+
+	if _, ok := net.Perspective(); !ok {
+		return fmt.Errorf("%s is %v, but engines read a perspective network: train one with --arch perspective, or export this one with --format onnx", f.model, net)
+	}
+	if given("qa") {
+		net.QA = f.qa
+	}
+	if given("qb") {
+		net.QB = f.qb
+	}
+	if !given("out") && f.out == "net.onnx" {
+		f.out = "net.bin"
+	}
+	if !forEngine {
+		ending = ".bin"
+	}
+	return a.exportQuantised(net, a.target(f.out, ending, f.force, f.dataset), f.dataset)
+}
+
+func (a *app) exportONNX(net *model.Network, target output.Target) error {
+	if err := target.Write(net.WriteONNX); err != nil {
 		return err
 	}
-	view := "White"
-	if net.Input.Flip {
+	input, boards, view := net.Input, "", "White"
+	if _, ok := net.Perspective(); ok {
+		input.Flip, boards = true, ", flipped where Black is to move"
+	}
+	if input.Flip {
 		view = "the mover"
 	}
-	summary := map[string]any{"out": out, "shape": net.String(), "input": net.Input, "inputs": net.Input.Size()}
+	summary := map[string]any{"out": target.Path, "format": "onnx", "shape": net.String(), "input": input, "inputs": input.Size()}
 	return a.result(summary, func(w io.Writer) {
-		fmt.Fprintf(w, "Wrote %s (%v): board is batch × %d, and value is the score for %s.\n", out, net, net.Input.Size(), view)
+		fmt.Fprintf(w, "Wrote %s (%v): board is batch × %d%s, and value is the score for %s.\n", target.Path, net, input.Size(), boards, view)
 	})
 }

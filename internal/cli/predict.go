@@ -7,23 +7,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/network/quantised"
 	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/model"
 )
 
 func newPredictCommand(a *app) *cobra.Command {
 	var checkpoint string
+	var centipawns bool
 	cmd := &cobra.Command{
 		Use:   "predict --model FILE [FEN...]",
 		Short: "Score positions with a network",
 		Long: `Print White's expected score, from 0 to 1, for each FEN, or else for each line of
-standard input.
+standard input. With --centipawns, print a whole number for the side to move: for
+a perspective network, exactly what an engine computes from the exported file.
 
 As in UCI, "startpos" is the usual first position, and "moves e2e4 e7e5" after a
 position plays those moves first. A network that is fed history gets it that way.`,
@@ -35,24 +39,44 @@ position plays those moves first. A network that is fed history gets it that way
 			if err != nil {
 				return err
 			}
-			return a.predict(cmd.Context(), net, fens)
+			if !centipawns {
+				return a.predict(cmd.Context(), fens, "scores", "%.6f\n", net.Predict)
+			}
+			evaluate, err := centipawnsOf(net)
+			if err != nil {
+				return fmt.Errorf("%s: %w", checkpoint, err)
+			}
+			return a.predict(cmd.Context(), fens, "centipawns", "%.0f\n", evaluate)
 		},
 	}
 	cmd.Flags().StringVar(&checkpoint, "model", "", "checkpoint `file` of the network")
+	cmd.Flags().BoolVar(&centipawns, "centipawns", false, "print centipawns for the side to move")
 	_ = cmd.MarkFlagRequired("model")
 	return cmd
 }
 
-func (a *app) predict(ctx context.Context, net *model.Network, fens []string) error {
+// centipawnsOf returns a function that gives the mover's whole centipawns.
+func centipawnsOf(net *model.Network) (func(...board.Position) float64, error) {
+	if _, ok := net.Perspective(); !ok {
+		return func(game ...board.Position) float64 {
+			return float64(int64(math.Round(quantised.FloatCentipawns(net, game...)))) // never −0
+		}, nil
+	}
+	q, err := quantised.From(net)
+	return func(game ...board.Position) float64 { return float64(q.Evaluate(&game[len(game)-1])) }, err
+}
+
+// predict prints each position's value by format, or all of them as JSON under key.
+func (a *app) predict(ctx context.Context, fens []string, key, format string, value func(...board.Position) float64) error {
 	scores := []float64{}
 	score := func(line string) error {
 		game, err := predictGame(line)
 		switch {
 		case err != nil:
 		case a.json:
-			scores = append(scores, net.Predict(game...))
+			scores = append(scores, value(game...))
 		default: // at once, for a program that waits for each answer
-			_, err = fmt.Fprintf(a.stdout, "%.6f\n", net.Predict(game...))
+			_, err = fmt.Fprintf(a.stdout, format, value(game...))
 		}
 		return err
 	}
@@ -70,7 +94,7 @@ func (a *app) predict(ctx context.Context, net *model.Network, fens []string) er
 			return fmt.Errorf("argument %d: %w", i+1, err)
 		}
 	}
-	return a.result(map[string]any{"scores": scores}, func(io.Writer) {})
+	return a.result(map[string]any{key: scores}, func(io.Writer) {})
 }
 
 // predictLines calls score for each line that is not blank.

@@ -17,9 +17,11 @@ ACTIVATIONS = {
     "leaky_relu": torch.nn.functional.leaky_relu,
     "relu": torch.relu,
     "clipped_relu": lambda x: x.clamp(0, 1),
+    "screlu": lambda x: x.clamp(0, 1) ** 2,
     "tanh": torch.tanh,
     "sigmoid": torch.sigmoid,
 }
+TABLES = {"none": [], "mirror": [0] * 32, "4": [0, 0, 1, 1, 2, 2, 2, 2] + [3] * 24}
 
 
 def play(line):
@@ -51,14 +53,46 @@ def inputs(game, meta):
     return np.concatenate(parts)
 
 
-def judge(stem, games):
-    file = safe_open(stem + ".safetensors", "pt")
-    meta = json.loads(file.metadata()["chessmill"])
-    batch = np.stack([inputs(game, meta) for game in games])
+def view(board, side, table):
+    """One side's inputs to a perspective network."""
+    board = board if side == chess.WHITE else board.mirror()
+    if len(table) == 32 and chess.square_file(board.king(chess.WHITE)) > 3:
+        board = board.transform(chess.flip_horizontal)
+    rank, file = divmod(board.king(chess.WHITE), 8)
+    buckets = np.zeros((max(table, default=0) + 1, 768), np.float32)
+    buckets[table[rank * len(table) // 8 + file] if table else 0] = planes(board, "768")
+    return buckets.ravel()
+
+
+def perspective(file, meta, boards):
+    kings, outputs = (field.split("=")[1] for field in meta["feature_set"].split()[1:])
+    table = TABLES[kings] if kings in TABLES else [int(k) for k in kings.split(",")]
+    names, weight = file.keys(), file.get_tensor("layers.0.weight")
+    if "factoriser.weight" in names:
+        weight = weight + file.get_tensor("factoriser.weight").repeat(1, weight.shape[1] // 768)
+    views = np.array([[view(b, side, table) for side in (b.turn, not b.turn)] for b in boards])
+    sums = torch.from_numpy(views) @ weight.T + file.get_tensor("layers.0.bias")
+    hidden = ACTIVATIONS[meta["activations"][0]](sums).flatten(1)
+    logits = hidden @ file.get_tensor("layers.1.weight").T + file.get_tensor("layers.1.bias")
+    chosen = [[(len(b.piece_map()) - 2) // -(-32 // int(outputs))] for b in boards]
+    return logits.gather(1, torch.tensor(chosen)).sigmoid()
+
+
+def stack(file, meta, batch):
     x = torch.from_numpy(batch)
     for k, name in enumerate(meta["activations"]):
         weight, bias = file.get_tensor(f"layers.{k}.weight"), file.get_tensor(f"layers.{k}.bias")
         x = ACTIVATIONS[name](torch.nn.functional.linear(x, weight, bias))
+    return x
+
+
+def judge(stem, games):
+    file = safe_open(stem + ".safetensors", "pt")
+    meta = json.loads(file.metadata()["chessmill"])
+    two_views = "feature_set" in meta
+    meta["flip"] |= two_views
+    batch = np.stack([inputs(game, meta) for game in games])
+    x = perspective(file, meta, [g[-1] for g in games]) if two_views else stack(file, meta, batch)
 
     session = onnxruntime.InferenceSession(stem + ".onnx")
     assert json.loads(session.get_modelmeta().custom_metadata_map["chessmill"]) == meta

@@ -2,7 +2,6 @@ package quantised
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 
@@ -13,8 +12,9 @@ import (
 
 // The factors that most engines use.
 const (
-	DefaultQA = 255
-	DefaultQB = 64
+	DefaultQA    = 255
+	DefaultQB    = 64
+	DefaultScale = 400
 )
 
 // From quantises a perspective network by its own QA and QB, or else the usual
@@ -42,7 +42,7 @@ func From(net *model.Network) (*Net, error) {
 	n.Biases, errs[1] = round(first.Bias, n.QA, "a bias of the first layer", "QA")
 	n.OutputWeights, errs[2] = round(last.Weight, n.QB, "an output weight", "QB")
 	n.OutputBiases, errs[3] = round(last.Bias, n.QA*n.QB, "an output bias", "QA × QB")
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
 	return n, nil

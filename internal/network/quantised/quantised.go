@@ -24,27 +24,36 @@ type Net struct {
 // Evaluate returns the mover's centipawns. As in engines, the accumulators are
 // int16 and the output's sum is int32, and both wrap around.
 func (n *Net) Evaluate(p *board.Position) int {
+	centipawns, _ := n.evaluate(p)
+	return centipawns
+}
+
+func (n *Net) evaluate(p *board.Position) (centipawns int, wrapped bool) {
 	planes := encode.PlanesOf(p, false)
 	bucket := n.Features.BucketOf(p.Occupied().Count())
-	var sum int32
+	var sum int64
 	for view, side := range []board.Color{p.Turn(), p.Turn().Other()} {
 		weights := n.OutputWeights[(2*bucket+view)*n.Hidden:]
 		for j, value := range n.accumulate(&planes, side) {
-			x := min(max(int32(value), 0), int32(n.QA))
+			wrapped = wrapped || value != int32(int16(value))
+			x := min(max(int64(int16(value)), 0), int64(n.QA))
 			if n.Squared {
 				x *= x
 			}
-			sum += x * int32(weights[j])
+			sum += x * int64(weights[j])
 		}
 	}
-	return n.Centipawns(sum, bucket)
+	return n.Centipawns(int32(sum), bucket), wrapped || sum != int64(int32(sum))
 }
 
-func (n *Net) accumulate(planes *encode.Planes, side board.Color) []int16 {
-	sums := append([]int16(nil), n.Biases...)
+func (n *Net) accumulate(planes *encode.Planes, side board.Color) []int32 {
+	sums := make([]int32, n.Hidden)
+	for j, bias := range n.Biases {
+		sums[j] = int32(bias)
+	}
 	for _, input := range n.Features.AppendSide(nil, planes, side) {
 		for j, weight := range n.Weights[int(input)*n.Hidden:][:n.Hidden] {
-			sums[j] += weight
+			sums[j] += int32(weight)
 		}
 	}
 	return sums

@@ -1,0 +1,46 @@
+package quantised
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/model"
+)
+
+// maxLogit is about where a float64 score can no longer be told from 1.
+const maxLogit = 30
+
+// FloatCentipawns returns the mover's evaluation by any network, unquantised.
+func FloatCentipawns(net *model.Network, game ...board.Position) float64 {
+	score := net.Predict(game...)
+	logit := min(max(math.Log(score/(1-score)), -maxLogit), maxLogit)
+	if game[len(game)-1].Turn() == board.Black {
+		logit = -logit
+	}
+	return logit / net.EvalScale
+}
+
+// A Deviation is the error that quantising adds, in centipawns.
+type Deviation struct {
+	Positions int     `json:"positions"`
+	Mean      float64 `json:"mean"`
+	Max       float64 `json:"max"`
+}
+
+// Deviation compares n with the network that it was made from. It fails on a
+// position for which n overflows.
+func (n *Net) Deviation(from *model.Network, positions []board.Position) (Deviation, error) {
+	d := Deviation{Positions: len(positions)}
+	from = from.Folded() // halves the work
+	limit := maxLogit / from.EvalScale
+	for _, p := range positions {
+		centipawns, wrapped := n.evaluate(&p)
+		if wrapped {
+			return d, fmt.Errorf("an int16 accumulator or the output's int32 sum overflows on %s", p.FEN())
+		}
+		gap := math.Abs(min(max(float64(centipawns), -limit), limit) - FloatCentipawns(from, p))
+		d.Mean, d.Max = d.Mean+gap/float64(len(positions)), max(d.Max, gap)
+	}
+	return d, nil
+}
