@@ -10,8 +10,10 @@ import (
 
 func (t Target) checkInputs() error {
 	existing, err := os.Stat(t.Path)
-	// No command reads a page, so one may be written again beside its data.
-	searchFolders := err == nil && Format(t.Path) != ".html" && Format(t.Path) != ".htm"
+	// No command reads a page, so one may be written again beside its data. A link
+	// is judged by the file that it leads to, as that is what would be replaced.
+	resolved, _ := filepath.EvalSymlinks(t.Path)
+	searchFolders := err == nil && Format(resolved) != ".html" && Format(resolved) != ".htm"
 	for _, input := range t.Inputs {
 		if input == "" {
 			continue

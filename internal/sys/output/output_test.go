@@ -47,6 +47,7 @@ func TestAnInputIsNeverAnOutput(t *testing.T) {
 		must(t, os.WriteFile(name, nil, 0o777))
 	}
 	must(t, os.Symlink("model", "soft"))
+	must(t, os.Symlink("data/train/shard", "soft.html"))
 	must(t, os.Link("data/train/shard", "hard"))
 	must(t, os.Symlink("../moved", "data/linked"))
 	must(t, os.Symlink(".", "data/circle"))
@@ -54,7 +55,7 @@ func TestAnInputIsNeverAnOutput(t *testing.T) {
 	t.Setenv("PATH", bin)
 	for path, allowed := range map[string]bool{
 		"./model": false, "soft": false, "data/train/shard": false, "hard": false, "moved": false, "bin/engine": false, "data/../planned": false,
-		"other": true, "data/new": true, "data/page.html": true,
+		"soft.html": false, "other": true, "data/new": true, "data/page.html": true,
 	} {
 		err := Target{Path: path, Format: ".html", Force: true, Inputs: []string{"", "model", "data", "engine", "planned"}}.Check()
 		if allowed != (err == nil) || err != nil && !strings.Contains(err.Error(), "this command uses") {
