@@ -48,11 +48,15 @@ func TestMergingKeepsTheLabelsOfEveryInput(t *testing.T) {
 	even := withLabels(t, bare, func(ply int32) bool { return ply%2 == 0 })
 	unflipped := run(t, t.TempDir(), options(func(o *build.Options) { o.Flip = false }), odd.Dir)
 
+	filtered := run(t, t.TempDir(), options(func(o *build.Options) { o.Filters.PerGame = 3 }), text)
+	deduped := run(t, t.TempDir(), options(func(o *build.Options) { o.Dedupe = true }), text)
+
 	for _, dedupe := range []bool{false, true} {
 		opts := options(func(o *build.Options) { o.Dedupe = dedupe })
 		for _, c := range []struct{ a, b, want string }{
 			{plain.Dir, all.Dir, all.Dir},
 			{text, all.Dir, all.Dir},
+			{filtered.Dir, all.Dir, all.Dir},
 			{even.Dir, unflipped.Dir, all.Dir},
 			{bare.Dir, text, text},
 			{bareText, text, text},
@@ -61,6 +65,18 @@ func TestMergingKeepsTheLabelsOfEveryInput(t *testing.T) {
 			checkRows(t, readRows(t, run(t, t.TempDir(), opts, c.a, c.b)), want)
 			checkRows(t, readRows(t, run(t, t.TempDir(), opts, c.b, c.a)), want)
 		}
+	}
+
+	// The rows that --dedupe has merged do not come back, to be counted twice.
+	opts := options(func(o *build.Options) { o.Dedupe = true })
+	count := func(d *dataset.Dataset) (sum int) {
+		for _, r := range readRows(t, d) {
+			sum += int(r.count)
+		}
+		return sum
+	}
+	if got, want := count(run(t, t.TempDir(), opts, deduped.Dir, all.Dir)), count(run(t, t.TempDir(), opts, deduped.Dir, plain.Dir)); got != want {
+		t.Errorf("the merged rows count %d, want %d", got, want)
 	}
 }
 

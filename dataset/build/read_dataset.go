@@ -138,6 +138,7 @@ func (s *shardReading) readRows(r *reader, chunk dataset.Chunk, b *dataset.Batch
 		m := spill.Mark{
 			Ply: b.Ply[i], Count: 1, Value: b.Value[i], Clock: b.Clock[i], Eval: b.Eval[i],
 			Move: b.Move[i], Best: b.Best[i], Source: b.Source[i], Flipped: s.dataset.Flip && b.BlackToMove[i],
+			Deduped: s.dataset.Dedupe,
 		}
 		if source := int(b.EvalSource[i]); source > 0 && source < len(sources) {
 			m.EvalSource = sources[source]

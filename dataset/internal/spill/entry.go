@@ -43,7 +43,9 @@ type Mark struct {
 	Source       int8
 	// Flipped says that Value, Eval, Move and Best are in Black's view.
 	Flipped bool
-	_       [2]byte
+	// Deduped says that the row's dataset has merged the rows of each position.
+	Deduped bool
+	_       byte
 }
 
 var nan = float32(math.NaN())

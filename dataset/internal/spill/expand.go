@@ -124,6 +124,7 @@ func (e *Expander) load() (stored []byte, err error) {
 		}
 	}
 	g.shareLabels(game.Start.Ply())
+	g.addLabelled()
 	if !sorted {
 		sortMarks(g.marks)
 	}

@@ -10,7 +10,8 @@ import (
 
 // A group gathers the entries of one game, and settles which of them count.
 // Ordinary rows come from the first input that has any, and each mined row from
-// the first that has its ply. The other copies of a row can still give it a label.
+// the first that has its ply. The other copies of a row can still give it a label,
+// and other inputs add the rows that a labeller has scored.
 type group struct {
 	id     int64
 	copies int64 // of the game in the input
@@ -28,8 +29,8 @@ type group struct {
 	spare []Mark
 
 	// What the copies that gave no rows have to offer.
-	labels map[rowKey]label // in White's view
-	evals  []board.Score    // of whole games, by move
+	labels map[rowKey]Mark // the copy with the best label
+	evals  []board.Score   // of whole games, by move
 }
 
 type rowKey struct {
@@ -93,17 +94,13 @@ func (g *group) noteEvals(evals []board.Score) {
 }
 
 func (g *group) noteLabel(m *Mark) {
-	best, known := g.labels[keyOf(m)]
-	if !known {
-		best = noLabel
-	}
-	if m.label().rank() <= best.rank() {
+	if best, known := g.labels[keyOf(m)]; known && m.label().rank() <= best.label().rank() {
 		return
 	}
 	if g.labels == nil {
-		g.labels = map[rowKey]label{}
+		g.labels = map[rowKey]Mark{}
 	}
-	g.labels[keyOf(m)] = m.label()
+	g.labels[keyOf(m)] = *m
 }
 
 // shareLabels gives each mark the best label that any copy of its row has.
@@ -113,11 +110,32 @@ func (g *group) shareLabels(firstPly int) {
 	}
 	for i := range g.marks {
 		m := &g.marks[i]
-		if l, ok := g.labels[keyOf(m)]; ok {
-			m.offer(l)
+		if other, ok := g.labels[keyOf(m)]; ok {
+			m.offer(other.label())
 		}
 		if move := int(m.Ply) - firstPly - 1; move >= 0 && move < len(g.evals) && m.Source != dataset.SourceMined {
 			m.offer(label{eval: g.evals[move], best: -1})
+		}
+	}
+}
+
+// addLabelled adds the labelled rows that the input which gave the others lacks.
+// Deduped rows stand for others too, which would then be counted twice.
+func (g *group) addLabelled() {
+	if len(g.labels) == 0 || g.heldRows {
+		return
+	}
+	for i := range g.marks {
+		if key := keyOf(&g.marks[i]); !key.mined {
+			if g.marks[i].Deduped {
+				return
+			}
+			delete(g.labels, key)
+		}
+	}
+	for key, m := range g.labels {
+		if !key.mined && !m.Deduped && m.label().byLabeller() {
+			g.marks = append(g.marks, m)
 		}
 	}
 }

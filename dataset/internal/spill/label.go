@@ -15,7 +15,7 @@ var noLabel = label{eval: board.NoScore, source: -1, best: -1}
 func (l label) rank() (rank int) {
 	if l.eval != board.NoScore {
 		rank = 2
-		if l.source > 0 {
+		if l.byLabeller() {
 			rank = 4
 		}
 	}
@@ -24,6 +24,8 @@ func (l label) rank() (rank int) {
 	}
 	return rank
 }
+
+func (l label) byLabeller() bool { return l.eval != board.NoScore && l.source > 0 }
 
 func (l label) flipIf(flipped bool) label {
 	if flipped {
