@@ -50,6 +50,8 @@ type game struct {
 	result board.Result
 	ending ending.Reason
 	fault  error // why the ending is Fault
+	// neverMoved says that the fault came at the engine's first turn.
+	neverMoved bool
 }
 
 func newGame(number int, opening Opening) *game {
@@ -87,7 +89,7 @@ func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, first boo
 	l := g.limits[mover]
 	answer, err := engine.Search(ctx, uci.Request{Start: g.start, Moves: g.moves, NewGame: first, Limits: g.searchLimits(mover)})
 	if _, ok := errors.AsType[*uci.Fault](err); ok {
-		g.fault = err
+		g.fault, g.neverMoved = err, first
 		g.end(board.WinFor(mover.Other()), Fault)
 		return nil
 	} else if err != nil {

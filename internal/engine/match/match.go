@@ -131,6 +131,9 @@ func run(ctx context.Context, kind string, players []Player, o *Options) (Summar
 	return e.playIntoFile(ctx)
 }
 
+// maxFailedStarts is how many games in a row may end at an engine's first move.
+const maxFailedStarts = 6
+
 // playOn plays the games that s lacks. It adds them to s, and hands them to keep, in order.
 func (e *event) playOn(ctx context.Context, s *Summary, keep func(*game) error) error {
 	if e.decided(s) {
@@ -142,6 +145,25 @@ func (e *event) playOn(ctx context.Context, s *Summary, keep func(*game) error) 
 	// An opening depends on those before it, so the played ones are drawn again.
 	for i := 0; i < s.Games && ctx.Err() == nil; i++ {
 		nextGame()
+	}
+	// Games in which an engine never moved count only if it is not simply broken.
+	var waiting []*game
+	keepWaiting := func() error {
+		for _, g := range waiting {
+			e.warnOf(g)
+			s.add(e.outcomeOf(g))
+			if e.Standing != nil {
+				e.Standing(s)
+			}
+			if err := keep(g); err != nil {
+				return err
+			}
+			if e.decided(s) {
+				return errDecided
+			}
+		}
+		waiting = waiting[:0]
+		return nil
 	}
 	err := ordered.Pool[*game]{
 		Workers: len(e.pools[0]),
@@ -156,17 +178,19 @@ func (e *event) playOn(ctx context.Context, s *Summary, keep func(*game) error) 
 			return e.playGame(ctx, g, e.pools[0][worker], e.pools[len(e.pools)-1][worker])
 		},
 		Emit: func(g *game) error {
-			e.warnOf(g)
-			s.add(e.outcomeOf(g))
-			if e.Standing != nil {
-				e.Standing(s)
+			waiting = append(waiting, g)
+			switch {
+			case !g.neverMoved:
+				return keepWaiting()
+			case len(waiting) == maxFailedStarts:
+				return fmt.Errorf("an engine failed at its first move in %d games in a row, so check it and its options: %w", maxFailedStarts, g.fault)
 			}
-			if err := keep(g); err != nil || !e.decided(s) {
-				return err
-			}
-			return errDecided
+			return nil
 		},
 	}.Run(ctx)
+	if err == nil {
+		err = keepWaiting()
+	}
 	if errors.Is(err, errDecided) {
 		return nil
 	}

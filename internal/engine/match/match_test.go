@@ -166,6 +166,21 @@ func TestAFaultLosesTheGame(t *testing.T) {
 	}
 }
 
+func TestABrokenEngineStopsTheGames(t *testing.T) {
+	broken := Player{Engine: searcher.Config{Config: uci.Config{Program: ucitest.Program(t, "on go\ninfo string no network\n!exit")}}}
+	o := quick(t, 100, 2)
+	_, matchErr := Run(t.Context(), builtin("A", nil), broken, o)
+	_, selfplayErr := Selfplay(t.Context(), broken, o)
+	for _, err := range []error{matchErr, selfplayErr} {
+		if err == nil || !strings.Contains(err.Error(), "6 games in a row") || !strings.Contains(err.Error(), "no network") {
+			t.Errorf("got %v", err)
+		}
+	}
+	if left, _ := filepath.Glob(o.Out.Path + "*"); len(left) > 0 {
+		t.Errorf("games that were never played left %q", left)
+	}
+}
+
 func TestClocks(t *testing.T) {
 	o := quick(t, 2, 1)
 	o.Limits = Limits{Clock: time.Nanosecond, Increment: time.Hour}
