@@ -22,6 +22,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
+	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
@@ -49,7 +50,7 @@ type Dataset struct {
 // Open reads the manifest of the dataset in dir.
 func Open(dir string) (*Dataset, error) {
 	path := filepath.Join(dir, ManifestName)
-	stored, err := os.ReadFile(path)
+	stored, err := limit.ReadFile(path)
 	if info, statErr := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || statErr == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is %w: there is no %s; make one with build-dataset", dir, ErrNotDataset, path)
 	} else if err != nil {

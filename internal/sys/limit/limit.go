@@ -2,7 +2,10 @@
 // which a Go program cannot recover.
 package limit
 
-import "fmt"
+import (
+	"fmt"
+	"os"
+)
 
 // Threads is the most threads or workers that anything takes.
 const Threads = 1024
@@ -22,4 +25,14 @@ func CheckMemory(what string, bytes int64, remedy string) error {
 		return fmt.Errorf("%s would take %d MiB, but there is memory for %d MiB: %s", what, bytes>>20, max(room, 0)>>20, remedy)
 	}
 	return nil
+}
+
+// ReadFile is os.ReadFile for a file that is parsed whole, which takes several times its size.
+func ReadFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil {
+		if err := CheckMemory("reading "+path, 6*info.Size(), "check that it is the right file"); err != nil {
+			return nil, err
+		}
+	}
+	return os.ReadFile(path)
 }

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"reflect"
 
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
@@ -74,7 +74,7 @@ func mapStrings(v reflect.Value, f func(string) string) {
 }
 
 func readJSON(path string, value any) error {
-	data, err := os.ReadFile(path)
+	data, err := limit.ReadFile(path)
 	if err != nil {
 		return err
 	}
