@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -121,6 +123,9 @@ func (r *inspection) print(w io.Writer) {
 		[]string{"shards:", fmt.Sprintf("%d, %.1f MB; generations: %d; inputs: %d", len(r.Shards), float64(r.Bytes)/1e6, len(r.Generations), len(r.Inputs))})
 	for i, l := range r.Labellers {
 		lines = append(lines, []string{fmt.Sprintf("labeller %d:", i+1), fmt.Sprintf("%s, %s", l.Engine, compactJSON(l.Limits))})
+		for _, name := range slices.Sorted(maps.Keys(l.Options)) {
+			lines = append(lines, []string{"", name + "=" + l.Options[name]})
+		}
 	}
 	if r.Verified {
 		lines = append(lines, []string{"verified:", "every checksum matches"})
