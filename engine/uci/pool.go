@@ -3,9 +3,10 @@ package uci
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
 
 // Pool is several engines of one configuration, to be used side by side.
@@ -13,19 +14,9 @@ type Pool []*Engine
 
 // StartPool starts n engines at once.
 func StartPool(ctx context.Context, config Config, n int) (Pool, error) {
-	if n < 1 {
-		return nil, fmt.Errorf("a pool needs at least one engine, not %d", n)
-	}
-	pool := make(Pool, n)
-	group, ctx := errgroup.WithContext(ctx)
-	for i := range pool {
-		group.Go(func() (err error) {
-			pool[i], err = Start(ctx, config)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		pool.Close()
+	pool, err := ordered.StartWorkers(ctx, n, func(ctx context.Context) (*Engine, error) { return Start(ctx, config) })
+	if err != nil {
+		Pool(pool).Close()
 		return nil, err
 	}
 	return pool, nil

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/train"
 )
@@ -61,11 +62,11 @@ func (f Folder) holds(path string) bool {
 		return false
 	}
 	for round := 0; exists(f.roundPath(round)); round++ {
-		if sameFile(filepath.Dir(path), f.roundPath(round)) {
+		if output.SameFile(filepath.Dir(path), f.roundPath(round)) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(f.files(), func(file string) bool { return sameFile(path, file) })
+	return slices.ContainsFunc(f.files(), func(file string) bool { return output.SameFile(path, file) })
 }
 
 // removeEarlierRun spares the work folder of the run that replaces it.
@@ -95,10 +96,4 @@ func (f Folder) removeEarlierRun(work string) error {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -4,13 +4,11 @@ package searcher
 
 import (
 	"context"
-	"fmt"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/server"
+	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
 
 // A Searcher is one engine, which serves one goroutine at a time. The methods
@@ -48,22 +46,12 @@ type Pool []Searcher
 
 // StartPool starts n searchers at once.
 func StartPool(ctx context.Context, config Config, n int) (Pool, error) {
-	if n < 1 {
-		return nil, fmt.Errorf("a pool needs at least one engine, not %d", n)
-	}
 	if err := checkPool(config, n); err != nil {
 		return nil, err
 	}
-	pool := make(Pool, n)
-	group, ctx := errgroup.WithContext(ctx)
-	for i := range pool {
-		group.Go(func() (err error) {
-			pool[i], err = Start(ctx, config)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		pool.Close()
+	pool, err := ordered.StartWorkers(ctx, n, func(ctx context.Context) (Searcher, error) { return Start(ctx, config) })
+	if err != nil {
+		Pool(pool).Close()
 		return nil, err
 	}
 	return pool, nil
