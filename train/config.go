@@ -10,12 +10,22 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/model"
 )
 
 // AutoWeightDecay as Config.WeightDecay chooses a decay that suits the data.
 const AutoWeightDecay = -1
+
+// NoClip as Config.Clip leaves a perspective network's weights unclipped.
+const NoClip = -1
+
+// The kinds of network, as Config.Arch names them.
+const (
+	MLP         = "mlp"
+	Perspective = "perspective" // see model.Perspective
+)
 
 const maxMinedWeight = 1000
 
@@ -29,12 +39,17 @@ type Config struct {
 	// Init names a checkpoint to start from in place of random weights.
 	Init string `toml:"init"`
 
-	// The network. Those of these four that are left zero are Init's, or else
-	// 256 and 32 units, leaky ReLU, the board alone and model.DefaultEvalScale.
-	Layers     []int            `toml:"layers"`
-	Activation model.Activation `toml:"activation"`
-	Features   []string         `toml:"features"`
-	EvalScale  float64          `toml:"eval-scale"`
+	// The network. Those of these that are left zero are Init's. Without Init it
+	// is an MLP of 256 and 32 units, with leaky ReLU, the board alone and
+	// model.DefaultEvalScale. A Perspective has 256 units, SCReLU, no buckets and
+	// model.PerspectiveEvalScale, and with several king buckets a factoriser.
+	Arch          string           `toml:"arch,omitempty"`
+	KingBuckets   string           `toml:"king-buckets,omitempty"`
+	OutputBuckets int              `toml:"output-buckets,omitempty"`
+	Layers        []int            `toml:"layers"`
+	Activation    model.Activation `toml:"activation"`
+	Features      []string         `toml:"features"`
+	EvalScale     float64          `toml:"eval-scale"`
 
 	Epochs    int   `toml:"epochs"`
 	EpochSize int64 `toml:"epoch-size"` // in samples; 0 is one pass over the data
@@ -47,9 +62,19 @@ type Config struct {
 	Schedule     string  `toml:"schedule"` // cosine, linear or constant
 	WeightDecay  float64 `toml:"weight-decay"`
 	Loss         string  `toml:"loss"` // mse or bce
+	// Clip holds the weights within ±Clip. Zero is none for an MLP, and 1.98 for a
+	// Perspective, or as much more as Init's weights need.
+	Clip float64 `toml:"clip,omitempty"`
+	// AutoBatchSize and AutoLearningRate replace those settings with ones that
+	// suit the data, if the network is a Perspective.
+	AutoBatchSize    bool `toml:"-"`
+	AutoLearningRate bool `toml:"-"`
 
 	// EvalWeight is the eval's share in the target of a row that has a result too.
 	EvalWeight float64 `toml:"eval-weight"`
+	// EvalWeightEnd, if set, is what the share moves to, evenly over the run.
+	// Validation has this share throughout, so that its losses can be compared.
+	EvalWeightEnd *float64 `toml:"eval-weight-end,omitempty"`
 	// MinedWeight is how often a pass over the data takes each mined row.
 	MinedWeight float64 `toml:"mined-weight"`
 	// Mirror adds a left-right mirrored copy of each row in which nobody can castle.
@@ -96,15 +121,20 @@ func (c *Config) Validate() error {
 		return need(slices.Contains(choices, value), key, fmt.Sprintf("%q", value), strings.Join(choices, " or "))
 	}
 	within := func(x, low, high float64) bool { return x >= low && x <= high }
-	var features error
+	_, kings := features.ParseKings(c.KingBuckets)
+	var inputs error
 	if c.Features != nil {
-		_, features = encode.ParseFeatures(c.Features)
+		_, inputs = encode.ParseFeatures(c.Features)
 	}
 	if len(c.Datasets) == 0 {
 		return errors.New("there is no dataset to train on")
 	}
 	return cmp.Or(
-		features,
+		inputs,
+		kings,
+		among("arch", cmp.Or(c.Arch, MLP), MLP, Perspective),
+		need(c.OutputBuckets >= 0 && c.OutputBuckets <= features.MaxOutputBuckets, "output-buckets", c.OutputBuckets, fmt.Sprint("1 to ", features.MaxOutputBuckets)),
+		need(c.Clip == NoClip || c.Clip == 0 || within(c.Clip, 1e-6, 1e6), "clip", c.Clip, "a number from 0.000001 to 1000000, or 0 for none"),
 		limit.CheckThreads("threads", c.Threads),
 		need(len(c.DatasetHashes) == 0 || len(c.DatasetHashes) == len(c.Datasets), "dataset-hash", c.DatasetHashes, "one for each dataset, or none"),
 		need(!slices.ContainsFunc(c.Layers, func(units int) bool { return units < 1 }), "layers", c.Layers, "sizes of at least 1"),
@@ -119,6 +149,7 @@ func (c *Config) Validate() error {
 		need(c.WeightDecay == AutoWeightDecay || within(c.WeightDecay, 0, math.MaxFloat64), "weight-decay", c.WeightDecay, "0 or more"),
 		among("loss", c.Loss, "mse", "bce"),
 		need(within(c.EvalWeight, 0, 1), "eval-weight", c.EvalWeight, "0 to 1"),
+		need(within(c.LastEvalWeight(), 0, 1), "eval-weight-end", c.LastEvalWeight(), "0 to 1"),
 		need(within(c.MinedWeight, 0, maxMinedWeight), "mined-weight", c.MinedWeight, fmt.Sprint("0 to ", maxMinedWeight)),
 		need(c.ValRows >= 1, "val-rows", c.ValRows, "at least 1"),
 		need(c.ChunksInMemory >= 1, "chunks-in-memory", c.ChunksInMemory, "at least 1"),
@@ -127,6 +158,14 @@ func (c *Config) Validate() error {
 		among("precision", c.Precision, "fp32", "bf16"),
 		need(c.Backend == "native" || c.Precision == "fp32", "precision", c.Precision, "fp32 with the gorgonia back end"),
 	)
+}
+
+// LastEvalWeight returns the eval weight at the end of the run, which validation has.
+func (c *Config) LastEvalWeight() float64 {
+	if c.EvalWeightEnd != nil {
+		return *c.EvalWeightEnd
+	}
+	return c.EvalWeight
 }
 
 // rate returns the learning rate once a share of the run, from 0 to 1, is done.

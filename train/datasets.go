@@ -13,6 +13,7 @@ type trainingData struct {
 	datasets []*dataset.Dataset
 	encoding encode.Encoding
 	games    int64 // and records of lists of positions
+	rows     int64 // in the training splits
 }
 
 // openDatasets checks the settings, opens their datasets and notes the hashes.
@@ -43,7 +44,7 @@ func openDatasets(config *Config) (*trainingData, error) {
 			config.warnf("%s and %s are the same dataset, so its rows are used twice", config.Datasets[first], dir)
 		}
 		c.datasets, hashes = append(c.datasets, d), append(hashes, d.Hash())
-		c.games += d.Games.Kept
+		c.games, c.rows = c.games+d.Games.Kept, c.rows+d.Rows[dataset.Train]
 	}
 	config.DatasetHashes = hashes
 	return c, nil

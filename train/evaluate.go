@@ -97,6 +97,7 @@ type evaluator struct {
 	bins      calibration
 	batch     backend.Batch
 	scores    []float32
+	opposed   []bool // for each sample, whether its score is the other side's than the labels
 }
 
 // Evaluate measures a network on the dataset in dir. The dataset's spec and
@@ -190,6 +191,7 @@ func (e *evaluator) needsFlip(rows *dataset.Batch, i int) bool {
 
 func (e *evaluator) take(rows *dataset.Batch, selected []int) error {
 	e.batch.Reset()
+	e.opposed = e.opposed[:0]
 	var sample encode.Sample
 	for _, i := range selected {
 		sampleAt(rows, i, &sample)
@@ -197,6 +199,7 @@ func (e *evaluator) take(rows *dataset.Batch, selected []int) error {
 			flipSample(&sample)
 		}
 		e.batch.Add(e.features, &sample, 0)
+		e.opposed = append(e.opposed, e.needsFlip(rows, i) != e.features.Opposed(&sample))
 	}
 	var err error
 	e.scores, err = predict(e.backend, &e.batch, e.scores)
@@ -205,7 +208,7 @@ func (e *evaluator) take(rows *dataset.Batch, selected []int) error {
 	}
 	for k, i := range selected {
 		score := float64(e.scores[k])
-		if e.needsFlip(rows, i) {
+		if e.opposed[k] {
 			score = 1 - score
 		}
 		if err := e.addErrors(rows, i, score); err != nil {

@@ -2,11 +2,13 @@ package train
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/graph"
@@ -15,21 +17,56 @@ import (
 
 // startingNetwork returns the network in a checkpoint, or a new one if the path
 // is empty, and fills in the settings that were left to it.
-func (c *Config) startingNetwork(checkpoint string, encoding encode.Encoding) (*model.Network, error) {
-	if checkpoint == "" {
-		return c.newNetwork(encoding)
+func (c *Config) startingNetwork(checkpoint string, data *trainingData) (*model.Network, error) {
+	var net *model.Network
+	var err error
+	switch {
+	case checkpoint != "":
+		net, err = c.loadNetwork(checkpoint, data.encoding)
+	case c.Arch == Perspective:
+		net, err = c.newPerspective(data.encoding)
+	default:
+		net, err = c.newMLP(data.encoding)
 	}
+	if err != nil {
+		return nil, err
+	}
+	if c.Arch == Perspective {
+		c.suitPerspective(net, data.rows)
+	} else if c.KingBuckets != "" && c.KingBuckets != "none" || c.OutputBuckets > 1 {
+		return nil, errors.New("only a perspective network has buckets: add --arch perspective, or leave out --king-buckets and --output-buckets")
+	}
+	c.tidy()
+	return net, c.checkSize(net.Layers[0].In, math.MaxInt64)
+}
+
+// tidy gives settings that have several spellings the one that a run saves. An
+// MLP's saves none of a perspective network's, so older versions can resume it.
+func (c *Config) tidy() {
+	if kings, err := features.ParseKings(c.KingBuckets); err == nil {
+		c.KingBuckets = kings.String()
+	}
+	if c.Arch != MLP && c.Arch != "" {
+		return
+	}
+	c.Arch, c.Clip = "", max(c.Clip, 0)
+	if c.KingBuckets == "none" && c.OutputBuckets <= 1 {
+		c.KingBuckets, c.OutputBuckets = "", 0
+	}
+}
+
+func (c *Config) loadNetwork(checkpoint string, encoding encode.Encoding) (*model.Network, error) {
 	net, err := model.Load(checkpoint)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.adopt(net, encoding); err != nil {
+	if err := cmp.Or(c.adoptArch(net, encoding), c.adopt(net, encoding)); err != nil {
 		return nil, fmt.Errorf("%s: %w", checkpoint, err)
 	}
-	return net, c.checkSize(net.Input.Size(), math.MaxInt64)
+	return net, nil
 }
 
-func (c *Config) newNetwork(encoding encode.Encoding) (*model.Network, error) {
+func (c *Config) newMLP(encoding encode.Encoding) (*model.Network, error) {
 	if c.Layers == nil {
 		c.Layers = []int{256, 32}
 	}
@@ -38,21 +75,21 @@ func (c *Config) newNetwork(encoding encode.Encoding) (*model.Network, error) {
 	}
 	c.Activation, c.EvalScale = cmp.Or(c.Activation, model.LeakyReLU), cmp.Or(c.EvalScale, model.DefaultEvalScale)
 
-	features, err := encode.ParseFeatures(c.Features)
+	inputs, err := encode.ParseFeatures(c.Features)
 	if err != nil {
 		return nil, err
 	}
-	if features.History && encoding.History == 0 {
+	if inputs.History && encoding.History == 0 {
 		return nil, fmt.Errorf("%s holds no history to feed: build it with --history N, or take history out of --features", c.Datasets[0])
 	}
-	if err := c.checkSize(encode.Input{Encoding: encoding, Features: features}.Size(), maxWeights); err != nil {
+	if err := c.checkSize(encode.Input{Encoding: encoding, Features: inputs}.Size(), maxWeights); err != nil {
 		return nil, err
 	}
-	net, err := model.New(encode.Input{Encoding: encoding, Features: features}, c.Layers, c.Activation, c.Seed)
+	net, err := model.New(encode.Input{Encoding: encoding, Features: inputs}, c.Layers, c.Activation, c.Seed)
 	if err != nil {
 		return nil, err
 	}
-	c.Features, net.EvalScale = features.Names(), c.EvalScale
+	c.Features, net.EvalScale = inputs.Names(), c.EvalScale
 	return net, nil
 }
 
@@ -67,7 +104,7 @@ func (c *Config) adopt(net *model.Network, encoding encode.Encoding) error {
 	if len(hidden) > 0 {
 		activation = net.Layers[0].Activation
 	}
-	features, _ := encode.ParseFeatures(c.Features)
+	inputs, _ := encode.ParseFeatures(c.Features)
 
 	switch input := net.Input; {
 	case !sameInput(input, encode.Input{Encoding: encoding, Features: input.Features}):
@@ -77,8 +114,8 @@ func (c *Config) adopt(net *model.Network, encoding encode.Encoding) error {
 		return fmt.Errorf("its hidden layers are %v, not %v: leave out --layers", hidden, c.Layers)
 	case c.Activation != "" && c.Activation != activation:
 		return fmt.Errorf("its activation is %s, not %s: leave out --activation", activation, c.Activation)
-	case c.Features != nil && features != input.Features:
-		return fmt.Errorf("its features are %s, not %s: leave out --features", input.Features, features)
+	case c.Features != nil && inputs != input.Features:
+		return fmt.Errorf("its features are %s, not %s: leave out --features", input.Features, inputs)
 	}
 	c.Layers, c.Activation, c.Features = hidden, activation, net.Input.Features.Names()
 	c.EvalScale = cmp.Or(c.EvalScale, net.EvalScale)
@@ -96,10 +133,14 @@ func sameInput(a, b encode.Input) bool {
 func (c *Config) newBackend(net *model.Network, state *backend.State) (backend.Backend, error) {
 	config := backend.Config{
 		Loss: backend.Loss(c.Loss), WeightDecay: c.WeightDecay, Decoupled: c.Optimizer == "adamw",
-		BF16: c.Precision == "bf16", Threads: c.Threads, State: state,
+		Clip: max(c.Clip, 0), BF16: c.Precision == "bf16", Threads: c.Threads, State: state,
 	}
 	if c.Backend == "gorgonia" {
 		return graph.New(net, config)
+	}
+	if config.BF16 && c.Arch == Perspective {
+		c.warnf("a perspective network has no bf16 kernels, so training runs in fp32")
+		config.BF16 = false
 	}
 	if config.BF16 && !native.HasBF16() {
 		c.warnf("this CPU lacks AVX-512 BF16, so training runs in fp32")

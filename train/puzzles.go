@@ -184,9 +184,10 @@ func (s *solver) choose(game []board.Position) (board.Move, error) {
 	if err != nil {
 		return board.NoMove, err
 	}
-	// The scores are the opponent's, unless they are always White's and White is choosing.
+	// The scores are the opponent's, unless the network gives White's and White is choosing.
 	best := slices.Min(s.scores)
-	if !s.input.Flip && position.Turn() == board.White {
+	last := s.input.Sample(game...)
+	if !s.input.Flip && position.Turn() == board.White && !s.features.Opposed(&last) {
 		best = slices.Max(s.scores)
 	}
 	return s.moves[max(slices.Index(s.scores, best), 0)], nil

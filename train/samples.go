@@ -21,10 +21,10 @@ import (
 // A sampleIndex knows how many samples each training chunk gives. That fixes the
 // place of every sample in the run before the first is read.
 type sampleIndex struct {
-	config  *Config
-	blend   blend
-	streams []stream  // each dataset's ordinary rows, then its mined ones
-	buffers sync.Pool // of *dataset.Batch
+	config          *Config
+	blend, endBlend blend     // at the start of the run, and at its end
+	streams         []stream  // each dataset's ordinary rows, then its mined ones
+	buffers         sync.Pool // of *dataset.Batch
 }
 
 // A stream is the mined or the other rows of a dataset's training split.
@@ -47,7 +47,7 @@ func (c *trainingData) indexSamples(ctx context.Context, config *Config) (*sampl
 	if err := c.verify(ctx, config); err != nil {
 		return nil, err
 	}
-	n := &sampleIndex{config: config, blend: blend{config.EvalWeight, config.EvalScale}}
+	n := &sampleIndex{config: config, blend: blend{config.EvalWeight, config.EvalScale}, endBlend: blend{config.LastEvalWeight(), config.EvalScale}}
 	n.buffers.New = func() any { return new(dataset.Batch) }
 	var total int64
 	for _, d := range c.datasets {
@@ -123,7 +123,7 @@ func (n *sampleIndex) countChunk(c chunk, ordinary, mined *count) error {
 		}
 		count.rows++
 		count.samples += n.copies(rows, i)
-		count.results += 1 - n.blend.evalShare(rows, i)
+		count.results += 1 - (n.blend.evalShare(rows, i)+n.endBlend.evalShare(rows, i))/2
 	}
 	return nil
 }
@@ -179,6 +179,9 @@ func (n *sampleIndex) readPiece(piece loader.Piece, columns dataset.Columns, set
 					sample.Mirror()
 				}
 				batch.Add(set, &sample, n.blend.target(rows, i))
+				if n.endBlend != n.blend {
+					batch.EndTargets = append(batch.EndTargets, backend.Turn(set, &sample, n.endBlend.target(rows, i)))
+				}
 			}
 			next++
 		}

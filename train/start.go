@@ -22,7 +22,7 @@ func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	net, err := config.startingNetwork(config.Init, data.encoding)
+	net, err := config.startingNetwork(config.Init, data)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +111,16 @@ func Resume(ctx context.Context, dir string, config Config) (*Status, error) {
 func (c *Config) inherit(saved Config) error {
 	c.Init, c.DatasetHashes = saved.Init, saved.DatasetHashes
 	c.Activation, c.EvalScale = cmp.Or(c.Activation, saved.Activation), cmp.Or(c.EvalScale, saved.EvalScale)
+	c.Arch, c.Clip = cmp.Or(c.Arch, saved.Arch), cmp.Or(c.Clip, saved.Clip)
+	c.KingBuckets, c.OutputBuckets = cmp.Or(c.KingBuckets, saved.KingBuckets), cmp.Or(c.OutputBuckets, saved.OutputBuckets)
+	c.tidy()
+	if c.AutoBatchSize && c.Arch == Perspective {
+		c.BatchSize = saved.BatchSize
+	}
+	if c.AutoLearningRate && c.Arch == Perspective {
+		c.LearningRate = saved.LearningRate
+	}
+	c.AutoBatchSize, c.AutoLearningRate = false, false
 	if c.Layers == nil {
 		c.Layers = saved.Layers
 	}
@@ -129,12 +139,19 @@ func (c *Config) inherit(saved Config) error {
 		if slices.Contains(mayChange, key) {
 			continue
 		}
-		was, is := fmt.Sprint(reflect.ValueOf(saved).FieldByIndex(field.Index)), fmt.Sprint(value)
+		was, is := settingText(reflect.ValueOf(saved).FieldByIndex(field.Index)), settingText(value)
 		if was != is {
 			return fmt.Errorf("the run has %s %s, which cannot change to %s; for other settings, %s", key, was, is, initRemedy)
 		}
 	}
 	return nil
+}
+
+func settingText(value reflect.Value) string {
+	if value.Kind() == reflect.Pointer && value.IsNil() || value.Kind() == reflect.String && value.IsZero() {
+		return "unset"
+	}
+	return fmt.Sprint(reflect.Indirect(value))
 }
 
 // restore returns the network and the optimiser's state after the last finished epoch.
@@ -158,7 +175,7 @@ func (r *run) restore(data *trainingData) (*model.Network, *backend.State, error
 		// Starting again would replace the checkpoints.
 		return nil, nil, fmt.Errorf("%s is missing; %s", saved.path, initRemedy)
 	}
-	net, err := r.Config.startingNetwork(checkpoint, data.encoding)
+	net, err := r.Config.startingNetwork(checkpoint, data)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -172,7 +189,7 @@ func (r *run) restore(data *trainingData) (*model.Network, *backend.State, error
 // prepare checks and counts the data, and sets up all that the loop uses.
 func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Network, state *backend.State) (err error) {
 	config := &r.Config
-	if !net.Input.Flip && !net.Input.Features.State {
+	if config.Arch != Perspective && !net.Input.Flip && !net.Input.Features.State {
 		config.warnf("the network cannot see whose turn it is: build the dataset with --flip, or train with --features board,state")
 	}
 	set, err := features.New(net.FeatureSet, net.Input)

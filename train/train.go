@@ -77,7 +77,9 @@ func (r *run) trainEpoch(ctx context.Context, epoch *Epoch) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		epoch.LearningRate = config.rate((float64(epoch.Epoch) + float64(step)/float64(steps)) / float64(config.Epochs))
+		done := (float64(epoch.Epoch) + float64(step)/float64(steps)) / float64(config.Epochs)
+		epoch.LearningRate = config.rate(done)
+		batch.MoveTargets(done)
 		loss, err := r.backend.Step(batch, epoch.LearningRate)
 		if err != nil {
 			return err

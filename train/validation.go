@@ -22,7 +22,7 @@ type validation struct {
 // loadValidation takes an equal share of the validation rows from each dataset.
 func (c *trainingData) loadValidation(ctx context.Context, config *Config, input encode.Input, set features.Set) (*validation, error) {
 	v := &validation{loss: backend.Loss(config.Loss)}
-	targets := blend{config.EvalWeight, config.EvalScale}
+	targets := blend{config.LastEvalWeight(), config.EvalScale}
 	baselines, err := c.fitBaselines(ctx, targets, v.loss, config.Threads)
 	if err != nil {
 		return nil, err

@@ -65,7 +65,7 @@ func (c *evaluateCommand) takeRunsEvalWeight() {
 		return
 	}
 	if config, err := train.ReadConfig(filepath.Dir(checkpoint)); err == nil {
-		c.options.EvalWeight = config.EvalWeight
+		c.options.EvalWeight = config.LastEvalWeight()
 	}
 }
 

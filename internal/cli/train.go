@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,11 +22,12 @@ import (
 // A trainJob is the train command's flags, and the work that they describe.
 type trainJob struct {
 	*app
-	cmd         *cobra.Command
-	flags       *pflag.FlagSet
-	settings    train.Config
-	out, resume string
-	tensorboard bool
+	cmd           *cobra.Command
+	flags         *pflag.FlagSet
+	settings      train.Config
+	out, resume   string
+	evalWeightEnd float64
+	tensorboard   bool
 }
 
 func newTrainCommand(a *app) *trainJob {
@@ -37,6 +39,7 @@ or else from "shards". The run's folder gets its settings, a checkpoint for each
 epoch, best.safetensors, metrics.jsonl and report.html.`,
 		Example: `  chessmill train --epochs 10
   chessmill train lichess engines --layers 512,32 --mirror --out runs/wide
+  chessmill train --arch perspective --layers 512 --king-buckets 4 --output-buckets 8
   chessmill train --resume runs/wide
   chessmill train --init runs/001/best.safetensors --mined-weight 4 --epochs 2`,
 	}
@@ -62,23 +65,29 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f.BoolVar(&j.tensorboard, "tensorboard", false, "also write TensorBoard events into the run's folder")
 	f.StringVar(&s.Init, "init", "", "start from this `checkpoint`, with its layers and features")
 
-	s.Activation = model.LeakyReLU
-	f.IntSliceVar(&s.Layers, "layers", []int{256, 32}, "`sizes` of the hidden layers")
-	choiceFlag(cmd, &s.Activation, "activation", "of the hidden layers", "leaky_relu", "relu", "clipped_relu", "tanh")
+	s.Arch, s.Activation = train.MLP, model.LeakyReLU
+	choiceFlag(cmd, &s.Arch, "arch", "perspective is the network that engines use, and has its own defaults", train.MLP, train.Perspective)
+	f.IntSliceVar(&s.Layers, "layers", []int{256, 32}, "`sizes` of the hidden layers; for perspective one, 256 unless given")
+	choiceFlag(cmd, &s.Activation, "activation", "of the hidden layers; for perspective, screlu unless given", "leaky_relu", "relu", "clipped_relu", "screlu", "tanh")
+	f.StringVar(&s.KingBuckets, "king-buckets", "none", "for perspective: none, mirror, 4, 10, or a `table` of 32 or 64 numbers with commas")
+	s.OutputBuckets = 1
+	f.Var((*positive)(&s.OutputBuckets), "output-buckets", "for perspective: outputs, chosen among by the number of pieces")
 	f.StringSliceVar(&s.Features, "features", []string{"board"}, "`inputs`: board, and any of history and state (turn, castling, en passant)")
 
 	f.Var((*positive)(&s.Epochs), "epochs", "epochs to train")
 	f.Int64Var(&s.EpochSize, "epoch-size", 0, "`samples` in an epoch (default all)")
-	f.Var((*positive)(&s.BatchSize), "batch-size", "samples in a step")
+	f.Var((*positive)(&s.BatchSize), "batch-size", "samples in a step; for perspective, suited to the data unless given")
 	f.IntVar(&s.Patience, "patience", 0, "stop after this many `epochs` without a new best (default never)")
 	choiceFlag(cmd, &s.Optimizer, "optimizer", "adamw decays the weights; adam adds the decay to the gradient", "adamw", "adam")
 	f.Float64Var(&s.LearningRate, "lr", s.LearningRate, "learning `rate` at the start")
 	choiceFlag(cmd, &s.Schedule, "schedule", "how the rate falls over the run", "cosine", "linear", "constant")
 	f.Var((*trainDecay)(&s.WeightDecay), "weight-decay", "a number, or auto: suited to the data with adamw, 0 with adam")
+	f.Float64Var(&s.Clip, "clip", 0, "hold the weights within plus and minus this `limit`; 0 for none (default 1.98 for perspective, else none)")
 
 	choiceFlag(cmd, &s.Loss, "loss", "squared error or cross-entropy", "mse", "bce")
 	addEvalWeightFlag(cmd, &s.EvalWeight)
-	f.Float64Var(&s.EvalScale, "eval-scale", model.DefaultEvalScale, "`factor` on centipawns inside the logistic function")
+	f.Float64Var(&j.evalWeightEnd, "eval-weight-end", 0, "`share` that --eval-weight moves to over the run (default no move)")
+	f.Float64Var(&s.EvalScale, "eval-scale", model.DefaultEvalScale, "`factor` on centipawns inside the logistic function; for perspective, 0.0025 unless given")
 	f.Float64Var(&s.MinedWeight, "mined-weight", s.MinedWeight, "`times` that each mined row is used in an epoch")
 	f.BoolVar(&s.Mirror, "mirror", false, "add left-right mirrored positions where nobody can castle")
 
@@ -190,12 +199,22 @@ func (j *trainJob) configFor(datasets []string) (train.Config, error) {
 	if config.EvalScale == 0 {
 		return config, usagef("eval-scale is 0: give a number above 0")
 	}
-	// What was not asked for is left to the checkpoint of --init.
+	if j.flags.Changed("eval-weight-end") {
+		config.EvalWeightEnd = &j.evalWeightEnd
+	}
+	config.Clip = cmp.Or(config.Clip, train.NoClip)
+	// What was not asked for is left to the kind of network, or the checkpoint of --init.
 	for name, unset := range map[string]func(){
-		"layers":     func() { config.Layers = nil },
-		"activation": func() { config.Activation = "" },
-		"features":   func() { config.Features = nil },
-		"eval-scale": func() { config.EvalScale = 0 },
+		"arch":           func() { config.Arch = "" },
+		"king-buckets":   func() { config.KingBuckets = "" },
+		"output-buckets": func() { config.OutputBuckets = 0 },
+		"clip":           func() { config.Clip = 0 },
+		"batch-size":     func() { config.AutoBatchSize = true },
+		"lr":             func() { config.AutoLearningRate = true },
+		"layers":         func() { config.Layers = nil },
+		"activation":     func() { config.Activation = "" },
+		"features":       func() { config.Features = nil },
+		"eval-scale":     func() { config.EvalScale = 0 },
 	} {
 		if !j.flags.Changed(name) {
 			unset()

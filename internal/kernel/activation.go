@@ -7,10 +7,10 @@ import (
 )
 
 // An Activation is tanh, or else a rectifier: x between 0 and limit, slope × x
-// below, and limit above.
+// below, and limit above. A rectifier without a slope may be squared.
 type Activation struct {
-	tanh         bool
-	slope, limit float32
+	tanh, squared bool
+	slope, limit  float32
 }
 
 var noLimit = float32(math.Inf(1))
@@ -22,6 +22,7 @@ var activations = map[string]Activation{
 	"leaky_relu":   {slope: 0.01, limit: noLimit},
 	"relu":         {limit: noLimit},
 	"clipped_relu": {limit: 1},
+	"screlu":       {limit: 1, squared: true},
 	"tanh":         {tanh: true},
 }
 
@@ -42,6 +43,9 @@ func (s *Set) Activate(f Activation, dst, src []Row) {
 	} else {
 		s.rectify(dst, src, f.slope, f.limit)
 	}
+	if f.squared {
+		s.training.square(dst)
+	}
 }
 
 // ActivateGradient multiplies delta by the slope of f where it gave out.
@@ -51,6 +55,9 @@ func (s *Set) ActivateGradient(f Activation, delta, out []Row) {
 		s.tanhGradient(delta, out, 1)
 	} else {
 		s.rectifyGradient(delta, out, f.slope, f.limit)
+	}
+	if f.squared {
+		s.training.squareGradient(delta, out)
 	}
 }
 

@@ -30,6 +30,8 @@ type Set struct {
 	// of those, gather prefetches aheadStep bytes more of ahead.
 	gather gatherFunc[Row]
 
+	training *training
+
 	// peak does to - from multiply-adds in registers, to give the benchmarks
 	// the core's peak rate. The portable set has none.
 	peak func(from, to int)

@@ -187,7 +187,7 @@ func (r *run) train(ctx context.Context, round int) error {
 		return err
 	}
 	test, err := train.Evaluate(ctx, network, r.result.DatasetPath(), train.EvaluateOptions{
-		EvalWeight: status.Config.EvalWeight, Threads: status.Config.Threads, Progress: config.Progress,
+		EvalWeight: status.Config.LastEvalWeight(), Threads: status.Config.Threads, Progress: config.Progress,
 	})
 	if err != nil {
 		return err

@@ -12,14 +12,9 @@ func eachList(m machine, add func(table, entry reg), finish func()) {
 	table, offsets, starts := base(m, "table"), base(m, "offsets"), base(m, "starts")
 	ahead, aheadStep := base(m, "ahead"), value(m, "aheadStep")
 	entry, endEntry := m.newReg(), m.newReg()
-	locate := func(dst reg, start mem) {
-		m.loadUint32(dst, start)
-		m.shiftLeft(dst, 2)
-		m.addReg(dst, offsets)
-	}
-	locate(entry, starts.at(0))
+	locate(m, entry, offsets, starts.at(0))
 	m.while(dst, endDst, func() {
-		locate(endEntry, starts.at(4))
+		locate(m, endEntry, offsets, starts.at(4))
 		for v := range 2 * n {
 			m.zero(v)
 		}

@@ -54,6 +54,7 @@ var bf16Kernels = []kernel[*avx]{
 }
 
 func main() {
+	saveTraining()
 	x86, arm := newAVX(), &neon{}
 	x86.wide = true
 	decls := writeSet(machine(x86), "avx512", "Set", float32Kernels) + writeSet(x86, "avx512bf16", "BF16", bf16Kernels)

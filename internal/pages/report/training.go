@@ -86,6 +86,12 @@ func settingRows(s *train.Status) [][]string {
 		{"Validation", fmt.Sprintf("%s rows; material %.5f, constant %.5f", Thousands(s.ValRows), s.MaterialLoss, s.ConstantLoss)},
 		{"Back end", c.Backend + ", " + c.Precision},
 	}
+	if c.Clip > 0 {
+		rows = append(rows, []string{"Clip", fmt.Sprintf("weights within ±%g", c.Clip)})
+	}
+	if c.EvalWeightEnd != nil {
+		rows = append(rows, []string{"Eval weight at the end", fmt.Sprintf("%g, which validation has throughout", *c.EvalWeightEnd)})
+	}
 	if c.Init != "" {
 		rows = append(rows, []string{"Started from", c.Init})
 	}

@@ -54,9 +54,12 @@ type Config struct {
 	// gradient (Adam), or if Decoupled taken off the weights (AdamW).
 	WeightDecay float64
 	Decoupled   bool
-	BF16        bool   // multiply in bfloat16; native only
-	Threads     int    // 0 means every core
-	State       *State // where to resume; nil starts afresh
+	// Clip, unless 0, holds every parameter within ±Clip after each step. A
+	// factoriser and the weights that it is added to get half of that each.
+	Clip    float64
+	BF16    bool   // multiply in bfloat16; native only
+	Threads int    // 0 means every core
+	State   *State // where to resume; nil starts afresh
 }
 
 // Tensors holds a tensor for each of a network's parameters, under its name and
@@ -111,20 +114,40 @@ type Batch struct {
 	Inputs  []uint16
 	Starts  []int32   // sample i has Inputs[Starts[i]:Starts[i+1]]
 	Targets []float32 // from 0 to 1
+	// EndTargets are the targets at the end of a run whose targets move. Otherwise there are none.
+	EndTargets []float32
 }
 
 // Len returns the number of samples.
 func (b *Batch) Len() int { return max(len(b.Starts)-1, 0) }
 
 // Reset empties the batch and keeps its memory.
-func (b *Batch) Reset() { b.Inputs, b.Starts, b.Targets = b.Inputs[:0], b.Starts[:0], b.Targets[:0] }
+func (b *Batch) Reset() {
+	b.Inputs, b.Starts, b.Targets, b.EndTargets = b.Inputs[:0], b.Starts[:0], b.Targets[:0], b.EndTargets[:0]
+}
 
-// Add appends a position: the inputs of each of its views in turn.
+// Add appends a position: the inputs of each of its views in turn. The
+// target is in the sample's view, and is turned into the network's.
 func (b *Batch) Add(set features.Set, s *encode.Sample, target float32) {
 	for view := range set.Views() {
 		b.Inputs = set.AppendActive(b.Inputs, s, view)
 	}
-	b.EndSample(target)
+	b.EndSample(Turn(set, s, target))
+}
+
+// Turn takes a score from a sample's view to that of the network's output, or back.
+func Turn(set features.Set, s *encode.Sample, score float32) float32 {
+	if set.Opposed(s) {
+		return 1 - score
+	}
+	return score
+}
+
+// MoveTargets takes the targets a share of the way to the EndTargets.
+func (b *Batch) MoveTargets(share float64) {
+	for i, end := range b.EndTargets {
+		b.Targets[i] += float32(share) * (end - b.Targets[i])
+	}
 }
 
 // EndSample makes a sample of what was appended to Inputs since the last one.
@@ -138,6 +161,13 @@ func (b *Batch) EndSample(target float32) {
 
 // Sample returns the entries of sample i.
 func (b *Batch) Sample(i int) []uint16 { return b.Inputs[b.Starts[i]:b.Starts[i+1]] }
+
+// View returns the entries of one of the two views of sample i, for a
+// perspective network. They are equally many, as each is a piece.
+func (b *Batch) View(i, view int) []uint16 {
+	pieces := int(b.Starts[i+1]-b.Starts[i]) / 2
+	return b.Inputs[int(b.Starts[i])+view*pieces:][:pieces]
+}
 
 // Slice returns the samples from and including from, up to to, without a copy.
 func (b *Batch) Slice(from, to int) *Batch {

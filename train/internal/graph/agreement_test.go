@@ -61,7 +61,7 @@ func distance(a, b []float32) float64 {
 }
 
 func TestGradientsAgree(t *testing.T) {
-	for _, activation := range []model.Activation{model.LeakyReLU, model.ReLU, model.ClippedReLU, model.Tanh} {
+	for _, activation := range []model.Activation{model.LeakyReLU, model.ReLU, model.ClippedReLU, model.SCReLU, model.Tanh} {
 		for _, loss := range []backend.Loss{backend.MSE, backend.BCE} {
 			for _, hidden := range [][]int{{256, 32}, {37, 19, 5}, {9, 1, 4}, {1}, {}} {
 				if activation != model.LeakyReLU && activation != model.Tanh && len(hidden) > 0 && hidden[0] < 10 {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
@@ -58,6 +59,7 @@ func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) 
 	t.state.Steps++
 	for name, values := range backend.Weights(t.net) {
 		t.adam(values, floats(*t.graph.gradients[name]), t.state.Mean[name], t.state.MeanSquare[name], learningRate)
+		t.clip(name, values)
 	}
 	return float64(floats(t.graph.loss)[0]), nil
 }
@@ -78,6 +80,19 @@ func (t *trainer) adam(values, gradients, mean, meanSquare []float32, rate float
 		v := backend.Beta2*float64(meanSquare[i]) + (1-backend.Beta2)*gradient*gradient
 		value -= rate * (m / unbias1) / (math.Sqrt(v/unbias2) + backend.Epsilon)
 		values[i], mean[i], meanSquare[i] = float32(value), float32(m), float32(v)
+	}
+}
+
+func (t *trainer) clip(name string, values []float32) {
+	limit := float32(t.config.Clip)
+	if limit == 0 {
+		return
+	}
+	if t.net.Factoriser != nil && (name == param.Factoriser || name == param.Weight(0)) {
+		limit /= 2
+	}
+	for i, value := range values {
+		values[i] = min(max(value, -limit), limit)
 	}
 }
 

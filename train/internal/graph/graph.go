@@ -2,10 +2,12 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
@@ -17,9 +19,14 @@ type graph struct {
 	rows, width int
 
 	// What the caller fills in. Gorgonia reads these and the network in place.
-	inputs  []float32 // rows × width
-	targets []float32 // rows
-	shares  []float32 // rows: each row's weight in the loss
+	inputs  [][]float32 // for each view, rows × width
+	targets []float32   // rows
+	shares  []float32   // rows: each row's weight in the loss
+
+	// For a perspective network.
+	perspective *features.Perspective
+	shared      [2][]float32 // for each view, rows × 768: the factoriser's inputs
+	buckets     []float32    // rows × output buckets: 1 for each row's own
 
 	scores, loss gorgonia.Value
 	gradients    map[string]*gorgonia.Value // by the parameters' names
@@ -33,36 +40,44 @@ func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err er
 			g, err = nil, fmt.Errorf("gorgonia cannot build the network %v: %v", net, cause)
 		}
 	}()
-	if _, ok := net.Perspective(); ok {
-		return nil, fmt.Errorf("the gorgonia back end cannot compute %v", net)
-	}
 	rows = max(rows, 2) // gorgonia takes a single row for a vector
-	width := net.Layers[0].In
-	g = &graph{
-		rows: rows, width: width,
-		inputs: make([]float32, rows*width), targets: make([]float32, rows), shares: make([]float32, rows),
+	set, err := features.New(net.FeatureSet, net.Input)
+	if err != nil {
+		return nil, err
 	}
+	width := net.Layers[0].In
+	g = &graph{rows: rows, width: width, targets: make([]float32, rows), shares: make([]float32, rows)}
 	nodes := gorgonia.NewGraph()
 	matrix := func(name string, values []float32, rows, columns int) *gorgonia.Node {
 		value := tensor.New(tensor.WithShape(rows, columns), tensor.WithBacking(values))
 		return gorgonia.NewMatrix(nodes, tensor.Float32, gorgonia.WithName(name), gorgonia.WithShape(rows, columns), gorgonia.WithValue(value))
 	}
-
 	var parameters gorgonia.Nodes
-	var sums *gorgonia.Node
-	x := matrix("inputs", g.inputs, rows, width)
-	for k, layer := range net.Layers {
-		weight := matrix(param.Weight(k), layer.Weight, layer.Out, layer.In)
-		bias := matrix(param.Bias(k), layer.Bias, 1, layer.Out)
-		parameters = append(parameters, weight, bias)
-		product := must(gorgonia.Mul(x, must(gorgonia.Transpose(weight))))
-		sums = must(gorgonia.BroadcastAdd(product, bias, nil, []byte{0}))
-		activate, ok := activations[layer.Activation]
-		if !ok {
-			return nil, fmt.Errorf("the gorgonia back end has no activation %q", layer.Activation)
-		}
-		x = must(activate(sums))
+	parameter := func(name string, values []float32, rows int) *gorgonia.Node {
+		parameters = append(parameters, matrix(name, values, rows, len(values)/rows))
+		return parameters[len(parameters)-1]
 	}
+	var views gorgonia.Nodes
+	for view := range set.Views() {
+		g.inputs = append(g.inputs, make([]float32, rows*width))
+		views = append(views, matrix(fmt.Sprint("inputs", view), g.inputs[view], rows, width))
+	}
+
+	var sums *gorgonia.Node
+	if perspective, ok := set.(*features.Perspective); ok {
+		g.perspective = perspective
+		sums = g.perspectiveLogits(net, views, matrix, parameter)
+	} else {
+		x := views[0]
+		for k, layer := range net.Layers {
+			weight, bias := parameter(param.Weight(k), layer.Weight, layer.Out), parameter(param.Bias(k), layer.Bias, 1)
+			sums = plusBias(timesTransposed(x, weight), bias)
+			if k < len(net.Layers)-1 {
+				x = must(activations[layer.Activation](sums))
+			}
+		}
+	}
+	x := must(gorgonia.Sigmoid(sums))
 	losses := rowLosses(loss, sums, x, matrix("targets", g.targets, rows, 1))
 	mean := must(gorgonia.Sum(must(gorgonia.HadamardProd(losses, matrix("shares", g.shares, rows, 1)))))
 	gorgonia.Read(x, &g.scores)
@@ -84,12 +99,20 @@ func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err er
 
 var must = gorgonia.Must
 
+func timesTransposed(x, weight *gorgonia.Node) *gorgonia.Node {
+	return must(gorgonia.Mul(x, must(gorgonia.Transpose(weight))))
+}
+
+func plusBias(x, bias *gorgonia.Node) *gorgonia.Node {
+	return must(gorgonia.BroadcastAdd(x, bias, nil, []byte{0}))
+}
+
 var activations = map[model.Activation]func(*gorgonia.Node) (*gorgonia.Node, error){
 	model.LeakyReLU:   func(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.LeakyRelu(x, 0.01) },
 	model.ReLU:        gorgonia.Rectify,
 	model.ClippedReLU: clippedReLU,
 	model.Tanh:        gorgonia.Tanh,
-	model.Sigmoid:     gorgonia.Sigmoid,
+	model.SCReLU:      func(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Square(must(clippedReLU(x))) },
 }
 
 func clippedReLU(x *gorgonia.Node) (*gorgonia.Node, error) {
@@ -107,17 +130,23 @@ func rowLosses(loss backend.Loss, logits, scores, targets *gorgonia.Node) *gorgo
 
 // run computes the scores, the loss and the gradients of a batch that fits.
 func (g *graph) run(b *backend.Batch) error {
-	clear(g.inputs)
+	for _, inputs := range slices.Concat(g.inputs, g.shared[:], [][]float32{g.buckets}) {
+		clear(inputs)
+	}
 	clear(g.shares)
 	copy(g.targets, b.Targets)
 	for row := range b.Len() {
 		g.shares[row] = 1 / float32(b.Len())
+		if g.perspective != nil {
+			g.setViews(b, row)
+			continue
+		}
 		for _, input := range b.Sample(row) {
 			value := float32(1)
 			if input&backend.Negative != 0 {
 				value = -1
 			}
-			g.inputs[row*g.width+int(input&^backend.Negative)] = value
+			g.inputs[0][row*g.width+int(input&^backend.Negative)] = value
 		}
 	}
 	g.machine.Reset()

@@ -129,6 +129,9 @@ func (l *Loader) gather(batch *backend.Batch, places []place) {
 		for i, p := range part {
 			piece := &l.pieces[p.piece]
 			samples[i], targets[i] = piece.Sample(int(p.sample)), piece.Targets[p.sample]
+			if len(piece.EndTargets) > 0 {
+				batch.EndTargets = append(batch.EndTargets, piece.EndTargets[p.sample])
+			}
 		}
 		for _, inputs := range samples[:len(part)] {
 			if len(inputs) > 0 {

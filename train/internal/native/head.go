@@ -62,10 +62,7 @@ func (h *head) backward(from, to int) {
 	n := h.t.batch.Len()
 	end, scale := min(to, n), 1/float64(n)
 	for i := from; i < end; i++ {
-		loss, delta := h.lossAndDelta(float64(h.logits[i]), float64(h.t.batch.Targets[i]))
-		if math.Abs(delta) < minDelta {
-			delta = 0
-		}
+		loss, delta := lossAndDelta(h.loss, float64(h.logits[i]), float64(h.t.batch.Targets[i]))
 		h.losses[i], h.deltas[i] = loss, float32(delta*scale)
 	}
 	clear(h.deltas[end:to])
@@ -77,14 +74,19 @@ func (h *head) backward(from, to int) {
 }
 
 // lossAndDelta returns a sample's loss and its derivative by the logit.
-func (h *head) lossAndDelta(logit, target float64) (loss, delta float64) {
+func lossAndDelta(kind backend.Loss, logit, target float64) (loss, delta float64) {
 	score := sigmoid(logit)
 	miss := score - target
-	if h.loss == backend.MSE {
-		return miss * miss, 2 * miss * score * (1 - score)
+	if kind == backend.MSE {
+		loss, delta = miss*miss, 2*miss*score*(1-score)
+	} else {
+		// -target log(score) - (1-target) log(1-score), in a form that stays finite.
+		loss, delta = max(logit, 0)-logit*target-math.Log(max(score, 1-score)), miss
 	}
-	// -target log(score) - (1-target) log(1-score), in a form that stays finite.
-	return max(logit, 0) - logit*target - math.Log(max(score, 1-score)), miss
+	if math.Abs(delta) < minDelta {
+		delta = 0
+	}
+	return loss, delta
 }
 
 func (h *head) meanLoss() float64 {

@@ -5,6 +5,7 @@
 // and deltas behind. In the second, each task takes a block of weights, sums
 // their gradient over all samples and applies Adam while it is in the cache.
 // So nothing is summed across threads, and their number changes no result.
+// The perspective network has a trainer of its own, which keeps to that rule.
 package native
 
 import (
@@ -27,25 +28,18 @@ const (
 	predictSamples = 4096
 )
 
-// A trainer is the native backend.Backend.
+// A trainer is the backend.Backend of a network with one view.
 type trainer struct {
-	kernels *kernel.Set
-	pool    *pool
-	shape   *model.Network // without weights
-	adam    kernel.Adam
-	steps   int64
-
+	*core
 	first   *sparseLayer
 	hidden  []*denseLayer
 	head    *head
-	tensors map[string]*tensor // by the parameters' names
 	updates []func(*worker)
 
 	// The call in progress.
 	batch    *backend.Batch
 	samples  int // its length, padded to whole tiles
 	capacity int // the samples that the layers have room for
-	step     kernel.AdamStep
 	apply    applyFunc
 }
 
@@ -61,9 +55,6 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 	if err := net.Validate(); err != nil {
 		return nil, err
 	}
-	if _, ok := net.Perspective(); ok {
-		return nil, fmt.Errorf("the native back end cannot compute %v", net)
-	}
 	if err := config.State.Check(net); err != nil {
 		return nil, err
 	}
@@ -77,23 +68,29 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 	if config.Threads > 0 {
 		threads = min(threads, config.Threads)
 	}
-	t := &trainer{
-		kernels: kernels,
-		shape:   net.WithParameters(nil),
-		tensors: map[string]*tensor{},
+	c := &core{
+		kernels: kernels, shape: net.WithParameters(nil), tensors: map[string]*tensor{}, clip: float32(config.Clip),
 		adam: kernel.Adam{
 			Beta1: backend.Beta1, Beta2: backend.Beta2, Epsilon: backend.Epsilon,
 			WeightDecay: config.WeightDecay, Decoupled: config.Decoupled,
 		},
 	}
-	if err := t.addLayers(net.Layers, config, threads); err != nil {
+	var b backend.Backend
+	var err error
+	if _, ok := net.Perspective(); ok {
+		b, err = newPerspective(c, net, config.Loss)
+	} else {
+		t := &trainer{core: c}
+		b, err = t, t.addLayers(net.Layers, config, threads)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if config.State != nil {
-		t.restore(config.State)
+		c.restore(config.State)
 	}
-	t.pool = newPool(threads)
-	return t, nil
+	c.pool = newPool(threads)
+	return b, nil
 }
 
 func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads int) error {
@@ -131,40 +128,13 @@ func (t *trainer) register(k int, weights, bias *tensor, updates []func(*worker)
 	t.updates = append(t.updates, updates...)
 }
 
-func (t *trainer) restore(state *backend.State) {
-	t.steps = state.Steps
-	for name, x := range t.tensors {
-		x.set(x.mean, state.Mean[name])
-		x.set(x.meanSquare, state.MeanSquare[name])
-	}
-}
-
 func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) {
-	t.steps++
-	t.step = t.adam.Step(t.steps, learningRate)
-	t.learn(b, t.applyAdam)
+	t.learn(b, t.beginStep(learningRate))
 	return t.head.meanLoss(), nil
 }
 
-// An applyFunc takes the gradient of the rows of x's panel p from first on.
-type applyFunc func(x *tensor, p, first int, gradient []kernel.Row) (changed bool)
-
-func (t *trainer) applyAdam(x *tensor, p, first int, gradient []kernel.Row) bool {
-	end := first + len(gradient)
-	t.kernels.Adam(x.value.Panel(p)[first:end], x.mean.Panel(p)[first:end], x.meanSquare.Panel(p)[first:end], gradient, &t.step)
-	return true
-}
-
 func (t *trainer) Gradients(b *backend.Batch) (backend.Tensors, error) {
-	gradients := map[*tensor]matrix{}
-	for _, x := range t.tensors {
-		gradients[x] = x.newMatrix()
-	}
-	t.learn(b, func(x *tensor, p, first int, gradient []kernel.Row) bool {
-		copy(gradients[x].Panel(p)[first:], gradient)
-		return false
-	})
-	return t.export(func(x *tensor) matrix { return gradients[x] }), nil
+	return t.gradients(func(apply applyFunc) { t.learn(b, apply) }), nil
 }
 
 // learn runs both phases.
@@ -239,25 +209,3 @@ func (t *trainer) block(i, n int) (from, to int) {
 func share(total, i, n int) (from, to int) { return total * i / n, total * (i + 1) / n }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-func (t *trainer) Network() *model.Network {
-	return t.shape.WithParameters(t.export(func(x *tensor) matrix { return x.value }))
-}
-
-func (t *trainer) State() *backend.State {
-	return &backend.State{
-		Steps:      t.steps,
-		Mean:       t.export(func(x *tensor) matrix { return x.mean }),
-		MeanSquare: t.export(func(x *tensor) matrix { return x.meanSquare }),
-	}
-}
-
-func (t *trainer) export(pick func(*tensor) matrix) backend.Tensors {
-	all := backend.Tensors{}
-	for name, x := range t.tensors {
-		all[name] = x.get(pick(x))
-	}
-	return all
-}
-
-func (t *trainer) Close() { t.pool.close() }

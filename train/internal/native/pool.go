@@ -17,6 +17,9 @@ const spinTime = 200 * time.Microsecond
 type worker struct {
 	inputs kernel.Sparse
 	rows   []kernel.Row // for gradients on their way to the optimiser
+
+	// For a perspective network: a panel's gradient, which is zero between tasks, and a part's deltas.
+	gradient, delta []kernel.Row
 }
 
 func newWorker() *worker { return &worker{rows: kernel.Aligned[kernel.Row](4 * kernel.Width)} }

@@ -11,11 +11,20 @@ type tensor struct {
 	// A model.Layer has out rows of in weights, and here they are transposed.
 	// A vector has no out: its in values are the rows of a single panel.
 	in, out int
+	byRows  bool    // the values are in rows of out, as they are here
+	share   float32 // of the clip: a half for two tensors that are added up
 }
 
 // newWeights gives the matrix this many rows, of which in are used.
 func newWeights(values []float32, in, out, rows int) *tensor {
 	x := &tensor{in: in, out: out, value: kernel.NewMatrix[kernel.Row](rows, out)}
+	return x.init(values)
+}
+
+// newRows is for values that lie in rows of this many.
+func newRows(values []float32, columns int) *tensor {
+	rows := len(values) / columns
+	x := &tensor{in: rows, out: columns, byRows: true, value: kernel.NewMatrix[kernel.Row](rows, columns)}
 	return x.init(values)
 }
 
@@ -25,7 +34,7 @@ func newVector(values []float32) *tensor {
 }
 
 func (x *tensor) init(values []float32) *tensor {
-	x.mean, x.meanSquare = x.newMatrix(), x.newMatrix()
+	x.mean, x.meanSquare, x.share = x.newMatrix(), x.newMatrix(), 1
 	x.set(x.value, values)
 	return x
 }
@@ -41,9 +50,14 @@ func (x *tensor) vector() []kernel.Row { return x.value.Panel(0) }
 
 // set fills m, one of x's matrices, with values in the layout of a model.Layer.
 func (x *tensor) set(m matrix, values []float32) {
-	if x.out == 0 {
+	switch {
+	case x.out == 0:
 		copy(kernel.Floats(m.Panel(0)), values)
-	} else {
+	case x.byRows:
+		for i, value := range values {
+			*element(m, i/x.out, i%x.out) = value
+		}
+	default:
 		kernel.SetColumns(m, values, x.in)
 	}
 }
@@ -51,10 +65,19 @@ func (x *tensor) set(m matrix, values []float32) {
 // get is the reverse of set.
 func (x *tensor) get(m matrix) []float32 {
 	values := make([]float32, x.size())
-	if x.out == 0 {
+	switch {
+	case x.out == 0:
 		copy(values, kernel.Floats(m.Panel(0)))
-	} else {
+	case x.byRows:
+		for i := range values {
+			values[i] = *element(m, i/x.out, i%x.out)
+		}
+	default:
 		kernel.GetColumns(m, values, x.in)
 	}
 	return values
+}
+
+func element(m matrix, row, column int) *float32 {
+	return &m.Panel(column / kernel.Width)[row][column%kernel.Width]
 }
