@@ -115,7 +115,8 @@ func TestListsDoNotFlatterUnnoticed(t *testing.T) {
 		dir := buildFrom(t, t.TempDir(), 2, writeList(t, g.lines(games)))
 		leaked, size := flattery(t, dir)
 		r := run(t, dir)
-		t.Logf("%+v: val is %.1f%%, of which %.1f%% from games in train; audit: %.1f%% of %d", g, 100*size, 100*leaked, 100*r.NearLeakShare, r.NearLeakRows)
+		t.Logf("%+v: val is %.1f%%, of which %.1f%% from games in train; audit: %.1f%% near, %.1f%% together",
+			g, 100*size, 100*leaked, 100*r.NearLeakShare, 100*r.TogetherShare)
 		if !g.shuffled && leaked >= 0.1 || size < 0.06 || size > 0.14 || warnsOfNeighbours(r) != g.shuffled {
 			t.Errorf("%+v is split or judged wrongly: %+v", g, r.Findings)
 		}

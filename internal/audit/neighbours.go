@@ -67,10 +67,11 @@ func hashStructure(planes [12]uint64, result int8) uint64 {
 	return xxh3.Hash(key)
 }
 
-// A neighbourCounter counts held-out rows, and those with a neighbour in train.
+// A neighbourCounter counts held-out rows, those with a neighbour in train, and
+// those whose neighbours are all held out with them.
 type neighbourCounter struct {
-	current    [2]int64 // by the last byte of a record
-	rows, near int64
+	current              [2]int64 // by the last byte of a record
+	rows, near, together int64
 }
 
 func (c *neighbourCounter) add(record []byte) { c.current[record[neighbourKey]]++ }
@@ -79,6 +80,8 @@ func (c *neighbourCounter) endKey([]byte) {
 	c.rows += c.current[heldOutBit]
 	if c.current[0] > 0 {
 		c.near += c.current[heldOutBit]
+	} else if c.current[heldOutBit] > 1 {
+		c.together += c.current[heldOutBit]
 	}
 	c.current = [2]int64{}
 }
@@ -88,16 +91,18 @@ func (a *auditor) countNeighbours(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var near int64
+	var near, together int64
 	for _, c := range counters {
-		a.NearLeakRows, near = a.NearLeakRows+c.rows, near+c.near
+		a.NearLeakRows, near, together = a.NearLeakRows+c.rows, near+c.near, together+c.together
 	}
-	a.NearLeakShare = share(near, a.NearLeakRows)
+	a.NearLeakShare, a.TogetherShare = share(near, a.NearLeakRows), share(together, a.NearLeakRows)
 	return nil
 }
 
+// judgeNeighbours allows for chance, which grows with the number of games: a
+// split by games shows in the many rows that are held out with their neighbours.
 func (a *auditor) judgeNeighbours() {
-	if a.NearLeakRows >= enoughRows && a.NearLeakShare > manyNeighbours {
+	if a.NearLeakRows >= enoughRows && a.NearLeakShare > max(manyNeighbours, a.TogetherShare) {
 		a.find("leaks", Warning, "%.1f%% of the val and test rows from lists, past the opening, have a near neighbour in train (the same pawns, kings and result), "+
 			"so games lie across the splits and validation flatters; build again from the games, or from the list in its games' order, or with --columns game=COLUMN", 100*a.NearLeakShare)
 	}

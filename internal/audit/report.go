@@ -34,6 +34,8 @@ type Report struct {
 	// positions that are neither openings nor nearly without pawns.
 	NearLeakShare float64 `json:"near_leak_share"`
 	NearLeakRows  int64   `json:"near_leak_rows"`
+	// TogetherShare is the share of those rows that have such neighbours only in val and test.
+	TogetherShare float64 `json:"together_share"`
 	// StraddlingGames have rows in more than one split.
 	StraddlingGames int64 `json:"straddling_games"`
 
