@@ -175,9 +175,9 @@ func (l *lister) keep(s Source, named bool, err error) error {
 
 func (l *lister) addArchive(s Source) error {
 	if s.Remote != nil && (!s.Remote.seekable() || s.Remote.Encoding == "gzip") {
-		whole, err := s.pipeArchive()
+		whole := s.download(0, -1)
 		defer whole.Close()
-		if err != nil {
+		if err := s.pipeArchive(whole); err != nil {
 			return err
 		}
 	}

@@ -117,13 +117,12 @@ func (s Source) refusePage(text []byte) error {
 }
 
 // pipeArchive makes a pipe of a remote zip archive that cannot be read by ranges.
-func (s *Source) pipeArchive() (_ io.Closer, err error) {
-	whole := s.download(0, -1)
+func (s *Source) pipeArchive(whole io.Reader) (err error) {
 	s.pipe = whole
 	if s.Remote.Encoding == "gzip" {
 		s.pipe, err = gzip.NewReader(whole)
 	}
-	return whole, archiveError(s.Path, err)
+	return archiveError(s.Path, err)
 }
 
 // download returns the bytes from start up to end, which is -1 for all the rest.
