@@ -38,17 +38,27 @@ func (p *Position) generate(moves []Move, quiets bool) []Move {
 	}
 
 	pinned := p.Pinned(us)
-	for role := Knight; role <= Queen; role++ {
-		for b := ours & p.roles[role]; b != 0; b &= b - 1 {
-			from := b.First() & 63
-			targets := pieceAttacks(role, from, occupied) & allowed & wanted
-			if pinned.Has(from) {
-				targets &= lineThrough[king][from]
-			}
-			for ; targets != 0; targets &= targets - 1 {
-				moves = append(moves, newMove(from, targets.First()))
-			}
+	add := func(from Square, targets Bitboard) {
+		targets &= allowed & wanted
+		if pinned.Has(from) {
+			targets &= lineThrough[king][from&63]
 		}
+		for ; targets != 0; targets &= targets - 1 {
+			moves = append(moves, newMove(from, targets.First()))
+		}
+	}
+	// A loop for each role, since a switch on it would be mispredicted.
+	for b := ours & p.roles[Knight]; b != 0; b &= b - 1 {
+		add(b.First(), knightAttacks[b.First()&63])
+	}
+	for b := ours & p.roles[Bishop]; b != 0; b &= b - 1 {
+		add(b.First(), bishopAttacks(b.First(), occupied))
+	}
+	for b := ours & p.roles[Rook]; b != 0; b &= b - 1 {
+		add(b.First(), rookAttacks(b.First(), occupied))
+	}
+	for b := ours & p.roles[Queen]; b != 0; b &= b - 1 {
+		add(b.First(), bishopAttacks(b.First(), occupied)|rookAttacks(b.First(), occupied))
 	}
 
 	if !quiets {

@@ -83,6 +83,7 @@ func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestV
 	var buffer [32]board.Move
 	failedQuiets := buffer[:0]
 	bestValue, best = -infinity, ttMove
+	w.history.open(n.frame)
 	n.picker.start(ttMove, true)
 	for m := w.pick(n.frame); m != board.NoMove; m = w.pick(n.frame) {
 		quiet := isQuiet(&n.position, m)
@@ -178,7 +179,7 @@ var lmrTable = func() (table [64][64]uint8) {
 func (w *worker) lmr(n *node, m board.Move) int {
 	return int(lmrTable[min(n.depth, 63)][min(n.tried, 63)]) +
 		count(n.cutNode) + count(!n.improving) - count(n.pvNode) - count(m == n.killer) -
-		w.history.score(n.frame, m)/lmrHistoryDivisor
+		w.history.score(n.frame, n.position.RoleAt(m.From()), m)/lmrHistoryDivisor
 }
 
 // updatePV makes m, followed by the next frame's PV, the PV at ply.

@@ -79,7 +79,7 @@ func New(options Options) *Engine {
 	if options.HashMB <= 0 {
 		options.HashMB = DefaultHashMB
 	}
-	e := &Engine{tt: newTable(options.HashMB)}
+	e := &Engine{tt: newTable(options.HashMB, options.Threads > 1)}
 	for range min(max(options.Threads, 1), limit.Threads) {
 		w := &worker{tt: &e.tt, evaluator: options.Evaluation()}
 		w.accumulators, _ = w.evaluator.(*nnue.Stack)

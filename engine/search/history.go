@@ -34,15 +34,22 @@ func squares(m board.Move) int { return int(m.From()) | int(m.To())<<6 }
 
 // after returns the continuation of a move that is about to be played in p.
 func (h *history) after(p *board.Position, m board.Move) *continuation {
-	c := &h.continuations[p.Turn()][roleAndTarget(p, m)]
-	if c.generation != h.generation {
-		*c = continuation{generation: h.generation}
-	}
-	return c
+	return &h.continuations[p.Turn()&1][roleAndTarget(p, m)]
 }
 
-func (h *history) score(f *frame, m board.Move) int {
-	score, index := int(h.butterfly[f.position.Turn()][squares(m)]), roleAndTarget(&f.position, m)
+// open readies a frame's continuations. Most frames try no quiet move, and so
+// are spared these cache misses.
+func (h *history) open(f *frame) {
+	for _, c := range [...]*continuation{f.counters, f.followUps} {
+		if c != nil && c.generation != h.generation {
+			*c = continuation{generation: h.generation}
+		}
+	}
+}
+
+// score takes the role that moves, which the caller has at hand.
+func (h *history) score(f *frame, role board.Role, m board.Move) int {
+	score, index := int(h.butterfly[f.position.Turn()&1][squares(m)]), int(role)<<6|int(m.To())
 	if f.counters != nil {
 		score += int(f.counters.counter[index])
 	}

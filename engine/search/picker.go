@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 
 	"github.com/chessmill/chessmill/board"
 )
@@ -87,19 +88,32 @@ func (w *worker) pick(f *frame) board.Move {
 }
 
 func (w *worker) rankQuiets(f *frame) {
-	p := &f.picker
-	p.generated = f.position.LegalMoves(p.generated[:0])
-	for _, m := range p.generated {
-		switch {
-		case !isQuiet(&f.position, m):
-		case givesCheck(&f.position, m):
-			p.add(m, math.MaxInt16)
-		case m == f.killer:
-			p.add(m, math.MaxInt16-1)
-		default:
-			p.add(m, w.history.score(f, m))
-		}
+	p, position := &f.picker, &f.position
+	// The squares from which each role attacks the king, as givesCheck has it.
+	var checks [board.NoRole + 1]board.Bitboard
+	them := position.Turn().Other()
+	king, occupied := position.King(them), position.Occupied()
+	for role := range board.Queen {
+		checks[role] = board.Attacks(board.PieceOf(them, role), king, occupied)
 	}
+	checks[board.Queen] = checks[board.Bishop] | checks[board.Rook]
+	checks[board.King] = board.Attacks(board.PieceOf(them, board.King), king, occupied)
+
+	p.generated = position.LegalMoves(p.generated[:0])
+	ranked, kept := slices.Grow(p.ranked, len(p.generated))[:len(p.generated)], 0
+	for _, m := range p.generated {
+		role := position.RoleAt(m.From())
+		rank := w.history.score(f, role, m)
+		if m == f.killer {
+			rank = math.MaxInt16 - 1
+		}
+		if checks[role].Has(m.To()) {
+			rank = math.MaxInt16
+		}
+		ranked[kept] = rankedMove(rank)<<16 | rankedMove(m)
+		kept += count(isQuiet(position, m) && m != p.ttMove)
+	}
+	p.ranked = ranked[:kept]
 }
 
 func (p *picker) add(m board.Move, rank int) {

@@ -35,6 +35,9 @@ func (w *worker) quiesce(ply, alpha, beta int) int {
 func (w *worker) quiesceMoves(ply int, best board.Move, bestValue, alpha, beta int) (int, board.Move) {
 	f := &w.stack[ply]
 	alpha = max(alpha, bestValue)
+	if f.inCheck {
+		w.history.open(f)
+	}
 	f.picker.start(best, f.inCheck)
 	for tried := 0; tried < quiescenceMaxMoves || bestValue <= -longestMate; {
 		m := w.pick(f)

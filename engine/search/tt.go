@@ -4,8 +4,10 @@ import (
 	"math"
 	"math/bits"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/kernel"
 )
 
 // A bound says how a stored value relates to the true one.
@@ -33,7 +35,7 @@ func (e entry) cutsOff(value, alpha, beta int) bool {
 // A slot holds an entry without a lock. Its key is 48 bits of the hash and 16
 // of the generation, XORed with the data, so that halves written by two threads
 // match no position.
-type slot struct{ key, data atomic.Uint64 }
+type slot struct{ key, data uint64 }
 
 // table is the transposition table that all threads share. Each search is a
 // generation, and entries older than the oldest valid one count as absent: that
@@ -41,14 +43,15 @@ type slot struct{ key, data atomic.Uint64 }
 type table struct {
 	slots              []slot
 	generation, oldest uint16
+	shared             bool // among several threads
 }
 
-func newTable(mebibytes int) table {
+func newTable(mebibytes int, shared bool) table {
 	const slotBytes, pageBytes = 16, 4096
-	t := table{slots: make([]slot, mebibytes<<20/slotBytes), oldest: 1}
+	t := table{slots: kernel.Aligned[slot](mebibytes << 20 / slotBytes), oldest: 1, shared: shared}
 	// The system maps a page at its first use, which would slow the first search fivefold.
 	for i := 0; i < len(t.slots); i += pageBytes / slotBytes {
-		t.slots[i].data.Store(0)
+		t.slots[i].data = 0
 	}
 	return t
 }
@@ -74,10 +77,17 @@ func (t *table) slot(hash uint64) *slot {
 	return &t.slots[index]
 }
 
+// prefetch starts to fetch a slot, which is seldom in the cache.
+func (t *table) prefetch(hash uint64) { kernel.Prefetch(unsafe.Pointer(t.slot(hash))) }
+
+func (s *slot) load() (key, data uint64) {
+	data = atomic.LoadUint64(&s.data)
+	return atomic.LoadUint64(&s.key) ^ data, data
+}
+
 func (t *table) probe(hash uint64) entry {
-	s := t.slot(hash)
-	data := s.data.Load()
-	if key := s.key.Load() ^ data; key>>16 != hash<<16>>16 || uint16(key) < t.oldest {
+	key, data := t.slot(hash).load()
+	if key>>16 != hash<<16>>16 || uint16(key) < t.oldest {
 		return entry{}
 	}
 	return entry{board.Move(data), int16(data >> 16), int16(data >> 32), uint8(data >> 48), bound(data >> 56)}
@@ -85,19 +95,23 @@ func (t *table) probe(hash uint64) entry {
 
 func (t *table) store(hash uint64, e entry) {
 	s := t.slot(hash)
-	old := s.data.Load()
-	key := s.key.Load() ^ old
+	key, old := s.load()
 	if uint16(key) == t.generation && e.bound != exact && e.depth+ttReplaceSlack < uint8(old>>48) {
 		return
 	}
 	data := uint64(e.move) | uint64(uint16(e.value))<<16 | uint64(uint16(e.eval))<<32 | uint64(e.depth)<<48 | uint64(e.bound)<<56
-	s.data.Store(data)
-	s.key.Store((hash<<16 | uint64(t.generation)) ^ data)
+	key = (hash<<16 | uint64(t.generation)) ^ data
+	if !t.shared {
+		*s = slot{key, data} // on x86, an atomic store waits for all earlier ones
+		return
+	}
+	atomic.StoreUint64(&s.data, data)
+	atomic.StoreUint64(&s.key, key)
 }
 
 func (t *table) permille() (used int) {
 	for i := range 1000 {
-		if s := &t.slots[i]; uint16(s.key.Load()^s.data.Load()) == t.generation {
+		if key, _ := t.slots[i].load(); uint16(key) == t.generation {
 			used++
 		}
 	}

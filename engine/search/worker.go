@@ -54,15 +54,20 @@ func (w *worker) play(ply int, m board.Move) *frame {
 	next.position, next.afterNull, next.followUps = f.position, m == board.NoMove, f.counters
 	if next.afterNull {
 		next.position.Pass()
-		next.inCheck, next.reversible, next.counters = false, 0, nil
 	} else {
 		next.position.Play(m)
+	}
+	hash := next.position.Hash()
+	w.tt.prefetch(hash)
+	if next.afterNull {
+		next.inCheck, next.reversible, next.counters = false, 0, nil
+	} else {
 		next.inCheck = next.position.InCheck()
 		next.reversible = min(f.reversible+1, next.position.HalfmoveClock())
 		next.counters = w.history.after(&f.position, m)
 	}
 	next.pv, next.updated = next.pv[:0], f.updated
-	w.hashes[w.rootIndex+ply+1] = next.position.Hash()
+	w.hashes[w.rootIndex+ply+1] = hash
 	w.visit(ply + 1)
 	return next
 }
