@@ -99,10 +99,15 @@ func (w *worker) rankQuiets(f *frame) {
 	checks[board.Queen] = checks[board.Bishop] | checks[board.Rook]
 	checks[board.King] = board.Attacks(board.PieceOf(them, board.King), king, occupied)
 
+	var roles [64]board.Role // of the mover's pieces; 0 is the pawn
+	for b := position.ByColor(position.Turn()) &^ position.ByRole(board.Pawn); b != 0; b &= b - 1 {
+		roles[b.First()&63] = position.RoleAt(b.First())
+	}
+
 	p.generated = position.LegalMoves(p.generated[:0])
 	ranked, kept := slices.Grow(p.ranked, len(p.generated))[:len(p.generated)], 0
-	for _, m := range p.generated {
-		role := position.RoleAt(m.From())
+	for _, m := range p.generated { // without branches, which would be mispredicted
+		role := roles[m.From()]
 		rank := w.history.score(f, role, m)
 		if m == f.killer {
 			rank = math.MaxInt16 - 1
@@ -111,7 +116,7 @@ func (w *worker) rankQuiets(f *frame) {
 			rank = math.MaxInt16
 		}
 		ranked[kept] = rankedMove(rank)<<16 | rankedMove(m)
-		kept += count(isQuiet(position, m) && m != p.ttMove)
+		kept += count(!position.IsCapture(m)) & count(m.Promotion() == board.NoRole) & count(m != p.ttMove)
 	}
 	p.ranked = ranked[:kept]
 }

@@ -68,6 +68,9 @@ func (w *worker) play(ply int, m board.Move) *frame {
 	}
 	next.pv, next.updated = next.pv[:0], f.updated
 	w.hashes[w.rootIndex+ply+1] = hash
+	if w.accumulators != nil && !next.inCheck {
+		w.accumulate(ply + 1) // while the TT's slot is on its way
+	}
 	w.visit(ply + 1)
 	return next
 }
@@ -116,21 +119,25 @@ func (w *worker) evaluate(ply int, ttEntry entry) (eval, guess int) {
 	return eval, f.static
 }
 
-// score returns the evaluator's centipawns. Accumulators are updated only here,
-// since many nodes have their evaluation from the TT or need none.
+// score returns the evaluator's centipawns.
 func (w *worker) score(ply int) int {
-	f := &w.stack[ply]
-	if w.accumulators == nil {
-		return w.evaluator.Evaluate(&f.position)
+	if w.accumulators != nil {
+		return w.accumulators.Output(ply)
 	}
-	if f.updated < ply-1 { // the parent's serves this node's siblings too
+	return w.evaluator.Evaluate(&w.stack[ply].position)
+}
+
+// accumulate updates the accumulator at ply. A node in check is not evaluated,
+// so its own waits until a child needs it.
+func (w *worker) accumulate(ply int) {
+	f := &w.stack[ply]
+	if f.updated < ply-1 {
 		parent := &w.stack[ply-1]
 		w.accumulators.Update(ply-1, f.updated, &parent.position)
-		parent.updated, f.updated = ply-1, ply-1
+		parent.updated = ply - 1
 	}
-	w.accumulators.Update(ply, f.updated, &f.position)
+	w.accumulators.Update(ply, ply-1, &f.position)
 	f.updated = ply
-	return w.accumulators.Output(ply)
 }
 
 // storeTT stores the outcome of searching a node with the window alpha to beta.
