@@ -54,7 +54,12 @@ func TestErrorsAreOnOneScale(t *testing.T) {
 	games := fixture.Games(t, 0, 30)
 	flipped := fixture.Dataset(t, games, func(o *build.Options) { o.Flip = true })
 	plain := fixture.Dataset(t, games, func(o *build.Options) { o.Flip = false })
+	perspective, err := model.NewPerspective(fixture.Open(t, plain).Encoding, model.Perspective{Hidden: 16, KingBuckets: "4", OutputBuckets: 2}, 1)
+	fixture.Check(t, err)
+	checkpoint := filepath.Join(t.TempDir(), "perspective.safetensors")
+	fixture.Check(t, perspective.Save(checkpoint))
 	runs := []string{
+		checkpoint,
 		trainRun(t, plain, func(c *train.Config) { c.EvalScale, c.EvalWeight, c.Loss = 0.001, 1, "bce" }).Dir,
 		trainRun(t, flipped, func(c *train.Config) { c.EvalScale, c.EvalWeight = 0.02, 0 }).Dir,
 		trainRun(t, flipped, func(*train.Config) {}).Dir,
