@@ -108,6 +108,7 @@ func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestV
 			}
 			break
 		}
+		n.picker.onlyChecks = n.ply > 0 && bestValue > -longestMate && n.prunesQuiets(alpha)
 		if quiet && len(failedQuiets) < len(buffer) {
 			failedQuiets = append(failedQuiets, m)
 		}
@@ -125,18 +126,25 @@ func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestV
 // also turn off the quiet moves that are left.
 func (n *node) pruneMove(m board.Move, quiet bool, alpha int) bool {
 	switch {
+	case n.picker.stage == goodCaptures: // it has passed a stricter SEE
+		return false
 	case n.depth > movePruningMaxDepth || n.inCheck || givesCheck(&n.position, m):
 		return false
 	case !quiet:
 		return !see(&n.position, m, -seeCaptureMarginPerDepth*n.depth)
-	}
-	late := n.tried >= (lmpBaseMoves+n.depth*n.depth)>>count(!n.improving)+1
-	futile := n.static+futilityMargin+futilityMarginPerDepth*n.depth <= alpha
-	if !n.pvNode && (late || futile) {
+	case n.prunesQuiets(alpha):
 		n.picker.wantQuiets = false
 		return true
 	}
 	return !see(&n.position, m, -seeQuietMarginPerDepth*n.depth)
+}
+
+// prunesQuiets reports whether LMP or futility prunes every quiet move but
+// checks. Once it does, it does for the rest of the node.
+func (n *node) prunesQuiets(alpha int) bool {
+	late := n.tried >= (lmpBaseMoves+n.depth*n.depth)>>count(!n.improving)+1
+	futile := n.static+futilityMargin+futilityMarginPerDepth*n.depth <= alpha
+	return (late || futile) && !n.pvNode && !n.inCheck && n.depth <= movePruningMaxDepth
 }
 
 // searchMove returns a move's value by principal variation search (PVS): a move

@@ -14,6 +14,7 @@ type picker struct {
 	ttMove     board.Move
 	everything bool // if not, only captures and promotions that lose nothing
 	wantQuiets bool // may be switched off on the way
+	onlyChecks bool // the other quiet moves would be pruned, so they need no ranks
 	generated  []board.Move
 	ranked     []rankedMove
 	losing     []board.Move
@@ -35,7 +36,7 @@ type rankedMove int32
 
 func (p *picker) start(ttMove board.Move, everything bool) {
 	p.stage, p.ttMove, p.everything, p.wantQuiets = tryTTMove, ttMove, everything, everything
-	p.ranked, p.losing = p.ranked[:0], p.losing[:0]
+	p.ranked, p.losing, p.onlyChecks = p.ranked[:0], p.losing[:0], false
 }
 
 // pick returns the frame's next move, or NoMove.
@@ -105,6 +106,14 @@ func (w *worker) rankQuiets(f *frame) {
 	}
 
 	p.generated = position.LegalMoves(p.generated[:0])
+	if p.onlyChecks {
+		for _, m := range p.generated {
+			if checks[roles[m.From()]].Has(m.To()) && isQuiet(position, m) {
+				p.add(m, math.MaxInt16)
+			}
+		}
+		return
+	}
 	ranked, kept := slices.Grow(p.ranked, len(p.generated))[:len(p.generated)], 0
 	for _, m := range p.generated { // without branches, which would be mispredicted
 		role := roles[m.From()]

@@ -29,7 +29,8 @@ type Perspective struct {
 }
 
 // A numbering is a view as a table: the input of each piece on a1, to be XORed with its square.
-type numbering [board.NoPiece]uint16
+// That of NoPiece, whose square is always a1, is the row of zeros.
+type numbering [board.NoPiece + 1]uint16
 
 // NewPerspective prepares a network for one instruction set.
 func NewPerspective(net *quantised.Net, kernels *kernel.Int16) *Perspective {
@@ -47,7 +48,7 @@ func NewPerspective(net *quantised.Net, kernels *kernel.Int16) *Perspective {
 		for king := range board.NoSquare {
 			v := net.Features.View(board.Color(side), king)
 			if !slices.Contains(known, v) {
-				known, n.views = append(known, v), append(n.views, newNumbering(v))
+				known, n.views = append(known, v), append(n.views, n.number(v))
 			}
 			n.viewOf[side][king] = uint8(slices.Index(known, v))
 		}
@@ -55,10 +56,11 @@ func NewPerspective(net *quantised.Net, kernels *kernel.Int16) *Perspective {
 	return n
 }
 
-func newNumbering(of features.View) (v numbering) {
+func (n *Perspective) number(of features.View) (v numbering) {
 	for piece := range board.NoPiece {
 		v[piece] = of.Input(piece, 0)
 	}
+	v[board.NoPiece] = uint16(n.net.Features.Size())
 	return v
 }
 
@@ -93,11 +95,7 @@ func (n *Perspective) digits(weights []int16) (digits [][]int16) {
 
 // row returns the weights of a piece on a square, or zeros for NoPiece.
 func (n *Perspective) row(v *numbering, at placement) []int16 {
-	start := len(n.weights) - n.width
-	if at.piece < board.NoPiece {
-		start = int(v[at.piece]^uint16(at.square)) * n.width
-	}
-	return n.weights[start:]
+	return n.weights[int(v[at.piece]^uint16(at.square))*n.width:][:n.width]
 }
 
 // output returns the mover's centipawns from the sums of its view and of the other side's.
