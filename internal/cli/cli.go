@@ -52,7 +52,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	}
 	builder, trainer, miner := newBuildCommand(a), newTrainCommand(a), newMineCommand(a)
 	group("Start here:", newRunCommand(a, builder, trainer, miner), builder.Command, trainer.cmd)
-	group("Datasets:", newGamesCommand(a), newInspectCommand(a), newAuditCommand(a),
+	group("Datasets:", newGamesCommand(a), newConvertCommand(a), newInspectCommand(a), newAuditCommand(a),
 		miner.cmd, newLabelCommand(a), newStageCommand(a))
 	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newCompareCommand(a), newExportCommand(a), newImportCommand(a))
 	group("Playing:", newUCICommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"bytes"
 	"errors"
 
 	"github.com/chessmill/chessmill/internal/formats"
@@ -18,7 +19,7 @@ var unknownBinary = formats.Format{
 
 // isBinary looks for control characters, which are a tenth of random bytes.
 func isBinary(text []byte) bool {
-	controls := 0
+	controls := bytes.Count(text, []byte("\uffff")) // numbers may begin like UTF-16, and −1 reads so
 	for _, b := range text {
 		if b < '\t' || b > '\r' && b < ' ' {
 			controls++

@@ -23,14 +23,15 @@ type thread struct {
 	piece  int // that decode is for
 	decode formats.Decoder
 
-	chunk   input.Chunk
-	quota   int64 // how many may be kept of it
-	dryRun  bool  // it is only being counted
-	holding bool  // its records are kept in records
-	records []heldRecord
-	count   counts
-	faults  []*pgn.Fault
-	check   formats.Check
+	chunk     input.Chunk
+	awaitTurn func() error // returns once all earlier chunks are handed in
+	quota     int64        // how many may be kept of it
+	dryRun    bool         // it is only being counted
+	holding   bool         // its records are kept in records
+	records   []heldRecord
+	count     counts
+	faults    []*pgn.Fault
+	check     formats.Check
 
 	total   counts
 	skipped map[string]int64
@@ -51,6 +52,7 @@ func (t *thread) work(ctx context.Context) error {
 		if !ok {
 			return nil
 		}
+		t.awaitTurn = func() error { return t.order.Wait(ctx, j.ticket) }
 		read := t.readGames
 		if j.err == nil && j.reader.Holds() == formats.Positions {
 			read = t.readRecords

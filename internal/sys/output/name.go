@@ -27,7 +27,7 @@ var archives = strings.Fields(".7z .br .bz2 .gzip .lz .lz4 .lzma .rar .tar .tbz2
 var formats = [][]string{
 	{".pgn"}, {".lpgn"}, {".epd", ".fen"}, {".csv"}, {".tsv"}, {".json"}, {".jsonl", ".ndjson"}, {".toml"}, {".yaml", ".yml"},
 	{".parquet"}, {".arrow", ".feather"}, {".npy"}, {".npz"}, {".h5"}, {".xlsx"}, {".sqlite"},
-	{".binpack"}, {".plain"}, {".viri", ".vf"},
+	{".binpack"}, {".plain"}, {".viri", ".vf"}, {".bf"}, {".marlin"},
 	{".onnx"}, {".safetensors"}, {".nnue"}, {".pt", ".pth"},
 	{".html", ".htm"}, {".png"}, {".svg"}, {".jpg", ".jpeg"}, {".gif"}, {".webp"}, {".pdf"},
 	{".ctg"}, {".cto"}, {".ctb"}, {".cbh"}, {".cbv"}, {".si4"},

@@ -1,0 +1,151 @@
+package convert
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/sys/ordered"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+const rowColumns = dataset.PositionColumns | dataset.Value | dataset.Eval | dataset.Move | dataset.Best | dataset.Clock
+
+// A chunkJob is a chunk of a dataset, and then what it was encoded to.
+type chunkJob struct {
+	dataset.Chunk
+	encoder formats.Encoder
+}
+
+func (j *job) convertDataset(ctx context.Context, dir string) error {
+	d, err := dataset.Open(dir)
+	if err != nil {
+		return err
+	}
+	var chunks []dataset.Chunk
+	var done, total int64
+	for _, split := range j.Splits {
+		more, err := d.Chunks(split)
+		if err != nil {
+			return err
+		}
+		chunks, total = append(chunks, more...), total+d.Rows[split]
+	}
+	wanted, err := j.chooseGames(ctx, d)
+	if err != nil {
+		return err
+	}
+	batches := make([]dataset.Batch, len(j.workers))
+	return ordered.Pool[*chunkJob]{
+		Workers: len(j.workers), Ahead: 2,
+		Next: func() (*chunkJob, error) {
+			if len(chunks) == 0 {
+				return nil, io.EOF
+			}
+			next := &chunkJob{Chunk: chunks[0]}
+			chunks = chunks[1:]
+			return next, nil
+		},
+		Work: func(_ context.Context, thread int, c *chunkJob) error {
+			if err := d.Read(c.Chunk, rowColumns, &batches[thread]); err != nil {
+				return err
+			}
+			// The thread goes on with a new encoder, while this one waits for its turn.
+			w := j.workers[thread]
+			err := w.batch(d, &batches[thread], wanted)
+			c.encoder, w.encoder = w.encoder, j.writer.NewEncoder()
+			return err
+		},
+		Emit: func(c *chunkJob) error {
+			done += int64(c.Rows)
+			if j.Reading.Progress != nil {
+				j.Reading.Progress("converting (rows)", done, total)
+			}
+			return c.encoder.Flush()
+		},
+	}.Run(ctx)
+}
+
+// chooseGames applies the game filters to the games table, and returns a test
+// for a row's game id.
+func (j *job) chooseGames(ctx context.Context, d *dataset.Dataset) (func(int64) bool, error) {
+	f := j.Reading.Filter
+	if !f.ChecksTags() && j.Filters.SampleGames == 0 && j.Filters.MaxGames == 0 {
+		return func(int64) bool { return true }, nil
+	}
+	chunks, err := d.Chunks(dataset.Games)
+	if err != nil {
+		return nil, err
+	}
+	var ids []int64
+	full := func() bool { return j.Filters.MaxGames > 0 && len(ids) == f.Options().MaxGames }
+	for i := 0; i < len(chunks) && !full() && ctx.Err() == nil; i++ {
+		games, err := d.ReadGames(chunks[i])
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range games {
+			if !full() && slices.Contains(j.Splits, g.Split) && passes(f, &g) {
+				ids = append(ids, g.ID)
+			}
+		}
+	}
+	j.passed += len(ids)
+	slices.Sort(ids)
+	return func(id int64) bool {
+		_, found := slices.BinarySearch(ids, id)
+		return found
+	}, ctx.Err()
+}
+
+func passes(f *filter.Filter, g *dataset.Game) bool {
+	if g.Source == dataset.SourceList {
+		return f.Sample(g.Start.Hash()) == ""
+	}
+	return f.Game(&g.Game) == "" && (f.Options().SampleGames == 0 || f.Sample(feed.SampleHash(&g.Game)) == "")
+}
+
+func (w *worker) batch(d *dataset.Dataset, b *dataset.Batch, wanted func(gameID int64) bool) error {
+	for i := range b.Len {
+		if !wanted(b.GameID[i]) {
+			w.removed["game_filters"]++
+			continue
+		}
+		if err := readRow(d, b, i, &w.record); err != nil {
+			return fmt.Errorf("%s: the row of game %d at ply %d: %w", d.Dir, b.GameID[i], b.Ply[i], err)
+		}
+		clock := b.Clock[i]
+		if math.IsNaN(float64(clock)) {
+			clock = pgn.NoClock
+		}
+		w.addIfWanted(&w.record, clock)
+	}
+	return nil
+}
+
+func readRow(d *dataset.Dataset, b *dataset.Batch, i int, r *formats.Record) (err error) {
+	*r = formats.Record{Eval: b.Eval[i], Value: b.Value[i]}
+	if r.Position, err = d.Position(b, i); err != nil {
+		return err
+	}
+	flipped := d.Flips(r.Position.Turn())
+	if flipped {
+		r.Eval, r.Value = r.Eval.For(board.Black), 1-r.Value
+	}
+	r.Result = formats.ResultOf(r.Value)
+	if b.Move[i] >= 0 {
+		r.Move, err = encode.DecodeMove(&r.Position, b.Move[i], flipped)
+	}
+	if b.Best[i] >= 0 && err == nil {
+		r.Best, err = encode.DecodeMove(&r.Position, b.Best[i], flipped)
+	}
+	return err
+}
