@@ -149,11 +149,25 @@ def test_a_stored_checkpoint_goes_there_and_back(root, tmp_path):
     np.testing.assert_equal(contents(tmp_path / "copy"), contents(original))
 
 
+def test_the_stored_checkpoint_of_format_2(go, build, root, tmp_path):
+    stored = root / "testdata" / "checkpoints" / "format2.safetensors"
+    network = Network.load(stored)
+    rows = chessmill.load(build("--fen"), limit=200)
+    printed = go("predict", "--model", stored, input="\n".join(rows["fen"])).stdout
+    scores = network(network.inputs(rows)).detach()
+    np.testing.assert_allclose(scores, np.array(printed.split(), float), atol=1e-5)
+
+    network.save(tmp_path / "copy")
+    go("export", "--model", stored, "--out", tmp_path / "a.bin")
+    go("export", "--model", tmp_path / "copy", "--out", tmp_path / "b.bin")
+    assert (tmp_path / "a.bin").read_bytes() == (tmp_path / "b.bin").read_bytes()
+
+
 @pytest.mark.parametrize(
     ("metadata", "message"),
     [
         (None, "is not chessmill's"),
-        ('{"format": 2}', "newer format 2"),
+        ('{"format": 3}', "newer format 3"),
         ('{"format": 1}', "is damaged"),
         ("[", "is damaged"),
     ],

@@ -79,6 +79,27 @@ def test_both_trainers_make_the_same_run(go, train, build, tmp_path, form, shape
     assert ours.keys() <= theirs.keys()
 
 
+@pytest.mark.parametrize(
+    ("form", "shape", "flags"),
+    [
+        (HISTORY, {}, "--eval-weight 0.1 --eval-weight-end 0.9"),
+        ("", {"king_buckets": "10", "output_buckets": 8, "factoriser": True}, "--clip 0.02"),
+        (
+            "--spec 6x8x8 --layout sparse",
+            {"king_buckets": "0,1,2," * 21 + "1", "activation": "clipped_relu"},
+            "--loss bce --clip 0 --mirror",
+        ),
+    ],
+)
+def test_both_train_a_perspective_network_alike(go, train, build, tmp_path, form, shape, flags):
+    Network.perspective(hidden=16, **shape).save(tmp_path / "init")
+    args = [build(form), "--init", "init", "--epochs", 4, *ONE_BATCH, *flags.split(), "--json"]
+    theirs = json.loads(go("train", *args, "--out", "go").stdout)
+    ours = json.loads(train(*args, "--out", "torch").out)
+    assert_same_run(tmp_path / "torch", tmp_path / "go")
+    assert ours["network"] == theirs["network"]
+
+
 def test_mined_rows_and_several_datasets(go, train, build, pgn, tmp_path):
     mined = shutil.copytree(build("--flip"), tmp_path / "mined")
     go("mine", "-i", pgn, "--max-games", 12, "--nodes", 50, "--keep", "all", "--dataset", mined)
@@ -99,16 +120,19 @@ def test_mined_rows_and_several_datasets(go, train, build, pgn, tmp_path):
 
 
 @pytest.mark.parametrize("go_first", [True, False])
-def test_each_resumes_the_others_run(go, train, build, tmp_path, go_first):
+@pytest.mark.parametrize(
+    "shape", ["--layers 16,8", "--arch perspective --layers 8 --king-buckets 4"]
+)
+def test_each_resumes_the_others_run(go, train, build, tmp_path, go_first, shape):
     first, second = (lambda *args: go("train", *args), train)[:: 1 if go_first else -1]
-    args = [build(HISTORY), "--layers", "16,8", "--schedule", "constant", *ONE_BATCH]
+    args = [build(HISTORY), *shape.split(), "--schedule", "constant", *ONE_BATCH]
     first(*args, "--epochs", 5, "--out", tmp_path / "whole")
     first(*args, "--epochs", 2, "--out", tmp_path / "halves")
     second("--resume", tmp_path / "halves", "--epochs", 5)
     assert_same_run(tmp_path / "halves", tmp_path / "whole")
 
 
-@pytest.mark.parametrize("flags", ["", "--optimizer adam"])
+@pytest.mark.parametrize("flags", ["", "--optimizer adam", "--arch perspective"])
 def test_the_defaults_are_the_same(go, train, build, tmp_path, flags):
     go("train", build(), *flags.split(), "--out", tmp_path / "go")
     train(build(), *flags.split())

@@ -22,7 +22,7 @@ from .._files import locked
 from ..torch._rows import place
 from .folder import INIT_REMEDY, Folder
 from .run import Run
-from .settings import AUTO, PARSERS, Settings, key_name, read_config
+from .settings import AUTO, PARSERS, UNSAVED, Settings, key_name, read_config
 
 SETTINGS = {setting.name: setting for setting in fields(Settings)}
 MAY_CHANGE = ("dataset", "dataset_hash", "epochs", "patience", "backend", "precision", "init")
@@ -46,7 +46,7 @@ def flags() -> argparse.ArgumentParser:
     for name, setting in SETTINGS.items():
         about = setting.metadata["help"]
         if about:
-            shown = "auto" if setting.default == AUTO else setting.default
+            shown = {"weight_decay": "auto", "clip": None}.get(name, setting.default)
             shown = ",".join(map(str, shown)) if isinstance(shown, tuple) else shown
             form = switch if isinstance(shown, bool) else {"metavar": "X"}
             add(f"--{key_name(name)}", **form, help=about + f" (default {shown})" * bool(shown))
@@ -71,10 +71,11 @@ def inherit(values: dict[str, Any], folder: Folder) -> dict[str, Any]:
     """Puts a run's saved settings under those asked for, which must not make it another run."""
     if values.get("out") and Path(values["out"]).resolve() != folder.path.resolve():
         raise UsageError("--resume goes on in the run's own folder: leave out --out")
-    saved = folder.read_settings()
+    saved = UNSAVED | {"eval_weight_end": None} | folder.read_settings()
     fixed = {name: value for name, value in saved.items() if name not in MAY_CHANGE}
     for name, value in fixed.items():
-        if values.get(name, value) not in (value, AUTO):
+        asked = values.get(name, value)
+        if asked != value and (name, asked) != ("weight_decay", AUTO):
             raise Error(
                 f"{folder.path}: the run has {key_name(name)} {value}, which cannot change to"
                 f" {values[name]}; for other settings, {INIT_REMEDY}"

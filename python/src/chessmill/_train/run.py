@@ -14,7 +14,7 @@ from .._errors import Error
 from .._files import write_atomically
 from ..torch import Network
 from ..torch._rows import place
-from . import events, report, start
+from . import events, perspective, report, start
 from .baselines import baselines
 from .folder import INIT_REMEDY, Folder, best
 from .samples import Samples
@@ -42,10 +42,15 @@ class Run:
         loaded = Network.load(checkpoint) if checkpoint else None
         if loaded:
             settings = start.adopt_shape(settings, given, loaded)
+        elif settings.arch == "perspective":
+            settings = perspective.with_usual_shape(settings, given)
         datasets, settings = start.open_datasets(settings)
         if loaded:
             start.fit_to(loaded, checkpoint, settings, datasets[0])
         network = loaded or start.new_network(settings, datasets[0].encoding)
+        if settings.arch == "perspective":
+            rows = sum(dataset.manifest["rows"]["train"] for dataset in datasets)
+            settings = perspective.suited(settings, given, network, rows)
 
         rank, ranks = place()
         for shard in [shard for dataset in datasets for shard in dataset._shards][rank::ranks]:
@@ -115,11 +120,13 @@ class Run:
         return report.verdict(self.epochs, self.baselines["material_loss"], self.samples.held_out)
 
     def _shape(self) -> str:
+        if self.network._buckets:
+            return self.network._buckets.describe(self.settings.layers[0])
         inputs = self.network.get_parameter("layers.0.weight").shape[1]
         return "-".join(map(str, (inputs, *self.settings.layers, 1)))
 
     def _announce(self, folder: Folder) -> None:
-        if not self.network.encoding.flip and "state" not in self.network.features:
+        if not self.network.encoding.flip and "black_to_move" not in self.network.columns:
             _note(
                 "warning: the network cannot see whose turn it is:"
                 " build the dataset with --flip, or train with --features board,state"

@@ -20,7 +20,10 @@ LABELS = ("value", "eval", "source", "castling")
 
 
 class Samples:
-    """Plans what each epoch reads. A sample is the columns given, and `target`."""
+    """Plans what each epoch reads. A sample is the columns given, and `target`.
+
+    If the eval weight moves, that is the target at the run's end, and `first_target` at its start.
+    """
 
     def __init__(
         self, datasets: Sequence[Dataset], columns: Sequence[str], settings: Settings
@@ -67,11 +70,12 @@ class Samples:
         if self.settings.optimizer != "adamw":
             return 0.0
         rows, results = 0, 0.0
+        eval_weight = (self.settings.eval_weight + self.settings.last_eval_weight) / 2
         for dataset in self.datasets:
             for labels, _ in self._chunks(dataset, "train"):
                 has_eval, has_value = labels["eval"] != FILL["eval"], ~np.isnan(labels["value"])
                 rows += int((has_eval | has_value).sum())
-                results += float((has_value * (1 - self.settings.eval_weight * has_eval)).sum())
+                results += float((has_value * (1 - eval_weight * has_eval)).sum())
         games = sum(dataset.manifest["games"]["kept"] for dataset in self.datasets)
         return round(min(370 * math.hypot(results / rows, 0.1) / math.sqrt(games), 5.0), 2)
 
@@ -107,8 +111,11 @@ class Samples:
         samples = {name: rows[name] for name in self.columns}
         # Flat, so that datasets of the specs 12x8x8 and 768 mix.
         samples |= {name: rows[name].reshape(keep.sum(), -1) for name in TENSORS if name in rows}
-        target = targets(rows, self.settings.eval_weight, self.settings.eval_scale)
-        return {**(mirror(samples) if mirrored else samples), "target": target}
+        settings = self.settings
+        samples["target"] = targets(rows, settings.last_eval_weight, settings.eval_scale)
+        if settings.eval_weight != settings.last_eval_weight:
+            samples["first_target"] = targets(rows, settings.eval_weight, settings.eval_scale)
+        return mirror(samples) if mirrored else samples
 
 
 def usable(rows: Rows, mined: bool, mirrored: bool) -> NDArray[np.bool_]:

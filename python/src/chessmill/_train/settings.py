@@ -10,10 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import UsageError
+from ..torch._buckets import MAX_OUTPUT_BUCKETS, Buckets
 from ..torch._network import ACTIVATIONS, EVAL_SCALE, FEATURES
 
 MAX_CONFIG_BYTES = 1 << 20
 AUTO = -1.0  # as a weight decay: suit it to the data
+NO_CLIP = -1.0
+
+# config.toml leaves these out of an MLP's run, so that older versions can resume it.
+UNSAVED = {"arch": "mlp", "king_buckets": "none", "output_buckets": 1, "clip": NO_CLIP}
 
 Parser = Callable[[Any], Any]
 """Turns a flag's text or a TOML value into a setting, or raises ValueError."""
@@ -59,6 +64,14 @@ def decay(value: Any) -> float:
     return AUTO if str(value) in ("auto", "-1", "-1.0") else float(number(0)(value))
 
 
+def limit(value: Any) -> float:
+    return NO_CLIP if float(str(value)) in (0, NO_CLIP) else float(number(1e-6, 1e6)(value))
+
+
+def king_table(value: Any) -> str:
+    return Buckets.parse(",".join(several(str)(value))).kings_text
+
+
 def feature_names(value: Any) -> tuple[str, ...]:
     names = several(choice(*FEATURES))(value)
     return tuple(name for name in FEATURES if name in names)
@@ -85,6 +98,11 @@ class Settings:
     dataset_hash: tuple[str, ...] = setting((), several(str), "")
     epochs: int = setting(10, whole(1), "epochs to train")
     batch_size: int = setting(1000, whole(1, 1 << 20), "samples in a step, over all processes")
+    arch: str = setting(
+        "mlp", choice("mlp", "perspective"), "mlp, or perspective, which has defaults of its own"
+    )
+    king_buckets: str = setting("none", king_table, "none, mirror, 4, 10, or a table with commas")
+    output_buckets: int = setting(1, whole(1, MAX_OUTPUT_BUCKETS), "outputs, by number of pieces")
     layers: tuple[int, ...] = setting((256, 32), several(whole(1)), "sizes of the hidden layers")
     activation: str = setting("leaky_relu", choice(*ACTIVATIONS), ", ".join(ACTIVATIONS))
     optimizer: str = setting("adamw", choice("adamw", "adam"), "adamw or adam")
@@ -93,7 +111,9 @@ class Settings:
         "cosine", choice("cosine", "linear", "constant"), "cosine, linear or constant"
     )
     weight_decay: float = setting(AUTO, decay, "a number, or auto to suit it to the data")
+    clip: float = setting(NO_CLIP, limit, "the limit on weights; 0 is none, 1.98 for perspective")
     eval_weight: float = setting(0.75, number(0, 1), "the eval's share of the target")
+    eval_weight_end: float | None = setting(None, number(0, 1), "what that share moves to")
     eval_scale: float = setting(EVAL_SCALE, number(0, 1, above=True), "logits in a centipawn")
     loss: str = setting("mse", choice("mse", "bce"), "mse or bce")
     epoch_size: int = setting(0, whole(0), "samples in an epoch; 0 is all")
@@ -108,11 +128,18 @@ class Settings:
     precision: str = setting("fp32", choice("fp32", "bf16"), "fp32 or bf16")
     seed: int = setting(1, whole(0), "seeds the first weights and the order of the rows")
 
+    @property
+    def last_eval_weight(self) -> float:
+        """The eval's share at the end of the run, which validation has throughout."""
+        return self.eval_weight if self.eval_weight_end is None else self.eval_weight_end
+
     def to_toml(self) -> str:
+        unsaved = UNSAVED if self.arch == "mlp" else {}
         # JSON's strings, numbers and lists are TOML's too.
         lines = (
             f"{key_name(name)} = {json.dumps(value, ensure_ascii=False)}\n"
             for name, value in asdict(self).items()
+            if value not in (None, unsaved.get(name))
         )
         return "[train]\n" + "".join(lines)
 

@@ -11,6 +11,7 @@ from .._dataset import Dataset, StrPath
 from .._encoding import Encoding
 from .._errors import Error, UsageError
 from ..torch import Network
+from ..torch._buckets import PIECE_SQUARES, Buckets
 from .settings import Settings, key_name
 
 
@@ -40,7 +41,10 @@ def open_datasets(settings: Settings) -> tuple[list[Dataset], Settings]:
 def check_size(settings: Settings, encoding: Encoding) -> None:
     most = 1 << 27  # as in `chessmill train`
     boards = 1 + encoding.history * ("history" in settings.features)
-    if sum(a * b for a, b in pairwise([boards * encoding.size, *settings.layers])) > most:
+    inputs = boards * encoding.size
+    if settings.arch == "perspective":
+        inputs = PIECE_SQUARES * Buckets.parse(settings.king_buckets).king_count
+    if sum(a * b for a, b in pairwise([inputs, *settings.layers])) > most:
         raise Error(f"--layers {settings.layers} have over {most} weights: choose smaller ones")
 
 
@@ -48,6 +52,10 @@ def new_network(settings: Settings, encoding: Encoding) -> Network:
     check_size(settings, encoding)
     torch.manual_seed(settings.seed)
     try:
+        if settings.arch == "perspective":
+            return _new_perspective(settings, encoding)
+        if (settings.king_buckets, settings.output_buckets) != ("none", 1):
+            raise Error("only a perspective network has buckets: add --arch perspective")
         return Network(
             encoding.spec,
             encoding.flip,
@@ -61,16 +69,38 @@ def new_network(settings: Settings, encoding: Encoding) -> Network:
         raise Error(str(error)) from error
 
 
+def _new_perspective(settings: Settings, encoding: Encoding) -> Network:
+    if len(settings.layers) != 1:
+        raise Error("a perspective network has one hidden layer: give --layers one size")
+    if settings.features != ("board",):
+        raise Error("a perspective network is fed the board alone: leave out --features")
+    return Network.perspective(
+        encoding.spec,
+        encoding.flip,
+        encoding.history,
+        hidden=settings.layers[0],
+        activation=settings.activation,
+        king_buckets=settings.king_buckets,
+        output_buckets=settings.output_buckets,
+        factoriser=Buckets.parse(settings.king_buckets).king_count > 1,
+        eval_scale=settings.eval_scale,
+    )
+
+
 def adopt_shape(settings: Settings, given: Collection[str], network: Network) -> Settings:
     """Takes a checkpoint's shape into the settings, which must not ask for another."""
+    buckets = network._buckets
     own = replace(
         settings,
+        arch="perspective" if buckets else "mlp",
+        king_buckets=buckets.kings_text if buckets else "none",
+        output_buckets=buckets.outputs if buckets else 1,
         layers=tuple(len(layer.get_parameter("bias")) for layer in network.layers[:-1]),
         activation=next(iter(network.activations), settings.activation),
         features=tuple(network.features),
         eval_scale=settings.eval_scale if "eval_scale" in given else network.eval_scale,
     )
-    for name in ("layers", "activation", "features"):
+    for name in ("arch", "king_buckets", "output_buckets", "layers", "activation", "features"):
         value = getattr(own, name)
         if name in given and value != getattr(settings, name):
             raise Error(f"the checkpoint has {name} {value}: leave out --{key_name(name)}")
@@ -78,7 +108,8 @@ def adopt_shape(settings: Settings, given: Collection[str], network: Network) ->
 
 
 def fit_to(network: Network, path: StrPath, settings: Settings, dataset: Dataset) -> None:
-    if not _same_input(network.encoding, dataset.encoding, "history" in network.features):
+    fits = _same_input(network.encoding, dataset.encoding, "history" in network.features)
+    if not fits and settings.arch != "perspective":  # whose weights suit any encoding
         raise Error(
             f"{path} was trained on {network.encoding}, but {dataset.path} is {dataset.encoding}:"
             " build the dataset with the network's settings"

@@ -11,8 +11,9 @@ from .. import _stream
 from .._columns import Rows
 from ..torch import Network
 from ..torch._rows import place
+from .perspective import clip_shares
 from .samples import Samples
-from .settings import Settings
+from .settings import NO_CLIP, Settings
 
 MOMENTS = ("exp_avg", "exp_avg_sq")
 CALIBRATION_BINS = 20
@@ -53,6 +54,7 @@ class Trainer:
         sizes = _stream.batch_sizes(self.samples.epoch_size, settings.batch_size)
         batches = self.samples.epoch(epoch, sizes, self.rank, self.ranks)
         total = torch.zeros((), dtype=torch.float64, device=self.device)
+        bf16 = settings.precision == "bf16" and settings.arch == "mlp"
         for index, (size, batch) in enumerate(zip(sizes, batches, strict=True)):
             progress = (epoch + index / len(sizes)) / settings.epochs
             self.optimizer.param_groups[0]["lr"] = settings.lr * SCHEDULES[settings.schedule](
@@ -60,11 +62,15 @@ class Trainer:
             )
             self.gradients.zero_()
             if batch:
-                loss = self.loss(*self._forward(batch, settings.precision == "bf16"))
+                if "first_target" in batch:
+                    first = batch["first_target"]
+                    batch["target"] = first + progress * (batch["target"] - first)
+                loss = self.loss(*self._forward(batch, bf16))
                 (loss / size).backward()
                 total += loss.detach()
             self._sum_over_ranks(self.gradients)
             self.optimizer.step()
+            self._clip()
             self.steps += 1
         return float(self._sum_over_ranks(total)) / self.samples.epoch_size
 
@@ -103,6 +109,12 @@ class Trainer:
             state = {m: moments[f"{name}.{m}"].to(weight).view_as(weight) for m in MOMENTS}
             step = torch.tensor(steps, dtype=torch.float32, device=self.device)
             self.optimizer.state[weight] = {"step": step, **state}
+
+    @torch.no_grad()
+    def _clip(self) -> None:
+        if self.settings.clip != NO_CLIP:
+            for weights, share in clip_shares(self.network):
+                weights.clamp_(-share * self.settings.clip, share * self.settings.clip)
 
     def _validation_batches(self) -> Iterator[Rows]:
         return (span.rows() for span in _stream.share(self.samples.val, self.rank, self.ranks))

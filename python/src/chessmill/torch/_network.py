@@ -18,10 +18,12 @@ from .._dataset import StrPath
 from .._encoding import Encoding
 from .._errors import Error
 from .._files import write_atomically
+from ._buckets import PIECE_SQUARES, Buckets
 
-FORMAT = 1
+FORMATS = {"chessmill": 2, "chessmill_resume": 1}  # the newest, by metadata key
 CHECKSUM_KEY = "chessmill_sha256"
 EVAL_SCALE = 0.00368208
+PERSPECTIVE_EVAL_SCALE = 0.0025
 FEATURES = ("board", "history", "state")
 STATE_COLUMNS = ("black_to_move", "castling", "en_passant")
 STATE_SIZE = 1 + 4 + 8
@@ -30,6 +32,7 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "leaky_relu": partial(nn.functional.leaky_relu, negative_slope=0.01),
     "relu": nn.functional.relu,
     "clipped_relu": partial(nn.functional.hardtanh, min_val=0.0, max_val=1.0),
+    "screlu": lambda x: nn.functional.hardtanh(x, 0.0, 1.0).square(),
     "tanh": torch.tanh,
 }
 
@@ -66,11 +69,43 @@ class Network(nn.Module):
         boards = 1 + history * ("history" in features)
         inputs = boards * self.encoding.size + STATE_SIZE * ("state" in features)
         self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise([inputs, *layers, 1]))
+        self.factoriser: nn.Linear | None = None
+        self._buckets: Buckets | None = None
+        self._quantisation: dict[str, int] = {}  # an imported network's qa and qb
+
+    @classmethod
+    def perspective(
+        cls,
+        spec: str = "12x8x8",
+        flip: bool = False,
+        history: int = 0,
+        *,
+        hidden: int = 256,
+        activation: str = "screlu",
+        king_buckets: str = "none",
+        output_buckets: int = 1,
+        factoriser: bool = False,
+        eval_scale: float = PERSPECTIVE_EVAL_SCALE,
+    ) -> Self:
+        """Makes the network that engines use. Without `flip`, feed it `inputs(batch)`."""
+        if activation not in ("screlu", "clipped_relu"):
+            raise ValueError(f"a perspective network has screlu or clipped_relu, not {activation}")
+        buckets = Buckets.parse(king_buckets, output_buckets)
+        network = cls(spec, flip, history, layers=[], eval_scale=eval_scale)
+        network._buckets, network.activations = buckets, [activation]
+        first = nn.Linear(PIECE_SQUARES * buckets.king_count, hidden)
+        network.layers = nn.ModuleList([first, nn.Linear(2 * hidden, buckets.outputs)])
+        if factoriser:
+            network.factoriser = nn.Linear(PIECE_SQUARES, hidden, bias=False)
+            nn.init.zeros_(network.factoriser.weight)
+        return network
 
     @property
     def columns(self) -> list[str]:
         """The columns that `inputs` reads."""
         tensors = [name for name in self.features if name != "state"]
+        if self._buckets and not self.encoding.flip:
+            return [*tensors, "black_to_move"]
         return [*tensors, *STATE_COLUMNS] if "state" in self.features else tensors
 
     def inputs(self, batch: Mapping[str, Any]) -> Tensor:
@@ -82,26 +117,55 @@ class Network(nn.Module):
             black, castling, target = (rows[name][:, None] for name in STATE_COLUMNS)
             numbers = torch.arange(8, dtype=torch.int8, device=weight.device)
             parts += [black, castling >> numbers[:4] & 1, (target >= 0) & (target % 8 == numbers)]
+        elif "black_to_move" in rows:
+            parts.append(rows["black_to_move"][:, None])
         return torch.cat(parts, dim=1).to(weight.dtype)
 
     def forward(self, inputs: Tensor, logits: bool = False) -> Tensor:
         """Returns the scores, or with `logits` the values before the sigmoid."""
-        x = inputs.flatten(1).to(next(self.parameters()).dtype)
+        x = inputs.flatten(1)
+        sums = self._two_views(x, self._buckets) if self._buckets else self._stack(x)
+        return sums if logits else sums.sigmoid()
+
+    def _stack(self, x: Tensor) -> Tensor:
+        x = x.to(next(self.parameters()).dtype)
         for layer, activation in zip(self.layers, self.activations, strict=False):
             x = ACTIVATIONS[activation](layer(x))
         sums: Tensor = self.layers[-1](x).squeeze(1)
-        return sums if logits else sums.sigmoid()
+        return sums
+
+    def _two_views(self, x: Tensor, buckets: Buckets) -> Tensor:
+        size, flip = self.encoding.size, self.encoding.flip
+        if x.shape[1] != size + (not flip):
+            raise ValueError(f"rows of {x.shape[1]} values do not fit: use inputs(batch)")
+        mover = x.new_zeros(len(x)).long() if flip else x[:, size].long()
+        board = x[:, :size]
+        planes = board if size == PIECE_SQUARES else torch.cat([board > 0, board < 0], dim=1)
+        row, piece_square = planes.nonzero(as_tuple=True)
+        pieces = row.bincount(minlength=len(x))
+
+        weight, bias = self.get_parameter("layers.0.weight"), self.get_parameter("layers.0.bias")
+        if self.factoriser is not None:
+            weight = weight + self.factoriser.weight.repeat(1, buckets.king_count)
+        table, starts = weight.T.contiguous(), pieces.cumsum(0) - pieces
+        views = (buckets.inputs(row, piece_square, side) for side in (mover, 1 - mover))
+        sums = [nn.functional.embedding_bag(v, table, starts, mode="sum") + bias for v in views]
+        outputs: Tensor = self.layers[1](ACTIVATIONS[self.activations[0]](torch.cat(sums, dim=1)))
+        for_mover = outputs.gather(1, buckets.output(pieces)[:, None]).squeeze(1)
+        return torch.where(mover == 1, -for_mover, for_mover)
 
     def save(self, path: StrPath) -> None:
         """Writes a checkpoint."""
         if not all(weights.isfinite().all() for weights in self.parameters()):
             raise Error(f"{path} is not written: a weight is NaN or infinite")
         about = {
-            "format": FORMAT,
+            "format": 2 if self._buckets or "screlu" in self.activations else 1,
             **asdict(self.encoding),
             "features": self.features,
             "eval_scale": self.eval_scale,
             "activations": [*self.activations, "sigmoid"],
+            **({"feature_set": self._buckets.feature_set} if self._buckets else {}),
+            **self._quantisation,
         }
         write_tensors(Path(path), self.state_dict(), "chessmill", about)
 
@@ -110,24 +174,45 @@ class Network(nn.Module):
         """Reads a checkpoint onto the CPU."""
         tensors, about = read_tensors(Path(path), "chessmill")
         try:
-            if about.get("feature_set", "planes") not in ("", "planes"):
-                raise ValueError(f"unknown feature set {about['feature_set']!r}")
-            *hidden, last = about["activations"]
-            if last != "sigmoid" or not all(t.isfinite().all() for t in tensors.values()):
-                raise ValueError("a weight is not finite, or the last activation not sigmoid")
+            if about["activations"][-1:] != ["sigmoid"]:
+                raise ValueError("the last activation is not sigmoid")
+            if not all(t.isfinite().all() for t in tensors.values()):
+                raise ValueError("a weight is not finite")
             with torch.device("meta"):
-                network = cls(
-                    about["spec"],
-                    about["flip"],
-                    about["history"],
-                    layers=[len(tensors[f"layers.{k}.bias"]) for k in range(len(hidden))],
-                    activation=hidden,
-                    features=about["features"],
-                    eval_scale=about["eval_scale"],
-                )
+                network = cls._shaped_like(tensors, about)
             network.load_state_dict(tensors, assign=True)
         except (KeyError, ValueError, TypeError, RuntimeError) as error:
             raise Error(f"{path} is damaged ({error}): use another checkpoint") from error
+        return network
+
+    @classmethod
+    def _shaped_like(cls, tensors: Mapping[str, Tensor], about: Mapping[str, Any]) -> Self:
+        encoding, hidden = (
+            (about["spec"], about["flip"], about["history"]),
+            about["activations"][:-1],
+        )
+        layers = [len(tensors[f"layers.{k}.bias"]) for k in range(len(hidden))]
+        if about.get("feature_set", "") in ("", "planes"):
+            return cls(
+                *encoding,
+                layers=layers,
+                activation=hidden,
+                features=about["features"],
+                eval_scale=about["eval_scale"],
+            )
+        buckets = Buckets.of_feature_set(about["feature_set"])
+        if len(layers) != 1 or about["features"] != ["board"]:
+            raise ValueError("a perspective network has one hidden layer, and is fed the board")
+        network = cls.perspective(
+            *encoding,
+            hidden=layers[0],
+            activation=hidden[0],
+            king_buckets=buckets.kings_text,
+            output_buckets=buckets.outputs,
+            factoriser="factoriser.weight" in tensors,
+            eval_scale=about["eval_scale"],
+        )
+        network._quantisation = {key: about[key] for key in ("qa", "qb") if key in about}
         return network
 
 
@@ -166,7 +251,7 @@ def read_tensors(path: Path, key: str) -> tuple[dict[str, Tensor], dict[str, Any
             if key not in metadata:
                 raise Error(f"{path} is not chessmill's: it has no metadata key {key!r}")
             about = json.loads(metadata[key])
-            if about["format"] > FORMAT:
+            if about["format"] > FORMATS[key]:
                 raise Error(f"{path} has the newer format {about['format']}: update chessmill")
             tensors = {name: file.get_tensor(name).clone() for name in names}
             if CHECKSUM_KEY in metadata and metadata[CHECKSUM_KEY] != checksum(metadata, tensors):
