@@ -31,7 +31,7 @@ type Options struct {
 	Filters   filter.Options
 	Scores    dataset.Scores
 	Strict    bool // makes the first faulty game an error
-	// Labeller is where the scores come from that a Writer's AddMined gets.
+	// Labeller is where the scores come from that a Writer's AddMined and AddLabelled get.
 	Labeller *dataset.Labeller
 
 	// Append adds a generation to the dataset, or creates it. Force replaces it.

@@ -93,6 +93,16 @@ type Label struct {
 // AddMined adds labelled positions of a game as mined rows, except those that
 // the dataset has mined rows for already.
 func (w *Writer) AddMined(file string, g *pgn.Game, labels []Label) error {
+	return w.addLabels(file, g, labels, dataset.SourceMined)
+}
+
+// AddLabelled adds labelled positions of a game as ordinary rows, unless the
+// dataset has the game already.
+func (w *Writer) AddLabelled(file string, g *pgn.Game, labels []Label) error {
+	return w.addLabels(file, g, labels, dataset.SourceGame)
+}
+
+func (w *Writer) addLabels(file string, g *pgn.Game, labels []Label, source int8) error {
 	if i := slices.IndexFunc(labels, func(l Label) bool { return l.Index < 0 || l.Index > len(g.Moves) }); i >= 0 {
 		return fmt.Errorf("a game of %d half-moves has no position %d", len(g.Moves), labels[i].Index)
 	}
@@ -103,7 +113,7 @@ func (w *Writer) AddMined(file string, g *pgn.Game, labels []Label) error {
 	marks := make([]spill.Mark, len(labels))
 	for i, label := range labels {
 		m := spill.MarkOf(g, label.Index)
-		m.Source, m.Eval, m.EvalSource = dataset.SourceMined, label.Eval, w.evalSource
+		m.Source, m.Eval, m.EvalSource = source, label.Eval, w.evalSource
 		m.Best = encode.MoveIndex(label.Best, g.Start.Chess960(), false)
 		marks[i] = m
 	}

@@ -24,14 +24,20 @@ func addFilterFlags(cmd *cobra.Command, o *filter.Options) {
 	flags.Var((*fraction)(&o.SampleGames), "sample-games", "keep this share of the games, chosen by hash")
 	flags.Var((*positive)(&o.MaxGames), "max-games", "stop reading once N games have passed")
 
+	addPositionFilterFlags(cmd, o)
+	flags.Float64Var(&o.MinClock, "min-clock", 0, "skip positions in which the mover has fewer `seconds` left")
+	flags.StringArrayVar(&o.Movers, "mover", nil, "keep positions with the player of this `name` to move; may be repeated")
+}
+
+// addPositionFilterFlags adds the filters that look only at a position and its labels.
+func addPositionFilterFlags(cmd *cobra.Command, o *filter.Options) {
+	flags := cmd.Flags()
 	flags.IntVar(&o.MinPly, "min-ply", 0, "keep positions from half-move `N` on")
 	flags.Var((*positive)(&o.MaxPly), "max-ply", "keep positions up to half-move N")
-	flags.Float64Var(&o.MinClock, "min-clock", 0, "skip positions in which the mover has fewer `seconds` left")
 	flags.BoolVar(&o.HasEval, "has-eval", false, "keep only positions with a score")
 	flags.Var((*positive)(&o.MaxEval), "max-eval", "skip positions scored beyond N centipawns for either side")
 	flags.BoolVar(&o.SkipChecks, "skip-checks", false, "skip positions with the mover in check")
 	flags.BoolVar(&o.SkipCaptures, "skip-captures", false, "skip positions whose best move, or else the move played, captures or promotes")
-	flags.StringArrayVar(&o.Movers, "mover", nil, "keep positions with the player of this `name` to move; may be repeated")
 	flags.Var((*positive)(&o.PerGame), "per-game", "keep a random N of each game's positions")
 }
 

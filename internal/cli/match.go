@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -58,7 +59,7 @@ typed again.`,
 					return err
 				}
 			}
-			return flags.play(a, cmd, players[:], func(s match.Summary, out string) error { return a.printMatch(s, test, out) })
+			return flags.play(a, cmd, players[:], func(s match.Summary) error { return a.printMatch(s, test) })
 		},
 	}
 	flags.add(cmd, "match.pgn")
@@ -82,7 +83,7 @@ func standing(s *match.Summary, test *match.SPRT) string {
 	return text
 }
 
-func (a *app) printMatch(s match.Summary, test *match.SPRT, out string) error {
+func (a *app) printMatch(s match.Summary, test *match.SPRT) error {
 	if s.Openings < s.Games/2 {
 		a.warnf("%d pairs of games began from only %d positions; if games repeat, the interval is too narrow", s.Games/2, s.Openings)
 	}
@@ -101,8 +102,7 @@ func (a *app) printMatch(s match.Summary, test *match.SPRT, out string) error {
 		Highest *float64 `json:"elo_high"`
 		LLR     *float64 `json:"llr"`
 		SPRT    *string  `json:"sprt"`
-		Out     string   `json:"out"`
-	}{s, s.Score(), finite(elo), finite(lowest), finite(highest), nil, nil, out}
+	}{s, s.Score(), finite(elo), finite(lowest), finite(highest), nil, nil}
 	if test != nil {
 		result.LLR = finite(test.LLR(s.Pairs))
 		if verdict := test.Verdict(s.Pairs); verdict != "" {
@@ -120,7 +120,7 @@ func (a *app) printMatch(s match.Summary, test *match.SPRT, out string) error {
 		if test != nil {
 			printSPRT(w, test, s.Pairs)
 		}
-		printMatchEndings(w, s, out)
+		printMatchEndings(w, s)
 		for i, name := range s.Players {
 			if s.Faults[i]+s.TimeForfeits[i] > 0 {
 				fmt.Fprintf(w, "%s: %d out of time, %d faults\n", name, s.TimeForfeits[i], s.Faults[i])
@@ -129,10 +129,10 @@ func (a *app) printMatch(s match.Summary, test *match.SPRT, out string) error {
 	})
 }
 
-func printMatchEndings(w io.Writer, s match.Summary, out string) {
+func printMatchEndings(w io.Writer, s match.Summary) {
 	var counts []string
 	for _, ending := range slices.Sorted(maps.Keys(s.Endings)) {
 		counts = append(counts, fmt.Sprintf("%s %s", ending, thousands(s.Endings[ending])))
 	}
-	fmt.Fprintf(w, "%s games in %s; endings: %s\n", thousands(s.Games), out, strings.Join(counts, ", "))
+	fmt.Fprintf(w, "%s games in %s; endings: %s\n", thousands(s.Games), cmp.Or(s.Out, s.Dataset), strings.Join(counts, ", "))
 }

@@ -12,14 +12,14 @@ import (
 
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/internal/engine/match"
+	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
 // matchFlags are what match and selfplay share.
 type matchFlags struct {
 	options             match.Options
-	variety             match.Variety
-	nodes               int
+	nodes, softNodes    int
 	moveTime, clock     string
 	openings, book, out string
 	engineOptions       []string
@@ -30,23 +30,25 @@ const matchDefaultNodes = 10000
 
 func (m *matchFlags) add(cmd *cobra.Command, out string) {
 	f, o := cmd.Flags(), &m.options
-	o.Games, o.Workers, m.variety.BookPlies = 100, runtime.GOMAXPROCS(0), 16
+	o.Games, o.Workers, o.Openings.BookPlies = 100, runtime.GOMAXPROCS(0), 16
 	f.Var((*positive)(&o.Games), "games", "games to play")
 	f.Var((*threadCount)(&o.Workers), "workers", "games to play at once")
 	f.Lookup("workers").DefValue = "every core"
 	f.Var((*positive)(&m.nodes), "nodes", fmt.Sprintf("nodes for each move (%d if there is no other limit)", matchDefaultNodes))
+	f.Var((*positive)(&m.softNodes), "soft-nodes", "nodes after which no deeper iteration is begun; --nodes is then the hard limit (default: 20 times this)")
 	f.Var((*positive)(&o.Limits.Depth), "depth", "depth for each move")
 	f.StringVar(&m.moveTime, "movetime", "", "`seconds` for each move")
 	f.StringVar(&m.clock, "tc", "", "time control in seconds, as `BASE+INCREMENT`, such as 10+0.1")
 	f.BoolVar(&o.Adjudicate, "adjudicate", false, "end a game once both sides agree that it is won or dead level")
 	f.StringVar(&m.openings, "openings", "", "`file` of start positions (EPD, FEN) or of opening lines (PGN)")
 	f.StringVar(&m.book, "book", "", "Polyglot or CTG `file` to draw opening moves from")
-	f.Var((*positive)(&m.variety.BookPlies), "book-plies", "half-moves to take from a book or an opening line at most")
-	f.IntVar(&m.variety.RandomPlies, "random-plies", 0, "random half-moves after the opening (default 8 without --openings and --book)")
-	f.Uint64Var(&m.variety.Seed, "seed", 1, "decides the openings")
+	f.Var((*positive)(&o.Openings.BookPlies), "book-plies", "half-moves to take from a book or an opening line at most")
+	f.IntVar(&o.Openings.RandomPlies, "random-plies", 0, "random half-moves after the opening (default 8 without --openings and --book)")
+	f.Var((*positive)(&o.Openings.Margin), "opening-margin", "draw openings side by side, and let random moves change the score by N centipawns (default: 100, in turn, no two alike)")
+	f.Uint64Var(&o.Openings.Seed, "seed", 1, "decides the openings")
 	f.StringArrayVar(&m.engineOptions, "option", nil, "UCI option of every engine, as `Name=Value`")
-	f.StringVar(&m.out, "out", out, "PGN `file` to write")
-	f.BoolVar(&m.force, "force", false, "replace the PGN file if it exists")
+	f.StringVar(&m.out, "out", out, "`file` to write")
+	f.BoolVar(&m.force, "force", false, "replace that file if it exists")
 }
 
 // player sets up an engine named by a checkpoint, a plain evaluation or a program.
@@ -92,23 +94,35 @@ func (m *matchFlags) limits(nodes int, clock string) (match.Limits, error) {
 	if clock != "" && (!ok || !incrementOK || l.Clock == 0) {
 		return l, usagef("--tc %s: give seconds for the game and for each move, such as 10+0.1", clock)
 	}
-	l.Nodes = int64(cmp.Or(nodes, m.nodes))
+	l.Nodes, l.SoftNodes = int64(cmp.Or(nodes, m.nodes)), int64(m.softNodes)
+	if l.SoftNodes > 0 && l.MoveTime+l.Clock > 0 {
+		return l, usagef("--soft-nodes does not go with a limit of time")
+	}
 	return cmp.Or(l, match.Limits{Nodes: matchDefaultNodes}), nil
 }
 
-// play has one player or two play into the PGN file, and prints the summary. If
-// the run is cut short, the games that were finished are still saved and summed up.
-func (m *matchFlags) play(a *app, cmd *cobra.Command, players []match.Player, show func(match.Summary, string) error) error {
-	done, err := m.setOpenings(a, cmd, len(players))
+// complete returns the options with their openings and their file, and a function that closes the book.
+func (m *matchFlags) complete(a *app, cmd *cobra.Command, players []match.Player) (o match.Options, done func(), err error) {
+	done, err = m.setOpenings(a, cmd, len(players))
+	o = m.options
+	o.Out = output.Target{Path: m.out, Format: ".pgn", Force: m.force, Inputs: []string{m.openings, m.book, o.Dataset, a.config.path}}
+	if o.To != "" {
+		o.Out.Format = feed.OutputOf(o.To).Ending
+	}
+	for _, p := range players {
+		o.Out.Inputs = append(o.Out.Inputs, p.Files()...)
+	}
+	return o, done, err
+}
+
+// play has one player or two play, and prints the summary. If games for a PGN
+// file are cut short, those that were finished are still saved and summed up.
+func (m *matchFlags) play(a *app, cmd *cobra.Command, players []match.Player, show func(match.Summary) error) error {
+	o, done, err := m.complete(a, cmd, players)
 	if err != nil {
 		return err
 	}
 	defer done()
-	o := m.options
-	o.Out = output.Target{Path: m.out, Format: ".pgn", Force: m.force, Inputs: []string{m.openings, m.book, a.config.path}}
-	for _, p := range players {
-		o.Out.Inputs = append(o.Out.Inputs, p.Files()...)
-	}
 	o.Note, o.Warn = func(text string) { a.notef("%s", text) }, func(text string) { a.warnf("%s", text) }
 	o.Progress = a.progress.report
 
@@ -121,5 +135,5 @@ func (m *matchFlags) play(a *app, cmd *cobra.Command, players []match.Player, sh
 	if summary.Games == 0 {
 		return err
 	}
-	return errors.Join(show(summary, m.out), err)
+	return errors.Join(show(summary), err)
 }

@@ -22,7 +22,7 @@ import (
 // setOpenings returns a function that closes the book.
 func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command, players int) (done func(), err error) {
 	const mostRandomPlies = 100
-	v := &m.variety
+	v := &m.options.Openings
 	if v.RandomPlies < 0 || v.RandomPlies > mostRandomPlies {
 		return nil, usagef("--random-plies must be from 0 to %d", mostRandomPlies)
 	}
@@ -30,51 +30,54 @@ func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command, players int) (done 
 		v.RandomPlies = 8
 	}
 	if m.openings != "" {
-		if err := a.listOpenings(cmd.Context(), m.openings, v, cmp.Or(m.options.Games/players, math.MaxInt)); err != nil {
-			return nil, err
+		sources, err := a.listInputs([]string{m.openings}, formats.Options{})
+		if err == nil {
+			err = listOpenings(cmd.Context(), sources, v, cmp.Or(m.options.Games/players, math.MaxInt), a.faultWarner())
 		}
-	}
-	done = func() {}
-	if m.book != "" {
-		b, err := book.Open(m.book)
 		if err != nil {
 			return nil, err
 		}
-		done, v.Book = func() { b.Close() }, func(p *board.Position) (moves []board.Move) {
-			for _, candidate := range b.Candidates(p, false) {
-				moves = append(moves, candidate.Move)
-			}
-			return moves
-		}
-		if start := board.Start(); m.openings == "" && len(v.Book(&start)) == 0 {
-			done()
-			return nil, fmt.Errorf("%s has no move for the start position: choose another book, or lead into it with --openings", m.book)
+		if len(v.List) == 0 {
+			return nil, fmt.Errorf("%s has no position to play from: give EPD, FEN or PGN", m.openings)
 		}
 	}
-	m.options.Openings, m.options.OpeningsID = v.Openings(), [2]uint64{v.Hash(), stage.Digest(m.book)}
-	return done, nil
+	done, err = openOpeningBook(m.book, v)
+	if start := board.Start(); v.Book != nil && m.openings == "" && len(v.Book(&start)) == 0 {
+		done()
+		return nil, fmt.Errorf("%s has no move for the start position: choose another book, or lead into it with --openings", m.book)
+	}
+	return done, err
+}
+
+// openOpeningBook gives v a book, unless path is empty, and returns a function that closes it.
+func openOpeningBook(path string, v *match.Variety) (done func(), err error) {
+	if path == "" {
+		return func() {}, nil
+	}
+	b, err := book.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	v.BookID = stage.Digest(path)
+	v.Book = func(p *board.Position) (moves []board.Move) {
+		for _, candidate := range b.Candidates(p, false) {
+			moves = append(moves, candidate.Move)
+		}
+		return moves
+	}
+	return func() { b.Close() }, nil
 }
 
 // listOpenings gives v the n openings that it needs of a file.
-func (a *app) listOpenings(ctx context.Context, path string, v *match.Variety, n int) error {
-	sources, err := a.listInputs([]string{path}, formats.Options{})
-	if err != nil {
-		return err
-	}
-	fault := a.faultWarner()
+func listOpenings(ctx context.Context, sources []input.Source, v *match.Variety, n int, fault func(*pgn.Fault) error) error {
 	each := func(visit func(match.Opening)) error {
 		defer func() { fault = nil }() // one reading reports them all
 		return readOpenings(ctx, sources, v.BookPlies, fault, visit)
 	}
 	if isPipe := input.TotalSize(sources) == 0; isPipe {
-		err = each(func(o match.Opening) { v.List = append(v.List, o) })
-	} else {
-		err = v.Draw(n, each)
+		return each(func(o match.Opening) { v.List = append(v.List, o) })
 	}
-	if err == nil && len(v.List) == 0 {
-		err = fmt.Errorf("%s has no position to play from: give EPD, FEN or PGN", input.Redact(path))
-	}
-	return err
+	return v.Draw(n, each)
 }
 
 // readOpenings visits the positions of a list, or the first half-moves of each game.

@@ -2,58 +2,167 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/internal/engine/match"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
+type selfplayFlags struct {
+	matchFlags
+	model, engine, to string
+}
+
 func newSelfplayCommand(a *app) *cobra.Command {
-	var (
-		flags         matchFlags
-		model, engine string
-	)
+	var flags selfplayFlags
 	cmd := &cobra.Command{
 		Use:   "selfplay",
-		Short: "Have an engine play itself, and write scored games to train on",
-		Long: `Have an engine play itself, and write the games with a %eval after each move.
+		Short: "Have an engine play itself, and write scored games or rows to train on",
+		Long: `Have an engine play itself. The games go to a PGN file, with a %eval after each
+move. Or each position that was searched becomes a row, with its score, its move
+and the game's result, in a dataset or in another trainer's format.
 
-With --nodes or --depth, a seed gives the same file for any number of workers.
-An interrupted run goes on when the same command is typed again.`,
+With --nodes, --soft-nodes or --depth, a seed gives the same bytes for any number
+of workers. An interrupted run goes on when the same command is typed again.`,
 		Example: `  chessmill selfplay --model runs/001/best.safetensors --games 10000 --nodes 5000
-  chessmill build-dataset --flip selfplay.pgn`,
+  chessmill selfplay --games 10000 --soft-nodes 5000 --adjudicate --skip-checks --skip-captures --dataset shards
+  chessmill selfplay --engine ./my-engine --soft-nodes 5000 --opening-margin 300 --out data.binpack`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			player, err := flags.player(cmp.Or(engine, "piece-square"), nil, nil)
-			if err == nil && model != "" {
-				err = useNetwork(&player, model)
-			}
-			if err == nil {
-				player.Limits, err = flags.limits(0, "")
-			}
+			player, err := flags.resolve(cmd)
 			if err != nil {
 				return err
 			}
+			flags.options.Standing = a.showPositionRate()
 			return flags.play(a, cmd, []match.Player{player}, a.printSelfplay)
 		},
 	}
-	cmd.Flags().StringVar(&model, "model", "", "checkpoint `file` of the network that plays")
-	cmd.Flags().StringVar(&engine, "engine", "", "UCI `program` that plays, in place of the built-in engine")
-	cmd.MarkFlagsMutuallyExclusive("model", "engine")
-	flags.add(cmd, "selfplay.pgn")
+	flags.add(cmd)
 	return cmd
 }
 
-func (a *app) printSelfplay(s match.Summary, out string) error {
-	result := map[string]any{
-		"games": s.Games, "plies": s.Plies, "openings": s.Openings, "endings": s.Endings,
-		"white_wins": s.Wins, "draws": s.Draws, "black_wins": s.Losses, "out": out,
+func (s *selfplayFlags) add(cmd *cobra.Command) {
+	f, o := cmd.Flags(), &s.options
+	o.Rows = build.Defaults()
+	f.StringVar(&s.model, "model", "", "checkpoint `file` of the network that plays")
+	f.StringVar(&s.engine, "engine", "", "UCI `program` that plays, in place of the built-in engine")
+	cmd.MarkFlagsMutuallyExclusive("model", "engine")
+	s.matchFlags.add(cmd, "selfplay.pgn")
+	f.StringVar(&o.Dataset, "dataset", "", "add rows to the dataset in this `folder`, and write no file unless --out is given")
+	f.BoolVar(&o.Rows.Flip, "flip", false, "have a new dataset show every position from the mover's side")
+	choiceFlag(cmd, &o.Rows.Layout, "layout", "a new dataset's boards: tensors, bitboards or lists of indexes", "dense", "packed", "sparse")
+	choiceFlag(cmd, &s.to, "to", "the format of --out (default: as its name says, or pgn)", append([]string{"pgn"}, feed.OutputNames()...)...)
+	addPositionFilterFlags(cmd, &o.Rows.Filters)
+}
+
+func (s *selfplayFlags) selfPlayer() (match.Player, error) {
+	player, err := s.player(cmp.Or(s.engine, "piece-square"), nil, nil)
+	if err == nil && s.model != "" {
+		err = useNetwork(&player, s.model)
 	}
-	return a.result(result, func(w io.Writer) {
+	return player, err
+}
+
+// resolve completes the outputs from the flags, and returns the player.
+func (s *selfplayFlags) resolve(cmd *cobra.Command) (player match.Player, err error) {
+	o, given := &s.options, cmd.Flags().Changed
+	switch {
+	case given("dataset") && o.Dataset == "":
+		return player, usagef("the name of the dataset is empty")
+	case given("out"):
+		s.to = cmp.Or(s.to, formatNamedBy(s.out))
+	case s.to != "" && s.to != "pgn":
+		s.out = "selfplay" + feed.OutputOf(s.to).Ending
+	case s.to == "" && o.Dataset != "":
+		s.out = ""
+	}
+	if s.to != "pgn" {
+		o.To = s.to
+	}
+	o.Rows.Seed = o.Openings.Seed
+	f, err := newFilter(o.Rows.Filters, o.Rows.Seed)
+	switch {
+	case err != nil:
+		return player, err
+	case f.ChecksPositions() && o.Dataset == "" && o.To == "":
+		return player, usagef("filters choose rows, and PGN holds whole games: give --dataset or --to")
+	case o.Dataset == "" && (given("flip") || given("layout")):
+		return player, usagef("--flip and --layout need --dataset")
+	}
+	player, err = s.selfPlayer()
+	if err == nil {
+		player.Limits, err = s.limits(0, "")
+	}
+	return player, err
+}
+
+// formatNamedBy returns the trainer's format that a file's name promises, if any.
+func formatNamedBy(path string) string {
+	ending := strings.Replace(output.Format(path), ".viri", ".vf", 1)
+	for _, name := range feed.OutputNames() {
+		if feed.OutputOf(name).Ending == ending && ending != ".txt" { // which may be PGN
+			return name
+		}
+	}
+	return ""
+}
+
+// showPositionRate counts from the first game that ends, as earlier ones may be resumed.
+func (a *app) showPositionRate() func(*match.Summary) {
+	var began time.Time
+	var before int
+	return func(s *match.Summary) {
+		if began.IsZero() {
+			began, before = time.Now(), s.Positions
+		} else if waited := time.Since(began); waited > 0 {
+			a.progress.annotate(thousands(int64(float64(s.Positions-before)/waited.Seconds())) + " positions/s")
+		}
+	}
+}
+
+func (a *app) printSelfplay(s match.Summary) error {
+	result := map[string]any{
+		"games": s.Games, "plies": s.Plies, "positions": s.Positions, "openings": s.Openings, "endings": s.Endings,
+		"white_wins": s.Wins, "draws": s.Draws, "black_wins": s.Losses, "out": s.Out,
+	}
+	rows := cmp.Or(s.InDataset, s.InFile)
+	if rows != nil {
+		result["dataset"], result["rows"], result["removed"], result["duplicate_games"] = s.Dataset, rows.Rows, rows.Removed, rows.Duplicates
+	}
+	err := a.result(result, func(w io.Writer) {
 		fmt.Fprintf(w, "%s half-moves from %s openings: White won %s, Black won %s, %s drawn\n",
 			thousands(s.Plies), thousands(s.Openings), thousands(s.Wins), thousands(s.Losses), thousands(s.Draws))
-		printMatchEndings(w, s, out)
+		printMatchEndings(w, s)
+		printWritten(w, s.InDataset, s.Dataset)
+		printWritten(w, s.InFile, s.Out)
 	})
+	if s.InFile != nil && s.InFile.Rows == 0 {
+		return errors.Join(err, fmt.Errorf("%s has no rows; left out: %s", s.Out, reasonCounts(s.InFile.Removed)))
+	}
+	return err
+}
+
+func printWritten(w io.Writer, rows *match.Written, path string) {
+	switch {
+	case rows == nil:
+		return
+	case rows.Rows == 0 && rows.Duplicates > 0:
+		fmt.Fprintf(w, "added nothing to %s, which has these games already: give another --seed\n", path)
+		return
+	}
+	fmt.Fprintf(w, "%s new rows in %s\n", thousands(rows.Rows), path)
+	if rows.Duplicates > 0 {
+		fmt.Fprintf(w, "  duplicate games: %s\n", thousands(rows.Duplicates))
+	}
+	if len(rows.Removed) > 0 {
+		fmt.Fprintf(w, "  left out: %s\n", reasonCounts(rows.Removed))
+	}
 }

@@ -22,30 +22,34 @@ const (
 
 // Limits bound each move. At least one must be set.
 type Limits struct {
-	Nodes    int64
-	Depth    int
-	MoveTime time.Duration
+	Nodes int64
+	// SoftNodes is tested between iterations. Nodes is then its guard, by default 20 times as many.
+	SoftNodes int64
+	Depth     int
+	MoveTime  time.Duration
 	// Each side starts with Clock, gains Increment with each move, and loses if it runs out.
 	Clock, Increment time.Duration
 }
 
-func (l Limits) isSet() bool { return l.Nodes > 0 || l.Depth > 0 || l.MoveTime > 0 || l.Clock > 0 }
+func (l Limits) isSet() bool {
+	return l.Nodes > 0 || l.SoftNodes > 0 || l.Depth > 0 || l.MoveTime > 0 || l.Clock > 0
+}
 
 // A game is one that is being played, and then its record.
 type game struct {
-	number      int // from 0
-	names       [2]string
-	limits      [2]Limits
-	start       board.Position
-	openingHash uint64
-	position    board.Position
-	hashes      []uint64 // of the positions so far
-	clocks      [2]time.Duration
+	number       int // from 0
+	names        [2]string
+	limits       [2]Limits
+	start        board.Position
+	openingPlies int
+	random       []byte // the state of the series of openings after this one
+	position     board.Position
+	hashes       []uint64 // of the positions so far
+	clocks       [2]time.Duration
 
-	// For each move: White's score in the position after it, and the seconds left to its player.
 	moves   []board.Move
-	evals   []board.Score
-	seconds []float32
+	evals   []board.Score // White's in each position, the start included
+	seconds []float32     // left to the player after each move
 
 	result board.Result
 	ending ending.Reason
@@ -55,12 +59,28 @@ type game struct {
 }
 
 func newGame(number int, opening Opening) *game {
-	g := &game{number: number, start: opening.Start, position: opening.Start, hashes: []uint64{opening.Start.Hash()}}
+	g := &game{number: number}
+	g.open(opening)
+	return g
+}
+
+func (g *game) open(opening Opening) {
+	const usualPlies = 200
+	g.start, g.position, g.openingPlies = opening.Start, opening.Start, len(opening.Moves)
+	g.moves, g.seconds = make([]board.Move, 0, usualPlies), make([]float32, 0, usualPlies)
+	g.hashes = append(make([]uint64, 0, usualPlies), g.start.Hash())
+	g.evals = append(make([]board.Score, 0, usualPlies), board.NoScore)
 	for _, m := range opening.Moves {
 		g.push(m, pgn.NoClock)
 	}
-	g.openingHash = g.position.Hash()
-	return g
+}
+
+func (g *game) opening() Opening { return Opening{g.start, g.moves[:g.openingPlies]} }
+
+// openingHash is that of the position which the engines took over.
+func (g *game) openingHash() uint64 {
+	p := g.opening().Position()
+	return p.Hash()
 }
 
 func (g *game) push(m board.Move, seconds float32) {
@@ -73,12 +93,12 @@ func (g *game) push(m board.Move, seconds float32) {
 func (g *game) play(ctx context.Context, engines [2]searcher.Searcher, o *Options) error {
 	g.clocks = [2]time.Duration{g.limits[board.White].Clock, g.limits[board.Black].Clock}
 	for turn := 0; !g.overByRule(); turn++ {
+		if o.Adjudicate && g.adjudicate() {
+			break
+		}
 		first := turn == 0 || turn == 1 && engines[0] != engines[1]
 		if err := g.takeTurn(ctx, engines[g.position.Turn()], first); err != nil || g.ending != "" {
 			return err
-		}
-		if o.Adjudicate && !g.overByRule() && g.adjudicate() {
-			break
 		}
 	}
 	return nil
@@ -87,7 +107,7 @@ func (g *game) play(ctx context.Context, engines [2]searcher.Searcher, o *Option
 func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, first bool) error {
 	mover := g.position.Turn()
 	l := g.limits[mover]
-	answer, err := engine.Search(ctx, uci.Request{Start: g.start, Moves: g.moves, NewGame: first, Limits: g.searchLimits(mover)})
+	answer, err := g.search(ctx, engine, first)
 	if _, ok := errors.AsType[*uci.Fault](err); ok {
 		g.fault, g.neverMoved = err, first
 		g.end(board.WinFor(mover.Other()), Fault)
@@ -95,9 +115,7 @@ func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, first boo
 	} else if err != nil {
 		return err
 	}
-	if len(g.evals) > 0 {
-		g.evals[len(g.evals)-1] = answer.Score.For(mover)
-	}
+	g.evals[len(g.moves)] = answer.Score.For(mover)
 
 	seconds := float32(pgn.NoClock)
 	if l.Clock > 0 {
@@ -111,6 +129,15 @@ func (g *game) takeTurn(ctx context.Context, engine searcher.Searcher, first boo
 	}
 	g.push(answer.Best, seconds)
 	return nil
+}
+
+func (g *game) search(ctx context.Context, engine searcher.Searcher, first bool) (uci.Result, error) {
+	mover := g.position.Turn()
+	request := uci.Request{Start: g.start, Moves: g.moves, NewGame: first, Limits: g.searchLimits(mover)}
+	if nodes := g.limits[mover].SoftNodes; nodes > 0 {
+		return searchSoftly(ctx, engine, request, nodes)
+	}
+	return engine.Search(ctx, request)
 }
 
 // searchLimits tells a mover with a clock that an opponent without one has the same.
@@ -156,7 +183,7 @@ func (g *game) adjudicate() bool {
 		decisive, decisivePlies       = 1000, 6
 		level, levelPlies, levelAfter = 10, 16, 80
 	)
-	scored := g.evals[:len(g.evals)-1]
+	scored := g.evals[min(1, len(g.moves)):len(g.moves)]
 	agreed := func(plies int, lowest, highest board.Score) bool {
 		return len(scored) >= plies && !slices.ContainsFunc(scored[len(scored)-plies:], func(s board.Score) bool {
 			return s < lowest || s > highest

@@ -1,16 +1,13 @@
 package match
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
-	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
@@ -19,38 +16,36 @@ const (
 	activity  = "playing (games)"
 )
 
-// An entry is a finished game in the journal.
-type entry struct {
-	outcome
-	PGN string
-}
-
 // A job is an event that outlasts its process. One task plays the games into a
-// journal, and the PGN file and the summary are made from that.
+// journal, and the outputs and the summary are made from that.
 type job struct {
 	*event
 	work *stage.Work
 }
 
-// playIntoFile plays the games that earlier attempts have not, and writes Out.
-func (e *event) playIntoFile(ctx context.Context) (Summary, error) {
-	if info, err := os.Stat(e.Out.Path); err == nil && !info.Mode().IsRegular() {
-		return e.playIntoPipe(ctx)
-	}
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular()
+}
+
+// playIntoFiles plays the games that earlier attempts have not, and writes the outputs.
+func (e *event) playIntoFiles(ctx context.Context) (Summary, error) {
 	j := &job{event: e}
 	if err := j.begin(); err != nil {
 		return Summary{}, err
 	}
-	if err := j.target().Check(); err != nil {
-		j.work.Close()
-		return Summary{}, err
+	if e.Out.Path != "" {
+		if err := e.target(j.games()).Check(); err != nil {
+			j.work.Close()
+			return Summary{}, err
+		}
 	}
 	var summary Summary
 	err := j.work.RunAll(ctx, j, stage.Resources{}, e.Progress)
 	if err == nil {
-		summary, err = j.save()
-	} else if j.work.Resumable() {
-		summary, _ = j.save() // the journal has the games whether this fails or not
+		summary, err = e.save(ctx, j.games())
+	} else if j.work.Resumable() && e.To == "" && e.Dataset == "" {
+		summary, _ = e.save(ctx, j.games()) // the journal has the games whether this fails or not
 	}
 	if err == nil || errors.Is(err, atomicfile.ErrAppeared) { // every game is in a file
 		j.work.Abandon()
@@ -65,27 +60,36 @@ func (e *event) playIntoFile(ctx context.Context) (Summary, error) {
 
 // playIntoPipe cannot resume, as what has been sent cannot be taken back.
 func (e *event) playIntoPipe(ctx context.Context) (Summary, error) {
+	if e.Dataset != "" {
+		return Summary{}, errors.New("games for a dataset cannot go to a pipe or a device as well; name a file")
+	}
 	file, err := e.Out.Create()
 	if err != nil {
 		return Summary{}, err
 	}
 	defer file.Discard()
 	summary := e.newSummary()
-	err = e.playOn(ctx, &summary, func(g *game) error {
-		if e.Progress != nil {
-			e.Progress(activity, int64(summary.Games), int64(e.Games))
-		}
-		if _, err := file.Write(e.pgnOf(g)); err != nil {
-			return err
-		}
-		return file.Flush()
+	written, err := e.write(file, func(visit func(*game) error) error {
+		return e.playOn(ctx, e.newSchedule(), &summary, func(g *game) error {
+			if e.Progress != nil {
+				e.Progress(activity, int64(summary.Games), int64(e.Games))
+			}
+			return cmp.Or(visit(g), file.Flush())
+		})
 	})
+	summary.InFile = written
 	return summary, cmp.Or(err, file.Commit())
 }
 
-// begin plans or resumes the job in a folder beside the file.
+// begin plans or resumes the job in a folder beside the file, or else the dataset.
 func (j *job) begin() error {
-	path, settings := j.Out.Path, j.identity()
+	path, err := j.Out.Path, error(nil)
+	if path == "" {
+		if path, err = filepath.Abs(j.Dataset); err != nil {
+			return err
+		}
+	}
+	settings := j.identity()
 	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
 		target, _ := filepath.EvalSymlinks(path)
 		path = cmp.Or(target, path)
@@ -99,7 +103,7 @@ func (j *job) begin() error {
 
 // identity lists all that decides the games. The number of workers is no part of it.
 func (e *event) identity() []any {
-	all := []any{e.Games, e.SPRT, e.Adjudicate, e.OpeningsID}
+	all := []any{e.Games, e.SPRT, e.Adjudicate, e.Openings.hash()}
 	for _, p := range e.players {
 		all = append(all, p.Name, p.Limits, p.Engine.Program, p.Engine.Args, p.Engine.Options)
 		for _, path := range p.Files() {
@@ -121,11 +125,11 @@ func (j *job) Phase(n int) (*stage.Phase, error) {
 }
 
 func (j *job) play(ctx context.Context, task int, r stage.Resources) (any, error) {
-	played := j.newSummary()
-	journal, err := stage.OpenJournal(j.work, phasePlay, task, func(e *entry) error {
-		played.add(e.outcome)
-		return nil
-	})
+	played, rest := j.newSummary(), j.newSchedule()
+	journal, err := stage.OpenJournal(j.work, phasePlay, task, j.decoding(func(g *game) error {
+		played.add(j.outcomeOf(g))
+		return rest.skip(g)
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -135,61 +139,13 @@ func (j *job) play(ctx context.Context, task int, r stage.Resources) (any, error
 		j.notef("resuming after %d games", played.Games)
 	}
 	r.Advance(int64(played.Games))
-	return nil, journal.Close(j.playOn(ctx, &played, func(g *game) error {
+	return nil, journal.Close(j.playOn(ctx, rest, &played, func(g *game) error {
 		r.Advance(1)
-		return journal.Add(&entry{j.outcomeOf(g), string(j.pgnOf(g))})
+		return journal.Add(g.entry())
 	}))
 }
 
 // Commit implements stage.Job.
-func (j *job) Commit(context.Context) (any, error) { return j.save() }
+func (j *job) Commit(ctx context.Context) (any, error) { return j.save(ctx, j.games()) }
 
-// save writes the games so far to the file, and sums them up. It fails if the
-// journal ends in half a game, as on a full disk.
-func (j *job) save() (Summary, error) {
-	summary, target := j.newSummary(), j.target()
-	target.Checked = true
-	err := target.Write(func(w io.Writer) error {
-		return stage.ReadJournal(j.work, phasePlay, 0, func(e *entry) error {
-			summary.add(e.outcome)
-			_, err := io.WriteString(w, e.PGN)
-			return err
-		})
-	})
-	if err != nil {
-		return Summary{}, err
-	}
-	return summary, nil
-}
-
-// target needs no --force to replace what an earlier attempt saved.
-func (j *job) target() output.Target {
-	target := j.Out
-	target.Force = target.Force || j.holdsFirstGames()
-	return target
-}
-
-// holdsFirstGames reports whether the file has the journal's first games and nothing else.
-func (j *job) holdsFirstGames() bool {
-	if !j.work.Resumable() {
-		return false
-	}
-	file, err := output.Open(j.Out.Path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	saved := bufio.NewReader(file)
-	errSame, errOther := errors.New("same"), errors.New("other")
-	err = stage.ReadJournal(j.work, phasePlay, 0, func(e *entry) error {
-		game := make([]byte, len(e.PGN))
-		if _, err := io.ReadFull(saved, game); err != nil || string(game) != e.PGN {
-			return errOther
-		}
-		if _, err := saved.Peek(1); errors.Is(err, io.EOF) {
-			return errSame
-		}
-		return nil
-	})
-	return errors.Is(err, errSame)
-}
+func (j *job) games() games { return j.journaled(j.work, phasePlay, 0, 1) }

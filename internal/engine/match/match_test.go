@@ -60,7 +60,7 @@ func opening(t *testing.T, fen string, moves ...string) Opening {
 // quick returns options for quick games from random openings.
 func quick(t *testing.T, n, workers int) Options {
 	return Options{
-		Games: n, Workers: workers, Limits: Limits{Nodes: 300}, Openings: Variety{RandomPlies: 4, Seed: 7}.Openings(),
+		Games: n, Workers: workers, Limits: Limits{Nodes: 300}, Openings: Variety{RandomPlies: 4, Seed: 7},
 		Out: output.Target{Path: filepath.Join(t.TempDir(), "games.pgn"), Format: ".pgn", Force: true},
 	}
 }
@@ -106,7 +106,7 @@ func TestMatchSwapsColoursAndIsRepeatable(t *testing.T) {
 func TestEvalsBelongToThePositionAfterTheMove(t *testing.T) {
 	o := quick(t, 1, 1)
 	o.Limits = Limits{Depth: 6}
-	o.Openings = slices.Values([]Opening{opening(t, "r2Bk2r/ppp2ppp/3p4/2bNp3/2Pnn1b1/3P4/PP2NPPP/R2QKB1R w KQkq - 0 1", "h2h3")})
+	o.Openings = Variety{List: []Opening{opening(t, "r2Bk2r/ppp2ppp/3p4/2bNp3/2Pnn1b1/3P4/PP2NPPP/R2QKB1R w KQkq - 0 1", "h2h3")}}
 	if _, err := Selfplay(t.Context(), builtin("A", nil), o); err != nil {
 		t.Fatal(err)
 	}
@@ -145,8 +145,8 @@ func TestAdjudication(t *testing.T) {
 		{90, 0, -10, board.Draw},
 		{90, 0, 11, board.NoResult},
 	} {
-		g := game{moves: make([]board.Move, c.plies), evals: slices.Repeat([]board.Score{c.score}, c.plies)}
-		g.evals[c.plies-3], g.evals[c.plies-1] = c.odd, board.NoScore
+		g := game{moves: make([]board.Move, c.plies), evals: slices.Repeat([]board.Score{c.score}, c.plies+1)}
+		g.evals[c.plies-2], g.evals[c.plies] = c.odd, board.NoScore
 		g.adjudicate()
 		if g.result != c.want {
 			t.Errorf("%+v: result %v", c, g.result)
@@ -184,12 +184,12 @@ func TestABrokenEngineStopsTheGames(t *testing.T) {
 func TestClocks(t *testing.T) {
 	o := quick(t, 2, 1)
 	o.Limits = Limits{Clock: time.Nanosecond, Increment: time.Hour}
-	o.Openings = slices.Values([]Opening{opening(t, "7k/8/8/8/8/8/8/KR6 w")})
+	o.Openings = Variety{List: []Opening{opening(t, "7k/8/8/8/8/8/8/KR6 w")}}
 	s, err := Run(t.Context(), builtin("A", nil), builtin("A", nil), o)
 	if err != nil || s.Draws != 2 || s.TimeForfeits != [2]int{1, 1} || s.Players != [2]string{"A (1)", "A (2)"} {
 		t.Errorf("out of time against a bare king: %+v, %v", s, err)
 	}
-	o.Openings = slices.Values([]Opening{opening(t, "7k/8/8/8/8/8/8/KR6 b")})
+	o.Openings = Variety{List: []Opening{opening(t, "7k/8/8/8/8/8/8/KR6 b")}}
 	s, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o)
 	if err != nil || s.Pairs[2] != 1 || saved(t, o)[0].Result != board.WhiteWins {
 		t.Errorf("out of time against a rook: %+v, %v", s, err)
@@ -230,6 +230,7 @@ func TestAMatchResumes(t *testing.T) {
 				t.Fatalf("%s: began at game %d after %d, and saved %d: %v", name, began, before, got.Games, err)
 			}
 		}
+		want.Out = cut.Out.Path
 		if !reflect.DeepEqual(got, want) || stage.Digest(cut.Out.Path) != stage.Digest(whole.Out.Path) {
 			t.Errorf("%s: other games than without a break: %+v, want %+v", name, got, want)
 		}
@@ -283,11 +284,9 @@ func TestDrawChoosesAsTheWholeListDoes(t *testing.T) {
 		list = append(list, Opening{Start: start, Moves: []board.Move{m}})
 	}
 	first := func(v Variety, n int) (openings []Opening) {
-		for o := range v.Openings() {
-			if len(openings) == n {
-				break
-			}
-			openings = append(openings, o)
+		d := v.newDrawer()
+		for i := range n {
+			openings = append(openings, d.draw(i))
 		}
 		return openings
 	}
@@ -313,16 +312,15 @@ func TestOpeningsVary(t *testing.T) {
 	}
 	list := []Opening{opening(t, board.StartFEN, "e2e4"), opening(t, board.StartFEN, "d2d4")}
 	seen, firstMoves := map[string]bool{}, map[board.Move]int{}
-	for o := range (Variety{List: list, Book: pawnMoves, BookPlies: 1, RandomPlies: 1}).Openings() {
+	d := (&Variety{List: list, Book: pawnMoves, BookPlies: 1, RandomPlies: 1}).newDrawer()
+	for n := range 200 {
+		o := d.draw(n)
 		fen := o.Position().FEN()
 		if len(o.Moves) != 3 || o.Moves[1].From().Rank() != 6 || seen[fen] {
 			t.Fatalf("opening %d: %s", len(seen), fen)
 		}
 		seen[fen] = true
 		firstMoves[o.Moves[0]]++
-		if len(seen) == 200 {
-			break
-		}
 	}
 	if firstMoves[list[0].Moves[0]] != 100 {
 		t.Errorf("the list is used unevenly: %v", firstMoves)

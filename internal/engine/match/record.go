@@ -11,7 +11,7 @@ import (
 // record returns the finished game as PGN. It has no date, so that the same
 // games are the same bytes.
 func (g *game) record(event string) *pgn.Game {
-	record := &pgn.Game{Start: g.start, Moves: g.moves, Evals: g.evals, Result: g.result}
+	record := &pgn.Game{Start: g.start, Moves: g.moves, Evals: g.evals[1:], Result: g.result}
 	tag := func(name, value string) { record.Tags = append(record.Tags, pgn.Tag{Name: name, Value: value}) }
 	tag("Event", event)
 	tag("Site", "?")

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
-	"slices"
 	"testing"
 	"time"
 
@@ -91,6 +90,7 @@ func TestSPRTStopsAtTheSamePair(t *testing.T) {
 	cut.Standing = func(*Summary) { cancel() }
 	_, _ = Run(ctx, a, b, cut)
 	got, err := Run(t.Context(), a, b, cut)
+	want.Out = cut.Out.Path
 	if err != nil || !reflect.DeepEqual(got, want) || len(saved(t, cut)) != want.Games {
 		t.Errorf("four workers, resumed: %+v, %v; want %+v", got, err, want)
 	}
@@ -98,7 +98,7 @@ func TestSPRTStopsAtTheSamePair(t *testing.T) {
 
 func TestEachPlayerHasItsLimits(t *testing.T) {
 	o := quick(t, 2, 1)
-	o.Openings = slices.Values([]Opening{opening(t, board.StartFEN)})
+	o.Openings = Variety{List: []Opening{opening(t, board.StartFEN)}}
 	rushed := builtin("B", nil)
 	rushed.Limits = Limits{Clock: time.Nanosecond}
 	s, err := Run(t.Context(), builtin("A", nil), rushed, o)

@@ -12,9 +12,11 @@ type Summary struct {
 	Players [2]string `json:"players"`
 	Games   int       `json:"games"`
 	Plies   int       `json:"plies"`
-	Wins    int       `json:"wins"`
-	Draws   int       `json:"draws"`
-	Losses  int       `json:"losses"`
+	// Positions counts the half-moves that the engines chose.
+	Positions int `json:"positions"`
+	Wins      int `json:"wins"`
+	Draws     int `json:"draws"`
+	Losses    int `json:"losses"`
 	// Pairs counts the pairs of games in which the first player made 0, ½, 1, 1½ and 2 points.
 	Pairs   [5]int                `json:"pairs"`
 	Endings map[ending.Reason]int `json:"endings"`
@@ -24,6 +26,12 @@ type Summary struct {
 
 	// Openings counts the different positions from which the engines began.
 	Openings int `json:"openings"`
+
+	// The outputs, and the rows that they got if they hold rows.
+	Out       string   `json:"out"`
+	Dataset   string   `json:"dataset,omitempty"`
+	InFile    *Written `json:"in_file,omitempty"`
+	InDataset *Written `json:"in_dataset,omitempty"`
 
 	lastHalfPoints int
 	seen           map[uint64]bool
@@ -35,16 +43,19 @@ func newSummary(first, second string) Summary {
 
 // An outcome is what a summary needs of a game.
 type outcome struct {
-	HalfPoints int // of the first player
-	Plies      int
-	Ending     ending.Reason
-	Opening    uint64 // the hash of the position that the engines took over
-	ToMove     int    // the player whose turn it was at the end
+	HalfPoints       int // of the first player
+	Plies, Positions int
+	Ending           ending.Reason
+	Opening          uint64 // the hash of the position that the engines took over
+	ToMove           int    // the player whose turn it was at the end
 }
 
 // outcome takes the side that the first player had.
 func (g *game) outcome(first board.Color) outcome {
-	o := outcome{Plies: len(g.moves), Ending: g.ending, Opening: g.openingHash, ToMove: int(g.position.Turn() ^ first)}
+	o := outcome{
+		Plies: len(g.moves), Positions: len(g.moves) - g.openingPlies, Ending: g.ending, Opening: g.openingHash(),
+		ToMove: int(g.start.Turn()^first) ^ len(g.moves)%2,
+	}
 	switch g.result {
 	case board.WinFor(first):
 		o.HalfPoints = 2
@@ -69,6 +80,7 @@ func (s *Summary) add(o outcome) {
 	}
 	s.lastHalfPoints = o.HalfPoints
 	s.Plies += o.Plies
+	s.Positions += o.Positions
 	s.Endings[o.Ending]++
 	s.seen[o.Opening] = true
 	s.Openings = len(s.seen)

@@ -1,0 +1,145 @@
+package match
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/feed"
+	"github.com/chessmill/chessmill/pgn"
+)
+
+// games calls visit with each game in order.
+type games func(visit func(*game) error) error
+
+// Written says what an output got of the positions that were searched.
+type Written struct {
+	Rows int64 `json:"rows"`
+	// Removed counts positions, by a filter's name or what the format lacks.
+	Removed map[string]int64 `json:"removed"`
+	// Duplicates counts the games that a dataset had already, or got twice.
+	Duplicates int64 `json:"duplicate_games"`
+}
+
+// write writes the games in Out's format. It counts rows, so it returns nil for PGN.
+func (e *event) write(w io.Writer, all games) (*Written, error) {
+	if e.To != "" {
+		return e.writeRows(w, all)
+	}
+	var text []byte
+	return nil, all(func(g *game) error {
+		text = g.record("chessmill "+e.kind).AppendPGN(text[:0], nil)
+		_, err := w.Write(text)
+		return err
+	})
+}
+
+func (e *event) writeRows(w io.Writer, all games) (*Written, error) {
+	const flushAt = 1 << 20
+	f, err := filter.New(e.Rows.Filters, e.Rows.Seed)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		writer  = feed.OutputOf(e.To).Open(w)
+		encoder = writer.NewEncoder()
+		written = &Written{Removed: map[string]int64{}}
+		keep    []bool
+		record  formats.Record
+	)
+	err = all(func(g *game) error {
+		chain := g.chain()
+		keep = feed.SelectChain(f, chain, keep, written.Removed)
+		for i, r := range chain.Records(&record) {
+			if !keep[i] {
+				continue
+			}
+			if reason := encoder.Add(r); reason != "" {
+				written.Removed[reason]++
+			} else {
+				written.Rows++
+			}
+		}
+		encoder.EndGame()
+		if encoder.Buffered() < flushAt {
+			return nil
+		}
+		return encoder.Flush()
+	})
+	if err == nil {
+		err = encoder.Flush()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return written, writer.Close()
+}
+
+// chain returns the positions that were searched.
+func (g *game) chain() *formats.Chain {
+	return &formats.Chain{
+		Game:   pgn.Game{Start: g.opening().Position(), Moves: g.moves[g.openingPlies:], Result: g.result},
+		Scores: g.evals[g.openingPlies:len(g.moves)], Whole: uint64(g.number),
+	}
+}
+
+func (o *Options) newWriter(ctx context.Context, by *dataset.Labeller) (*build.Writer, error) {
+	options := o.Rows
+	options.Append, options.Labeller, options.Progress = !options.Force, by, o.Progress
+	return build.NewWriter(ctx, o.Dataset, options)
+}
+
+// appendRows adds the games to Dataset. Repeating it does no harm.
+func (e *event) appendRows(ctx context.Context, all games) (*Written, error) {
+	writer, err := e.newWriter(ctx, e.labeller)
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Abort()
+	var labels []build.Label
+	err = all(func(g *game) error {
+		labels = labels[:0]
+		for i := g.openingPlies; i < len(g.moves); i++ {
+			labels = append(labels, build.Label{Index: i, Eval: g.evals[i], Best: g.moves[i]})
+		}
+		return writer.AddLabelled(e.kind, g.record("chessmill "+e.kind), labels)
+	})
+	if err != nil {
+		return nil, err
+	}
+	summary, err := writer.Commit()
+	if err != nil {
+		return nil, err
+	}
+	written := &Written{Removed: summary.Removed, Duplicates: summary.Games.Skipped["duplicate"]}
+	for _, n := range summary.Rows {
+		written.Rows += n
+	}
+	return written, nil
+}
+
+// checkOutputs fails now, not after hours of play, if something cannot be written.
+func (o *Options) checkOutputs(ctx context.Context) error {
+	if o.To != "" && !slices.Contains(feed.OutputNames(), o.To) {
+		return fmt.Errorf("there is no format %q", o.To)
+	}
+	if o.Dataset != "" {
+		writer, err := o.newWriter(ctx, nil)
+		if err != nil {
+			return err
+		}
+		writer.Abort()
+		if o.Out.Path == "" {
+			return nil
+		}
+	}
+	// Whether a file may be replaced is known only once the job is.
+	anyFile := o.Out
+	anyFile.Force = true
+	return anyFile.Check()
+}
