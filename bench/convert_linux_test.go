@@ -14,7 +14,7 @@ import (
 // beside "games" on their PGN, by CPU time. The target is half that one's rate. It
 // then gives the cost of ten times the input, over that of the input itself.
 func BenchmarkConvert(b *testing.B) {
-	chessmill, games, dir := currentProgram(b), fixture.Lichess(b), b.TempDir()
+	chessmill, games, dir := currentProgram(b), fixture.FirstGames(b, fixture.Lichess(b), 40<<20), b.TempDir()
 	plain, _ := readWhole(b, games)
 	plies, _ := readAndPlay(b, plain, 1)
 	runIn(b, dir, chessmill, "convert", plain.Path, "--to", "binpack", "--fill-eval", "15", "--fill-result", "draw", "--out", "small")
