@@ -44,6 +44,9 @@ func (n *Net) Shape() Shape {
 // it. A key that is not known is refused, as it may change how the file is read.
 func ParseShape(text []byte) (Shape, error) {
 	s := Shape{QA: DefaultQA, QB: DefaultQB, Scale: DefaultScale, OutputBuckets: 1}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return s, fmt.Errorf("it is empty, but a shape is like %s", ExampleShape)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&s); err != nil {
@@ -59,7 +62,7 @@ func ParseShape(text []byte) (Shape, error) {
 // empty returns a network of this shape that has no weights yet.
 func (s Shape) empty() (*Net, error) {
 	n := &Net{Hidden: s.Hidden, QA: s.QA, QB: s.QB, Scale: s.Scale}
-	switch strings.ToLower(s.Activation) {
+	switch strings.ToLower(strings.TrimSpace(s.Activation)) {
 	case "screlu":
 		n.Squared = true
 	case "crelu", "clipped_relu":
