@@ -144,7 +144,8 @@ class Network(nn.Module):
         row, piece_square = planes.nonzero(as_tuple=True)
         pieces = row.bincount(minlength=len(x))
 
-        weight, bias = self.get_parameter("layers.0.weight"), self.get_parameter("layers.0.bias")
+        weight: Tensor = self.get_parameter("layers.0.weight")
+        bias = self.get_parameter("layers.0.bias")
         if self.factoriser is not None:
             weight = weight + self.factoriser.weight.repeat(1, buckets.king_count)
         table, starts = weight.T.contiguous(), pieces.cumsum(0) - pieces
