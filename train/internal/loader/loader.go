@@ -44,6 +44,9 @@ type Loader struct {
 	batches []backend.Batch // gathered side by side, then handed out in turn
 }
 
+// threadSamples is about the most samples that a thread gathers at a time.
+const threadSamples = 1 << 14
+
 // A place is where a sample is in the window.
 type place struct{ piece, sample int32 }
 
@@ -81,10 +84,11 @@ func (l *Loader) Batches(ctx context.Context, from, to int64, size int) iter.Seq
 }
 
 // groupSize returns how many samples are gathered at a time: whole batches, and
-// no more of them than make a window.
+// no more of them than make a window, or than stay in the cache.
 func (l *Loader) groupSize(size int) int64 {
 	batches := l.plan.length / l.plan.windows / int64(size)
-	return min(max(batches, 1), int64(len(l.batches))) * int64(size)
+	cached := max(threadSamples/size, 1) * l.config.Threads
+	return min(max(batches, 1), int64(min(cached, len(l.batches)))) * int64(size)
 }
 
 // fill puts count samples into l.batches, from as many windows as it takes.

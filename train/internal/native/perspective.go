@@ -135,10 +135,11 @@ func (t *perspective) begin(b *backend.Batch) {
 
 // forward computes the accumulators of a part's views, and their shares of the logits.
 func (t *perspective) forward(part *part) {
-	part.views.Reset(part.kingBucket, t.folded.Rows)
-	for _, view := range t.order.views[part.from:part.to] {
-		part.views.Add(t.batch.View(int(view/2), int(view%2)))
+	var inputs [partViews][]uint16
+	for i, view := range t.order.views[part.from:part.to] {
+		inputs[i] = t.batch.View(int(view>>1), int(view&1))
 	}
+	part.views.Set(inputs[:part.to-part.from], part.kingBucket, t.folded.Rows)
 	clear(t.dots[part.from:part.to])
 	for p := range t.out.Panels {
 		for _, run := range part.runs {
