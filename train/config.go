@@ -65,10 +65,8 @@ type Config struct {
 	// Clip holds the weights within ±Clip. Zero is none for an MLP, and 1.98 for a
 	// Perspective, or as much more as Init's weights need.
 	Clip float64 `toml:"clip,omitempty"`
-	// AutoBatchSize and AutoLearningRate replace those settings with ones that
-	// suit the data, if the network is a Perspective.
-	AutoBatchSize    bool `toml:"-"`
-	AutoLearningRate bool `toml:"-"`
+	// AutoBatchSize replaces BatchSize with one that suits the data, if the network is a Perspective.
+	AutoBatchSize bool `toml:"-"`
 
 	// EvalWeight is the eval's share in the target of a row that has a result too.
 	EvalWeight float64 `toml:"eval-weight"`

@@ -78,9 +78,6 @@ func (c *Config) suitPerspective(net *model.Network, rows int64) {
 			c.BatchSize *= 2
 		}
 	}
-	if c.AutoLearningRate {
-		c.LearningRate = 0.001
-	}
 }
 
 // leastSteps is how many steps a run keeps when its batch size is chosen for it.

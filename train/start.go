@@ -7,6 +7,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
@@ -117,10 +118,7 @@ func (c *Config) inherit(saved Config) error {
 	if c.AutoBatchSize && c.Arch == Perspective {
 		c.BatchSize = saved.BatchSize
 	}
-	if c.AutoLearningRate && c.Arch == Perspective {
-		c.LearningRate = saved.LearningRate
-	}
-	c.AutoBatchSize, c.AutoLearningRate = false, false
+	c.AutoBatchSize = false
 	if c.Layers == nil {
 		c.Layers = saved.Layers
 	}
@@ -135,7 +133,7 @@ func (c *Config) inherit(saved Config) error {
 	}
 	mayChange := []string{"-", "dataset", "epochs", "patience", "backend", "precision"}
 	for field, value := range reflect.ValueOf(*c).Fields() {
-		key := field.Tag.Get("toml")
+		key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
 		if slices.Contains(mayChange, key) {
 			continue
 		}

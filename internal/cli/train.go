@@ -210,7 +210,6 @@ func (j *trainJob) configFor(datasets []string) (train.Config, error) {
 		"output-buckets": func() { config.OutputBuckets = 0 },
 		"clip":           func() { config.Clip = 0 },
 		"batch-size":     func() { config.AutoBatchSize = true },
-		"lr":             func() { config.AutoLearningRate = true },
 		"layers":         func() { config.Layers = nil },
 		"activation":     func() { config.Activation = "" },
 		"features":       func() { config.Features = nil },
