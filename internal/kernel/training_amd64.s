@@ -7,9 +7,9 @@
 // func avx512TrainingAccumulate(out [][32]float32, dots []float32, table [][32]float32, offsets []uint32, starts []uint32, bias *[32]float32, w *[32]float32, ahead [][32]float32, one float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512TrainingAccumulate(SB), NOSPLIT, $0-164
-	VXORPS       Z10, Z10, Z10
-	VMOVSS       one+160(FP), X11
-	VBROADCASTSS X11, Z11
+	VXORPS       Z6, Z6, Z6
+	VMOVSS       one+160(FP), X7
+	VBROADCASTSS X7, Z7
 	MOVQ         out_base+0(FP), AX
 	MOVQ         out_len+8(FP), CX
 	SHLQ         $0x07, CX
@@ -72,27 +72,27 @@ loop2:
 done2:
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z3, Z1, Z1
-	VXORPS        Z9, Z9, Z9
-	VMAXPS        Z0, Z10, Z0
-	VMINPS        Z0, Z11, Z0
+	VXORPS        Z5, Z5, Z5
+	VMAXPS        Z0, Z6, Z0
+	VMINPS        Z0, Z7, Z0
 	VMOVUPS       Z0, (AX)
-	VMOVUPS       (R9), Z8
-	VFMADD231PS   Z8, Z0, Z9
-	VMAXPS        Z1, Z10, Z1
-	VMINPS        Z1, Z11, Z1
+	VMOVUPS       (R9), Z4
+	VFMADD231PS   Z4, Z0, Z5
+	VMAXPS        Z1, Z6, Z1
+	VMINPS        Z1, Z7, Z1
 	VMOVUPS       Z1, 64(AX)
-	VMOVUPS       64(R9), Z8
-	VFMADD231PS   Z8, Z1, Z9
-	VEXTRACTF64X4 $0x01, Z9, Y8
-	VADDPS        Y8, Y9, Y9
-	VEXTRACTF128  $0x01, Y9, X8
-	VADDPS        X8, X9, X9
-	VMOVHLPS      X9, X9, X8
-	VADDPS        X8, X9, X9
-	VMOVSHDUP     X9, X8
-	VADDSS        X8, X9, X9
-	VADDSS        (DX), X9, X9
-	VMOVSS        X9, (DX)
+	VMOVUPS       64(R9), Z4
+	VFMADD231PS   Z4, Z1, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y4
+	VADDPS        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPS        X4, X5, X5
+	VMOVHLPS      X5, X5, X4
+	VADDPS        X4, X5, X5
+	VMOVSHDUP     X5, X4
+	VADDSS        X4, X5, X5
+	VADDSS        (DX), X5, X5
+	VMOVSS        X5, (DX)
 	PREFETCHT0    1024(AX)
 	PREFETCHT0    1088(AX)
 	LEAQ          4(DI), DI
@@ -108,9 +108,9 @@ done1:
 // func avx512TrainingAccumulateSquared(out [][32]float32, dots []float32, table [][32]float32, offsets []uint32, starts []uint32, bias *[32]float32, w *[32]float32, ahead [][32]float32, one float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512TrainingAccumulateSquared(SB), NOSPLIT, $0-164
-	VXORPS       Z10, Z10, Z10
-	VMOVSS       one+160(FP), X11
-	VBROADCASTSS X11, Z11
+	VXORPS       Z6, Z6, Z6
+	VMOVSS       one+160(FP), X7
+	VBROADCASTSS X7, Z7
 	MOVQ         out_base+0(FP), AX
 	MOVQ         out_len+8(FP), CX
 	SHLQ         $0x07, CX
@@ -173,29 +173,29 @@ loop2:
 done2:
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z3, Z1, Z1
-	VXORPS        Z9, Z9, Z9
-	VMAXPS        Z0, Z10, Z0
-	VMINPS        Z0, Z11, Z0
+	VXORPS        Z5, Z5, Z5
+	VMAXPS        Z0, Z6, Z0
+	VMINPS        Z0, Z7, Z0
 	VMOVUPS       Z0, (AX)
 	VMULPS        Z0, Z0, Z0
-	VMOVUPS       (R9), Z8
-	VFMADD231PS   Z8, Z0, Z9
-	VMAXPS        Z1, Z10, Z1
-	VMINPS        Z1, Z11, Z1
+	VMOVUPS       (R9), Z4
+	VFMADD231PS   Z4, Z0, Z5
+	VMAXPS        Z1, Z6, Z1
+	VMINPS        Z1, Z7, Z1
 	VMOVUPS       Z1, 64(AX)
 	VMULPS        Z1, Z1, Z1
-	VMOVUPS       64(R9), Z8
-	VFMADD231PS   Z8, Z1, Z9
-	VEXTRACTF64X4 $0x01, Z9, Y8
-	VADDPS        Y8, Y9, Y9
-	VEXTRACTF128  $0x01, Y9, X8
-	VADDPS        X8, X9, X9
-	VMOVHLPS      X9, X9, X8
-	VADDPS        X8, X9, X9
-	VMOVSHDUP     X9, X8
-	VADDSS        X8, X9, X9
-	VADDSS        (DX), X9, X9
-	VMOVSS        X9, (DX)
+	VMOVUPS       64(R9), Z4
+	VFMADD231PS   Z4, Z1, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y4
+	VADDPS        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPS        X4, X5, X5
+	VMOVHLPS      X5, X5, X4
+	VADDPS        X4, X5, X5
+	VMOVSHDUP     X5, X4
+	VADDSS        X4, X5, X5
+	VADDSS        (DX), X5, X5
+	VMOVSS        X5, (DX)
 	PREFETCHT0    1024(AX)
 	PREFETCHT0    1088(AX)
 	LEAQ          4(DI), DI
@@ -211,17 +211,17 @@ done1:
 // func avx512TrainingPropagate(delta [][32]float32, out [][32]float32, factors []float32, w *[32]float32, wGradient *[32]float32, biasGradient *[32]float32, one float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512TrainingPropagate(SB), NOSPLIT, $0-100
-	VXORPS       Z8, Z8, Z8
-	VMOVSS       one+96(FP), X9
-	VBROADCASTSS X9, Z9
+	VXORPS       Z4, Z4, Z4
+	VMOVSS       one+96(FP), X5
+	VBROADCASTSS X5, Z5
 	MOVQ         w+72(FP), AX
 	MOVQ         wGradient+80(FP), CX
 	MOVQ         biasGradient+88(FP), DX
 	MOVQ         delta_base+0(FP), BX
 	VMOVUPS      (CX), Z0
-	VMOVUPS      (DX), Z4
+	VMOVUPS      (DX), Z2
 	VMOVUPS      64(CX), Z1
-	VMOVUPS      64(DX), Z5
+	VMOVUPS      64(DX), Z3
 	MOVQ         factors_base+48(FP), SI
 	MOVQ         factors_len+56(FP), DI
 	SHLQ         $0x02, DI
@@ -231,27 +231,27 @@ TEXT ·avx512TrainingPropagate(SB), NOSPLIT, $0-100
 	JAE          done1
 
 loop1:
-	VBROADCASTSS (SI), Z10
-	VMOVUPS      (R8), Z11
-	VMOVUPS      (AX), Z13
-	VFMADD231PS  Z11, Z10, Z0
-	VMULPS       Z13, Z10, Z12
-	VCMPPS       $0x11, Z11, Z8, K1
-	VBLENDMPS    Z12, Z8, K1, Z12
-	VCMPPS       $0x11, Z9, Z11, K1
-	VBLENDMPS    Z12, Z8, K1, Z12
-	VADDPS       Z12, Z4, Z4
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      64(R8), Z11
-	VMOVUPS      64(AX), Z13
-	VFMADD231PS  Z11, Z10, Z1
-	VMULPS       Z13, Z10, Z12
-	VCMPPS       $0x11, Z11, Z8, K1
-	VBLENDMPS    Z12, Z8, K1, Z12
-	VCMPPS       $0x11, Z9, Z11, K1
-	VBLENDMPS    Z12, Z8, K1, Z12
-	VADDPS       Z12, Z5, Z5
-	VMOVUPS      Z12, 64(BX)
+	VBROADCASTSS (SI), Z6
+	VMOVUPS      (R8), Z7
+	VMOVUPS      (AX), Z9
+	VFMADD231PS  Z7, Z6, Z0
+	VMULPS       Z9, Z6, Z8
+	VCMPPS       $0x11, Z7, Z4, K1
+	VBLENDMPS    Z8, Z4, K1, Z8
+	VCMPPS       $0x11, Z5, Z7, K1
+	VBLENDMPS    Z8, Z4, K1, Z8
+	VADDPS       Z8, Z2, Z2
+	VMOVUPS      Z8, (BX)
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      64(AX), Z9
+	VFMADD231PS  Z7, Z6, Z1
+	VMULPS       Z9, Z6, Z8
+	VCMPPS       $0x11, Z7, Z4, K1
+	VBLENDMPS    Z8, Z4, K1, Z8
+	VCMPPS       $0x11, Z5, Z7, K1
+	VBLENDMPS    Z8, Z4, K1, Z8
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      Z8, 64(BX)
 	LEAQ         128(BX), BX
 	LEAQ         4(SI), SI
 	LEAQ         128(R8), R8
@@ -260,26 +260,26 @@ loop1:
 
 done1:
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z4, (DX)
+	VMOVUPS Z2, (DX)
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z3, 64(DX)
 	VZEROUPPER
 	RET
 
 // func avx512TrainingPropagateSquared(delta [][32]float32, out [][32]float32, factors []float32, w *[32]float32, wGradient *[32]float32, biasGradient *[32]float32, one float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512TrainingPropagateSquared(SB), NOSPLIT, $0-100
-	VXORPS       Z8, Z8, Z8
-	VMOVSS       one+96(FP), X9
-	VBROADCASTSS X9, Z9
+	VXORPS       Z4, Z4, Z4
+	VMOVSS       one+96(FP), X5
+	VBROADCASTSS X5, Z5
 	MOVQ         w+72(FP), AX
 	MOVQ         wGradient+80(FP), CX
 	MOVQ         biasGradient+88(FP), DX
 	MOVQ         delta_base+0(FP), BX
 	VMOVUPS      (CX), Z0
-	VMOVUPS      (DX), Z4
+	VMOVUPS      (DX), Z2
 	VMOVUPS      64(CX), Z1
-	VMOVUPS      64(DX), Z5
+	VMOVUPS      64(DX), Z3
 	MOVQ         factors_base+48(FP), SI
 	MOVQ         factors_len+56(FP), DI
 	SHLQ         $0x02, DI
@@ -289,27 +289,27 @@ TEXT ·avx512TrainingPropagateSquared(SB), NOSPLIT, $0-100
 	JAE          done1
 
 loop1:
-	VBROADCASTSS (SI), Z10
-	VMOVUPS      (R8), Z11
-	VMOVUPS      (AX), Z13
-	VMULPS       Z11, Z10, Z12
-	VFMADD231PS  Z11, Z12, Z0
-	VADDPS       Z13, Z13, Z13
-	VMULPS       Z13, Z12, Z12
-	VCMPPS       $0x11, Z9, Z11, K1
-	VBLENDMPS    Z12, Z8, K1, Z12
-	VADDPS       Z12, Z4, Z4
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      64(R8), Z11
-	VMOVUPS      64(AX), Z13
-	VMULPS       Z11, Z10, Z12
-	VFMADD231PS  Z11, Z12, Z1
-	VADDPS       Z13, Z13, Z13
-	VMULPS       Z13, Z12, Z12
-	VCMPPS       $0x11, Z9, Z11, K1
-	VBLENDMPS    Z12, Z8, K1, Z12
-	VADDPS       Z12, Z5, Z5
-	VMOVUPS      Z12, 64(BX)
+	VBROADCASTSS (SI), Z6
+	VMOVUPS      (R8), Z7
+	VMOVUPS      (AX), Z9
+	VMULPS       Z7, Z6, Z8
+	VFMADD231PS  Z7, Z8, Z0
+	VADDPS       Z9, Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VCMPPS       $0x11, Z5, Z7, K1
+	VBLENDMPS    Z8, Z4, K1, Z8
+	VADDPS       Z8, Z2, Z2
+	VMOVUPS      Z8, (BX)
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      64(AX), Z9
+	VMULPS       Z7, Z6, Z8
+	VFMADD231PS  Z7, Z8, Z1
+	VADDPS       Z9, Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VCMPPS       $0x11, Z5, Z7, K1
+	VBLENDMPS    Z8, Z4, K1, Z8
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      Z8, 64(BX)
 	LEAQ         128(BX), BX
 	LEAQ         4(SI), SI
 	LEAQ         128(R8), R8
@@ -318,9 +318,9 @@ loop1:
 
 done1:
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z4, (DX)
+	VMOVUPS Z2, (DX)
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z3, 64(DX)
 	VZEROUPPER
 	RET
 
@@ -383,11 +383,11 @@ done2:
 	VADDPS  Z3, Z1, Z1
 	MOVLQZX (AX), R9
 	ADDQ    DX, R9
-	VMOVUPS (R9), Z8
-	VADDPS  Z8, Z0, Z0
+	VMOVUPS (R9), Z4
+	VADDPS  Z4, Z0, Z0
 	VMOVUPS Z0, (R9)
-	VMOVUPS 64(R9), Z8
-	VADDPS  Z8, Z1, Z1
+	VMOVUPS 64(R9), Z4
+	VADDPS  Z4, Z1, Z1
 	VMOVUPS Z1, 64(R9)
 	LEAQ    8(AX), AX
 	CMPQ    AX, CX

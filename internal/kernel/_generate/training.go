@@ -65,7 +65,8 @@ func locate(m machine, dst, offsets reg, a mem) {
 }
 
 func accumulate(m machine, squared bool) {
-	const t, dot, zero, one = 8, 9, 10, 11
+	t := 2 * vec(rowVectors(m)) // after sumList's sums
+	dot, zero, one := t+1, t+2, t+3
 	m.zero(zero)
 	m.broadcastArg(one, "one")
 	out, endOut := span(m, "out", rowShift)
@@ -100,7 +101,9 @@ func accumulate(m machine, squared bool) {
 }
 
 func propagate(m machine, squared bool) {
-	const wSum, biasSum, zero, one, factor, x, d, t = 0, 4, 8, 9, 10, 11, 12, 13
+	n := vec(rowVectors(m))
+	wSum, biasSum := vec(0), n
+	zero, one, factor, x, d, t := 2*n, 2*n+1, 2*n+2, 2*n+3, 2*n+4, 2*n+5
 	m.zero(zero)
 	m.broadcastArg(one, "one")
 	w, wGradient, biasGradient, delta := value(m, "w"), value(m, "wGradient"), value(m, "biasGradient"), base(m, "delta")
@@ -136,7 +139,7 @@ func propagate(m machine, squared bool) {
 }
 
 func addLists(m machine) {
-	const t = 8
+	t := 2 * vec(rowVectors(m))
 	list, endLists := span(m, "lists", 2)
 	dst, table, offsets := base(m, "dst"), base(m, "table"), base(m, "offsets")
 	entry, end, row := m.newReg(), m.newReg(), m.newReg()

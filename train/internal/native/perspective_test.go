@@ -28,11 +28,18 @@ func randomViews(samples int) *backend.Batch {
 }
 
 // Package graph holds the best set to gorgonia, and this holds all to the portable one.
-func TestPerspectiveKernelsAgree(t *testing.T) {
-	sets, batch := kernel.All(), randomViews(600)
+func TestClippingKernelsAgree(t *testing.T) {
+	sets := kernel.All()
+	nets := []*model.Network{must(model.New(encode.Input{}, []int{40}, model.SCReLU, 1))}
 	for _, activation := range []model.Activation{model.SCReLU, model.ClippedReLU} {
 		shape := model.Perspective{Hidden: 40, Activation: activation, KingBuckets: "4", OutputBuckets: 8, Factoriser: true}
-		net := must(model.NewPerspective(encode.Encoding{}, shape, 1))
+		nets = append(nets, must(model.NewPerspective(encode.Encoding{}, shape, 1)))
+	}
+	for _, net := range nets {
+		batch := randomViews(600)
+		if _, ok := net.Perspective(); !ok {
+			batch = randomBatch(1, 600, false)
+		}
 		for i := range net.Layers[0].Weight {
 			net.Layers[0].Weight[i] *= 20 // reaches the activation's limit, and the clip
 		}
