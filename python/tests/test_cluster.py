@@ -143,6 +143,14 @@ def test_mine(go, python, cluster, pgn, tmp_path):
         assert (ray / name).read_bytes() == (alone / name).read_bytes() != b""
 
 
+def test_selfplay(go, python, cluster, tmp_path):
+    args = ["selfplay", "--games", 5, "--soft-nodes", 50]
+    go(*args, "--dataset", tmp_path / "alone")
+    tasks = ["--address", cluster.address, "--task-size", 2]
+    python(*CLUSTER, *args, *tasks, "--dataset", tmp_path / "ray")
+    assert_same_dataset(tmp_path / "ray", tmp_path / "alone")
+
+
 def kill_node(cluster, node):
     """Kills its workers too. They would outlive it for a moment, and might finish their task."""
     (raylet,) = node.all_processes["raylet"]

@@ -24,7 +24,7 @@ def main() -> int:
     parser.add_argument(
         "command",
         choices=COMMANDS,
-        help="train a network with PyTorch, or run build-dataset, label or mine on a Ray cluster",
+        help="train a network with PyTorch, or run a long job on a Ray cluster",
     )
     command = parser.parse_args(sys.argv[1:2]).command
     try:
