@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
@@ -16,6 +17,19 @@ import (
 
 // games calls visit with each game in order.
 type games func(visit func(*game) error) error
+
+// playedOut leaves out the games whose result says nothing of the play, and counts their positions.
+func (all games) playedOut(removed map[string]int64) games {
+	return func(visit func(*game) error) error {
+		return all(func(g *game) error {
+			if g.ending == Fault || g.ending == TimeForfeit {
+				removed["forfeit"] += int64(len(g.moves) - g.openingPlies)
+				return nil
+			}
+			return visit(g)
+		})
+	}
+}
 
 // Written says what an output got of the positions that were searched.
 type Written struct {
@@ -52,7 +66,7 @@ func (e *event) writeRows(w io.Writer, all games) (*Written, error) {
 		keep    []bool
 		record  formats.Record
 	)
-	err = all(func(g *game) error {
+	err = all.playedOut(written.Removed)(func(g *game) error {
 		chain := g.chain()
 		keep = feed.SelectChain(f, chain, keep, written.Removed)
 		for i, r := range chain.Records(&record) {
@@ -102,7 +116,8 @@ func (e *event) appendRows(ctx context.Context, all games) (*Written, error) {
 	}
 	defer writer.Abort()
 	var labels []build.Label
-	err = all(func(g *game) error {
+	removed := map[string]int64{}
+	err = all.playedOut(removed)(func(g *game) error {
 		labels = labels[:0]
 		for i := g.openingPlies; i < len(g.moves); i++ {
 			labels = append(labels, build.Label{Index: i, Eval: g.evals[i], Best: g.moves[i]})
@@ -116,7 +131,8 @@ func (e *event) appendRows(ctx context.Context, all games) (*Written, error) {
 	if err != nil {
 		return nil, err
 	}
-	written := &Written{Removed: summary.Removed, Duplicates: summary.Games.Skipped["duplicate"]}
+	maps.Copy(removed, summary.Removed)
+	written := &Written{Removed: removed, Duplicates: summary.Games.Skipped["duplicate"]}
 	for _, n := range summary.Rows {
 		written.Rows += n
 	}

@@ -2,6 +2,7 @@ package match
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"reflect"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/dev/ucitest"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -60,6 +62,22 @@ func TestRowsAreTheSearchedPositions(t *testing.T) {
 	}
 	if !reflect.DeepEqual(got, want) || s.InDataset.Rows != int64(s.Positions) || d.Labellers[0].Limits["soft_nodes"] != 100 {
 		t.Errorf("%d rows for %d positions, labelled by %v", len(got), len(want), d.Labellers)
+	}
+}
+
+func TestAForfeitGivesNoRows(t *testing.T) {
+	o := intoDataset(t, quick(t, 1, 1))
+	o.Openings, o.To, o.Out.Path = Variety{}, "text", filepath.Join(t.TempDir(), "rows.txt")
+	program := ucitest.Program(t, "on go\ninfo depth 1 score cp 5 pv e2e4\nbestmove e2e4") // illegal the second time
+	player := Player{Engine: searcher.Config{Config: uci.Config{Program: program}}}
+	if _, err := Selfplay(t.Context(), player, o); !errors.Is(err, build.ErrNoRows) {
+		t.Errorf("into a dataset: %v", err)
+	}
+	o.Dataset = ""
+	s, err := Selfplay(t.Context(), player, o)
+	fixture.Check(t, err)
+	if s.InFile.Rows != 0 || s.InFile.Removed["forfeit"] != 1 {
+		t.Errorf("into a file: %+v", s.InFile)
 	}
 }
 
