@@ -3,6 +3,7 @@ package features
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
@@ -101,6 +102,43 @@ func (p *Perspective) AppendSide(active []uint16, planes *encode.Planes, side bo
 		for ; plane != 0; plane &= plane - 1 {
 			active = append(active, a1^uint16(bits.TrailingZeros64(plane)))
 		}
+	}
+	return active
+}
+
+// planeStarts has each piece's first input, in White's view and in Black's.
+var planeStarts = [2][16]uint16{
+	{0, 64, 128, 192, 256, 320, 384, 448, 512, 576, 640, 704},
+	{384, 448, 512, 576, 640, 704, 0, 64, 128, 192, 256, 320},
+}
+
+// AppendViews appends the inputs of view 0 and then those of view 1, each in the
+// order of the squares. Training reads every sample through it, so it has one
+// loop for both views, where AppendActive has one for each piece and view.
+func (p *Perspective) AppendViews(active []uint16, s *encode.Sample) []uint16 {
+	side := board.White
+	if p.Opposed(s) {
+		side = board.Black
+	}
+	us := p.View(side, board.Bitboard(s.Board[board.PieceOf(side, board.King)]).First())
+	them := p.View(side.Other(), board.Bitboard(s.Board[board.PieceOf(side.Other(), board.King)]).First())
+	usPlanes, themPlanes := &planeStarts[side&1], &planeStarts[side.Other()&1]
+	usA1, themA1 := us.first+uint16(us.turn), them.first+uint16(them.turn)
+
+	// A square's bits in these four boards spell the number of its piece.
+	b := &s.Board
+	ones, twos := b[1]|b[3]|b[5]|b[7]|b[9]|b[11], b[2]|b[3]|b[6]|b[7]|b[10]|b[11]
+	fours, eights := b[4]|b[5]|b[6]|b[7], b[8]|b[9]|b[10]|b[11]
+	occupied := b[0] | ones | twos | fours | eights
+
+	start, pieces := len(active), bits.OnesCount64(occupied)
+	active = slices.Grow(active, 2*pieces)[:start+2*pieces]
+	mover, other := active[start:][:pieces], active[start+pieces:][:pieces]
+	for i := range mover {
+		square := uint(bits.TrailingZeros64(occupied)) & 63
+		piece := ones>>square&1 | twos>>square&1<<1 | fours>>square&1<<2 | eights>>square&1<<3
+		mover[i], other[i] = usPlanes[piece]+(usA1^uint16(square)), themPlanes[piece]+(themA1^uint16(square))
+		occupied &= occupied - 1
 	}
 	return active
 }

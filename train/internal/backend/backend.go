@@ -129,8 +129,10 @@ func (b *Batch) Reset() {
 // Add appends a position: the inputs of each of its views in turn. The
 // target is in the sample's view, and is turned into the network's.
 func (b *Batch) Add(set features.Set, s *encode.Sample, target float32) {
-	for view := range set.Views() {
-		b.Inputs = set.AppendActive(b.Inputs, s, view)
+	if perspective, ok := set.(*features.Perspective); ok {
+		b.Inputs = perspective.AppendViews(b.Inputs, s)
+	} else {
+		b.Inputs = set.AppendActive(b.Inputs, s, 0)
 	}
 	b.EndSample(Turn(set, s, target))
 }
