@@ -9,6 +9,10 @@ import (
 	"github.com/chessmill/chessmill/engine/search"
 )
 
+// seriesBlock is how many openings of a series are judged with one hash table, which
+// sways a few verdicts. Between blocks, the series can go on without any search.
+const seriesBlock = 1000
+
 // A drawer draws the openings of a Variety. It serves one goroutine.
 type drawer struct {
 	*Variety
@@ -16,13 +20,14 @@ type drawer struct {
 	state  rand.PCG
 	random *rand.Rand
 	seen   map[uint64]bool // the positions of a series so far
+	block  int
 	engine *search.Engine
 	moves  []board.Move
 }
 
 // newDrawer returns a drawer at the start of the series.
 func (v *Variety) newDrawer() *drawer {
-	d := &drawer{Variety: v, list: slices.Clone(v.List), state: *rand.NewPCG(v.Seed, 0), seen: map[uint64]bool{}}
+	d := &drawer{Variety: v, list: slices.Clone(v.List), state: *rand.NewPCG(v.Seed, 0), seen: map[uint64]bool{}, block: seriesBlock}
 	d.random = rand.New(&d.state)
 	if len(d.list) == 0 {
 		d.list = []Opening{{Start: board.Start()}}
@@ -47,8 +52,8 @@ func (d *drawer) draw(n int) Opening {
 	const attempts = 100
 	if d.independent() {
 		d.state.Seed(d.Seed, uint64(n)+1)
-	} else if d.engine != nil {
-		d.engine.Clear() // so that a series can go on from state and seen alone
+	} else if d.engine != nil && n%d.block == 0 {
+		d.engine.Clear()
 	}
 	base := d.list[n%len(d.list)]
 	chosen := base

@@ -42,7 +42,7 @@ type game struct {
 	limits       [2]Limits
 	start        board.Position
 	openingPlies int
-	random       []byte // the state of the series of openings after this one
+	random       []byte // the state of the series of openings, if this game ends a block
 	position     board.Position
 	hashes       []uint64 // of the positions so far
 	clocks       [2]time.Duration

@@ -135,7 +135,7 @@ func (j *stagedJob) play(ctx context.Context, task int, r stage.Resources) (any,
 	s.next, s.end = from, to
 	if !j.Openings.independent() {
 		err = j.journaled(j.work, phaseOpenings, task, task+1)(func(g *game) error {
-			s.drawn = append(s.drawn, g.opening())
+			s.given = append(s.given, g.opening())
 			return nil
 		})
 		if err != nil {

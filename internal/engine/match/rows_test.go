@@ -105,21 +105,25 @@ func TestRowsResume(t *testing.T) {
 	}
 }
 
-func TestSkippingGamesSearchesNothing(t *testing.T) {
-	e := &event{Options: &Options{Games: 12, Openings: Variety{RandomPlies: 1}}, players: make([]Player, 2)}
-	whole, resumed := e.newSchedule(), e.newSchedule()
-	for n := range e.Games {
-		want, err := whole.nextGame()
-		fixture.Check(t, err)
-		if n < 7 {
-			fixture.Check(t, resumed.skip(want))
-			continue
+func TestResumingDrawsOneBlockAtMost(t *testing.T) {
+	const block = 3
+	e := &event{Options: &Options{Games: 20, Openings: Variety{RandomPlies: 1}}, players: make([]Player, 2)}
+	for played := range e.Games {
+		whole, resumed := e.newSchedule(), e.newSchedule()
+		whole.drawer.block, resumed.drawer.block = block, block
+		for range played {
+			g, err := whole.nextGame()
+			fixture.Check(t, err)
+			fixture.Check(t, resumed.skip(g))
 		}
-		if n == 7 && resumed.drawer.engine != nil {
-			t.Error("an opening was searched again")
+		if resumed.drawer.engine != nil || played/2-resumed.drawn >= block {
+			t.Errorf("after %d games, drawing goes on from opening %d", played, resumed.drawn)
 		}
-		if got, _ := resumed.nextGame(); !reflect.DeepEqual(got, want) {
-			t.Errorf("game %d opens %v, want %v", n, got.moves, want.moves)
+		for n := played; n < e.Games; n++ {
+			want, _ := whole.nextGame()
+			if got, _ := resumed.nextGame(); !reflect.DeepEqual(got, want) {
+				t.Errorf("after %d games, game %d opens %v, want %v", played, n, got.moves, want.moves)
+			}
 		}
 	}
 }

@@ -5,22 +5,33 @@ import "io"
 // A schedule hands out the games to play: each opening once for each player.
 type schedule struct {
 	next, end, players int
-	drawer             *drawer
-	drawn              []Opening // that come next, if they are known already
-	latest             *game
+	given              []Opening // that come next, if they are known already
+
+	drawer  *drawer
+	drawn   int // openings, of which latest is the last
+	latest  Opening
+	skipped []uint64 // the openings' positions since the last whole block
 }
 
 func (e *event) newSchedule() *schedule {
 	return &schedule{end: e.mostGames(), players: len(e.players), drawer: e.Openings.newDrawer()}
 }
 
-// skip passes over a game that an earlier attempt played, without any search.
+// skip passes over a game that an earlier attempt played. Only the openings of
+// a block that is not whole will be drawn again.
 func (s *schedule) skip(g *game) error {
-	s.next, s.latest = g.number+1, g
+	s.next = g.number + 1
 	if s.drawer.independent() {
 		return nil
 	}
-	s.drawer.seen[g.openingHash()] = true
+	s.skipped = append(s.skipped, g.openingHash())
+	if g.random == nil {
+		return nil
+	}
+	for _, hash := range s.skipped {
+		s.drawer.seen[hash] = true
+	}
+	s.drawn, s.skipped = s.next/s.players, s.skipped[:0]
 	return s.drawer.state.UnmarshalBinary(g.random)
 }
 
@@ -32,16 +43,16 @@ func (s *schedule) nextGame() (g *game, err error) {
 		return nil, io.EOF
 	case s.drawer.independent():
 		g = &game{number: s.next}
-	case len(s.drawn) > 0:
-		g, s.drawn = newGame(s.next, s.drawn[0]), s.drawn[1:]
-	case s.next%s.players > 0:
-		g = newGame(s.next, s.latest.opening())
-		g.random = s.latest.random
+	case len(s.given) > 0:
+		g, s.given = newGame(s.next, s.given[0]), s.given[1:]
 	default:
-		g = newGame(s.next, s.drawer.draw(s.next/s.players))
-		g.random, err = s.drawer.state.MarshalBinary()
-		s.latest = newGame(s.next, g.opening()) // a copy, as g is played meanwhile
-		s.latest.random = g.random
+		for ; s.drawn <= s.next/s.players; s.drawn++ {
+			s.latest = s.drawer.draw(s.drawn)
+		}
+		g = newGame(s.next, s.latest)
+		if (s.next+1)%(s.players*s.drawer.block) == 0 {
+			g.random, err = s.drawer.state.MarshalBinary()
+		}
 	}
 	s.next++
 	return g, err
