@@ -9,10 +9,10 @@ func accelerated() []*Set {
 	if !x.HasAVX2 || !x.HasFMA {
 		return nil
 	}
-	if !x.HasAVX512F || !x.HasAVX512DQ {
+	if !x.HasAVX512F || !x.HasAVX512DQ || !x.HasAVX512BW {
 		return []*Set{avx2}
 	}
-	if x.HasAVX512BF16 && x.HasAVX512BW {
+	if x.HasAVX512BF16 {
 		avx512.BF16 = avx512bf16
 	}
 	return []*Set{avx512, avx2}

@@ -31,6 +31,7 @@ type Set struct {
 	gather gatherFunc[Row]
 
 	training *training
+	fixed    *fixed
 
 	// peak does to - from multiply-adds in registers, to give the benchmarks
 	// the core's peak rate. The portable set has none.

@@ -30,10 +30,14 @@ func (s *Set) Accumulate(out []Row, dots []float32, v *Views, first int, table M
 	if r.Squared {
 		accumulate = s.training.accumulateSquared
 	}
-	// The views, taken together, fetch their block of the next panel.
+	accumulate(out, dots, table.data[p*table.stride():][:table.stride()], v.offsets, v.starts[first:], bias, r.Weights, ahead(table, p, v, first), 1)
+}
+
+// ahead returns where the views from first on prefetch. Taken together, the
+// views fetch their block of the panel after p.
+func ahead[R any](table Matrix[R], p int, v *Views, first int) []R {
 	next := table.Panel(min(p+1, table.Panels-1))[v.firstInput:]
-	ahead := next[min(int(v.starts[first])/listUnit*cacheLine/2/rowBytes, len(next)-1):]
-	accumulate(out, dots, table.data[p*table.stride():][:table.stride()], v.offsets, v.starts[first:], bias, r.Weights, ahead, 1)
+	return next[min(int(v.starts[first])/listUnit*cacheLine/2/rowBytes, len(next)-1):]
 }
 
 // Propagate is the reverse of Accumulate. From the loss's derivatives by the

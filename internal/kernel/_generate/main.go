@@ -55,6 +55,7 @@ var bf16Kernels = []kernel[*avx]{
 
 func main() {
 	saveTraining()
+	saveFixed()
 	x86, arm := newAVX(), &neon{}
 	x86.wide = true
 	decls := writeSet(machine(x86), "avx512", "Set", float32Kernels) + writeSet(x86, "avx512bf16", "BF16", bf16Kernels)
@@ -89,7 +90,7 @@ func writeKernel[M machine](m M, name, signature string, write func(M)) string {
 	return fmt.Sprintf("//go:noescape\nfunc %s%s\n\n", name, signature)
 }
 
-var withoutAliases = strings.NewReplacer("HalfRow", "[16]uint32", "RowPair", "[32]uint32", "Row", "[32]float32")
+var withoutAliases = strings.NewReplacer("FixedRow", "[32]int32", "HalfRow", "[16]uint32", "RowPair", "[32]uint32", "Row", "[32]float32")
 
 func save(name, assembly, decls string) {
 	source := must(format.Source([]byte(header + "package kernel\n\n" + decls)))

@@ -1,6 +1,8 @@
 package native
 
 import (
+	"math"
+
 	"github.com/chessmill/chessmill/internal/kernel"
 	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/network/param"
@@ -18,6 +20,7 @@ const lossSamples = 512
 // A step has three parallel phases. The first takes each part forward. The
 // second puts each sample's views together for its loss. The third takes each
 // panel of hidden units backward through all parts, and updates its weights.
+// A large batch does the first and the third in fixed point.
 type perspective struct {
 	*core
 	features *features.Perspective
@@ -29,6 +32,9 @@ type perspective struct {
 	folded        matrix  // the weights plus the factoriser
 	// The output's weights have two rows for each bucket: the mover's, and the other side's.
 	outWeights, outBias *tensor
+
+	fixed        fixedPoint
+	fixedSamples int // the smallest batch that uses it
 
 	batch *backend.Batch
 	order viewOrder
@@ -48,7 +54,7 @@ func newPerspective(c *core, net *model.Network, loss backend.Loss) (*perspectiv
 	}
 	first, last := net.Layers[0], net.Layers[1]
 	t := &perspective{
-		core: c, features: set, loss: loss, squared: first.Activation == model.SCReLU,
+		core: c, features: set, loss: loss, squared: first.Activation == model.SCReLU, fixedSamples: fixedSamples,
 		weights: newWeights(first.Weight, first.In, first.Out, first.In), bias: newVector(first.Bias),
 		outWeights: newRows(last.Weight, first.Out), outBias: newVector(last.Bias),
 	}
@@ -92,6 +98,7 @@ func (t *perspective) Predict(b *backend.Batch, scores []float32) error {
 	for first := 0; first < b.Len(); first += predictSamples {
 		end := min(first+predictSamples, b.Len())
 		t.begin(&backend.Batch{Inputs: b.Inputs, Starts: b.Starts[first : end+1]})
+		t.growOut()
 		t.pool.run(len(t.order.parts), func(_ *worker, i int) { t.forward(&t.order.parts[i]) })
 		for i := range end - first {
 			scores[first+i] = float32(sigmoid(t.logit(i)))
@@ -102,9 +109,14 @@ func (t *perspective) Predict(b *backend.Batch, scores []float32) error {
 
 func (t *perspective) learn(b *backend.Batch, apply applyFunc) {
 	t.begin(b)
+	fixed, forward := t.pack(), t.forwardFixed
+	if !fixed {
+		t.growOut()
+		forward = t.forward
+	}
 	t.pool.run(len(t.order.parts), func(_ *worker, i int) {
 		part := &t.order.parts[i]
-		t.forward(part)
+		forward(part)
 		part.views.Transpose()
 	})
 	t.pool.run(ceilDiv(b.Len(), lossSamples), func(_ *worker, task int) {
@@ -114,12 +126,18 @@ func (t *perspective) learn(b *backend.Batch, apply applyFunc) {
 		}
 	})
 	var outBiasGradient kernel.Row
+	var largest float32
 	for i, delta := range t.deltas[:b.Len()] {
 		t.factors[t.order.places[2*i]], t.factors[t.order.places[2*i+1]] = delta, delta
 		outBiasGradient[t.outputOf(i)] += delta
+		largest = max(largest, float32(math.Abs(float64(delta))))
 	}
 	apply(t.outBias, 0, 0, []kernel.Row{outBiasGradient})
-	t.pool.run(t.out.Panels, func(w *worker, p int) { t.backward(w, p, apply) })
+	if fixed {
+		t.pool.run(len(t.fixed.pairs), func(w *worker, p int) { t.backwardFixed(w, p, largest, apply) })
+	} else {
+		t.pool.run(t.out.Panels, func(w *worker, p int) { t.backward(w, p, apply) })
+	}
 }
 
 // begin makes b the batch in progress.
@@ -127,20 +145,31 @@ func (t *perspective) begin(b *backend.Batch) {
 	t.batch = b
 	t.order.sort(b, t.features)
 	if n := b.Len(); n > len(t.losses) {
-		t.out = kernel.NewMatrix[kernel.Row](2*n, t.weights.out)
 		t.dots, t.factors = make([]float32, 2*n), make([]float32, 2*n)
 		t.losses, t.deltas = make([]float64, n), make([]float32, n)
 	}
 }
 
-// forward computes the accumulators of a part's views, and their shares of the logits.
-func (t *perspective) forward(part *part) {
+// growOut makes room for the batch's accumulators as floats.
+func (t *perspective) growOut() {
+	if views := 2 * t.batch.Len(); views > t.out.Rows {
+		t.out = kernel.NewMatrix[kernel.Row](views, t.weights.out)
+	}
+}
+
+// setViews lists the inputs of a part's views, and clears their shares of the logits.
+func (t *perspective) setViews(part *part) {
 	var inputs [partViews][]uint16
 	for i, view := range t.order.views[part.from:part.to] {
 		inputs[i] = t.batch.View(int(view>>1), int(view&1))
 	}
 	part.views.Set(inputs[:part.to-part.from], part.kingBucket, t.folded.Rows)
 	clear(t.dots[part.from:part.to])
+}
+
+// forward computes the accumulators of a part's views, and their shares of the logits.
+func (t *perspective) forward(part *part) {
+	t.setViews(part)
 	for p := range t.out.Panels {
 		for _, run := range part.runs {
 			t.kernels.Accumulate(t.out.Panel(p)[run.from:run.to], t.dots[run.from:run.to], &part.views, run.from-part.from,
@@ -178,24 +207,24 @@ func (t *perspective) backward(w *worker, p int, apply applyFunc) {
 	}
 	apply(t.bias, 0, p, biasGradient)
 	apply(t.outWeights, p, 0, outGradient)
-	t.updateWeights(w, p, apply)
+	t.updateWeights(w, w.gradient, p, apply)
 }
 
-// updateWeights applies the worker's gradient and clears it. It takes a few
+// updateWeights applies a panel's gradient and clears it. It takes a few
 // rows at a time, so that they stay in the first-level cache throughout.
-func (t *perspective) updateWeights(w *worker, p int, apply applyFunc) {
+func (t *perspective) updateWeights(w *worker, panel []kernel.Row, p int, apply applyFunc) {
 	const rows = kernel.Width
 	for input := 0; input < features.PieceSquares; input += rows {
 		if t.factoriser != nil {
 			sum := w.rows[:rows]
 			clear(sum)
-			for first := input; first < len(w.gradient); first += features.PieceSquares {
-				t.kernels.Add(sum, sum, w.gradient[first:][:rows])
+			for first := input; first < len(panel); first += features.PieceSquares {
+				t.kernels.Add(sum, sum, panel[first:][:rows])
 			}
 			apply(t.factoriser, p, input, sum)
 		}
-		for first := input; first < len(w.gradient); first += features.PieceSquares {
-			gradient := w.gradient[first:][:rows]
+		for first := input; first < len(panel); first += features.PieceSquares {
+			gradient := panel[first:][:rows]
 			changed := apply(t.weights, p, first, gradient)
 			clear(gradient)
 			if changed && t.factoriser != nil {

@@ -20,6 +20,10 @@ type worker struct {
 
 	// For a perspective network: a panel's gradient, which is zero between tasks, and a part's deltas.
 	gradient, delta []kernel.Row
+	// The same for two panels in fixed point, and the sums for their output weights.
+	pairGradient matrix
+	fixedDelta   []kernel.FixedRow
+	outSums      [][2]kernel.Row
 }
 
 func newWorker() *worker { return &worker{rows: kernel.Aligned[kernel.Row](4 * kernel.Width)} }

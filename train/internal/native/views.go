@@ -22,6 +22,7 @@ type viewOrder struct {
 	views   []int32 // in sorted order
 	places  []int32 // of each view in that order
 	outputs []uint8 // each sample's output bucket
+	longest int     // the most inputs of a view
 	parts   []part
 	ends    []int32 // of the views with each key
 }
@@ -49,6 +50,7 @@ func (o *viewOrder) sort(b *backend.Batch, set *features.Perspective) {
 
 	// A counting sort, in which places holds the keys at first.
 	clear(o.ends)
+	o.longest = 0
 	for i := range b.Len() {
 		for side := range 2 {
 			inputs, king := b.View(i, side), 0
@@ -59,6 +61,7 @@ func (o *viewOrder) sort(b *backend.Batch, set *features.Perspective) {
 			key := (2*king+side)*keysInSide + pieces
 			o.places[2*i+side], o.outputs[i] = int32(key), outputs[pieces]
 			o.ends[key]++
+			o.longest = max(o.longest, len(inputs))
 		}
 	}
 	var start int32
