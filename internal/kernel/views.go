@@ -93,6 +93,7 @@ func (v *Views) Transpose() {
 	// The views' padding is placed too, after the lists, as that is quicker than to skip it.
 	var next [ViewInputs + 1]uint32
 	v.byInput, v.lists = resize(v.byInput, len(v.offsets)+ViewInputs*listUnit), v.lists[:0]
+	clear(v.byInput[:len(v.offsets)]) // brings it into the cache in order, ahead of the scattered stores
 	end, zeros := uint32(0), uint32(v.Len())*rowBytes
 	for _, input := range sorted[unused:] {
 		next[input], end = end, end+padded(counts[input])
@@ -107,9 +108,13 @@ func (v *Views) Transpose() {
 
 //go:noinline
 func placeView(byInput []uint32, next *[ViewInputs + 1]uint32, offsets []uint32, first, view uint32) {
-	for _, offset := range offsets {
-		place := &next[min(offset/rowBytes-first, ViewInputs)]
-		byInput[*place] = view
-		*place++
+	// Four loads come before their stores, so as not to wait for each other. Only
+	// the padding names an input twice, and it may share a place.
+	slot := func(offset uint32) *uint32 { return &next[min(offset/rowBytes-first, ViewInputs)] }
+	for ; len(offsets) >= listUnit; offsets = offsets[listUnit:] {
+		a, b, c, d := slot(offsets[0]), slot(offsets[1]), slot(offsets[2]), slot(offsets[3])
+		i, j, k, l := *a, *b, *c, *d
+		*a, *b, *c, *d = i+1, j+1, k+1, l+1
+		byInput[i], byInput[j], byInput[k], byInput[l] = view, view, view, view
 	}
 }

@@ -217,6 +217,13 @@ func addFixedLists(m fixedMachine) {
 	m.address(entry, offsets.at(0))
 	m.while(list, endLists, func() {
 		locate(m, end, offsets, list.at(4))
+		for _, panel := range dst {
+			m.loadUint32(row, list.at(0))
+			m.addReg(row, panel)
+			m.prefetch(row.at(0))
+			m.prefetch(row.at(lineSize))
+		}
+		m.prefetch(list.at(4 * lineSize))
 		for sum := range 2 * n {
 			m.zero(sum)
 		}
@@ -239,6 +246,7 @@ func addFixedLists(m fixedMachine) {
 				m.down16(four+i, four+i)
 				m.add32(highs+i, highs+i, four+i)
 			})
+			m.prefetch(entry.at(16 * lineSize))
 			advance(m, 4*4, entry)
 		})
 		eachVector(m, func(i vec, _ int) {
