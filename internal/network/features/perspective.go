@@ -1,6 +1,7 @@
 package features
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -134,14 +135,28 @@ func (p *Perspective) AppendViews(active []uint16, s *encode.Sample) []uint16 {
 	start, pieces := len(active), bits.OnesCount64(occupied)
 	active = slices.Grow(active, 2*pieces)[:start+2*pieces]
 	mover, other := active[start:][:pieces], active[start+pieces:][:pieces]
+	var mailbox [64]byte
+	for a := 0; a < 64; a += 8 {
+		rank := bitsAsBytes[uint8(ones)] + 2*bitsAsBytes[uint8(twos)] + 4*bitsAsBytes[uint8(fours)] + 8*bitsAsBytes[uint8(eights)]
+		binary.LittleEndian.PutUint64(mailbox[a:], rank)
+		ones, twos, fours, eights = ones>>8, twos>>8, fours>>8, eights>>8
+	}
 	for i := range mover {
-		square := uint(bits.TrailingZeros64(occupied)) & 63
-		piece := ones>>square&1 | twos>>square&1<<1 | fours>>square&1<<2 | eights>>square&1<<3
+		square := bits.TrailingZeros64(occupied|1<<63) & 63
+		piece := mailbox[square] & 15
 		mover[i], other[i] = usPlanes[piece]+(usA1^uint16(square)), themPlanes[piece]+(themA1^uint16(square))
 		occupied &= occupied - 1
 	}
 	return active
 }
+
+// bitsAsBytes has each bit of its index in a byte of its own.
+var bitsAsBytes = func() (table [256]uint64) {
+	for i := 1; i < len(table); i++ {
+		table[i] = table[i>>1]<<8 | uint64(i&1)
+	}
+	return table
+}()
 
 // A View numbers the inputs for one side. While a side's View stays equal, its
 // accumulator can be updated by the pieces that moved.
