@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/chessmill/chessmill/dataset"
@@ -21,11 +21,15 @@ type buildCost struct{ rowsPerSecond, megabytes float64 }
 func costOfBuild(b *testing.B, program string, args ...string) buildCost {
 	dir := b.TempDir()
 	defer os.RemoveAll(dir)
-	state := runIn(b, dir, append([]string{program, "build-dataset", "--layout", "packed", "--threads", "1", "--memory", "64MiB"}, args...)...)
+	cmd := exec.CommandContext(b.Context(), program, append([]string{"build-dataset", "--layout", "packed", "--threads", "1", "--memory", "64MiB"}, args...)...)
+	cmd.Dir = dir
+	peak, err := peakMemory(cmd)
+	fixture.Check(b, err)
+	state := cmd.ProcessState
 	rows := fixture.Open(b, filepath.Join(dir, "shards")).Rows
 	return buildCost{
 		float64(rows[dataset.Train]+rows[dataset.Val]+rows[dataset.Test]) / (state.UserTime() + state.SystemTime()).Seconds(),
-		float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024,
+		peak / 1e6,
 	}
 }
 

@@ -6,8 +6,10 @@ package jsonfile
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
+	"strings"
 
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/columns"
@@ -21,10 +23,18 @@ const name = "json"
 var Format = formats.Format{Name: name, Recognise: recognise, Open: open}
 
 // beginning is more than a brace or a bracket, with which PGN may begin too.
-var beginning = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*["\d-])|^\s*\[\s*"`)
+var beginning = regexp.MustCompile(`^(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*["\d-])|^\[\s*"`)
+
+// remarks matches the lines at the top that were added by hand or by pasting.
+var remarks = regexp.MustCompile("^\\s*((#|//|```)[^\\r\\n]*\\s*)*")
+
+// textOf returns a head without remarks, and with no lone CR.
+func textOf(head input.Head) []byte {
+	return bytes.ReplaceAll(head.Text[len(remarks.Find(head.Text)):], []byte{'\r'}, []byte{'\n'})
+}
 
 func recognise(head input.Head, opts formats.Options) input.Kind {
-	if !beginning.Match(head.Text) {
+	if !beginning.Match(head.Text[len(remarks.Find(head.Text)):]) {
 		return input.Kind{}
 	}
 	mapping, err := infer(head, opts)
@@ -35,19 +45,26 @@ func recognise(head input.Head, opts formats.Options) input.Kind {
 }
 
 func infer(head input.Head, opts formats.Options) (*columns.Mapping, error) {
-	text := head.Text
+	text := textOf(head)
+	var syntaxErr error
 	if s := shapeOf(text); !s.lines {
-		text, _ = io.ReadAll(newLiner(bytes.NewReader(text), s)) // the head ends in the middle
+		text, syntaxErr = io.ReadAll(newLiner(bytes.NewReader(text), s))
 	}
 	sample, f := &columns.Sample{Keyed: true}, new(flattener)
 	for line := range bytes.Lines(text) {
-		sample.Rows = append(sample.Rows, nil)
-		_ = f.flatten(line, sample.Set) // the fault is reported when the line is read
+		if isRecord(line) {
+			sample.Rows = append(sample.Rows, nil)
+			_ = f.flatten(line, sample.Set) // the fault is reported when the line is read
+		}
 	}
 	if f.positional {
 		sample.Names, sample.Keyed = nil, false
 	}
-	return columns.Infer(sample, opts)
+	mapping, err := columns.Infer(sample, opts)
+	if errors.Is(err, columns.ErrNoChess) && syntaxErr != nil && (head.Whole || len(text) == 0) {
+		err = fmt.Errorf("%w, or %w", syntaxErr, err)
+	}
+	return mapping, err
 }
 
 type file struct {
@@ -65,7 +82,7 @@ func open(s formats.Stream, opts formats.Options) (formats.Reader, error) {
 		return nil, s.Explain(err)
 	}
 	cutter.Syntax = input.ByLine
-	if shape := shapeOf(head.Text); !shape.lines {
+	if shape := shapeOf(textOf(head)); !shape.lines {
 		liner := newLiner(cutter.R, shape)
 		liner.explain, cutter.R = s.Explain, liner
 	}
@@ -92,7 +109,10 @@ func (f file) NewDecoder() formats.Decoder {
 	}
 }
 
-func isRecord(line []byte) bool { return len(trim(line)) > 0 }
+func isRecord(line []byte) bool {
+	line = trim(line)
+	return len(line) > 0 && strings.IndexByte("#/`", line[0]) < 0
+}
 
 // trim also takes the byte order mark of a file that was joined on, and Ctrl-Z.
 func trim(line []byte) []byte {

@@ -161,7 +161,7 @@ func detectGames(lines []string, opts formats.Options) (*layout, error) {
 	const mostTitles = 10
 	byRole, _ := opts.ColumnsByRole()
 	named := byRole["moves"]+byRole["pgn"] != ""
-	var tried []int
+	var tried, headers []int
 	for i := 0; i < len(lines) && len(tried) < mostTitles; i++ {
 		line := clean(lines[i])
 		if isEmptyRow(line) || isRemark(line) {
@@ -171,20 +171,39 @@ func detectGames(lines []string, opts formats.Options) (*layout, error) {
 		if startsRecord.MatchString(line) || columns.Placement.MatchString(line) {
 			break
 		}
-		if l, err := tryHeader(lines, i, true, opts); l != nil && (err == nil || named && l.isWide()) {
-			return l, err
+		headers = append(headers, i)
+	}
+	// A spreadsheet pads its titles to the width of the table, so
+	// the header is the lowest line that fits, and best one with known names.
+	var refused *layout
+	var reason error
+	slices.Reverse(headers)
+	slices.SortStableFunc(headers, func(a, b int) int { return knownNames(lines[b]) - knownNames(lines[a]) })
+	for _, i := range headers {
+		l, err := tryHeader(lines, i, true, opts)
+		if l != nil && err == nil {
+			return l, nil
+		} else if l != nil && named {
+			refused, reason = l, err
 		}
 	}
-	if named && len(tried) > 0 {
+	if refused == nil && named && len(tried) > 0 {
 		return tryHeader(lines, tried[0], false, opts)
 	}
-	return nil, nil
+	return refused, reason
 }
 
 // startsRecord matches what no header has: a tag, a comment, or a first move.
 var startsRecord = regexp.MustCompile(`\[\s*\w+\s+"|\{|(^|[^\w])(N|[a-h][12])?[a-h][34]([^\w]|$)`)
 
-func (l *layout) isWide() bool { return l.width > 2 }
+func knownNames(line string) (count int) {
+	for name := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(separators, c) }) {
+		if columns.NamesGames(name) {
+			count++
+		}
+	}
+	return count
+}
 
 func tryHeader(lines []string, first int, isHeader bool, opts formats.Options) (*layout, error) {
 	const mostRows = 200
