@@ -34,13 +34,16 @@ func Follows(a, b *board.Position) bool {
 
 func flip(b board.Bitboard) board.Bitboard { return board.Bitboard(bits.ReverseBytes64(uint64(b))) }
 
-// canBecome asks that no side gain a piece, that no pawn go back, and that some
-// pieces stand where they stood, unless there are so few that all may have moved.
+// canBecome asks that no side gain a piece but for a pawn, that no pawn go back, and
+// that some pieces stand where they stood, unless there are so few that all may have moved.
 func canBecome(before, after *[12]board.Bitboard) bool {
 	var gained [2]int
 	pieces, unmoved := 0, 0
 	for piece := range board.NoPiece {
-		gained[piece.Color()] += after[piece].Count() - before[piece].Count()
+		more := after[piece].Count() - before[piece].Count()
+		if more > 0 || piece.Role() == board.Pawn {
+			gained[piece.Color()] += more
+		}
 		pieces += after[piece].Count()
 		unmoved += (after[piece] & before[piece]).Count()
 	}
