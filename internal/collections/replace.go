@@ -47,7 +47,7 @@ func (t *texts) replaced() (input.Kind, error) {
 		return input.Kind{}, nil
 	}
 	old, err := feed.List(t.Outputs[:1], nil, nil)
-	if err != nil || old[0].Member != "" || old[0].Format == "" && !isText(old[0]) {
+	if err != nil || old[0].Member != "" || old[0].Holds == "" && !isText(old[0]) {
 		return input.Kind{}, t.notReplaced("is no earlier output of this tool")
 	}
 	return old[0].Kind, nil
