@@ -13,8 +13,8 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
-// File yields the games of a file, of standard input if path is "-", or of the
-// files in a folder or zip archive. See Games.
+// File yields the games of a file or an http(s) address, of standard input if
+// path is "-", or of the files in a folder or zip archive. See Games.
 func File(path string) iter.Seq2[*Game, error] {
 	return func(yield func(*Game, error) bool) {
 		sources, err := finder().List([]string{path})

@@ -3,13 +3,14 @@
 import json
 import sys
 import time
+from pathlib import Path
 
 import chess
 
 
 def main(path: str, most: int) -> None:
     began, count = time.process_time(), 0
-    with open(path, encoding="utf-8") as lines:
+    with Path(path).open(encoding="utf-8") as lines:
         for count, line in enumerate(lines, 1):
             record = json.loads(line)
             first = max(record["evals"], key=lambda search: search["depth"])["pvs"][0]
