@@ -37,6 +37,7 @@ type exchange struct {
 	link     *link
 	began    time.Time
 	lines    int
+	pause    time.Duration // before a read that would wait
 	remarks  []string
 	watchdog *time.Timer
 	overdue  atomic.Bool
@@ -64,20 +65,28 @@ func (x *exchange) allow(patience time.Duration) { x.watchdog.Reset(patience) }
 
 // send writes the commands at once, so that the engine is woken once.
 func (x *exchange) send(commands ...string) error {
-	if x.config.Log != nil {
-		for _, command := range commands {
-			x.config.Log(true, command)
-		}
-	}
-	if _, err := x.link.toEngine.WriteString(strings.Join(commands, "\n") + "\n"); err != nil {
+	if _, err := x.link.toEngine.WriteString(x.logged(commands)); err != nil {
 		return x.broken()
 	}
 	return nil
 }
 
+// logged logs commands, and returns them as lines.
+func (x *exchange) logged(commands []string) string {
+	if x.config.Log != nil {
+		for _, command := range commands {
+			x.config.Log(true, command)
+		}
+	}
+	return strings.Join(commands, "\n") + "\n"
+}
+
 // receive returns the words of the next line that has any.
 func (x *exchange) receive() ([]string, error) {
 	for {
+		if x.pause > 0 && x.link.reader.Buffered() == 0 {
+			time.Sleep(x.pause)
+		}
 		line, err := x.link.reader.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
 			return nil, x.fault("flooded its output with a line of over %d bytes", maxLineBytes)

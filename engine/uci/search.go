@@ -94,14 +94,8 @@ func (e *Engine) Search(ctx context.Context, request Request) (Result, error) {
 	if request.Limits.String() == "" {
 		return Result{}, errors.New("a search needs a limit")
 	}
-	if err := ctx.Err(); err != nil {
+	if err := e.revive(ctx); err != nil {
 		return Result{}, err
-	}
-	if e.link == nil {
-		e.stats.Restarts++
-		if err := e.launch(ctx); err != nil {
-			return Result{}, err
-		}
 	}
 	s := search{Request: request, position: request.Start, timeout: e.config.Timeout}
 	s.result.Score = board.NoScore
@@ -122,6 +116,15 @@ func (e *Engine) Search(ctx context.Context, request Request) (Result, error) {
 	e.stats.Nodes += s.nodes
 	e.stats.Busy += s.result.Elapsed
 	return s.result, err
+}
+
+// revive starts the engine again if it has been killed.
+func (e *Engine) revive(ctx context.Context) error {
+	if ctx.Err() != nil || e.link != nil {
+		return ctx.Err()
+	}
+	e.stats.Restarts++
+	return e.launch(ctx)
 }
 
 // prepare plays the request's moves and returns the commands for its search.
