@@ -24,6 +24,8 @@ type EvaluateOptions struct {
 	Rows  int // the most to take, from the start; 0 for all
 	// Mined takes mined rows too. Without them, mining leaves the figures comparable.
 	Mined bool
+	// InputLabels leaves out the evals that a labeller added, so that labelling does so too.
+	InputLabels bool
 	// EvalWeight makes the target as in Config. The zero value is the result alone.
 	EvalWeight float64
 	Worst      int // how many of the worst positions to keep
@@ -143,13 +145,18 @@ func (e *evaluator) run(ctx context.Context) error {
 		splits = []dataset.Split{e.options.Split}
 	}
 	for _, e.Split = range splits {
-		rows := selection{split: e.Split, mined: e.options.Mined, limit: e.options.Rows}
+		rows := e.selection(e.Split)
+		rows.limit = e.options.Rows
 		n, err := rows.scan(ctx, e.data, inputColumns(e.input)|dataset.PositionColumns, e.options.Threads, e.take)
 		if n > 0 || err != nil {
 			return err
 		}
 	}
 	return fmt.Errorf("%s has no labelled rows to score in %v: choose another --split, add --mined if its rows are mined, or label it", e.data.Dir, splits)
+}
+
+func (e *evaluator) selection(split dataset.Split) selection {
+	return selection{split: split, mined: e.options.Mined, inputLabels: e.options.InputLabels}
 }
 
 // labelsOf returns a row's labels by kind, with NaN for one that it lacks.
@@ -164,11 +171,13 @@ func (e *evaluator) labelsOf(rows *dataset.Batch, i int) [labelKinds]float64 {
 // fitBaselines uses the training rows; a dataset made only for testing has none.
 func (e *evaluator) fitBaselines(ctx context.Context) error {
 	var sums [labelKinds]materialSums
+	var seen [labelKinds]bool
 	take := func(rows *dataset.Batch, selected []int) error {
 		for _, i := range selected {
 			for kind, label := range e.labelsOf(rows, i) {
 				if finite(label) {
 					sums[kind].add(balanceOf(&rows.Board[i]), label)
+					seen[kind] = true
 				}
 			}
 		}
@@ -176,9 +185,11 @@ func (e *evaluator) fitBaselines(ctx context.Context) error {
 	}
 	data := trainingData{datasets: []*dataset.Dataset{e.data}}
 	_, _, err := data.scanFirst(ctx, baselineRows, dataset.Board, e.options.Threads, take,
-		selection{split: dataset.Train, mined: e.options.Mined},
-		selection{split: dataset.Val, mined: e.options.Mined}, selection{split: dataset.Test, mined: e.options.Mined})
+		e.selection(dataset.Train), e.selection(dataset.Val), e.selection(dataset.Test))
 	for kind := range sums {
+		if !seen[kind] {
+			sums[kind] = sums[0] // that of the target
+		}
 		e.baselines[kind] = sums[kind].fit(backend.MSE)
 	}
 	return err

@@ -88,9 +88,10 @@ func (b blend) target(rows *dataset.Batch, i int) float32 {
 
 // A selection is the first labelled rows of a split.
 type selection struct {
-	split dataset.Split
-	mined bool // with the mined rows
-	limit int  // 0 for all
+	split       dataset.Split
+	mined       bool // with the mined rows
+	limit       int  // 0 for all
+	inputLabels bool // without a labeller's evals
 }
 
 // scan calls take for each chunk's selected rows, in row order, and returns how
@@ -107,7 +108,7 @@ func (s selection) scan(ctx context.Context, d *dataset.Dataset, columns dataset
 	for group := range slices.Chunk(chunks, threads) {
 		var reading errgroup.Group
 		for i, c := range group {
-			reading.Go(func() error { return c.read(columns|labelColumns, &batches[i]) })
+			reading.Go(func() error { return s.read(c, columns|labelColumns, &batches[i]) })
 		}
 		if err := reading.Wait(); err != nil {
 			return 0, err
@@ -130,6 +131,19 @@ func (s selection) scan(ctx context.Context, d *dataset.Dataset, columns dataset
 		}
 	}
 	return taken, nil
+}
+
+func (s selection) read(c chunk, columns dataset.Columns, rows *dataset.Batch) error {
+	if !s.inputLabels {
+		return c.read(columns, rows)
+	}
+	err := c.read(columns|dataset.EvalSource, rows)
+	for i := 0; i < rows.Len && err == nil; i++ {
+		if rows.EvalSource[i] > 0 {
+			rows.Eval[i] = board.NoScore
+		}
+	}
+	return err
 }
 
 // pick appends the rows of a chunk that are selected after so many earlier ones.
