@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
@@ -174,11 +176,14 @@ func TestLabelsAreThoseOfAFreshSearch(t *testing.T) {
 	defer judge.Close()
 	for flip, start := range map[bool]string{false: board.StartFEN, true: "1r2k1r1/pppppppp/8/8/8/8/PPPPPPPP/1R2K1R1 w GBgb - 0 1"} {
 		source := buildDataset(t, randomGames(t, *position(t, start), 4, 30), func(b *build.Options) { b.Flip = flip })
-		o := newLabelJob(t, source, stockfish)
+		o, limits := newLabelJob(t, source, stockfish), map[string]float64{"nodes": 300}
+		if flip { // such short searches are sent many at a time
+			o.Engines.Limits, limits = uci.Limits{Depth: 2}, map[string]float64{"depth": 2}
+		}
 		mustLabel(t, o)
 		_, before := batches(t, source)
 		data, after := batches(t, o.Out)
-		if l := data.Labellers; len(l) != 1 || l[0].Engine != judge.Name() || !maps.Equal(l[0].Limits, map[string]float64{"nodes": 300}) {
+		if l := data.Labellers; len(l) != 1 || l[0].Engine != judge.Name() || !maps.Equal(l[0].Limits, limits) {
 			t.Errorf("labellers %+v", l)
 		}
 		for split := range before {
@@ -223,6 +228,42 @@ func TestLabelLeavesEvalsAndSettlesEndings(t *testing.T) {
 		}
 		if !maps.Equal(got, want) || summary.Settled != 2 || summary.Skipped["engine_fault"] != 1 || summary.Engine.Searches != summary.Labelled+3 {
 			t.Errorf("all %t: %v\n%+v", o.All, got, summary)
+		}
+	}
+}
+
+func TestAFaultAmongQueuedSearchesCostsOnlyItsRow(t *testing.T) {
+	list := filepath.Join(t.TempDir(), "positions.csv")
+	write(t, list, []byte("fen\nk7/8/8/8/8/8/P7/K7 w\nk7/8/8/8/8/8/7P/K7 w\nk7/8/8/8/8/8/1P6/K7 w\n"))
+	source := buildDataset(t, list, func(b *build.Options) { b.Val, b.Test, b.Buckets = 0, 0, 1 })
+	for _, fault := range []string{"bestmove a1a8", "!exit"} {
+		o := newLabelJob(t, source, ucitest.Program(t, "on uci\nid name Stockfish 99\nuciok\non go 7P\n"+fault))
+		o.Engines.Limits = uci.Limits{Depth: 1}
+		if s := mustLabel(t, o); s.Labelled != 2 || s.Skipped["engine_fault"] != 1 {
+			t.Errorf("%s: %+v", fault, s)
+		}
+	}
+}
+
+func TestStaticLabelsAreTheNetworksOwnScores(t *testing.T) {
+	checkpoint := testenv.Root("testdata", "checkpoints", "format2.safetensors")
+	network, err := search.LoadNetwork(checkpoint)
+	check(t, err)
+	for _, flip := range []bool{false, true} {
+		o := newLabelJob(t, buildDataset(t, randomGames(t, board.Start(), 6, 200), func(b *build.Options) { b.Flip = flip }), builtIn)
+		o.Engines.Limits, o.Engines.Static, o.Engines.Weights = uci.Limits{}, true, checkpoint
+		if s := mustLabel(t, o); s.Labelled < 1000 {
+			t.Fatalf("%+v", s)
+		}
+		_, all := batches(t, o.Out)
+		for _, b := range slices.Concat(slices.Collect(maps.Values(all))...) {
+			for i, fen := range b.FEN {
+				p := position(t, fen)
+				want, noMove := stored(p, board.Centipawns(network().Evaluate(p)), board.NoMove, flip)
+				if p.HasLegalMove() && (b.Eval[i] != want || b.Best[i] != noMove) {
+					t.Fatalf("flip %t, %s: eval %d and best %d, want %d and none", flip, fen, b.Eval[i], b.Best[i], want)
+				}
+			}
 		}
 	}
 }

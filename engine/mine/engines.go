@@ -17,6 +17,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/engine/server"
 	"github.com/chessmill/chessmill/internal/sys/limit"
@@ -42,13 +43,20 @@ type Engines struct {
 	HashMB  int    // 0: 128, or what a short repeatable search can fill
 	Weights string // the option WeightsFile, or a checkpoint for chessmill's own search
 
+	// Static takes the score of chessmill's own network in place of a search. It
+	// needs no Limits, and serves only for labels.
+	Static bool
+
 	// Warn, if set, is told what the engine says of Options and Weights, and of
 	// an option that is unlikely to do what was meant.
 	Warn func(text string) `json:"-"`
 }
 
 func (e *Engines) check() error {
-	if e.Limits.Nodes <= 0 && e.Limits.Depth <= 0 && e.Limits.MoveTime <= 0 {
+	if e.Static && (e.Program != "" || e.Limits != uci.Limits{}) {
+		return errors.New("--static is the score of chessmill's own network: leave out --engine, --nodes, --depth and --movetime")
+	}
+	if !e.Static && e.Limits.Nodes <= 0 && e.Limits.Depth <= 0 && e.Limits.MoveTime <= 0 {
 		return errors.New("the engine needs a limit: nodes, depth or time")
 	}
 	for _, option := range e.Options {
@@ -93,7 +101,7 @@ func (e *Engines) nodesEach() int64 {
 func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool searcher.Pool, err error) {
 	config := searcher.Config{
 		Config:  uci.Config{Program: e.Program, Options: e.Options, Timeout: e.Timeout},
-		BuiltIn: server.Options{Name: e.BuiltInName},
+		BuiltIn: server.Options{Name: e.BuiltInName}, Static: e.Static,
 	}
 	if e.Program == "" && e.Weights != "" {
 		if config.BuiltIn.Evaluation, err = search.LoadNetwork(e.Weights); err != nil {
@@ -106,7 +114,7 @@ func (e *Engines) start(ctx context.Context, lines int, log *slog.Logger) (pool 
 		config.Remark = e.remarkOnce()
 	}
 	if log.Enabled(ctx, slog.LevelDebug) {
-		if e.Program == "" { // called directly, it would have no dialogue to log
+		if e.Program == "" && !e.Static { // called directly, it would have no dialogue to log
 			config.Serve = func(ctx context.Context, in io.Reader, out io.Writer) error {
 				return server.Serve(ctx, in, out, config.BuiltIn)
 			}
@@ -202,11 +210,16 @@ func (e *Engines) labeller(engine searcher.Searcher) *dataset.Labeller {
 			l.Limits[name] = limit
 		}
 	}
+	if e.Static {
+		l.Limits["static"] = 1
+	}
 	for _, option := range engine.Settings() {
 		l.Options[option.Name] = recorded(option)
 	}
 	if e.Weights != "" && e.Program == "" {
 		l.Options[weightsOption] = recorded(uci.Option{Name: weightsOption, Value: e.Weights})
+	} else if e.Program == "" && l.Options["EvalFile"] == "" {
+		l.Options[weightsOption] = builtin.Describe()
 	}
 	return l
 }

@@ -99,11 +99,8 @@ func (e *examiner) walk(g *game) []candidate {
 // examine gives a position its verdict.
 func (e *examiner) examine(ctx context.Context, engine searcher.Searcher, c *candidate) error {
 	if c.Verdict == undecided && e.Screen.Nodes > 0 {
-		if err := e.search(ctx, engine, c, uci.Limits{Nodes: e.Screen.Nodes}); err != nil {
+		if err := e.screen(ctx, engine, c); err != nil {
 			return err
-		}
-		if c.Verdict == undecided && !e.passesScreen(c) {
-			c.Verdict = screenedOut
 		}
 	}
 	if c.Verdict == undecided {

@@ -85,7 +85,7 @@ func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
 	j.divide()
 	name := j.Labeller.Engine
 	err = j.begin(labelKind, absolute(l.Out)+".label",
-		l.data.Hash(), l.All, l.KeepHash, name, l.Engines.Limits, l.Engines.identity(name, labellingLines))
+		l.data.Hash(), l.All, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.Engines.identity(name, labellingLines))
 	if err != nil {
 		return LabelSummary{}, err
 	}

@@ -24,7 +24,7 @@ const (
 	noScore    verdict = "no_score"
 )
 
-// keptHashRows is the length of a block with [LabelOptions.KeepHash]. Blocks
+// keptHashRows is the length of a block with [LabelOptions.KeepHash] or short searches. Blocks
 // begin at multiples of it, so a label never depends on who searched it or when.
 const keptHashRows = 64
 
@@ -113,7 +113,7 @@ func (l *labeller) searchRows(ctx context.Context, pool searcher.Pool, chunks []
 // sendBlocks sends the blocks that begin in the range.
 func (l *labeller) sendBlocks(chunks []dataset.Chunk, from, to int64, send func(*block) error) error {
 	length := 1
-	if l.KeepHash {
+	if short := l.Engines.nodesEach() <= 1000; l.KeepHash || short && l.Engines.repeatable() {
 		length = keptHashRows
 	}
 	var passed int64
@@ -139,58 +139,78 @@ func (l *labeller) sendBlocks(chunks []dataset.Chunk, from, to int64, send func(
 }
 
 func (l *labeller) searchBlock(ctx context.Context, engine searcher.Searcher, b *block) error {
-	request := uci.Request{Limits: l.Engines.Limits, NewGame: l.Engines.repeatable()}
+	requests, rows, err := l.requestsOf(b)
+	if err != nil {
+		return err
+	}
+	if queuer, ok := engine.(searcher.Queuer); ok && len(requests) > 1 && queuer.CanQueue(l.Engines.Limits) {
+		// After a failure the rows are searched one by one, to find the one at fault.
+		if results, err := queuer.SearchAll(ctx, requests); err == nil {
+			for i := range results {
+				l.setLabel(rows[i], labelled, &requests[i].Start, &results[i])
+			}
+			return nil
+		}
+	}
+	for i := range requests {
+		var result uci.Result
+		request := &requests[i]
+		skipped, err := searchTwice(ctx, l.log, engine, request.Limits, fenOf{&request.Start}, func() (err error) {
+			result, err = engine.Search(ctx, *request)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if skipped == undecided {
+			l.setLabel(rows[i], labelled, &request.Start, &result)
+			continue
+		}
+		rows[i].verdict = skipped
+		if i+1 < len(requests) && request.NewGame {
+			requests[i+1].NewGame = true
+		}
+	}
+	return ctx.Err()
+}
+
+// requestsOf settles the rows of a block that need no search, and returns the others.
+func (l *labeller) requestsOf(b *block) (requests []uci.Request, rows []*rowLabel, err error) {
+	requests, rows = make([]uci.Request, 0, len(b.rows)), make([]*rowLabel, 0, len(b.rows))
 	for i := range b.rows {
 		row := &b.rows[i]
 		*row = rowLabel{verdict: hasEval, eval: board.NoScore, best: -1}
 		if !l.All && b.batch.Eval[b.first+i] != board.NoScore {
 			continue
 		}
-		position, err := l.data.Position(b.batch, b.first+i)
-		if errors.Is(err, board.ErrImpossible) {
+		p, err := l.data.Position(b.batch, b.first+i)
+		switch {
+		case errors.Is(err, board.ErrImpossible):
 			row.verdict = impossible
-			continue
-		}
-		if err == nil {
-			request.Start = position
-			err = l.searchRow(ctx, engine, &request, row)
-		}
-		if err != nil {
-			return err
+		case err != nil:
+			return nil, nil, err
+		case p.HasLegalMove():
+			clears := l.Engines.repeatable() && (!l.KeepHash || len(requests) == 0)
+			requests, rows = append(requests, uci.Request{Start: p, Limits: l.Engines.Limits, NewGame: clears}), append(rows, row)
+		case p.InCheck():
+			l.setLabel(row, settled, &p, &uci.Result{Line: uci.Line{Score: board.MateIn(0)}})
+		default:
+			l.setLabel(row, settled, &p, new(uci.Result))
 		}
 	}
-	return nil
+	return requests, rows, nil
 }
 
-// searchRow labels the request's position. Once the engine has searched, the
-// request no longer clears the hash.
-func (l *labeller) searchRow(ctx context.Context, engine searcher.Searcher, request *uci.Request, row *rowLabel) (err error) {
-	p := &request.Start
-	var result uci.Result
-	row.verdict = settled
-	if p.HasLegalMove() {
-		row.verdict, err = searchTwice(ctx, l.log, engine, request.Limits, fenOf{p}, func() (err error) {
-			result, err = engine.Search(ctx, *request)
-			return err
-		})
-		if err != nil || row.verdict != undecided {
-			return err
-		}
-		request.NewGame = false
-		row.verdict = labelled
-		if result.Score == board.NoScore {
-			row.verdict = noScore
-			return nil
-		}
-	} else if p.InCheck() {
-		result.Score = board.MateIn(0)
+func (l *labeller) setLabel(row *rowLabel, v verdict, p *board.Position, result *uci.Result) {
+	if result.Score == board.NoScore {
+		row.verdict = noScore
+		return
 	}
-	row.eval = result.Score
+	row.verdict, row.eval = v, result.Score
 	if !l.data.Flip {
 		row.eval = result.Score.For(p.Turn())
 	}
 	row.best = encode.MoveIndex(result.Best, p.Chess960(), l.data.Flip && p.Turn() == board.Black)
-	return nil
 }
 
 func (l *labeller) newRewriter(engine *dataset.Labeller, work string) (*build.Rewriter, error) {

@@ -318,6 +318,21 @@ func TestScreenOnlyRemoves(t *testing.T) {
 	}
 }
 
+func TestTheBuiltInScreenCostsTheEngineNothing(t *testing.T) {
+	games := randomGames(t, board.Start(), 8, 60)
+	var folders []string
+	for _, workers := range []int{1, 3} {
+		o := newJob(t, games, ucitest.Program(t, ""))
+		o.Screen, o.Engines.Workers = Screen{Nodes: 200, Margin: 50, BuiltIn: true}, workers
+		s := mustRun(t, o)
+		if searched := s.Kept + s.Dull + s.Skipped["not_quiet"]; searched == 0 || s.Engine.Searches != searched || s.Skipped["screened_out"] < searched {
+			t.Errorf("%+v", s)
+		}
+		folders = append(folders, o.WorkDir)
+	}
+	expectSameFiles(t, folders[0], folders[1])
+}
+
 // The network counts material, and the engine calls every position level.
 func TestDisagreement(t *testing.T) {
 	engine := ucitest.Program(t, "on go\ninfo depth 1 multipv 1 score cp 0 time 0 pv $1\nbestmove $1")

@@ -1,14 +1,11 @@
 package mine
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 )
 
 // An engine's network counts by its content, as every run has a
@@ -38,18 +35,10 @@ func (e *Engines) networks() (options []uci.Option) {
 	return options
 }
 
-// recorded returns an option's value for a manifest. A network is given by its
-// bare name and its hash, which are the same from any folder.
+// recorded returns an option's value for a manifest.
 func recorded(option uci.Option) string {
 	if !namesNetwork(option) {
 		return option.Value
 	}
-	file, err := os.Open(option.Value)
-	if err != nil {
-		return option.Value // the engine reports a file that cannot be read
-	}
-	defer file.Close()
-	content := sha256.New()
-	_, _ = io.Copy(content, file)
-	return fmt.Sprintf("%s sha256:%x", filepath.Base(option.Value), content.Sum(nil))
+	return searcher.DescribeNetwork(option.Value)
 }

@@ -51,7 +51,7 @@ type Options struct {
 	// LeadIn starts each puzzle with the move that led to it.
 	LeadIn bool
 	// Dataset, if not empty, is the folder that the kept positions are appended
-	// to, or with KeepAll every searched one. It is created if it is missing.
+	// to, or with KeepAll all that had the full search. It is created if it is missing.
 	Dataset string
 	KeepAll bool
 	// WorkDir gets a folder with the work so far, until the job is done; "" is the working folder.
@@ -97,11 +97,13 @@ func (f Files) check() error {
 // Validate reports options that cannot work together, without looking at any file.
 func (o *Options) Validate() error {
 	switch {
+	case o.Engines.Static:
+		return errors.New("mining needs a search, which a static evaluation is not")
 	case o.KeepAll && o.Dataset == "":
 		return errors.New("--keep all chooses the rows for a dataset: give --dataset too")
-	case o.KeepAll && o.Screen.Nodes > 0:
-		return errors.New("--keep all wants every position searched in full: leave out --screen")
-	case o.Screen.Nodes > 0 && o.Engines.Limits.Nodes > 0 && o.Screen.Nodes >= o.Engines.Limits.Nodes:
+	case o.Screen.BuiltIn && o.Screen.Nodes == 0:
+		return errors.New("--screen-by builtin needs the length of its search, as in --screen 100")
+	case !o.Screen.BuiltIn && o.Screen.Nodes > 0 && o.Engines.Limits.Nodes > 0 && o.Screen.Nodes >= o.Engines.Limits.Nodes:
 		return errors.New("--screen saves nothing unless it is far below --nodes")
 	case (o.Model != "") != (o.Disagree != 0):
 		return errors.New("--model and --disagree go together, as in --model best.safetensors --disagree 0.25")

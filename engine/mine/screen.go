@@ -1,6 +1,14 @@
 package mine
 
-import "github.com/chessmill/chessmill/board"
+import (
+	"context"
+	"strconv"
+	"sync"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
+)
 
 // Screen is a short search before the full one. Only positions that it shows
 // to be near the bounds go on.
@@ -9,6 +17,30 @@ type Screen struct {
 	// Margin is how many centipawns a score may be short of its bound. 250
 	// suits the default rules.
 	Margin int
+	// BuiltIn has chessmill's own engine do it, which costs the job's engine no time.
+	BuiltIn bool
+}
+
+// screeners holds built-in engines at rest. They open no file, so need no closing.
+var screeners sync.Pool
+
+// screen does the short search, and gives a position that fails it its verdict.
+func (e *examiner) screen(ctx context.Context, engine searcher.Searcher, c *candidate) (err error) {
+	if e.Screen.BuiltIn {
+		var found bool
+		if engine, found = screeners.Get().(searcher.Searcher); !found {
+			options := []uci.Option{{Name: "Hash", Value: "1"}, {Name: "MultiPV", Value: strconv.Itoa(miningLines)}}
+			if engine, err = searcher.Start(ctx, searcher.Config{Config: uci.Config{Options: options}}); err != nil {
+				return err
+			}
+		}
+		defer screeners.Put(engine)
+	}
+	err = e.search(ctx, engine, c, uci.Limits{Nodes: e.Screen.Nodes})
+	if err == nil && c.Verdict == undecided && !e.passesScreen(c) {
+		c.Verdict = screenedOut
+	}
+	return err
 }
 
 // passes tells whether a full search might yet keep the position.

@@ -51,11 +51,12 @@ func (a *app) addCommands(root *cobra.Command) {
 		}
 	}
 	builder, trainer, miner := newBuildCommand(a), newTrainCommand(a), newMineCommand(a)
-	group("Start here:", newRunCommand(a, builder, trainer, miner), builder.Command, trainer.cmd)
+	labeller := newLabelCommand(a)
+	group("Start here:", newRunCommand(a, builder, trainer, miner, labeller), builder.Command, trainer.cmd)
 	group("Datasets:", newGamesCommand(a), newConvertCommand(a), newInspectCommand(a), newAuditCommand(a),
-		miner.cmd, newLabelCommand(a), newStageCommand(a))
+		miner.cmd, labeller.cmd, newStageCommand(a))
 	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newCompareCommand(a), newExportCommand(a), newImportCommand(a))
-	group("Playing:", newUCICommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))
+	group("Playing:", newUCICommand(a), newBenchCommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))
 	group("Collections:", newPGN2LineCommand(a), newLine2PGNCommand(a), newTournamentsCommand(a),
 		newPlayersCommand(a), newWordsearchCommand(a))
 }

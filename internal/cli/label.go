@@ -14,21 +14,23 @@ import (
 
 type labelCommand struct {
 	*app
+	cmd      *cobra.Command
 	options  mine.LabelOptions
 	engine   engineFlags
 	moveTime time.Duration
 }
 
-func newLabelCommand(a *app) *cobra.Command {
+func newLabelCommand(a *app) *labelCommand {
 	c := &labelCommand{app: a}
-	cmd := &cobra.Command{
+	c.cmd = &cobra.Command{
 		Use:   "label DATASET --out DIR",
 		Short: "Copy a dataset with an engine's score and move in each row",
 		Long: `Writes a dataset again, in the same order, with eval and best filled in by an
 engine wherever eval is missing. An interrupted run goes on when the same
 command is typed again.`,
 		Example: `  chessmill label shards --out labelled --engine stockfish --nodes 5000
-  chessmill label shards --out labelled --engine stockfish --depth 2 --keep-hash --all`,
+  chessmill label shards --out labelled --engine stockfish --depth 2 --keep-hash --all
+  chessmill label shards --out labelled --static`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := c.resolve(args[0])
@@ -43,8 +45,8 @@ command is typed again.`,
 			return a.showLabelled(summary)
 		},
 	}
-	c.addFlags(cmd)
-	return cmd
+	c.addFlags(c.cmd)
+	return c
 }
 
 func newLabelPlanner(a *app, work string) *cobra.Command {
@@ -70,13 +72,14 @@ func (c *labelCommand) addFlags(cmd *cobra.Command) {
 	c.engine.add(cmd)
 	flags.Var((*engineSeconds)(&c.moveTime), "movetime", "search for this long a position")
 	flags.BoolVar(&o.KeepHash, "keep-hash", false, "clear the hash every 64 rows, not every row: far faster at the lowest depths")
+	flags.BoolVar(&c.engine.engines.Static, "static", false, "store the network's own score, with no search and no best move")
 	c.engine.addTuning(cmd)
 }
 
 func (c *labelCommand) resolve(dataset string) (o mine.LabelOptions, err error) {
 	o = c.options
-	if timed, counted := c.moveTime > 0, c.engine.nodes > 0 || c.engine.engines.Limits.Depth > 0; timed == counted {
-		return o, usagef("say how hard to search with one of --nodes, --depth and --movetime, such as --nodes 5000")
+	if timed, counted := c.moveTime > 0, c.engine.nodes > 0 || c.engine.engines.Limits.Depth > 0; timed == counted && !c.engine.engines.Static {
+		return o, usagef("say how hard to search with one of --nodes, --depth, --movetime and --static, such as --nodes 5000")
 	}
 	if o.Engines, err = c.engine.resolve(c.app, c.moveTime); err != nil {
 		return o, err

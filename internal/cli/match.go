@@ -28,15 +28,15 @@ func newMatchCommand(a *app) *cobra.Command {
 		Short: "Play two engines against each other and measure the Elo between them",
 		Long: `Play two engines against each other and measure the Elo between them.
 
-An engine is a checkpoint (*.safetensors), "piece-square" or "material" for the
-built-in search with that evaluation, or any UCI program. Each opening is played
-twice, with colours swapped. With --sprt the match goes on until the test decides,
-or for --games at most. An interrupted match goes on when the same command is
-typed again.`,
+An engine is any UCI program, or chessmill's own search with a checkpoint
+(*.safetensors), with the built-in network ("builtin"), or with "piece-square" or
+"material". Each opening is played twice, with colours swapped. With --sprt the
+match goes on until the test decides, or for --games at most. An interrupted match
+goes on when the same command is typed again.`,
 		Example: `  chessmill match runs/001/best.safetensors material --games 400 --tc 1+0.01
   chessmill match runs/002/best.safetensors runs/001/best.safetensors --nodes 20000 --book gm2001.bin
   chessmill match ./new ./old --sprt 0,5 --tc 8+0.08 --openings book.epd
-  chessmill match piece-square stockfish --option2 UCI_LimitStrength=true --option2 UCI_Elo=2000 --tc 10+0.1`,
+  chessmill match builtin stockfish --option2 UCI_LimitStrength=true --option2 UCI_Elo=2000 --tc 10+0.1`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, engines []string) error {
 			if flags.options.Games%2 != 0 {

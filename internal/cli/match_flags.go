@@ -59,9 +59,9 @@ func (m *matchFlags) player(engine string, arguments, options []string) (p match
 	}
 	switch {
 	case engine == "":
-		return p, usagef("an engine's name is empty; give a checkpoint, a UCI program, piece-square or material")
-	case plainEvaluations[engine] != nil:
-		p.Name, p.Engine.BuiltIn = engine, builtinEngine(plainEvaluations[engine])
+		return p, usagef("an engine's name is empty; give a checkpoint, a UCI program, builtin, piece-square or material")
+	case namedEvaluations[engine] != nil:
+		p.Name, p.Engine.BuiltIn = engine, builtinEngine(namedEvaluations[engine])
 	case strings.HasSuffix(strings.ToLower(engine), ".safetensors"):
 		err = useNetwork(&p, engine)
 	default:

@@ -17,14 +17,15 @@ import (
 
 type mineCommand struct {
 	*app
-	cmd     *cobra.Command
-	options mine.Options
-	engine  engineFlags
-	maxTime time.Duration
-	screen  int
-	keep    string
-	level   string
-	page    pageFlags
+	cmd      *cobra.Command
+	options  mine.Options
+	engine   engineFlags
+	maxTime  time.Duration
+	screen   int
+	screenBy string
+	keep     string
+	level    string
+	page     pageFlags
 }
 
 func newMineCommand(a *app) *mineCommand {
@@ -66,7 +67,8 @@ func newMinePlanner(a *app, work string) *cobra.Command {
 func (c *mineCommand) addFlags(cmd *cobra.Command) {
 	o, flags := &c.options, cmd.Flags()
 	o.Files = mine.Files{EPD: "interesting.epd", Puzzles: "interesting.pgn", Dull: "dull.epd"}
-	o.MinTime, c.maxTime, c.keep, c.level = 5*time.Second, 15*time.Second, "interesting", "critical"
+	o.MinTime, c.maxTime = 5*time.Second, 15*time.Second
+	c.keep, c.screenBy, c.level = "interesting", "engine", "critical"
 	flags.SortFlags = false
 	flags.StringArrayVarP(&o.Inputs, "inpgn", "i", nil, "`file` or folder of games, or - for standard input; may be repeated")
 	flags.StringVarP(&o.Files.EPD, "outepd", "o", o.Files.EPD, "`file` that the kept positions are appended to")
@@ -81,6 +83,7 @@ func (c *mineCommand) addFlags(cmd *cobra.Command) {
 	flags.VarP((*engineSeconds)(&o.MinTime), "mintime", "n", "time before a hopeless search may be stopped")
 	flags.VarP((*engineSeconds)(&c.maxTime), "maxtime", "x", "time for a position")
 	flags.Var((*positive)(&c.screen), "screen", "first search N nodes, and go on only with positions near the bounds")
+	choiceFlag(cmd, &c.screenBy, "screen-by", "which engine does the search of --screen", "engine", "builtin")
 	flags.IntVar(&o.Screen.Margin, "screen-margin", 250, "`centipawns` by which --screen lets a position miss a bound")
 	flags.StringVar(&o.Model, "model", "", "checkpoint `file` of the network for --disagree")
 	flags.Var((*fraction)(&o.Disagree), "disagree", "also keep positions where the expected scores of network and engine are this far apart")
@@ -134,7 +137,7 @@ func (c *mineCommand) searchOptions() (o mine.Options, err error) {
 	if o.Engines, err = c.engine.resolve(c.app, c.maxTime); err != nil {
 		return o, err
 	}
-	o.Screen.Nodes, o.KeepAll = int64(c.screen), c.keep == "all"
+	o.Screen.Nodes, o.Screen.BuiltIn, o.KeepAll = int64(c.screen), c.screenBy == "builtin", c.keep == "all"
 	o.Stdin, o.Fault, o.Progress = c.stdin, c.faultWarner(), c.progress.report
 	return o, nil
 }

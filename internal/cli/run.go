@@ -24,23 +24,26 @@ type runCommand struct {
 	options loop.Options
 	threads int
 
-	builder *buildCommand
-	trainer *trainJob
-	miner   *mineCommand
+	builder  *buildCommand
+	trainer  *trainJob
+	miner    *mineCommand
+	labeller *labelCommand
 }
 
-func newRunCommand(a *app, builder *buildCommand, trainer *trainJob, miner *mineCommand) *cobra.Command {
-	c := &runCommand{app: a, builder: builder, trainer: trainer, miner: miner}
+func newRunCommand(a *app, builder *buildCommand, trainer *trainJob, miner *mineCommand, labeller *labelCommand) *cobra.Command {
+	c := &runCommand{app: a, builder: builder, trainer: trainer, miner: miner, labeller: labeller}
 	cmd := &cobra.Command{
 		Use:   "run [INPUT...]",
-		Short: "Build a dataset, train, mine where the network is wrong, and train on",
-		Long: `The whole loop in one folder: builds a dataset with --flip, trains a network, and
-then in each round has an engine label positions that the network gets wrong and
-trains on from the best checkpoint. report.html compares the rounds on the same
-test rows. Without input it uses the built-in sample. An interrupted run goes on
-when the same command is typed again.
+		Short: "Build a dataset, train, label, mine where the network is wrong, and train on",
+		Long: `The whole loop in one folder. It builds a dataset with --flip, and in round 0
+trains a network on the input's own labels. The built-in engine then labels the
+rows that have no eval. In each further round --engine searches positions that the
+network gets wrong, and training goes on from the best checkpoint. report.html
+compares the rounds on the same test rows, by the input's own labels.
 
-The tables [build-dataset], [train] and [mine] of --config set any other flag of
+Without input it uses the built-in sample, whose scores then only judge. An
+interrupted run goes on when the same command is typed again. The tables
+[build-dataset], [label], [train] and [mine] of --config set any other flag of
 those steps.`,
 		Example: `  chessmill run
   chessmill run games.pgn.zst --engine stockfish --rounds 3
@@ -60,10 +63,12 @@ func (c *runCommand) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&o.Rounds, "rounds", loop.DefaultRounds, "`times` to mine and train on")
 	flags.Var((*positive)(&o.Games), "games", "games to mine in a round")
 
+	o.Labels = loop.LabelAfter
+	choiceFlag(cmd, &o.Labels, "label", "when to label the rows that have no eval: after round 0, before it, or not at all", loop.LabelAfter, loop.LabelFirst, loop.LabelNever)
 	// These reach the steps by name, in configureStep.
 	engine, epochs := &engineFlags{nodes: loop.DefaultNodes}, positive(train.DefaultConfig().Epochs)
 	engine.add(cmd)
-	flags.Var(&epochs, "epochs", "epochs before the first mining; each later round has up to 3")
+	flags.Var(&epochs, "epochs", "epochs of round 0, and of the first round with labels; the others have up to 3")
 	flags.Uint64("seed", 1, "`number` that decides the shuffles and the first weights")
 	threadsFlag(cmd, &c.threads)
 }
@@ -121,7 +126,7 @@ type runRound struct {
 func runOutcomeOf(l *loop.Result) runOutcome {
 	o := runOutcome{Out: string(l.Folder), Dataset: l.DatasetPath(), Best: l.BestPath(), BestRound: l.Best, Report: l.ReportPath()}
 	for i, r := range l.Rounds {
-		o.Rounds = append(o.Rounds, runRound{i, r.Training.Dir, r.Mined.Rows, r.Training.Best().ValLoss, r.Test.Split, r.Test.Errors})
+		o.Rounds = append(o.Rounds, runRound{i, r.Training.Dir, r.Mined.Rows, r.ValError, r.Test.Split, r.Test.Errors})
 	}
 	return o
 }

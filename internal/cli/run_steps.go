@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"runtime"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -34,6 +35,12 @@ func (c *runCommand) resolve(inputs []string) (o loop.Options, err error) {
 		return o, err
 	}
 	c.trainer.connect(&o.Train)
+	if o.Labels != loop.LabelNever {
+		c.labeller.options.Out = "shards" // the loop sets it
+		if o.Label, err = c.labeller.resolve(""); err != nil {
+			return o, err
+		}
+	}
 	if o.Rounds > 0 {
 		o.Mine, err = c.miner.searchOptions()
 		if err != nil {
@@ -55,6 +62,9 @@ func (c *runCommand) configureSteps() error {
 	if err != nil {
 		return err
 	}
+	if err := c.configureLabels(); err != nil {
+		return err
+	}
 	loop.AimMining(&c.miner.options, &c.builder.opts)
 	if c.threads < runtime.GOMAXPROCS(0) {
 		c.miner.engine.engines.Workers = c.threads
@@ -63,6 +73,21 @@ func (c *runCommand) configureSteps() error {
 	err = c.configureStep("mine", flags, "engine", "nodes", "depth", "workers", "option", "engine-timeout", "seed")
 	if !flags.Changed("nodes") && !flags.Changed("depth") && !flags.Changed("maxtime") {
 		c.miner.engine.nodes = loop.DefaultNodes
+	}
+	return err
+}
+
+// configureLabels leaves out run's own engine and limits, which are for the few
+// positions that are mined.
+func (c *runCommand) configureLabels() error {
+	l := c.labeller
+	l.options.KeepHash = true
+	if c.threads < runtime.GOMAXPROCS(0) {
+		l.engine.engines.Workers = c.threads
+	}
+	err := c.configureStep("label", l.cmd.Flags(), "workers", "engine-timeout")
+	if !slices.ContainsFunc([]string{"nodes", "depth", "movetime", "static"}, l.cmd.Flags().Changed) {
+		l.engine.engines.Limits.Depth = loop.DefaultLabelDepth
 	}
 	return err
 }

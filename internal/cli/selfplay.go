@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/match"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/output"
@@ -64,7 +65,7 @@ func (s *selfplayFlags) add(cmd *cobra.Command) {
 }
 
 func (s *selfplayFlags) selfPlayer() (match.Player, error) {
-	player, err := s.player(cmp.Or(s.engine, "piece-square"), nil, nil)
+	player, err := s.player(cmp.Or(s.engine, builtin.Name), nil, nil)
 	if err == nil && s.model != "" {
 		err = useNetwork(&player, s.model)
 	}

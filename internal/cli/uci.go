@@ -1,38 +1,91 @@
 package cli
 
 import (
+	"fmt"
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/server"
 )
 
+// evaluationFlags say what scores positions for the built-in engine.
+type evaluationFlags struct{ model, name string }
+
+func (f *evaluationFlags) add(cmd *cobra.Command) {
+	f.name = "network"
+	cmd.Flags().StringVar(&f.model, "model", "", "checkpoint `file` of the network that scores positions")
+	choiceFlag(cmd, &f.name, "eval", "what scores positions without --model; network is the built-in one", "network", "piece-square", "material")
+}
+
+func (f *evaluationFlags) options() server.Options {
+	options := builtinEngine(namedEvaluations[f.name])
+	options.EvalFile = f.model
+	return options
+}
+
 func newUCICommand(a *app) *cobra.Command {
-	model, plain := "", "piece-square"
+	var flags evaluationFlags
 	cmd := &cobra.Command{
-		Use:   "uci",
+		Use:   "uci [bench]",
 		Short: "Be a chess engine for any GUI that speaks UCI",
 		Long: `Be a chess engine for any GUI that speaks UCI, on standard input and output.
-
-A GUI that passes no arguments can choose the network with the EvalFile option.`,
+A GUI that passes no arguments can start chessmill-uci, and choose another
+network with the EvalFile option. With "bench" it does what chessmill bench does.`,
 		Example: `  chessmill uci --model runs/001/best.safetensors
   echo 'go depth 12' | chessmill uci`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return server.Serve(cmd.Context(), a.stdin, a.stdout, server.Options{
-				Name: builtinEngineName(), EvalFile: model, Evaluation: plainEvaluations[plain],
-			})
+		ValidArgs: []string{"bench"},
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return a.bench(flags.options(), server.BenchDepth)
+			}
+			return server.Serve(cmd.Context(), a.stdin, a.stdout, flags.options())
 		},
 	}
-	cmd.Flags().StringVar(&model, "model", "", "checkpoint `file` of the network that scores positions")
-	choiceFlag(cmd, &plain, "eval", "what scores positions without a network", "piece-square", "material")
+	flags.add(cmd)
 	return cmd
 }
 
-var plainEvaluations = map[string]search.Evaluation{"piece-square": search.PieceSquare, "material": search.Material}
+func newBenchCommand(a *app) *cobra.Command {
+	var flags evaluationFlags
+	depth := server.BenchDepth
+	cmd := &cobra.Command{
+		Use:   "bench",
+		Short: "Search fixed positions, and print the nodes and the speed",
+		Long: `Searches fixed positions on one thread, and prints "N nodes M nps" as OpenBench
+expects. N changes only when the search or the network does.`,
+		Example: "  chessmill bench --model runs/001/best.safetensors",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.bench(flags.options(), depth) },
+	}
+	flags.add(cmd)
+	cmd.Flags().Var((*positive)(&depth), "depth", "depth of each search")
+	return cmd
+}
+
+func (a *app) bench(options server.Options, depth int) error {
+	engine, err := server.NewEngine(options, nil)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	result, err := engine.Bench(a.ctx, depth)
+	if err != nil {
+		return err
+	}
+	return a.result(result, func(w io.Writer) { fmt.Fprintln(w, result) })
+}
+
+var namedEvaluations = map[string]search.Evaluation{
+	builtin.Name: builtin.Evaluation, "piece-square": search.PieceSquare, "material": search.Material,
+}
 
 func builtinEngineName() string { return "chessmill " + versionName() }
 
+// builtinEngine takes nil for the built-in network.
 func builtinEngine(evaluation search.Evaluation) server.Options {
 	return server.Options{Name: builtinEngineName(), Evaluation: evaluation}
 }

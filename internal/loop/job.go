@@ -96,6 +96,8 @@ func (f Folder) openWork(job stage.Local, force bool) (*stage.Work, error) {
 func (o *Options) job(ctx context.Context) (job stage.Local, err error) {
 	building, mining := o.Build, o.Mine
 	building.Force, mining.Engines.Workers, mining.Engines.Timeout = false, 0, 0
+	labelling := o.Label
+	labelling.Engines.Workers, labelling.Engines.Timeout = 0, 0
 	training, err := toml.Marshal(o.Train)
 	if err != nil {
 		return job, err
@@ -103,6 +105,7 @@ func (o *Options) job(ctx context.Context) (job stage.Local, err error) {
 	settings := []any{
 		o.Rounds, o.Games, o.MinedWeight, building, mining, string(training),
 		stage.Digest(o.Train.Init), stage.Digest(mining.Engines.Weights),
+		o.Labels, labelling, stage.Digest(labelling.Engines.Weights),
 	}
 	job = stage.Local{Kind: kind, Journaled: true}
 	for _, path := range o.Inputs {

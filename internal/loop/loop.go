@@ -1,5 +1,5 @@
-// Package loop builds a dataset and trains a network, and then in each round
-// mines the positions that the best network so far gets wrong and trains on.
+// Package loop builds a dataset, trains a network and has an engine label the rows.
+// Each round then mines what the best network so far gets wrong, and trains on.
 package loop
 
 import (
@@ -22,18 +22,25 @@ import (
 // A Result is the rounds so far.
 type Result struct {
 	Folder
-	Inputs []string          // none: the built-in sample
-	Data   *dataset.Manifest // before any mining
-	Rounds []Round
+	Inputs   []string           // none: the built-in sample
+	Data     *dataset.Manifest  // before any mining
+	Labelled *mine.LabelSummary // or nil
+	Rounds   []Round
 	// Best is the round whose network goes on: the first with the lowest
-	// validation loss. The test rows have no say.
+	// ValError. The test rows have no say.
 	Best int
+	// Withheld says that the training rows were left without the input's scores.
+	Withheld bool
+	// LabelledFirst says that round 0 had the labels already.
+	LabelledFirst bool
 }
 
 // A Round is one turn of the loop. Round 0 trains without mining.
 type Round struct {
 	Mined    mine.Summary
 	Training *train.Status
+	// ValError and Test are by the labels that round 0 had, so that rounds compare.
+	ValError float64
 	Test     *train.Evaluation
 }
 
@@ -41,7 +48,7 @@ type Round struct {
 func (r *Result) add(round Round) bool {
 	r.Rounds = append(r.Rounds, round)
 	last := len(r.Rounds) - 1
-	if round.Training.Best().ValLoss < r.Rounds[r.Best].Training.Best().ValLoss {
+	if round.ValError < r.Rounds[r.Best].ValError {
 		r.Best = last
 	}
 	return r.Best == last
@@ -65,7 +72,9 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err := check(ctx, &options); err != nil {
 		return nil, err
 	}
-	r := &run{options: options, result: Result{Inputs: input.RedactAll(options.Inputs)}}
+	r := &run{options: options, result: Result{
+		Inputs: input.RedactAll(options.Inputs), Withheld: options.withholdsScores(), LabelledFirst: options.labelsAt(0),
+	}}
 	unlock, err := r.begin(ctx)
 	if err != nil {
 		return nil, err
@@ -101,6 +110,9 @@ func (r *run) steps(ctx context.Context) error {
 		rounds = 0
 	}
 	for round := len(r.result.Rounds); round <= rounds; round++ {
+		if err := r.labelFor(ctx, round); err != nil {
+			return err
+		}
 		if round > 0 && r.done.mined == nil {
 			if err := r.mine(ctx, round, games); err != nil {
 				return err
@@ -113,6 +125,22 @@ func (r *run) steps(ctx context.Context) error {
 	return nil
 }
 
+// labelFor takes the steps of labelling that are due before a round.
+func (r *run) labelFor(ctx context.Context, round int) error {
+	if !r.options.labelsAt(round) {
+		return nil
+	}
+	if r.result.Labelled == nil {
+		if err := r.label(ctx); err != nil {
+			return err
+		}
+	}
+	if round > 0 || r.done.refiltered { // round 0 has been judged on the rows as they are
+		return nil
+	}
+	return r.refilter(ctx)
+}
+
 // check finds what would make a later step fail, before the earlier ones take their time.
 func check(ctx context.Context, o *Options) error {
 	if err := o.Validate(); err != nil {
@@ -121,6 +149,11 @@ func check(ctx context.Context, o *Options) error {
 	for _, path := range append(slices.Clip(o.Inputs), o.Train.Init) {
 		if o.Force && Folder(o.Dir).holds(path) {
 			return fmt.Errorf("--force would delete %s, which the run starts from: choose another --out", path)
+		}
+	}
+	if o.Labels == LabelFirst || o.Labels == LabelAfter && o.Rounds > 0 {
+		if err := o.Label.Engines.Try(ctx); err != nil {
+			return err
 		}
 	}
 	if o.Rounds == 0 {
@@ -155,6 +188,11 @@ func (r *run) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if r.options.withholdsScores() {
+		if err := withholdScores(ctx, r.result.DatasetPath(), r.work.Path("withheld")); err != nil {
+			return err
+		}
+	}
 	r.onBuilt(summary)
 	data, err := dataset.Open(r.result.DatasetPath())
 	if err != nil {
@@ -186,13 +224,10 @@ func (r *run) train(ctx context.Context, round int) error {
 	if err != nil {
 		return err
 	}
-	test, err := train.Evaluate(ctx, network, r.result.DatasetPath(), train.EvaluateOptions{
-		EvalWeight: status.Config.LastEvalWeight(), Threads: status.Config.Threads, Progress: config.Progress,
-	})
-	if err != nil {
+	finished := &step{Trained: &trained{Status: status}}
+	if err := r.judge(ctx, network, finished.Trained); err != nil {
 		return err
 	}
-	finished := &step{Trained: &trained{Status: status, Test: test}}
 	if err := r.apply(finished); err != nil {
 		return err
 	}
@@ -207,6 +242,27 @@ func (r *run) train(ctx context.Context, round int) error {
 		}
 	}
 	return r.journal.Add(finished)
+}
+
+// judge scores a round's network by the labels that round 0 had.
+func (r *run) judge(ctx context.Context, network *model.Network, t *trained) (err error) {
+	config := t.Status.Config
+	o := train.EvaluateOptions{
+		EvalWeight: config.LastEvalWeight(), InputLabels: r.options.Labels == LabelAfter, Threads: config.Threads, Progress: config.Progress,
+	}
+	if t.Test, err = train.Evaluate(ctx, network, r.result.DatasetPath(), o); err != nil {
+		return err
+	}
+	if !o.InputLabels || r.result.Data.Rows[dataset.Val] == 0 {
+		t.ValError = t.Best().ValLoss
+		return nil
+	}
+	o.Split, o.Rows = dataset.Val, config.ValRows
+	val, err := train.Evaluate(ctx, network, r.result.DatasetPath(), o)
+	if err == nil {
+		t.ValError = val.Target.Network
+	}
+	return err
 }
 
 // training returns the settings of the round that comes next.

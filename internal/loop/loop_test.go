@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
@@ -18,7 +19,7 @@ func TestTheFirstLowestValidationLossIsBest(t *testing.T) {
 		loss float64
 		best int
 	}{{0.3, 0}, {0.4, 0}, {0.2, 2}, {0.2, 2}, {0.25, 2}} {
-		isBest := r.add(Round{Training: &train.Status{Epochs: []train.Epoch{{ValLoss: step.loss}}}})
+		isBest := r.add(Round{ValError: step.loss})
 		if r.Best != step.best || isBest != (step.best == i) {
 			t.Errorf("after round %d the best is %d (%t), want %d", i, r.Best, isBest, step.best)
 		}
@@ -50,6 +51,29 @@ func TestEachRoundStartsFromTheBestSoFar(t *testing.T) {
 	}
 	if !bytes.Equal(weights(t, r.BestPath()), weights(t, start)) {
 		t.Errorf("%s is not the network of round %d", r.BestPath(), r.Best)
+	}
+}
+
+// A label that the run adds must not flatter the network that learnt from it.
+func TestRoundsAreJudgedByTheInputsLabels(t *testing.T) {
+	o := smallRun()
+	o.Dir, o.Rounds = t.TempDir(), 1
+	o.OnRound = func(r *Result) error {
+		data, err := dataset.Open(r.DatasetPath())
+		fixture.Check(t, err)
+		if labelled := len(data.Labellers) > 0; labelled != (len(r.Rounds) > 1) {
+			t.Errorf("after %d rounds the labellers are %v", len(r.Rounds), data.Labellers)
+		}
+		return nil
+	}
+	r, err := Run(t.Context(), o)
+	fixture.Check(t, err)
+	if training := r.Data.Rows[dataset.Train]; r.Labelled.Labelled+r.Labelled.Settled < training {
+		t.Errorf("%d of %d training rows were labelled: the rest kept the sample's scores", r.Labelled.Labelled, training)
+	}
+	before, after := r.Rounds[0].Test, r.Rounds[1].Test
+	if before.Evals.Rows == 0 || before.Evals.Rows != after.Evals.Rows || before.Target.Material != after.Target.Material {
+		t.Errorf("the judge changed:\n%+v\n%+v", before.Errors, after.Errors)
 	}
 }
 

@@ -16,6 +16,7 @@ const (
 	DefaultGames       = 1000
 	DefaultNodes       = 2000
 	DefaultMinedWeight = 8
+	DefaultLabelDepth  = 1
 )
 
 // A later round is short and gentle, since it starts from a trained network.
@@ -31,10 +32,12 @@ type Options struct {
 	Force  bool     // replace an earlier run in Dir
 	Rounds int      // of mining and further training, after round 0
 	Games  int      // to mine in a round
+	Labels string   // LabelAfter, LabelFirst or LabelNever; "" is never
 
 	// The steps' own options. The loop sets their inputs, outputs and networks.
 	Build build.Options
 	Train train.Config // of round 0; the later rounds' follow from it
+	Label mine.LabelOptions
 	Mine  mine.Options
 
 	// MinedWeight replaces that of Train in the later rounds.
@@ -72,6 +75,15 @@ func (o *Options) Validate() error {
 	return mining.Validate()
 }
 
+// labelsAt reports whether the rows are labelled just before a round.
+func (o *Options) labelsAt(round int) bool {
+	return o.Labels == LabelFirst && round == 0 || o.Labels == LabelAfter && round == 1
+}
+
+func (o *Options) withholdsScores() bool {
+	return len(o.Inputs) == 0 && o.Labels == LabelAfter && o.Rounds > 0
+}
+
 // mining returns the miner's options for a run in f, but for a round's games and seed.
 func (o *Options) mining(f Folder) mine.Options {
 	m := o.Mine
@@ -83,9 +95,12 @@ func (o *Options) mining(f Folder) mine.Options {
 // training returns the settings of a round, but for its dataset and first network.
 func (o *Options) training(round int) train.Config {
 	config := o.Train
-	if round > 0 {
+	// With new labels, there is as much to learn as in round 0.
+	if round > 0 && !o.labelsAt(round) {
 		config.Epochs = min(config.Epochs, laterEpochs)
 		config.LearningRate *= laterRate
+	}
+	if round > 0 {
 		config.MinedWeight = o.MinedWeight
 		config.Seed += uint64(round)
 	}

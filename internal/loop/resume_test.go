@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -23,12 +24,12 @@ import (
 
 func smallRun() Options {
 	o := Options{
-		Rounds: 2, Games: 5, MinedWeight: DefaultMinedWeight,
+		Rounds: 2, Games: 5, MinedWeight: DefaultMinedWeight, Labels: LabelAfter,
 		Build: build.Defaults(), Train: train.DefaultConfig(), Mine: mine.Options{Rules: mine.DefaultRules()},
 	}
 	o.Build.Flip, o.Build.Filters.MaxGames, o.Build.Val, o.Build.Test = true, 20, 0.2, 0.2
 	o.Train.Layers, o.Train.Epochs = []int{8}, 2
-	o.Mine.Engines.Limits.Nodes = 100
+	o.Label.Engines.Limits.Depth, o.Mine.Engines.Limits.Nodes = 1, 100
 	AimMining(&o.Mine, &o.Build)
 	return o
 }
@@ -95,14 +96,14 @@ func TestARunResumesAtEveryStep(t *testing.T) {
 	}
 }
 
-// forgetLastResult is a kill just before a finished build or mining is noted, once for each.
+// forgetLastResult is a kill just before a finished build, labelling or mining is noted, once for each.
 func forgetLastResult(t *testing.T, seen map[string]bool) {
 	paths, _ := filepath.Glob("runs/001/run-*.resume/steps/*.journal")
 	content, err := os.ReadFile(paths[0])
 	fixture.Check(t, err)
 	lines := slices.Collect(bytes.Lines(content))
 	last, key := string(lines[len(lines)-1]), fmt.Sprint("line ", len(lines))
-	if !seen[key] && (strings.HasPrefix(last, `{"Built"`) || strings.HasPrefix(last, `{"Mined"`)) {
+	if !seen[key] && regexp.MustCompile(`^{"(Built|Labelled|Mined)"`).MatchString(last) {
 		seen[key] = true
 		fixture.Check(t, os.Truncate(paths[0], int64(len(content)-len(last))))
 	}

@@ -11,11 +11,14 @@ import (
 // A step is an entry of the journal, with one field set. It holds all that
 // later steps and the report need of what was done.
 type step struct {
-	Begun   *begun            `json:",omitempty"`
-	Built   *dataset.Manifest `json:",omitempty"`
-	Mining  *mining           `json:",omitempty"`
-	Mined   *mined            `json:",omitempty"`
-	Trained *trained          `json:",omitempty"`
+	Begun    *begun             `json:",omitempty"`
+	Built    *dataset.Manifest  `json:",omitempty"`
+	Labelled *mine.LabelSummary `json:",omitempty"`
+	// Refiltered goes with Built, for a build from the labelled rows.
+	Refiltered bool     `json:",omitempty"`
+	Mining     *mining  `json:",omitempty"`
+	Mined      *mined   `json:",omitempty"`
+	Trained    *trained `json:",omitempty"`
 }
 
 type begun struct {
@@ -33,14 +36,16 @@ type mined struct {
 
 type trained struct {
 	*train.Status
-	Config struct{} // hides that of Status, which the round's folder has
-	Test   *train.Evaluation
+	Config   struct{} // hides that of Status, which the round's folder has
+	Test     *train.Evaluation
+	ValError float64
 }
 
 // progress is what the steps so far have left, beside the result.
 type progress struct {
-	begun *begun
-	finds int
+	begun      *begun
+	refiltered bool
+	finds      int
 	// These are of the round under way.
 	mining *mining
 	mined  *mined
@@ -59,7 +64,9 @@ func (r *run) apply(s *step) error {
 	case s.Begun != nil:
 		r.done.begun = s.Begun
 	case s.Built != nil:
-		r.result.Data = s.Built
+		r.result.Data, r.done.refiltered = s.Built, s.Refiltered
+	case s.Labelled != nil:
+		r.result.Labelled = s.Labelled
 	case s.Mining != nil:
 		r.done.mining = s.Mining
 	case s.Mined != nil:
@@ -93,7 +100,7 @@ func (r *run) applyTrained(t *trained) (err error) {
 	}
 	given := r.training(number)
 	status.Config.Datasets, status.Config.Init = given.Datasets, given.Init // as typed, not absolute
-	round := Round{Training: &status, Test: t.Test}
+	round := Round{Training: &status, Test: t.Test, ValError: t.ValError}
 	if r.done.mined != nil {
 		round.Mined = r.done.mined.Summary
 	}

@@ -9,11 +9,11 @@ import (
 // layers is the table of docs/architecture.md, top first. Every package is named,
 // so a new one has to be given its place.
 var layers = []string{
-	"cmd/{chessmill,build-dataset,train} bench internal/dev/{release,repotest,gensample,fixture,ucitest}",
+	"cmd/{chessmill,chessmill-uci,build-dataset,train} bench internal/dev/{release,repotest,gensample,fixture,ucitest}",
 	"internal/cli",
 	"internal/pages/{report,diagram}",
 	"internal/compare internal/loop internal/loop/sample",
-	"engine/{mine,uci,search,book} internal/engine/{searcher,option,server,match,play,ending,nnue}",
+	"engine/{mine,uci,search,book} internal/engine/{searcher,builtin,option,server,match,play,ending,nnue}",
 	"train train/internal/{backend,loader,native,graph}",
 	"model internal/network/{features,param,quantised}",
 	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/formats/convert internal/audit internal/collections",

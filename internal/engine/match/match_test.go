@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func builtin(name string, evaluation search.Evaluation) Player {
+func searchWith(name string, evaluation search.Evaluation) Player {
 	return Player{Name: name, Engine: searcher.Config{
 		Config:  uci.Config{Options: []uci.Option{{Name: "Hash", Value: "1"}}},
 		BuiltIn: server.Options{Evaluation: evaluation},
@@ -79,7 +79,7 @@ func saved(t *testing.T, o Options) (games []*pgn.Game) {
 
 func TestMatchSwapsColoursAndIsRepeatable(t *testing.T) {
 	o, again := quick(t, 12, 1), quick(t, 12, 5)
-	s, err := Run(t.Context(), builtin("A", search.PieceSquare), builtin("B", search.Material), o)
+	s, err := Run(t.Context(), searchWith("A", search.PieceSquare), searchWith("B", search.Material), o)
 	if err != nil || s.Games != 12 || s.Openings != 6 || s.Wins <= s.Losses {
 		t.Fatalf("%+v, %v", s, err)
 	}
@@ -95,7 +95,7 @@ func TestMatchSwapsColoursAndIsRepeatable(t *testing.T) {
 	if wins != s.Wins {
 		t.Errorf("the games hold %d wins, the summary %d", wins, s.Wins)
 	}
-	if _, err := Run(t.Context(), builtin("A", search.PieceSquare), builtin("B", search.Material), again); err != nil {
+	if _, err := Run(t.Context(), searchWith("A", search.PieceSquare), searchWith("B", search.Material), again); err != nil {
 		t.Fatal(err)
 	}
 	if stage.Digest(o.Out.Path) != stage.Digest(again.Out.Path) {
@@ -107,7 +107,7 @@ func TestEvalsBelongToThePositionAfterTheMove(t *testing.T) {
 	o := quick(t, 1, 1)
 	o.Limits = Limits{Depth: 6}
 	o.Openings = Variety{List: []Opening{opening(t, "r2Bk2r/ppp2ppp/3p4/2bNp3/2Pnn1b1/3P4/PP2NPPP/R2QKB1R w KQkq - 0 1", "h2h3")}}
-	if _, err := Selfplay(t.Context(), builtin("A", nil), o); err != nil {
+	if _, err := Selfplay(t.Context(), searchWith("A", nil), o); err != nil {
 		t.Fatal(err)
 	}
 	if want := "1. h3 {[%eval #-2]} 1... Nf3+ {[%eval #-1]} 2. gxf3 {[%eval #-1]} 2... Bxf2# 0-1"; !strings.Contains(strings.ReplaceAll(saved(t, o)[0].String(), "\n", " "), want) {
@@ -159,7 +159,7 @@ func TestAFaultLosesTheGame(t *testing.T) {
 		var warnings []string
 		o := quick(t, 4, 1)
 		o.Warn = func(message string) { warnings = append(warnings, message) }
-		s, err := Run(t.Context(), builtin("A", nil), Player{Engine: searcher.Config{Config: uci.Config{Program: ucitest.Program(t, script)}}}, o)
+		s, err := Run(t.Context(), searchWith("A", nil), Player{Engine: searcher.Config{Config: uci.Config{Program: ucitest.Program(t, script)}}}, o)
 		if err != nil || s.Wins != 4 || s.Faults != [2]int{0, 4} || len(warnings) != 4 || saved(t, o)[0].Tag("Termination") != "rules infraction" {
 			t.Errorf("%q: %+v, %v, %q", script, s, err, warnings)
 		}
@@ -169,7 +169,7 @@ func TestAFaultLosesTheGame(t *testing.T) {
 func TestABrokenEngineStopsTheGames(t *testing.T) {
 	broken := Player{Engine: searcher.Config{Config: uci.Config{Program: ucitest.Program(t, "on go\ninfo string no network\n!exit")}}}
 	o := quick(t, 100, 2)
-	_, matchErr := Run(t.Context(), builtin("A", nil), broken, o)
+	_, matchErr := Run(t.Context(), searchWith("A", nil), broken, o)
 	_, selfplayErr := Selfplay(t.Context(), broken, o)
 	for _, err := range []error{matchErr, selfplayErr} {
 		if err == nil || !strings.Contains(err.Error(), "6 games in a row") || !strings.Contains(err.Error(), "no network") {
@@ -185,17 +185,17 @@ func TestClocks(t *testing.T) {
 	o := quick(t, 2, 1)
 	o.Limits = Limits{Clock: time.Nanosecond, Increment: time.Hour}
 	o.Openings = Variety{List: []Opening{opening(t, "7k/8/8/8/8/8/8/KR6 w")}}
-	s, err := Run(t.Context(), builtin("A", nil), builtin("A", nil), o)
+	s, err := Run(t.Context(), searchWith("A", nil), searchWith("A", nil), o)
 	if err != nil || s.Draws != 2 || s.TimeForfeits != [2]int{1, 1} || s.Players != [2]string{"A (1)", "A (2)"} {
 		t.Errorf("out of time against a bare king: %+v, %v", s, err)
 	}
 	o.Openings = Variety{List: []Opening{opening(t, "7k/8/8/8/8/8/8/KR6 b")}}
-	s, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o)
+	s, err = Run(t.Context(), searchWith("A", nil), searchWith("B", nil), o)
 	if err != nil || s.Pairs[2] != 1 || saved(t, o)[0].Result != board.WhiteWins {
 		t.Errorf("out of time against a rook: %+v, %v", s, err)
 	}
 	o.Limits = Limits{Clock: time.Hour, Increment: time.Hour, Depth: 1}
-	_, err = Run(t.Context(), builtin("A", nil), builtin("B", nil), o)
+	_, err = Run(t.Context(), searchWith("A", nil), searchWith("B", nil), o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -205,7 +205,7 @@ func TestClocks(t *testing.T) {
 }
 
 func TestAMatchResumes(t *testing.T) {
-	a, b := builtin("A\xe9", search.PieceSquare), builtin("B", search.Material)
+	a, b := searchWith("A\xe9", search.PieceSquare), searchWith("B", search.Material)
 	for _, name := range []string{"games.pgn", "games.pgn.zst", "games.pgn.gz"} {
 		whole, cut := quick(t, 6, 2), quick(t, 6, 1)
 		whole.Out.Path, cut.Out.Path, cut.Out.Force = filepath.Join(t.TempDir(), name), filepath.Join(t.TempDir(), name), false
@@ -249,11 +249,11 @@ func TestResumingReplacesOnlyItsOwnGames(t *testing.T) {
 			cancel()
 		}
 	}
-	_, _ = Selfplay(ctx, builtin("A", nil), o)
+	_, _ = Selfplay(ctx, searchWith("A", nil), o)
 	games, err := os.ReadFile(o.Out.Path)
 	fixture.Check(t, err)
 	fixture.Check(t, os.WriteFile(o.Out.Path, append(games, "1. e4 *\n"...), 0o666))
-	if _, err := Selfplay(t.Context(), builtin("A", nil), o); err == nil || !strings.Contains(err.Error(), "exists") {
+	if _, err := Selfplay(t.Context(), searchWith("A", nil), o); err == nil || !strings.Contains(err.Error(), "exists") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -265,12 +265,12 @@ func TestTwoAtOnceLoseNoGames(t *testing.T) {
 	second.Games, second.Limits.Nodes = 1, 100
 	first.Progress = func(_ string, done, _ int64) {
 		if done == 1 {
-			if _, err := Selfplay(t.Context(), builtin("A", nil), second); err != nil {
+			if _, err := Selfplay(t.Context(), searchWith("A", nil), second); err != nil {
 				t.Error(err)
 			}
 		}
 	}
-	_, err := Selfplay(t.Context(), builtin("A", nil), first)
+	_, err := Selfplay(t.Context(), searchWith("A", nil), first)
 	first.Out.Path = strings.TrimSuffix(first.Out.Path, ".pgn") + "-2.pgn"
 	if err == nil || !strings.Contains(err.Error(), first.Out.Path) || len(saved(t, first)) != 2 || len(saved(t, second)) != 1 {
 		t.Errorf("got %v", err)

@@ -1,16 +1,12 @@
 package match
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"io"
 	"maps"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 )
 
@@ -48,25 +44,15 @@ func (p *Player) labeller(engine searcher.Searcher) *dataset.Labeller {
 	for _, option := range engine.Settings() {
 		l.Options[option.Name] = option.Value
 		if networkOption.MatchString(option.Name) {
-			l.Options[option.Name] = describeNetwork(option.Value)
+			l.Options[option.Name] = searcher.DescribeNetwork(option.Value)
 		}
 	}
 	if p.Network != "" {
-		l.Options["WeightsFile"] = describeNetwork(p.Network)
+		l.Options["WeightsFile"] = searcher.DescribeNetwork(p.Network)
+	} else if p.Engine.Program == "" && p.Name == builtin.Name && l.Options["EvalFile"] == "" {
+		l.Options["WeightsFile"] = builtin.Describe()
 	} else if p.Engine.Program == "" && p.Name != l.Engine {
 		l.Options["Evaluation"] = p.Name
 	}
 	return l
-}
-
-// describeNetwork gives a file's bare name and its hash, which are the same from any folder.
-func describeNetwork(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return path // a name that the engine knows, such as that of a network within it
-	}
-	defer file.Close()
-	content := sha256.New()
-	_, _ = io.Copy(content, file)
-	return fmt.Sprintf("%s sha256:%x", filepath.Base(path), content.Sum(nil))
 }

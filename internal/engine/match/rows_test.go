@@ -36,7 +36,7 @@ func TestRowsAreTheSearchedPositions(t *testing.T) {
 	}
 	o := intoDataset(t, quick(t, 4, 2))
 	o.Limits = Limits{SoftNodes: 100}
-	s, err := Selfplay(t.Context(), builtin("A", search.PieceSquare), o)
+	s, err := Selfplay(t.Context(), searchWith("A", search.PieceSquare), o)
 	fixture.Check(t, err)
 	want, got := map[label]int{}, map[label]int{}
 	for _, g := range saved(t, o) {
@@ -90,12 +90,12 @@ func TestRowsResume(t *testing.T) {
 			for range attempts {
 				ctx, cancel := context.WithCancel(t.Context())
 				o.Standing = func(*Summary) { cancel() }
-				if _, err := Selfplay(ctx, builtin("A", search.PieceSquare), o); err == nil {
+				if _, err := Selfplay(ctx, searchWith("A", search.PieceSquare), o); err == nil {
 					t.Fatal("the games were not interrupted")
 				}
 				cancel()
 			}
-			_, err := Selfplay(t.Context(), builtin("A", search.PieceSquare), o)
+			_, err := Selfplay(t.Context(), searchWith("A", search.PieceSquare), o)
 			fixture.Check(t, err)
 			hashes[attempts] = stage.Digest(filepath.Join(o.Dataset, dataset.ManifestName))
 		}
@@ -167,7 +167,7 @@ func TestSoftLimitEndsAnIteration(t *testing.T) {
 			t.Errorf("the guard gave %+v, %v", hard, err)
 		}
 	}
-	t.Run("built-in", func(t *testing.T) { check(t, builtin("A", nil).Engine) })
+	t.Run("built-in", func(t *testing.T) { check(t, searchWith("A", nil).Engine) })
 	t.Run("stockfish", func(t *testing.T) {
 		check(t, searcher.Config{Config: uci.Config{Program: testenv.Program(t, "stockfish")}})
 	})

@@ -71,7 +71,7 @@ func TestSPRTErrsAsOftenAsItSays(t *testing.T) {
 }
 
 func TestSPRTStopsAtTheSamePair(t *testing.T) {
-	a, b := builtin("A", search.PieceSquare), builtin("B", search.Material)
+	a, b := searchWith("A", search.PieceSquare), searchWith("B", search.Material)
 	whole, cut := quick(t, 0, 1), quick(t, 0, 4)
 	whole.SPRT = &SPRT{Elo1: 100, Alpha: 0.05, Beta: 0.05}
 	cut.SPRT = whole.SPRT
@@ -99,9 +99,9 @@ func TestSPRTStopsAtTheSamePair(t *testing.T) {
 func TestEachPlayerHasItsLimits(t *testing.T) {
 	o := quick(t, 2, 1)
 	o.Openings = Variety{List: []Opening{opening(t, board.StartFEN)}}
-	rushed := builtin("B", nil)
+	rushed := searchWith("B", nil)
 	rushed.Limits = Limits{Clock: time.Nanosecond}
-	s, err := Run(t.Context(), builtin("A", nil), rushed, o)
+	s, err := Run(t.Context(), searchWith("A", nil), rushed, o)
 	fixture.Check(t, err)
 	if g := saved(t, o)[0]; s.TimeForfeits != [2]int{0, 2} || g.Tag("WhiteTimeControl") != "-" {
 		t.Errorf("%+v\n%s", s, g)

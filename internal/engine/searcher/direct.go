@@ -32,6 +32,9 @@ func startDirect(config Config) (Searcher, error) {
 		d.Close()
 		return nil, fmt.Errorf("built-in engine: %w", err)
 	}
+	if config.Static {
+		return static{d, engine.NewEvaluator()}, nil
+	}
 	engine.Ready() // allocates the hash now, off the clock of the first search
 	return d, nil
 }

@@ -22,11 +22,19 @@ type Searcher interface {
 	Close()
 }
 
+// A Queuer is a Searcher that can be sent many requests at once, as [uci.Engine] can.
+type Queuer interface {
+	CanQueue(uci.Limits) bool
+	SearchAll(context.Context, []uci.Request) ([]uci.Result, error)
+}
+
 // Config says which engine to start. Without Program or Serve it is the built-in
 // one, to which Defaults and Options apply, but not Args, Timeout or Log.
 type Config struct {
 	uci.Config
 	BuiltIn server.Options
+	// Static makes the built-in engine answer with its evaluation, and search nothing.
+	Static bool
 }
 
 // Start starts an engine and sets its options.

@@ -7,13 +7,14 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 )
 
 // Options set up the built-in engine. The zero value is usable.
 type Options struct {
 	Name       string            // what "id name" says; "chessmill" if empty
 	EvalFile   string            // the first value of the option of that name: a checkpoint
-	Evaluation search.Evaluation // what scores positions while EvalFile is empty; nil: search.PieceSquare
+	Evaluation search.Evaluation // what scores positions while EvalFile is empty; nil: the built-in network
 }
 
 // An Engine is the search with its UCI options and books, but without the
@@ -35,6 +36,9 @@ type Engine struct {
 // NewEngine returns an engine with every option at its default. notify is told
 // whether a book could be opened; if it is nil, a failure is SetOption's error.
 func NewEngine(options Options, notify func(message string)) (*Engine, error) {
+	if options.Evaluation == nil {
+		options.Evaluation = builtin.Evaluation
+	}
 	e := &Engine{options: options}
 	e.declareOptions(notify)
 	for _, o := range e.declared {
@@ -47,6 +51,9 @@ func NewEngine(options Options, notify func(message string)) (*Engine, error) {
 
 // Name returns what the engine calls itself.
 func (e *Engine) Name() string { return cmp.Or(e.options.Name, "chessmill") }
+
+// NewEvaluator returns what scores positions, without the search's bonuses.
+func (e *Engine) NewEvaluator() search.Evaluator { return e.searchOptions.Evaluation() }
 
 // Close closes the books.
 func (e *Engine) Close() {

@@ -49,6 +49,12 @@ func (q *queue) add(run job, infinite, ponder bool) {
 	}
 }
 
+// addWhole adds work that "stop" and "quit" do not cut short, since scripts send
+// "quit" right after it.
+func (q *queue) addWhole(run func(context.Context)) {
+	q.add(func(context.Context, <-chan struct{}) { run(q.parent) }, false, false)
+}
+
 // stopUnbounded stops the latest job if it would never end by itself.
 func (q *queue) stopUnbounded() {
 	if q.infinite || q.pondering != nil {

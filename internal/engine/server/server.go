@@ -107,6 +107,10 @@ func (s *server) execute(name, arguments string) (known bool) {
 		s.jobs.ponderHit()
 	case "d":
 		s.out.send(describePosition(&s.position))
+	case "eval":
+		s.out.send(fmt.Sprintf("Evaluation: %d centipawns for the side to move\n", s.NewEvaluator().Evaluate(&s.position)))
+	case "bench":
+		err = s.startBench(arguments)
 	case "book":
 		s.out.send(s.describeBooks())
 	case "debug", "register":

@@ -30,11 +30,31 @@ func (l *Loop) Verdicts() []train.Verdict {
 		last := l.Rounds[len(l.Rounds)-1].Test
 		verdicts = append(verdicts, train.Verdict{
 			Good: last.Target.Network < first.Target.Network,
-			Text: fmt.Sprintf("Mining and further training together changed the error by %s from round 0 to round %d.",
-				lossChange(last.Target.Network, first.Target.Network), len(l.Rounds)-1),
+			Text: fmt.Sprintf("%s and further training together changed the error by %s from round 0 to round %d.",
+				l.additions(), lossChange(last.Target.Network, first.Target.Network), len(l.Rounds)-1),
 		})
 	}
-	return verdicts
+	return append(verdicts, train.Verdict{Good: true, Text: l.comparison()})
+}
+
+func (l *Loop) labelledLater() bool { return l.Labelled != nil && !l.LabelledFirst }
+
+func (l *Loop) additions() string {
+	if l.labelledLater() {
+		return fmt.Sprintf("Labels for %s rows from %s, mining", Thousands(l.Labelled.Labelled), l.Labelled.Engine.Name)
+	}
+	return "Mining"
+}
+
+// comparison says what the rounds learnt from, and what judges them.
+func (l *Loop) comparison() string {
+	switch {
+	case l.Withheld:
+		return "Round 0 learnt from the sample's results alone. No round learnt from Stockfish's scores, which judge them all."
+	case l.LabelledFirst:
+		return "The errors are against the labels of " + l.Labelled.Engine.Name + " and those of the input."
+	}
+	return "The errors are against the input's own results and scores, never against labels that the run added."
 }
 
 // Table returns the header and the rows of the comparison of the rounds.
@@ -46,14 +66,14 @@ func (l *Loop) Table() (header []string, rows [][]string) {
 		return cells
 	}
 	for i, round := range l.Rounds {
-		rows = append(rows, append([]string{fmt.Sprint("round ", i), Thousands(round.Mined.Rows), fmt.Sprintf("%.5f", round.Training.Best().ValLoss)},
+		rows = append(rows, append([]string{fmt.Sprint("round ", i), Thousands(round.Mined.Rows), fmt.Sprintf("%.5f", round.ValError)},
 			errors(round.Test, func(l train.Losses) float64 { return l.Network })...))
 	}
 	first := l.Rounds[0]
 	rows = append(rows,
-		append([]string{"material", "", fmt.Sprintf("%.5f", first.Training.MaterialLoss)}, errors(first.Test, func(l train.Losses) float64 { return l.Material })...),
-		append([]string{"constant", "", fmt.Sprintf("%.5f", first.Training.ConstantLoss)}, errors(first.Test, func(l train.Losses) float64 { return l.Constant })...))
-	return []string{"", "Rows mined", "Validation loss", "Test error", "on evals", "on results"}, rows
+		append([]string{"material", "", ""}, errors(first.Test, func(l train.Losses) float64 { return l.Material })...),
+		append([]string{"constant", "", ""}, errors(first.Test, func(l train.Losses) float64 { return l.Constant })...))
+	return []string{"", "Rows mined", "Validation error", "Test error", "on evals", "on results"}, rows
 }
 
 // Page returns the report of the rounds so far.
@@ -96,7 +116,7 @@ func (l *Loop) lossChart() Chart {
 	}
 	chart := lossChart(&joined)
 	if mined.X != nil {
-		mined.Name = "validation after mining"
+		mined.Name = "validation in later rounds, by their labels"
 		chart.Lines = append(chart.Lines, mined)
 	}
 	return chart

@@ -1,0 +1,83 @@
+package loop
+
+import (
+	"context"
+	"os"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/engine/mine"
+)
+
+// When the loop labels the rows that have no eval.
+const (
+	// LabelAfter leaves round 0 to the input's own labels, so that it shows the gain.
+	LabelAfter = "after"
+	LabelFirst = "first"
+	LabelNever = "never"
+)
+
+// label labels the dataset in place. An attempt that was killed after its commit
+// is repeated, which changes nothing.
+func (r *run) label(ctx context.Context) error {
+	o := r.options.Label
+	o.Dataset, o.Out, o.Force = r.result.DatasetPath(), r.result.DatasetPath(), true
+	r.notef("labelling the rows")
+	summary, err := mine.Label(ctx, o)
+	if err != nil {
+		return err
+	}
+	r.notef("%s labelled %d rows", summary.Engine.Name, summary.Labelled)
+	return r.record(&step{Labelled: &summary})
+}
+
+// refilter builds the dataset from itself, for the filters that look at labels.
+func (r *run) refilter(ctx context.Context) error {
+	o := r.options.Build
+	if !o.Filters.SkipCaptures && o.Filters.MaxEval == 0 {
+		return nil
+	}
+	o.Force, o.Append = true, false
+	summary, err := build.Run(ctx, r.result.DatasetPath(), []string{r.result.DatasetPath()}, o)
+	if err != nil {
+		return err
+	}
+	r.onBuilt(summary)
+	data, err := dataset.Open(r.result.DatasetPath())
+	if err != nil {
+		return err
+	}
+	return r.record(&step{Built: &data.Manifest, Refiltered: true})
+}
+
+// withholdScores takes the evals out of a dataset's training rows. The sample
+// then teaches no more than anyone's plain games do, and its scores only judge.
+func withholdScores(ctx context.Context, dir, work string) error {
+	defer os.RemoveAll(work)
+	data, err := dataset.Open(dir)
+	if err != nil {
+		return err
+	}
+	rewriter, err := build.NewRewriter(data, dir, work, nil, true)
+	if err != nil {
+		return err
+	}
+	var rewritten []dataset.Shard
+	for i, old := range data.Shards {
+		if old.Split != dataset.Train {
+			continue
+		}
+		shard, err := rewriter.Shard(ctx, i, 1, func(_ dataset.Chunk, b *dataset.Batch) error {
+			for row := range b.Len {
+				b.Eval[row], b.EvalSource[row] = board.NoScore, -1
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		rewritten = append(rewritten, shard)
+	}
+	return rewriter.Commit(ctx, rewritten)
+}
