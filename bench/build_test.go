@@ -57,7 +57,7 @@ func BenchmarkBuildBesideRelease(b *testing.B) {
 					}
 				}
 				bytesPerRow[program] = size / rows
-				return rows / (state.UserTime() + state.SystemTime()).Seconds()
+				return rows / cpuSeconds(state)
 			}
 			for b.Loop() {
 				rates := bestRates(func() float64 { return rate(current) }, func() float64 { return rate(released) })

@@ -28,7 +28,7 @@ func BenchmarkConvert(b *testing.B) {
 		cmd.Dir = dir
 		peak, err := peakMemory(cmd)
 		fixture.Check(b, err)
-		return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), peak
+		return cpuSeconds(cmd.ProcessState), peak
 	}
 	peaks := map[string]float64{}
 	convert := func(name string, copies float64) func() float64 {

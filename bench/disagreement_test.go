@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -18,46 +17,69 @@ import (
 	"github.com/chessmill/chessmill/train"
 )
 
-// BenchmarkDisagreement is an experiment, not a timing. A network learns from
-// the results of 5,000 games. Stockfish then gets the same processor time to
-// add rows in each of three ways, and the network trains on with each, and
-// with none, under several seeds. Other games, with Lichess's evals, judge it.
+// A way chooses the positions that Stockfish searches.
+type way struct {
+	name string
+	// share is of the engine's time for random positions, which is that for two from each game.
+	share float64
+	aim   func(*mine.Options)
+}
+
+func screenedBy(builtIn bool, disagree float64, perGame int) func(*mine.Options) {
+	return func(o *mine.Options) {
+		o.Screen, o.Disagree, o.Filters.PerGame = mine.Screen{Nodes: 100, BuiltIn: builtIn}, disagree, perGame
+	}
+}
+
+var ways = []way{
+	{"random", 1, func(*mine.Options) {}},
+	{"random", 0.5, func(o *mine.Options) { o.Filters.PerGame = 1 }},
+	{"one good move, by builtin", 0.5, func(o *mine.Options) {
+		screenedBy(true, 1, 20)(o)
+		o.Rules.Tiers = [3]mine.Tier{{MinBest: 200, MaxSecond: 50}, {MinBest: 200, MaxSecond: 50}, {MinBest: 200, MaxSecond: 50}}
+	}},
+	{"off by 0.15, by Stockfish", 0.5, screenedBy(false, 0.2, 8)},
+	{"off by 0.15, by builtin", 0.5, screenedBy(true, 0.2, 8)},
+	{"off by 0.3, by builtin", 0.5, screenedBy(true, 0.4, 20)},
+}
+
+// BenchmarkDisagreement is an experiment, not a timing. A network learns from the
+// results of 5,000 games. Stockfish adds rows in each way, and the network trains
+// on with them. Other games, with Lichess's evals, judge it. Each seed has its own
+// first network and its own rows.
 func BenchmarkDisagreement(b *testing.B) {
-	const games, perGame, nodes, threshold = 5000, 2, 3000, 0.2
+	const games, nodes, seeds = 5000, 2000, 3
 	dir := b.TempDir()
-	base, judge := filepath.Join(dir, "none"), filepath.Join(dir, "judge")
+	base, judge := filepath.Join(dir, "base"), filepath.Join(dir, "judge")
 	buildFrom(b, fixture.Lichess(b), base, func(o *build.Options) { o.Filters.MaxGames = games })
 	buildFrom(b, testenv.Shared(b, "data", "games", "lichess-eval.pgn.zst"), judge, func(o *build.Options) { o.Filters.HasEval, o.Test = true, 0.8 })
-	first := trainOn(b, base, func(*train.Config) {})
 
-	// job mines into a copy of the dataset. No score reaches its tiers.
-	job := func(name string) mine.Options {
-		o := mineJob(b, games, nodes)
-		o.Dataset, o.Filters.PerGame, o.Engines.Workers = filepath.Join(dir, name), perGame, 1
-		o.Rules.StartMove, o.Rules.Tiers = 5, [3]mine.Tier{{MinBest: 32001}, {MinBest: 32001}, {MinBest: 32001}}
-		o.Model, o.Disagree = first.BestPath(), threshold
-		if err := os.CopyFS(o.Dataset, os.DirFS(base)); err != nil {
-			b.Fatal(err)
-		}
-		return o
-	}
-	random, screened := job("random"), job("screened")
-	random.KeepAll, screened.Screen.Nodes = true, nodes/30
-	arms := map[string]mine.Summary{"random": mineAll(b, random), "disagreement": mineAll(b, job("disagreement"))}
-	screened.Filters.PerGame *= 4
-	arms["screened"] = mineFor(b, screened, arms["random"].Engine.CPUSeconds)
-
-	var table strings.Builder
-	for _, name := range []string{"none", "random", "disagreement", "screened"} {
-		for _, weight := range []float64{1, 8} {
-			if name == "none" && weight > 1 {
-				continue
+	gains, seconds, rows := make([][]float64, len(ways)), make([]float64, len(ways)), make([]int64, len(ways))
+	for seed := uint64(1); seed <= seeds; seed++ {
+		first := trainOn(b, base, func(c *train.Config) { c.Seed = seed }).BestPath()
+		unmined, budget := trainFurther(b, base, judge, first, seed), 0.0
+		for i, w := range ways {
+			o := mineJob(b, games, nodes)
+			o.Dataset, o.KeepAll, o.Seed, o.Filters.PerGame = b.TempDir(), true, seed, 2
+			o.Rules.StartMove, o.Rules.Tiers = 5, [3]mine.Tier{{MinBest: 32001}, {MinBest: 32001}, {MinBest: 32001}} // out of reach
+			o.Model, o.Disagree = first, 1
+			fixture.Check(b, os.CopyFS(o.Dataset, os.DirFS(base)))
+			w.aim(&o)
+			var mined mine.Summary
+			if o.Screen.Nodes > 0 {
+				mined = mineFor(b, o, w.share*budget)
+			} else {
+				mined = mineAll(b, o)
+				budget = max(budget, mined.Engine.CPUSeconds)
 			}
-			fmt.Fprintf(&table, "%-12s %5.1f s %6d rows, weight %g: %s\n", name, arms[name].Engine.CPUSeconds, arms[name].Rows,
-				weight, trainFurther(b, filepath.Join(dir, name), judge, first.BestPath(), weight))
+			gains[i] = append(gains[i], 100*(trainFurther(b, o.Dataset, judge, first, seed)/unmined-1))
+			seconds[i], rows[i] = seconds[i]+mined.Engine.CPUSeconds, rows[i]+mined.Rows
 		}
 	}
-	fmt.Print(table.String())
+	for i, w := range ways {
+		mean, deviation := stat.MeanStdDev(gains[i], nil)
+		fmt.Printf("%-26s %5.1f s %6d rows: error %+.1f%% ± %.1f %.1f\n", w.name, seconds[i]/seeds, rows[i]/seeds, mean, deviation, gains[i])
+	}
 }
 
 func buildFrom(b *testing.B, games, dir string, change func(*build.Options)) {
@@ -92,28 +114,16 @@ func mineFor(b *testing.B, o mine.Options, seconds float64) mine.Summary {
 	return sum
 }
 
-// trainFurther returns the errors of the last checkpoints, as mean and standard deviation over the seeds.
-func trainFurther(b *testing.B, data, judge, checkpoint string, minedWeight float64) string {
-	const seeds, epochs = 5, 2
-	var evals, results []float64
-	for seed := range uint64(seeds) {
-		status := trainOn(b, data, func(c *train.Config) {
-			c.Init, c.Epochs, c.MinedWeight, c.Seed = checkpoint, epochs, minedWeight, 2+seed
-			c.LearningRate *= 0.3
-		})
-		network, err := model.Load(filepath.Join(status.Dir, fmt.Sprintf("epoch_%d.safetensors", epochs-1)))
-		if err != nil {
-			b.Fatal(err)
-		}
-		e, err := train.Evaluate(b.Context(), network, judge, train.EvaluateOptions{Split: dataset.Test, Threads: 1})
-		if err != nil {
-			b.Fatal(err)
-		}
-		evals, results = append(evals, e.Evals.Network), append(results, e.Results.Network)
-	}
-	spread := func(errors []float64) string {
-		mean, deviation := stat.MeanStdDev(errors, nil)
-		return fmt.Sprintf("%.5f ± %.5f", mean, deviation)
-	}
-	return "error on evals " + spread(evals) + ", on results " + spread(results)
+// trainFurther returns the error on the judge's evals after two more epochs.
+func trainFurther(b *testing.B, data, judge, checkpoint string, seed uint64) float64 {
+	const epochs = 2
+	status := trainOn(b, data, func(c *train.Config) {
+		c.Init, c.Epochs, c.MinedWeight, c.Seed = checkpoint, epochs, 8, 100+seed
+		c.LearningRate *= 0.3
+	})
+	network, err := model.Load(filepath.Join(status.Dir, fmt.Sprintf("epoch_%d.safetensors", epochs-1)))
+	fixture.Check(b, err)
+	e, err := train.Evaluate(b.Context(), network, judge, train.EvaluateOptions{Split: dataset.Test, Threads: 1})
+	fixture.Check(b, err)
+	return e.Evals.Network
 }

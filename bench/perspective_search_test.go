@@ -65,5 +65,5 @@ func searchRate(b *testing.B, program, network string) float64 {
 		fixture.Check(b, err)
 		total += nodes
 	}
-	return float64(total) / (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+	return float64(total) / cpuSeconds(cmd.ProcessState)
 }

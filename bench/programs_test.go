@@ -46,3 +46,6 @@ func runIn(b *testing.B, dir string, command ...string) *os.ProcessState {
 	}
 	return cmd.ProcessState
 }
+
+// cpuSeconds counts the children that the process waited for, too.
+func cpuSeconds(p *os.ProcessState) float64 { return (p.UserTime() + p.SystemTime()).Seconds() }

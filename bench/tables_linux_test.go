@@ -28,7 +28,7 @@ func costOfBuild(b *testing.B, program string, args ...string) buildCost {
 	state := cmd.ProcessState
 	rows := fixture.Open(b, filepath.Join(dir, "shards")).Rows
 	return buildCost{
-		float64(rows[dataset.Train]+rows[dataset.Val]+rows[dataset.Test]) / (state.UserTime() + state.SystemTime()).Seconds(),
+		float64(rows[dataset.Train]+rows[dataset.Val]+rows[dataset.Test]) / cpuSeconds(state),
 		peak / 1e6,
 	}
 }

@@ -37,7 +37,7 @@ func perspectiveBesideRelease(b *testing.B) {
 		return func() float64 {
 			state := runIn(b, b.TempDir(), append([]string{program, "train", shards, "--epochs", "1", "--val-rows", "1000",
 				"--epoch-size", strconv.Itoa(perspectiveSamples)}, strings.Fields(flags)...)...)
-			return perspectiveSamples / (state.UserTime() + state.SystemTime()).Seconds()
+			return perspectiveSamples / cpuSeconds(state)
 		}
 	}
 	for b.Loop() {
