@@ -59,11 +59,7 @@ func (c *buildCommand) addFlags() {
 	cmd, flags, o := c.Command, c.Flags(), &c.opts
 	flags.SortFlags = false
 	flags.StringVar(&c.out, "out", "shards", "the dataset's `folder`")
-	flags.Var((*specValue)(&o.Spec), "spec", "the shape of a board")
-	_ = cmd.RegisterFlagCompletionFunc("spec", cobra.FixedCompletions([]string{"12x8x8", "6x8x8", "768", "384"}, cobra.ShellCompDirectiveNoFileComp))
-	flags.BoolVar(&o.Flip, "flip", false, "show every position from the mover's side")
-	flags.IntVar(&o.History, "history", 0, "earlier positions to store with each, up to 32")
-	choiceFlag(cmd, &o.Layout, "layout", "boards as tensors, bitboards or lists of indexes", "dense", "packed", "sparse")
+	addEncodingFlags(cmd, o)
 	choiceFlag(cmd, &o.FileFormat, "format", "file format", "arrow", "parquet")
 	choiceFlag(cmd, &o.Compression, "compression", "(default lz4 for Arrow, zstd for Parquet)", "lz4", "zstd", "none")
 	flags.BoolVar(&o.FEN, "fen", false, "add a column with each position's FEN")
@@ -81,6 +77,15 @@ func (c *buildCommand) addFlags() {
 	memoryFlag(cmd, &o.Memory)
 	addFilterFlags(cmd, &o.Filters)
 	addReadingFlags(cmd, (*formats.Options)(&o.Scores))
+}
+
+func addEncodingFlags(cmd *cobra.Command, o *build.Options) {
+	flags := cmd.Flags()
+	flags.Var((*specValue)(&o.Spec), "spec", "the shape of a board")
+	_ = cmd.RegisterFlagCompletionFunc("spec", cobra.FixedCompletions([]string{"12x8x8", "6x8x8", "768", "384"}, cobra.ShellCompDirectiveNoFileComp))
+	flags.BoolVar(&o.Flip, "flip", false, "show every position from the mover's side")
+	flags.IntVar(&o.History, "history", 0, "earlier positions to store with each, up to 32")
+	choiceFlag(cmd, &o.Layout, "layout", "boards as tensors, bitboards or lists of indexes", "dense", "packed", "sparse")
 }
 
 type specValue encode.Spec

@@ -53,7 +53,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	builder, trainer, miner := newBuildCommand(a), newTrainCommand(a), newMineCommand(a)
 	labeller := newLabelCommand(a)
 	group("Start here:", newRunCommand(a, builder, trainer, miner, labeller), builder.Command, trainer.cmd)
-	group("Datasets:", newGamesCommand(a), newConvertCommand(a), newInspectCommand(a), newAuditCommand(a),
+	group("Datasets:", newGamesCommand(a), newConvertCommand(a), newEncodeCommand(a), newInspectCommand(a), newAuditCommand(a),
 		miner.cmd, labeller.cmd, newStageCommand(a))
 	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newCompareCommand(a), newExportCommand(a), newImportCommand(a))
 	group("Playing:", newUCICommand(a), newBenchCommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))
