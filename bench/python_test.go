@@ -41,6 +41,38 @@ print(rows / (middle - start), streamed / (time.perf_counter() - middle))`
 	}
 }
 
+// BenchmarkPythonEncode encodes Lichess positions from Python: 200,000 FENs in one
+// call, and then python-chess boards one at a time, with a history of 8.
+func BenchmarkPythonEncode(b *testing.B) {
+	const script = `import chess, chessmill, statistics, sys, time
+data = chessmill.build(sys.argv[1], sys.argv[2], force=True, fen=True, max_games=4000)
+fens = data.load(columns=["fen"], limit=200_000)["fen"].tolist()
+def seconds(positions, **encoding):
+    start = time.perf_counter()
+    chessmill.encode(positions, flip=True, **encoding)
+    return time.perf_counter() - start
+seconds(fens[0])  # starts the program
+batch, singles = seconds(fens), []
+for game in data.games().to_pylist()[:30]:
+    board = chess.Board(game["start_fen"])
+    for move in game["moves"].split():
+        board.push_uci(move)
+        singles.append(seconds(board, history=8))
+print(len(fens) / batch, 1e6 * statistics.median(singles))`
+	python, dir := pythonWithPackage(b, "pyarrow", "chess"), b.TempDir()
+	b.Setenv("CHESSMILL", currentProgram(b))
+	games, out := fixture.Lichess(b), filepath.Join(dir, "out")
+	for b.Loop() {
+		linesRun(b, out, python, "-c", script, games, filepath.Join(dir, "shards"))
+	}
+	var batch, single float64
+	if _, err := fmt.Fscan(bytes.NewReader(pythonRead(b, out)), &batch, &single); err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric(batch, "FENs/s")
+	b.ReportMetric(single, "µs/board")
+}
+
 // BenchmarkClusterBuild builds a dataset on one machine, and again through a
 // local Ray, whose start is timed too. CHESSMILL_COPIES sets the size of the
 // job: so many copies of the Lichess games, each with other players.

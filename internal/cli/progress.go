@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -11,7 +12,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 )
 
-const plainLineInterval = 10 * time.Second
+const barInterval, plainLineInterval = 100 * time.Millisecond, 10 * time.Second
 
 // progress shows how far a long job is: as a bar on a terminal, and elsewhere
 // as a plain line now and then. It is also the writer for standard error, so
@@ -19,6 +20,7 @@ const plainLineInterval = 10 * time.Second
 type progress struct {
 	out      io.Writer
 	terminal bool
+	records  bool // for a program that draws a bar of its own
 	now      func() time.Time
 
 	mu     sync.Mutex
@@ -32,7 +34,7 @@ type progress struct {
 }
 
 func newProgress(out *os.File) *progress {
-	return &progress{out: out, terminal: isTerminal(out), now: time.Now}
+	return &progress{out: out, terminal: isTerminal(out), records: os.Getenv("CHESSMILL_PROGRESS") == "json", now: time.Now}
 }
 
 // report is the Progress function for every library. Any goroutine may call it.
@@ -48,7 +50,11 @@ func (p *progress) report(stage string, done, total int64) {
 	}
 	p.done, p.total = done, total
 	switch waited := now.Sub(p.shown); {
-	case p.terminal && waited >= 100*time.Millisecond:
+	case p.records && waited >= barInterval:
+		// This is a JSON text sequence (RFC 7464). No message can pass for one, as its controls are escaped.
+		record, _ := json.Marshal(map[string]any{"done": done, "total": total, "text": p.line(now)})
+		fmt.Fprintf(p.out, "\x1e%s\n", record)
+	case p.terminal && waited >= barInterval:
 		p.draw()
 	case waited >= plainLineInterval:
 		fmt.Fprintln(escaping{p.out}, p.line(now))

@@ -22,6 +22,9 @@ def parameters(name, function):
     """A line for each, so that adding one at the end takes none away."""
     given = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     for place, p in enumerate(given):
+        if p.kind is p.VAR_KEYWORD:
+            yield f"{name}(**{p.name})"
+            continue
         where = "keyword" if p.kind is p.KEYWORD_ONLY else f"place {place}"
         yield f"{name}({p.name}) {where}, {'required' if p.default is p.empty else 'optional'}"
 

@@ -1,15 +1,38 @@
-"""chessmill's datasets as NumPy arrays.
+"""chessmill from Python: building datasets, reading them, and playing with one's own model.
 
     import chessmill
-    rows = chessmill.load("shards", split="train")
+    data = chessmill.build("games.pgn", out="shards", flip=True)
+    rows = data.load("train")
     rows["board"].shape  # (n, 12, 8, 8)
 
 `chessmill.torch` has the parts that need PyTorch.
 """
 
 from ._columns import FILL, Rows
+from ._commands import build, evaluate, label, match, mine, train
 from ._dataset import Dataset, batches, load
+from ._encode import decode_moves, encode, encode_moves
+from ._engine import Engine, serve
 from ._errors import Error
 from ._moves import MOVES
 
-__all__ = ["FILL", "MOVES", "Dataset", "Error", "Rows", "batches", "load"]
+__all__ = [
+    "FILL",
+    "MOVES",
+    "Dataset",
+    "Engine",
+    "Error",
+    "Rows",
+    "batches",
+    "build",
+    "decode_moves",
+    "encode",
+    "encode_moves",
+    "evaluate",
+    "label",
+    "load",
+    "match",
+    "mine",
+    "serve",
+    "train",
+]

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from . import _fen, _legal, _schema, _stream
+from . import _encode, _fen, _legal, _schema, _stream
 from ._columns import Rows, column_names, stored_names, to_rows
 from ._encoding import Encoding
 from ._errors import Error
@@ -25,6 +25,7 @@ SPLITS = ("train", "val", "test")
 POSITION = ("board", "black_to_move", "castling", "chess960", "en_passant")
 
 StrPath = str | os.PathLike[str]
+Paths = StrPath | Sequence[StrPath]
 Columns = Sequence[str] | None
 
 
@@ -62,6 +63,9 @@ class Dataset:
     def __repr__(self) -> str:
         return f"chessmill.Dataset({str(self.path)!r})"
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @property
     def columns(self) -> list[str]:
         """The names of the columns of a row."""
@@ -73,26 +77,26 @@ class Dataset:
 
     def load(self, split: str = "train", columns: Columns = None, limit: int | None = None) -> Rows:
         """Reads a split, or its first `limit` rows, in the stored order."""
-        spans = self._spans(split, columns, limit)
-        nothing = self._convert(pa.RecordBatch.from_pylist([], self._schema), self._check(columns))
-        *starts, total = accumulate(map(len, spans), initial=0)
-        rows = {name: np.empty((total, *a.shape[1:]), a.dtype) for name, a in nothing.items()}
-
-        def fill(span: _stream.Span, start: int) -> None:
-            for name, values in span.rows().items():
-                rows[name][start : start + len(span)] = values
-
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            list(pool.map(fill, spans, starts))
-        return rows
+        return _load([self], split, columns, limit)
 
     def batches(
         self, split: str = "train", batch_size: int = 1000, columns: Columns = None
     ) -> Iterator[Rows]:
         """Streams a split in the stored order. The last batch may be short."""
-        spans = self._spans(split, columns)
-        sizes = _stream.batch_sizes(_stream.total(spans), batch_size)
-        return _stream.cut((span.rows() for span in spans), sizes)
+        return _batches([self], split, batch_size, columns)
+
+    def encode(self, positions: _encode.Positions) -> Rows:
+        """Returns the rows of FENs or python-chess boards, in this dataset's encoding."""
+        encoding = self.encoding
+        return _encode.encode(positions, encoding.spec, encoding.flip, encoding.history)
+
+    def encode_moves(self, moves: _encode.Moves, rows: Mapping[str, Any]) -> NDArray[np.int16]:
+        """Returns the index of each row's move, in the row's view."""
+        return _encode.encode_moves(moves, rows, self.encoding.flip)
+
+    def decode_moves(self, indices: ArrayLike, rows: Mapping[str, Any]) -> list[str | None]:
+        """Returns the real move that each row's index stands for, in UCI notation."""
+        return _encode.decode_moves(indices, rows, self.encoding.flip)
 
     def games(self, columns: Columns = None) -> pa.Table:
         """Reads the games table, which `game_id` joins."""
@@ -137,13 +141,14 @@ class Dataset:
         castling, chess960 = column("castling"), column("chess960")
         rooks = _fen.outermost_rooks(pieces)
         # A second rook may stand beyond the one that can castle; only the game's start tells.
-        for row in np.flatnonzero(chess960 & (castling != 0)):
+        rights = (castling[:, None] >> np.arange(4) & 1).reshape(-1, 2, 2)
+        doubtful = np.flatnonzero(chess960 & (castling != 0))
+        for row in doubtful[(rights[doubtful] & _fen.two_rooks(pieces[doubtful])).any(axis=(1, 2))]:
             _require(rows, "castling in Chess960", "game_id")
             if start := self._start_fens.get(int(column("game_id")[row])):
                 flipped = self.encoding.flip and column("black_to_move")[row]
                 named = _fen.named_rooks(start)[:: -1 if flipped else 1]
                 rooks[row] = np.where(named >= 0, named, rooks[row])
-        rights = (castling[:, None] >> np.arange(4) & 1).reshape(-1, 2, 2)
         en_passant = column("en_passant").astype(np.int64)
         return _legal.Positions(pieces, en_passant, np.where(rights, rooks, -1), chess960)
 
@@ -193,21 +198,78 @@ def _is_local(path: str) -> bool:
     return not Path(path).anchor and ".." not in Path(path).parts
 
 
+def open_all(paths: Paths) -> list[Dataset]:
+    """Opens one dataset, or several whose rows can be mixed."""
+    datasets = list(map(Dataset, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    if not datasets:
+        raise ValueError("the list of datasets is empty")
+    first = datasets[0]
+    for other in datasets:
+        if other.encoding != first.encoding:
+            raise Error(
+                f"{first.path} is {first.encoding}, but {other.path} is {other.encoding}:"
+                " chessmill.build makes a copy of one in the other's encoding"
+            )
+    return datasets
+
+
+def _shared_columns(datasets: Sequence[Dataset], columns: Columns) -> list[str]:
+    names = datasets[0]._check(columns)
+    return names if columns else [n for n in names if all(n in d.columns for d in datasets)]
+
+
+def plan(
+    datasets: Sequence[Dataset], split: str, columns: Columns, limit: int | None = None
+) -> list[_stream.Span]:
+    """Plans to read a split of each dataset in turn, by default in the columns that all have."""
+    names = _shared_columns(datasets, columns)
+    spans: list[_stream.Span] = []
+    for dataset in datasets:
+        left = None if limit is None else limit - _stream.total(spans)
+        spans += dataset._spans(split, names, left)
+    return spans
+
+
+def _load(datasets: Sequence[Dataset], split: str, columns: Columns, limit: int | None) -> Rows:
+    spans, first = plan(datasets, split, columns, limit), datasets[0]
+    empty = pa.RecordBatch.from_pylist([], first._schema)
+    nothing = first._convert(empty, _shared_columns(datasets, columns))
+    *starts, total = accumulate(map(len, spans), initial=0)
+    rows = {name: np.empty((total, *a.shape[1:]), a.dtype) for name, a in nothing.items()}
+
+    def fill(span: _stream.Span, start: int) -> None:
+        for name, values in span.rows().items():
+            rows[name][start : start + len(span)] = values
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        list(pool.map(fill, spans, starts))
+    return rows
+
+
+def _batches(
+    datasets: Sequence[Dataset], split: str, batch_size: int, columns: Columns
+) -> Iterator[Rows]:
+    spans = plan(datasets, split, columns)
+    sizes = _stream.batch_sizes(_stream.total(spans), batch_size)
+    return _stream.cut((span.rows() for span in spans), sizes)
+
+
 def load(
-    path: StrPath = "shards",
+    path: Paths = "shards",
     split: str = "train",
     columns: Columns = None,
     limit: int | None = None,
 ) -> Rows:
     """Reads a split as NumPy arrays by column name, with `board` in the spec's shape.
 
-    A null is NaN in floats, and in integers the column's value in `FILL`.
+    A null is NaN in floats, and in integers the column's value in `FILL`. Several datasets
+    are read one after the other.
     """
-    return Dataset(path).load(split, columns, limit)
+    return _load(open_all(path), split, columns, limit)
 
 
 def batches(
-    path: StrPath = "shards", split: str = "train", batch_size: int = 1000, columns: Columns = None
+    path: Paths = "shards", split: str = "train", batch_size: int = 1000, columns: Columns = None
 ) -> Iterator[Rows]:
     """Streams what `load` returns, a batch at a time."""
-    return Dataset(path).batches(split, batch_size, columns)
+    return _batches(open_all(path), split, batch_size, columns)

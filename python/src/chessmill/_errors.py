@@ -1,5 +1,5 @@
 class Error(Exception):
-    """A dataset, checkpoint or run cannot be used. The message gives the cause and the remedy."""
+    """A command failed, or a file cannot be used. The message gives the cause and the remedy."""
 
 
 class UsageError(Error):

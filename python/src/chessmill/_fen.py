@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from ._legal import ROOK, Bitboards, Positions, squares
+from ._legal import KING, ROOK, Bitboards, Positions, squares
 from ._moves import SQUARES
 
 FILES = "abcdefgh"
@@ -32,6 +32,14 @@ def outermost_rooks(pieces: Bitboards) -> NDArray[np.int64]:
     """The files of the rooks nearest the h- and the a-file, indexed [row, colour, wing]."""
     home = squares(pieces[:, :, ROOK] >> np.array([0, 56], np.uint64))[..., :8]
     return np.stack([7 - home[..., ::-1].argmax(axis=-1), home.argmax(axis=-1)], axis=-1)
+
+
+def two_rooks(pieces: Bitboards) -> NDArray[np.bool_]:
+    """Whether several rooks are at home on that side of the king, indexed [row, colour, wing]."""
+    home = squares(pieces[:, :, [ROOK, KING]] >> np.array([[0], [56]], np.uint64))[..., :8]
+    rooks, beyond = home[:, :, 0], home[:, :, 1].cumsum(axis=-1) > 0
+    counts = [(rooks & wing).sum(axis=-1) for wing in (beyond, ~beyond)]
+    return np.asarray(np.stack(counts, axis=-1) > 1)
 
 
 def named_rooks(text: str) -> NDArray[np.int64]:

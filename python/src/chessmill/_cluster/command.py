@@ -7,7 +7,6 @@ paths on every node. A job that was interrupted goes on when it is typed again.
 import argparse
 import logging
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -15,6 +14,7 @@ from pathlib import Path
 import ray
 
 from .._errors import Error, UsageError
+from .._program import find_program
 from .job import Job
 from .local import loopback_only
 from .schedule import run_stages
@@ -32,7 +32,7 @@ def flags() -> argparse.ArgumentParser:
     add("--address", help="the cluster's HOST:PORT, or auto (default: start Ray on this machine)")
     add("--work", metavar="DIR", help="folder for the tasks' files (default: the output's + .work)")
     add("--cpus-per-task", type=int, metavar="N", help="(default: --threads, or 1)")
-    add("--program", metavar="FILE", help="(default: $CHESSMILL, or chessmill on the PATH)")
+    add("--program", metavar="FILE", help="(default: $CHESSMILL, or the installed chessmill)")
     add("--json", action="store_true", help="print the result as one JSON object")
     return parser
 
@@ -46,13 +46,6 @@ def peek(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--memory")
     return parser.parse_known_args(arguments)[0]
-
-
-def find_program(name: str | None) -> Path:
-    name = name or os.environ.get("CHESSMILL") or "chessmill"
-    if path := shutil.which(name):
-        return Path(path).absolute()
-    raise Error(f"cannot find the program {name}: put it on the PATH, or name it with --program")
 
 
 @contextmanager

@@ -15,14 +15,13 @@ import torch
 from torch import Tensor, nn
 
 from .._dataset import StrPath
-from .._encoding import Encoding
+from .._encoding import EVAL_SCALE, Encoding
 from .._errors import Error
 from .._files import write_atomically
 from ._buckets import PIECE_SQUARES, Buckets
 
 FORMATS = {"chessmill": 2, "chessmill_resume": 1}  # the newest, by metadata key
 CHECKSUM_KEY = "chessmill_sha256"
-EVAL_SCALE = 0.00368208
 PERSPECTIVE_EVAL_SCALE = 0.0025
 FEATURES = ("board", "history", "state")
 STATE_COLUMNS = ("black_to_move", "castling", "en_passant")

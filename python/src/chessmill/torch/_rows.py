@@ -8,7 +8,7 @@ import torch.distributed as dist
 from torch.utils.data import IterableDataset, get_worker_info
 
 from .. import _stream
-from .._dataset import Columns, Dataset, StrPath
+from .._dataset import Columns, Paths, open_all, plan
 
 MAX_WORKERS = 1024  # that count their own passes
 
@@ -25,11 +25,13 @@ class ShuffledRows(IterableDataset[dict[str, Any]]):
     An item is one row, for `DataLoader` to collate. With `batch_size` it is a whole batch, which
     is many times faster: give `DataLoader` `batch_size=None` then. Ranks get equal shares, to
     within one row. `rank` and `world_size` default to those of `torch.distributed`.
+
+    The rows of several datasets are mixed, and `dataset` is the first.
     """
 
     def __init__(
         self,
-        path: StrPath = "shards",
+        path: Paths = "shards",
         split: str = "train",
         batch_size: int | None = None,
         columns: Columns = None,
@@ -45,8 +47,9 @@ class ShuffledRows(IterableDataset[dict[str, Any]]):
             raise ValueError(f"rank {rank} is not one of {world_size}")
         if chunks_in_memory < 1:
             raise ValueError(f"chunks_in_memory is {chunks_in_memory}: it must be at least 1")
-        self.dataset = Dataset(path)
-        spans = self.dataset._spans(split, columns)
+        datasets = open_all(path)
+        self.dataset = datasets[0]
+        spans = plan(datasets, split, columns)
         # A rank keeps its rows for good, so ranks need not agree on which epoch it is.
         self._spans = _stream.share(_stream.permuted(spans, seed), rank, world_size)
         self._largest_share = -(-_stream.total(spans) // world_size)
