@@ -1,4 +1,5 @@
-// Release builds an archive of the programs for each platform, and their checksums:
+// Release builds for each platform an archive of the programs and a wheel of the
+// Python package with chessmill inside, and their checksums:
 //
 //	go run ./internal/dev/release v1.0.0
 package main
@@ -43,36 +44,44 @@ func release(version, out string, platforms []string) error {
 	var sums []byte
 	for _, platform := range platforms {
 		system, arch, _ := strings.Cut(platform, "/")
-		name, sum, err := pack(version, system, arch, out)
+		packed, err := pack(version, system, arch, out)
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
-		log.Print(filepath.Join(out, name))
-		sums = fmt.Appendf(sums, "%x  %s\n", sum, name)
+		sums = append(sums, packed...)
 	}
 	return atomicfile.WriteFile(filepath.Join(out, "SHA256SUMS"), sums)
 }
 
-// pack writes one platform's archive, which unpacks into a folder of its own name.
-func pack(version, system, arch, out string) (name string, sum []byte, err error) {
+// pack writes one platform's wheel, and its archive, which unpacks into a folder
+// of its own name. It returns their lines of SHA256SUMS.
+func pack(version, system, arch, out string) (sums []byte, err error) {
 	staging, err := os.MkdirTemp("", "chessmill-release-")
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	defer os.RemoveAll(staging)
-	name = fmt.Sprintf("chessmill-%s-%s-%s", version, system, arch)
+	name := fmt.Sprintf("chessmill-%s-%s-%s", version, system, arch)
 	if err := assemble(filepath.Join(staging, name), version, system, arch); err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	hash, archive, extension := sha256.New(), writeTarGz, ".tar.gz"
+	save := func(file string, write func(io.Writer) error) error {
+		hash, path := sha256.New(), filepath.Join(out, file)
+		log.Print(path)
+		err := atomicfile.Write(path, func(w io.Writer) error { return write(io.MultiWriter(w, hash)) })
+		sums = fmt.Appendf(sums, "%x  %s\n", hash.Sum(nil), file)
+		return err
+	}
+	archive, extension, program := writeTarGz, ".tar.gz", "chessmill"
 	if system == "windows" {
-		archive, extension = writeZip, ".zip"
+		archive, extension, program = writeZip, ".zip", "chessmill.exe"
 	}
-	name += extension
-	err = atomicfile.Write(filepath.Join(out, name), func(w io.Writer) error {
-		return archive(io.MultiWriter(w, hash), staging)
-	})
-	return name, hash.Sum(nil), err
+	err = save(name+extension, func(w io.Writer) error { return archive(w, staging) })
+	if tags := platformTags[system+"/"+arch]; err == nil && tags != "" {
+		w := wheel{root: ".", version: pythonVersion(version), platforms: tags, program: filepath.Join(staging, name, program)}
+		err = save(w.name(), w.write)
+	}
+	return sums, err
 }
 
 // assemble fills a folder with the programs, the recipes and the manual.
