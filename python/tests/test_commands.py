@@ -56,6 +56,7 @@ def test_data_frames_give_one_dataset():
     pandas, polars = pytest.importorskip("pandas"), pytest.importorskip("polars")
     frames = [
         pa.table(GAMES),
+        polars.LazyFrame(GAMES),
         polars.DataFrame(GAMES).with_columns(polars.col("result").cast(polars.Categorical)),
         pandas.DataFrame(GAMES, index=[7, 3, 5]).astype({"result": "category"}),
         pandas.DataFrame(GAMES).set_index("white"),
@@ -70,6 +71,12 @@ def test_data_frames_give_one_dataset():
     one, two = (chessmill.build(table, out, **flags) for out in ("one", "two"))
     assert one.load()["eval"].tolist() == [150]
     assert one.manifest == two.manifest
+    fens = [f"4k3/8/8/8/8/8/4P3/4K3 w - - 0 {n}" for n in (1, 2, 3)]
+    mixed = pandas.DataFrame({"fen": fens, "eval": [35, "#3", None]})
+    evals = chessmill.build(mixed, "mixed", val=0, test=0).load()["eval"]
+    assert sorted(evals) == [chessmill.FILL["eval"], 35, 31997]
+    with pytest.raises(chessmill.Error, match="no rows"):
+        chessmill.build(mixed[:0], "empty")
 
 
 def test_the_programs_message_is_the_error(monkeypatch):

@@ -125,7 +125,10 @@ class _CommandLine:
     def _table(self, frame: Any) -> str:
         folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="chessmill-"))
         path = Path(folder, "table.parquet")
-        pq.write_table(_to_arrow(frame), path)
+        table = _to_arrow(frame)
+        if not len(table):
+            raise UsageError("the data frame has no rows")
+        pq.write_table(table, path)
         if self.stdin or path.stat().st_size > LARGEST_PIPED:
             return str(path)
         # A dataset records the names of its inputs, and this one is the same in every run.
@@ -146,13 +149,22 @@ def _is_own(value: object) -> bool:
 
 
 def _is_table(value: object) -> bool:
-    return hasattr(value, "columns") and not isinstance(value, Dataset)
+    return hasattr(type(value), "columns") and not isinstance(value, Dataset)
 
 
 def _to_arrow(frame: Any) -> pa.Table:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(frame, pandas.DataFrame):
         named = any(name is not None for name in frame.index.names)
+        # Arrow has no type for a column that mixes numbers and text, such as 35 and "#3".
+        mixed = [n for n, c in frame.items() if c.dtype == object and _mixes_text(c.dropna())]
+        frame = frame.astype(dict.fromkeys(mixed, "string"))
         return pa.Table.from_pandas(frame, preserve_index=named)
-    # Polars would otherwise hand over string views, which older pyarrow cannot write.
-    return frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
+    polars = sys.modules.get("polars")
+    if polars and isinstance(frame, polars.DataFrame | polars.LazyFrame):
+        return frame.lazy().collect().to_arrow()
+    return pa.table(frame)
+
+
+def _mixes_text(column: Iterable[object]) -> bool:
+    return len({isinstance(item, str) for item in column}) == 2

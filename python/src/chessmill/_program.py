@@ -31,12 +31,13 @@ else:
 def _installed() -> Path | None:
     """The program that came with this package. A notebook's PATH often lacks its folder."""
     site = Path(__file__).parents[1]
+    if beside := shutil.which("chessmill", path=site / "bin"):  # where pip's --target puts it
+        return Path(beside)
     for distribution in metadata.distributions(name="chessmill", path=[str(site)]):
         for file in distribution.files or ():
-            if file.name in ("chessmill", "chessmill.exe"):
+            if file.name in ("chessmill", "chessmill.exe") and Path(str(file.locate())).is_file():
                 return Path(str(file.locate())).resolve()
-    beside = shutil.which("chessmill", path=site / "bin")  # where pip's --target puts it
-    return Path(beside) if beside else None
+    return None
 
 
 def find_program(name: str | None = None) -> Path:

@@ -9,9 +9,10 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from .._encoding import EVAL_SCALE
 from .._errors import UsageError
 from ..torch._buckets import MAX_OUTPUT_BUCKETS, Buckets
-from ..torch._network import ACTIVATIONS, EVAL_SCALE, FEATURES
+from ..torch._network import ACTIVATIONS, FEATURES
 
 MAX_CONFIG_BYTES = 1 << 20
 AUTO = -1.0  # as a weight decay: suit it to the data
