@@ -44,8 +44,8 @@ def test_build_label_mine_and_train(pgn, capsys):
     run = chessmill.train(["-odd name", labelled], layers=[8, 4], epochs=2, threads=1)
     assert run["epochs"] == 2
     assert "layers = [8, 4]" in Path(run["run"], "config.toml").read_text()
-    assert "epoch 2: train" in capsys.readouterr().err
-    assert chessmill.evaluate(data, model=run["best"])["rows"] > 0
+    assert "epoch 1: train" in capsys.readouterr().err
+    assert chessmill.evaluate(data, model=run["best"])["split"] == "val"
 
 
 def rows_in(path):
@@ -107,7 +107,7 @@ def test_ctrl_c_stops_the_program_cleanly(build):
     assert "to go on: chessmill train --resume" in rest
     assert rest.endswith("KeyboardInterrupt\n")
     done = json.loads(Path("runs/001/metrics.jsonl").read_text().splitlines()[-1])["epoch"]
-    assert chessmill.train(resume="runs/001", epochs=done + 1)["epochs"] == done + 1
+    assert chessmill.train(resume="runs/001", epochs=done + 2)["epochs"] == done + 2
 
 
 def test_several_datasets(build):

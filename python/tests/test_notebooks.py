@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 
 import pytest
 
@@ -42,3 +43,31 @@ def test_value_and_policy(run):
     assert found > 1.5 * by_chance
     assert error < 0.9 * constant
     assert pictures == 2
+
+
+def test_own_model(run):
+    text, _ = run("own_model")
+    start, ahead = map(float, re.search(r"start: (.*), a queen ahead: (.*)", text).groups())
+    assert 0.3 < start < ahead - 0.1
+    outcomes = re.search(r"against builtin: (.*) won, (.*) drawn, (.*) lost", text).groups()
+    assert sum(map(int, outcomes)) == 6
+
+
+def test_a_command_shows_a_bar_and_can_be_interrupted(build, tmp_path):
+    """The interrupt comes with the first bar, whatever the speed of the machine."""
+    code = f"import chessmill; chessmill.train({str(build())!r}, epochs=10**6, epoch_size=10**9)"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    bars = []
+
+    class Client(nbclient.NotebookClient):
+        def process_message(self, message, cell, index):
+            if bar := message["content"].get("data", {}).get("text/html"):
+                bars.append(bar)
+                if len(bars) == 1:
+                    os.killpg(self.km.provisioner.pgid, signal.SIGINT)
+            return super().process_message(message, cell, index)
+
+    Client(notebook, timeout=120, allow_errors=True).execute(cwd=tmp_path)
+    assert re.match(r'<progress value="\d+" max="\d+"></progress> .*%', bars[0])
+    assert notebook.cells[0].outputs[-1]["ename"] == "KeyboardInterrupt"
+    assert "--resume" in "".join(output.get("text", "") for output in notebook.cells[0].outputs)
