@@ -62,6 +62,9 @@ def as_program(engine: Engine) -> Iterator[Path]:
         threading.Thread(target=accept, daemon=True).start()
         try:
             yield program
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note("With a Python function as its engine, this job will start afresh.")
+            raise
         finally:
             with turn:  # the function is not called from here on
                 closed.set()
