@@ -33,6 +33,11 @@ type Batch struct {
 	Source         []int8
 	Count          []int32  // only with Settings.Dedupe
 	FEN            []string // only with Settings.FEN
+	// LineMoves and LineEvals are the mover's best moves, best first, like Best and Eval.
+	LineMoves [][]int16 // or empty; only with Settings.MultiPV
+	LineEvals [][]board.Score
+	// WDL is the thousandths of a win, a draw and a loss in the view.
+	WDL [][3]int16 // or zeros; only with Settings.WDL
 }
 
 // NoResult is a null in Batch.Result.
@@ -72,9 +77,11 @@ const (
 	Source
 	Count
 	FEN
+	Lines // LineMoves and LineEvals
+	WDL
 
 	// AllColumns is every column that the dataset has.
-	AllColumns = FEN<<1 - 1
+	AllColumns = WDL<<1 - 1
 	// StateColumns are those that Batch.State needs.
 	StateColumns = BlackToMove | Castling | EnPassant
 	// PositionColumns are those that Dataset.Position needs.

@@ -77,7 +77,7 @@ func (m *Manifest) parse(path string, stored []byte) error {
 	var version struct{ Format int }
 	err = json.Unmarshal(data, &version)
 	if err == nil && version.Format > schema.Format {
-		return fmt.Errorf("%s has format %d, and this chessmill reads only format %d; install a newer one",
+		return fmt.Errorf("%s has format %d, and this chessmill reads only up to format %d; install a newer one",
 			path, version.Format, schema.Format)
 	}
 	err = json.Unmarshal(data, m)

@@ -41,6 +41,9 @@ func dump(t *testing.T, dir string) string {
 			for i := range b.Len {
 				fmt.Fprintln(&out, entry.Split, b.GameID[i], must(d.Position(&b, i)).FEN(), "|", b.Value[i], b.Result[i], b.Eval[i], b.EvalSource[i],
 					b.Move[i], b.Best[i], b.NumberOfMoves[i], b.Clock[i], b.WhiteElo[i], b.BlackElo[i], b.Source[i], fmt.Sprintf("| %x", b.History[i][0]))
+				if d.Format == 2 {
+					fmt.Fprintln(&out, " ", b.LineMoves[i], b.LineEvals[i], b.WDL[i])
+				}
 			}
 		}
 	}
@@ -60,6 +63,20 @@ func TestFormat1(t *testing.T) {
 			if got := dump(t, dir); got != want {
 				t.Errorf("%s holds:\n%s", dir, got)
 			}
+		}
+	}
+}
+
+func TestFormat2(t *testing.T) {
+	t.Chdir(testenv.Root("testdata", "datasets"))
+	want := string(must(os.ReadFile("format2.txt")))
+	opts, inParquet := build.Defaults(), t.TempDir()
+	opts.Form = must(dataset.Open("format2")).Form
+	opts.FileFormat = "parquet"
+	must(build.Run(t.Context(), inParquet, []string{"format2"}, opts))
+	for _, dir := range []string{"format2", inParquet} {
+		if got := dump(t, dir); got != want {
+			t.Errorf("%s holds:\n%s", dir, got)
 		}
 	}
 }
@@ -110,7 +127,7 @@ func TestDamagedShardIsNeverRead(t *testing.T) {
 
 func TestBadManifest(t *testing.T) {
 	for message, change := range map[string][2]string{
-		"has format 2":        {`"format": 1`, `"format": 2`},
+		"has format 3":        {`"format": 1`, `"format": 3`},
 		"outside the dataset": {`"path": "train/`, `"path": "../`},
 		"but lists shards":    {`"split": "val"`, `"split": "train"`},
 		"unknown --layout":    {`"dense"`, `"tight"`},

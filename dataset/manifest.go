@@ -67,7 +67,14 @@ type Settings struct {
 	// Dedupe merges the rows of each position, and adds the count column.
 	Dedupe bool `json:"dedupe"`
 	FEN    bool `json:"fen"` // adds the fen column
+	// MultiPV is the most lines that a row has, up to AllLines. Unless it is 0,
+	// it adds the columns line_moves and line_evals.
+	MultiPV int  `json:"multipv,omitempty"`
+	WDL     bool `json:"wdl,omitempty"` // adds the wdl column
 }
+
+// AllLines is the most legal moves that a position of a game can have.
+const AllLines = 218
 
 // Generation records the first build, or one append.
 type Generation struct {
@@ -149,6 +156,8 @@ func (f Form) Validate() error {
 		return fmt.Errorf("unknown --compression %q: choose lz4, zstd or none", f.Compression)
 	case f.ChunkSize < 1:
 		return errors.New("--chunk-size must be at least 1")
+	case f.MultiPV < 0 || f.MultiPV > AllLines:
+		return fmt.Errorf("--multipv must be from 1 to %d, or all", AllLines)
 	case !(f.Val >= 0 && f.Test >= 0 && f.Val+f.Test <= 1):
 		return fmt.Errorf("--val %v and --test %v must be fractions that add up to at most 1", f.Val, f.Test)
 	}

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -136,7 +135,7 @@ func (j *job) manifest(g dataset.Generation, hashes map[int]string, shards []dat
 		base = j.folder.base.Manifest
 	}
 	m := &dataset.Manifest{
-		Format: schema.Format, Form: j.Form, Labellers: j.Labellers,
+		Format: describe(j.Form).Format(), Form: j.Form, Labellers: j.Labellers,
 		Games:       dataset.Counts{Skipped: map[string]int64{}},
 		Generations: append(slices.Clone(base.Generations), g),
 		Inputs:      append([]dataset.Input{}, base.Inputs...),

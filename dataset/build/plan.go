@@ -210,6 +210,9 @@ func (p *plan) addDataset(in int, dir string) error {
 	if d.Dedupe && !p.Form.Dedupe {
 		return fmt.Errorf("%s was built with --dedupe, and its merged rows would lose their count; give --dedupe, and build a new dataset", dir)
 	}
+	if err := p.addColumnsOf(d); err != nil {
+		return err
+	}
 	planned := &p.Inputs[in]
 	planned.SHA256, planned.EvalSources = d.Hash(), []int16{0}
 	for _, labeller := range d.Labellers {
@@ -223,6 +226,16 @@ func (p *plan) addDataset(in int, dir string) error {
 		planned.Bytes += shard.Bytes
 		p.addShard(in, d, i)
 	}
+	return nil
+}
+
+// addColumnsOf makes room for an input's lines and WDL. An append cannot, as it
+// leaves the old shards alone.
+func (p *plan) addColumnsOf(d *dataset.Dataset) error {
+	if p.Base != "" && (d.MultiPV > 0 && p.Form.MultiPV == 0 || d.WDL && !p.Form.WDL) {
+		return fmt.Errorf("%s has labels from --multipv or --wdl that %s has no column for; give both as input to a new dataset", d.Dir, p.Dir)
+	}
+	p.Form.MultiPV, p.Form.WDL = max(p.Form.MultiPV, d.MultiPV), p.Form.WDL || d.WDL
 	return nil
 }
 

@@ -18,7 +18,7 @@ import (
 // A dataset is read without its boards. Its rows become marks on the games of
 // its games table, and are replayed like any others, so they can be encoded anew.
 const markColumns = dataset.GameID | dataset.Ply | dataset.Source | dataset.BlackToMove | dataset.Value |
-	dataset.Eval | dataset.EvalSource | dataset.Move | dataset.Best | dataset.Clock | dataset.Count
+	dataset.Eval | dataset.EvalSource | dataset.Move | dataset.Best | dataset.Clock | dataset.Count | dataset.Lines | dataset.WDL
 
 // readShard reads a shard of an input, or of the dataset that is appended to.
 func (t *readTask) readShard(ctx context.Context, p part) error {
@@ -146,7 +146,7 @@ func (s *shardReading) readRows(r *reader, chunk dataset.Chunk, b *dataset.Batch
 		if len(b.Count) > 0 {
 			m.Count = max(b.Count[i], 1)
 		}
-		r.entry = spill.AppendLoose(r.entry[:0], s.part.rank(), b.GameID[i], &m)
+		r.entry = spill.AppendLoose(r.entry[:0], s.part.rank(), b, i, &m)
 		err = r.add(1)
 	}
 	return err

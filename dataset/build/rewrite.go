@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 )
@@ -17,6 +18,7 @@ import (
 // its work folder, so several processes may share a rewrite.
 type Rewriter struct {
 	source     *dataset.Dataset
+	form       dataset.Form
 	dir, work  string
 	force      bool
 	labellers  []dataset.Labeller
@@ -27,11 +29,20 @@ type Rewriter struct {
 // caller removes in the end, best on dir's file system. labeller, if not nil, is
 // added to the manifest. With force a dataset in dir is replaced.
 func NewRewriter(source *dataset.Dataset, dir, work string, labeller *dataset.Labeller, force bool) (r *Rewriter, err error) {
-	r = &Rewriter{source: source, dir: dir, work: work, force: force, labellers: append([]dataset.Labeller{}, source.Labellers...)}
+	r = &Rewriter{source: source, form: source.Form, dir: dir, work: work, force: force}
+	r.labellers = append([]dataset.Labeller{}, source.Labellers...)
 	if labeller != nil {
 		r.evalSource, err = addLabeller(&r.labellers, *labeller)
 	}
 	return r, err
+}
+
+// AddColumns gives the copy room for so many lines a row, and for WDL, where the
+// source has less. New columns are null until they are edited. Call it before
+// Shard and Commit.
+func (r *Rewriter) AddColumns(multiPV int, wdl bool) error {
+	r.form.MultiPV, r.form.WDL = max(r.form.MultiPV, multiPV), r.form.WDL || wdl
+	return r.form.Validate()
 }
 
 // EvalSource returns the value of the eval_source column for the labeller's scores.
@@ -71,14 +82,15 @@ func (r *Rewriter) Shard(ctx context.Context, shard, threads int, edit func(data
 		chunks = chunks[1:]
 		err := r.source.Read(chunk, dataset.AllColumns, b)
 		if err == nil {
-			err = edit(chunk, b)
+			r.addNulls(b)
+			err = cmp.Or(edit(chunk, b), schema.CheckLines(b.LineMoves, b.LineEvals, r.form.MultiPV))
 		}
 		if err != nil {
 			b.Len, chunks = 0, nil
 		}
 		return err
 	}
-	old, rows := r.source.Shards[shard], schema.NewRows(describe(r.source.Form))
+	old, rows := r.source.Shards[shard], schema.NewRows(describe(r.form))
 	file := shardFile{
 		Shard: dataset.Shard{Path: old.Path, Split: old.Split, Generation: old.Generation},
 		work:  r.work, schema: &rows.Schema, advance: func(int64) {},
@@ -86,10 +98,21 @@ func (r *Rewriter) Shard(ctx context.Context, shard, threads int, edit func(data
 	return file.write(ctx, max(threads, 1), func() chunkMaker { return &rowsMaker{schema: rows, fill: fill} })
 }
 
+// addNulls fills the columns that the source lacks.
+func (r *Rewriter) addNulls(b *dataset.Batch) {
+	if r.form.MultiPV > 0 && r.source.MultiPV == 0 {
+		b.LineMoves, b.LineEvals = make([][]int16, b.Len), make([][]board.Score, b.Len)
+	}
+	if r.form.WDL && !r.source.WDL {
+		b.WDL = make([][3]int16, b.Len)
+	}
+}
+
 // Commit puts the dataset in place, given what Shard returned. The shards that
 // are not among those, such as the games table's, are copied. It may be repeated.
-func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error {
+func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) (err error) {
 	m := r.source.Manifest
+	m.Form, m.Format = r.form, max(m.Format, describe(r.form).Format())
 	m.Labellers, m.Shards = r.labellers, slices.Clone(m.Shards)
 	byPath := map[string]dataset.Shard{}
 	for _, s := range rewritten {
@@ -97,7 +120,14 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 	}
 	var unchanged []int
 	for i, old := range m.Shards {
-		if s, ok := byPath[old.Path]; ok {
+		s, ok := byPath[old.Path]
+		if !ok && old.Split != dataset.Games && r.form != r.source.Form { // it may lack a column
+			if s, err = r.Shard(ctx, i, 1, func(dataset.Chunk, *dataset.Batch) error { return nil }); err != nil {
+				return err
+			}
+			byPath[old.Path], ok = s, true
+		}
+		if ok {
 			m.Shards[i] = s
 		} else {
 			unchanged = append(unchanged, i)

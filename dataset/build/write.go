@@ -177,6 +177,7 @@ func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
 		copies = 4
 	}
 	perRow := int64(1+f.History)*(2*96+copies*stored) + 400
+	perRow += 32 * int64(f.MultiPV) // a move and an eval, with Parquet's levels and copies
 	need := max(min(int64(f.ChunkSize), math.MaxInt32)*perRow*4/3, minThreadMemory)
 	if r.Memory < need {
 		return 1, fmt.Errorf("chunks of %d rows need --memory %dMiB or more; give that, or lower --chunk-size", f.ChunkSize, ceilDiv(need, 1<<20))

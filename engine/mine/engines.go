@@ -50,6 +50,8 @@ type Engines struct {
 	// Warn, if set, is told what the engine says of Options and Weights, and of
 	// an option that is unlikely to do what was meant.
 	Warn func(text string) `json:"-"`
+
+	showWDL bool
 }
 
 func (e *Engines) check() error {
@@ -181,6 +183,9 @@ func (e *Engines) defaults(name string, lines int) []uci.Option {
 	}
 	if e.Weights != "" {
 		options = append(options, uci.Option{Name: weightsOption, Value: e.Weights})
+	}
+	if e.showWDL {
+		options = append(options, uci.Option{Name: wdlOption, Value: "true"})
 	}
 	return append(options,
 		uci.Option{Name: "UCI_AnalyseMode", Value: "true"},

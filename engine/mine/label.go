@@ -1,8 +1,10 @@
 package mine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -19,6 +21,10 @@ type LabelOptions struct {
 	Force bool
 	// All labels every row, not only those without an eval.
 	All bool
+	// MultiPV also stores so many of the best moves with their scores, up to
+	// [dataset.AllLines]. WDL also stores the chances of a win, a draw and a loss.
+	MultiPV int
+	WDL     bool
 
 	Engines Engines
 	// KeepHash clears the engine's hash once for each 64 rows instead of each
@@ -34,7 +40,7 @@ func (o *LabelOptions) Validate() error {
 	if o.Out == "" {
 		return errors.New("name the folder of the labelled copy with --out")
 	}
-	return o.Engines.check()
+	return cmp.Or(o.Engines.check(), o.checkLines())
 }
 
 // LabelSummary counts a whole job, earlier attempts included.
@@ -77,15 +83,18 @@ func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
 	if err != nil {
 		return LabelSummary{}, err
 	}
+	if err := l.checkEngine(ctx); err != nil {
+		return LabelSummary{}, err
+	}
 	j := &labelJob{labeller: l}
-	if err := j.startLocal(ctx, &l.Engines, labellingLines, l.log); err != nil {
+	if err := j.startLocal(ctx, &l.Engines, l.lines(), l.log); err != nil {
 		return LabelSummary{}, err
 	}
 	defer j.pool.Close()
 	j.divide()
 	name := j.Labeller.Engine
 	err = j.begin(labelKind, absolute(l.Out)+".label",
-		l.data.Hash(), l.All, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.Engines.identity(name, labellingLines))
+		l.data.Hash(), l.All, l.MultiPV, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.Engines.identity(name, l.lines()))
 	if err != nil {
 		return LabelSummary{}, err
 	}
@@ -100,7 +109,11 @@ func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
 		j.work.Close()
 		return LabelSummary{}, err
 	}
-	return finish[LabelSummary](ctx, j.work, j, l.Progress)
+	summary, err := finish[LabelSummary](ctx, j.work, j, l.Progress)
+	if n := summary.Skipped[string(hasEval)]; n > 0 && l.wantsDetails() && !l.sourceHasColumns() {
+		l.warn(fmt.Sprintf("%d rows have an eval already, so their new columns are null; --all labels them too", n))
+	}
+	return summary, err
 }
 
 // PlanLabel is to [Label] what [Plan] is to [Mine]. A task takes taskSize rows.
@@ -118,7 +131,10 @@ func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOp
 	for _, n := range l.data.Rows {
 		rows += n
 	}
-	if p.searchPlan, err = p.Engines.plan(ctx, labellingLines, taskSize, rows); err != nil {
+	if err := l.checkEngine(ctx); err != nil {
+		return err
+	}
+	if p.searchPlan, err = p.Engines.plan(ctx, l.lines(), taskSize, rows); err != nil {
 		return err
 	}
 	// If the job is planned already, a copy in Out may be its own.

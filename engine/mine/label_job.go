@@ -9,10 +9,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
-const (
-	labelKind      = "label"
-	labellingLines = 1
-)
+const labelKind = "label"
 
 func init() { stage.Register(labelKind, openLabelJob) }
 
@@ -106,7 +103,7 @@ func (j *labelJob) search(ctx context.Context, task int, r stage.Resources) (any
 		return nil, err
 	}
 	r.Advance(receipt.Resumed)
-	receipt.Engine, err = j.withEngines(ctx, j.Engines, labellingLines, r, func(pool searcher.Pool) error {
+	receipt.Engine, err = j.withEngines(ctx, j.Engines, j.lines(), r, func(pool searcher.Pool) error {
 		return j.searchRows(ctx, pool, chunks, rows.from+receipt.Resumed, rows.to, journal.Due, func(l *labels) error {
 			r.Advance(int64(len(l.Eval)))
 			return journal.Add(l)

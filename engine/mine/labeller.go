@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"runtime"
+	"slices"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
@@ -22,6 +23,8 @@ const (
 	hasEval    verdict = "has_eval"
 	impossible verdict = "impossible_position"
 	noScore    verdict = "no_score"
+	noLines    verdict = "too_few_lines"
+	noWDL      verdict = "no_wdl"
 )
 
 // keptHashRows is the length of a block with [LabelOptions.KeepHash] or short searches. Blocks
@@ -30,11 +33,12 @@ const keptHashRows = 64
 
 // labels are the outcome for some rows of one chunk, in the form that they are stored in.
 type labels struct {
-	Chunk  dataset.Chunk
-	First  int           // row of the chunk
-	Eval   []board.Score // NoScore leaves the row alone
-	Best   []int16
-	Counts map[verdict]int64
+	Chunk   dataset.Chunk
+	First   int           // row of the chunk
+	Eval    []board.Score // NoScore leaves the row alone
+	Best    []int16
+	Details []detail `json:",omitempty"` // if the job asks for any
+	Counts  map[verdict]int64
 }
 
 // block is rows that one engine searches one after the other.
@@ -49,6 +53,7 @@ type rowLabel struct {
 	verdict verdict
 	eval    board.Score
 	best    int16
+	detail
 }
 
 // labeller searches the rows of a dataset. Its methods may run on many goroutines.
@@ -62,6 +67,7 @@ func newLabeller(o *LabelOptions) (*labeller, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
+	o.Engines.showWDL = o.WDL
 	data, err := dataset.Open(o.Dataset)
 	return &labeller{LabelOptions: o, data: data, log: orSilent(o.Log)}, err
 }
@@ -100,6 +106,9 @@ func (l *labeller) searchRows(ctx context.Context, pool searcher.Pool, chunks []
 		}
 		for _, row := range b.rows {
 			open.Eval, open.Best = append(open.Eval, row.eval), append(open.Best, row.best)
+			if l.wantsDetails() {
+				open.Details = append(open.Details, row.detail)
+			}
 			open.Counts[row.verdict]++
 		}
 		if b.first+len(b.rows) == b.chunk.Rows || due() {
@@ -143,27 +152,27 @@ func (l *labeller) searchBlock(ctx context.Context, engine searcher.Searcher, b 
 	if err != nil {
 		return err
 	}
-	if queuer, ok := engine.(searcher.Queuer); ok && len(requests) > 1 && queuer.CanQueue(l.Engines.Limits) {
+	if queuer, ok := engine.(searcher.Queuer); ok && len(requests) > 1 && l.lines() == 1 && queuer.CanQueue(l.Engines.Limits) {
 		// After a failure the rows are searched one by one, to find the one at fault.
 		if results, err := queuer.SearchAll(ctx, requests); err == nil {
 			for i := range results {
-				l.setLabel(rows[i], labelled, &requests[i].Start, &results[i])
+				l.setLabel(rows[i], labelled, &requests[i].Start, resultLines(&results[i]))
 			}
 			return nil
 		}
 	}
 	for i := range requests {
-		var result uci.Result
+		var lines []uci.Line
 		request := &requests[i]
 		skipped, err := searchTwice(ctx, l.log, engine, request.Limits, fenOf{&request.Start}, func() (err error) {
-			result, err = engine.Search(ctx, *request)
+			lines, err = searchLines(ctx, engine, *request, l.lines())
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		if skipped == undecided {
-			l.setLabel(rows[i], labelled, &request.Start, &result)
+			l.setLabel(rows[i], labelled, &request.Start, lines)
 			continue
 		}
 		rows[i].verdict = skipped
@@ -193,28 +202,48 @@ func (l *labeller) requestsOf(b *block) (requests []uci.Request, rows []*rowLabe
 			clears := l.Engines.repeatable() && (!l.KeepHash || len(requests) == 0)
 			requests, rows = append(requests, uci.Request{Start: p, Limits: l.Engines.Limits, NewGame: clears}), append(rows, row)
 		case p.InCheck():
-			l.setLabel(row, settled, &p, &uci.Result{Line: uci.Line{Score: board.MateIn(0)}})
+			l.setLabel(row, settled, &p, []uci.Line{{Score: board.MateIn(0), WDL: [3]int16{0, 0, 1000}}})
 		default:
-			l.setLabel(row, settled, &p, new(uci.Result))
+			l.setLabel(row, settled, &p, []uci.Line{{WDL: [3]int16{0, 1000, 0}}})
 		}
 	}
 	return requests, rows, nil
 }
 
-func (l *labeller) setLabel(row *rowLabel, v verdict, p *board.Position, result *uci.Result) {
-	if result.Score == board.NoScore {
-		row.verdict = noScore
+// setLabel puts the mover's lines, of which only the first move counts, in the row's view.
+func (l *labeller) setLabel(row *rowLabel, v verdict, p *board.Position, lines []uci.Line) {
+	if lack := l.lackOf(lines); lack != undecided {
+		row.verdict = lack
 		return
 	}
-	row.verdict, row.eval = v, result.Score
-	if !l.data.Flip {
-		row.eval = result.Score.For(p.Turn())
+	flipped := l.data.Flips(p.Turn())
+	sign := p.Turn() // White if the view is the mover's
+	if flipped {
+		sign = board.White
 	}
-	row.best = encode.MoveIndex(result.Best, p.Chess960(), l.data.Flip && p.Turn() == board.Black)
+	row.verdict, row.eval = v, lines[0].Score.For(sign)
+	for i, line := range lines {
+		if len(line.PV) == 0 {
+			break
+		}
+		move := encode.MoveIndex(line.PV[0], p.Chess960(), flipped)
+		if i == 0 {
+			row.best = move
+		}
+		if l.MultiPV > 0 {
+			row.Moves, row.Evals = append(row.Moves, move), append(row.Evals, line.Score.For(sign))
+		}
+	}
+	if l.WDL {
+		if row.WDL = lines[0].WDL; sign == board.Black {
+			slices.Reverse(row.WDL[:])
+		}
+	}
 }
 
 func (l *labeller) newRewriter(engine *dataset.Labeller, work string) (*build.Rewriter, error) {
-	return build.NewRewriter(l.data, l.Out, work, engine, l.Force)
+	rewriter, err := build.NewRewriter(l.data, l.Out, work, engine, l.Force)
+	return rewriter, cmp.Or(err, rewriter.AddColumns(l.MultiPV, l.WDL))
 }
 
 // rewriteShard writes a shard with its labels, which are in the order of their rows.
@@ -224,6 +253,7 @@ func rewriteShard(ctx context.Context, rewriter *build.Rewriter, shard int, all 
 			for i, eval := range all[0].Eval {
 				if row := all[0].First + i; eval != board.NoScore {
 					batch.Eval[row], batch.EvalSource[row], batch.Best[row] = eval, rewriter.EvalSource(), all[0].Best[i]
+					all[0].storeDetail(i, batch, row)
 				}
 			}
 		}

@@ -144,9 +144,13 @@ func TestParseInfo(t *testing.T) {
 	initial := board.Start()
 	e4e5 := parsePV(initial, []string{"e2e4", "e7e5"})
 	for text, want := range map[string]Line{
-		"depth 7 seldepth 9 multipv 2 score cp -56 upperbound wdl 1 2 3 nodes 30 time 7 pv e2e4 e7e5": {
+		"depth 7 seldepth 9 multipv 2 score cp -56 upperbound wdl 100 200 700 nodes 30 time 7 pv e2e4 e7e5": {
 			MultiPV: 2, Depth: 7, Score: -56, Bound: true, Nodes: 30, Time: 7 * time.Millisecond, PV: e4e5, Complete: true,
+			WDL: [3]int16{100, 200, 700},
 		},
+		"wdl 333 333 333": {Score: board.NoScore, WDL: [3]int16{333, 334, 333}},
+		"wdl 500 500":     {Score: board.NoScore},
+		"wdl -5 5 1000":   {Score: board.NoScore},
 		"pv e2e4 e7e5 time 0 multipv 1 depth 0 score mate 3": {MultiPV: 1, Score: 31997, PV: e4e5, Complete: true},
 		"multipv 1 depth 3 score mate -2 pv e2e4 e7e5 a1a8":  {MultiPV: 1, Depth: 3, Score: -31998, PV: e4e5, Complete: true},
 		"depth 0 score mate 0":                               {Score: -32000},
@@ -161,7 +165,7 @@ func TestParseInfo(t *testing.T) {
 }
 
 func FuzzEngineLine(f *testing.F) {
-	f.Add("depth 7 multipv 2 score cp -56 upperbound nodes 30 time 7 pv e2e4 e7e5")
+	f.Add("depth 7 multipv 2 score cp -56 upperbound wdl 1 2 997 nodes 30 time 7 pv e2e4 e7e5")
 	f.Add("name Move Overhead type spin default 10 min 0 max 5000")
 	f.Fuzz(func(t *testing.T, text string) {
 		if d, ok := option.Parse(strings.Fields(text)); ok && d.Name == "" {
@@ -171,6 +175,9 @@ func FuzzEngineLine(f *testing.F) {
 		line, _ := parseInfo(&p, strings.Fields(text))
 		if line.Score != board.NoScore && (line.Score < -board.Mate || line.Score > board.Mate) {
 			t.Errorf("score %d", line.Score)
+		}
+		if w := line.WDL; w != [3]int16{} && (w[0]+w[1]+w[2] != 1000 || slices.Min(w[:]) < 0) {
+			t.Errorf("wdl %v", w)
 		}
 		for _, move := range line.PV {
 			if !slices.Contains(p.LegalMoves(nil), move) {

@@ -17,6 +17,8 @@ type Line struct {
 	Nodes   int64
 	Time    time.Duration
 	PV      []board.Move
+	// WDL is the side to move's thousandths of a win, a draw and a loss, which add up to 1000.
+	WDL [3]int16
 
 	// Complete tells that the report had a rank, depth, score and moves.
 	Complete bool
@@ -36,6 +38,8 @@ func parseInfo(position *board.Position, words []string) (Line, error) {
 			line.Bound = true
 		case "score":
 			line.Score = parseScore(rest)
+		case "wdl":
+			line.WDL = parseWDL(rest)
 		case "pv":
 			line.PV = parsePV(*position, rest)
 			if len(line.PV) == 0 && len(rest) > 0 && looksLikeMove(rest[0]) {
@@ -82,6 +86,23 @@ func parseScore(words []string) board.Score {
 		return board.MateIn(int(n))
 	}
 	return board.NoScore
+}
+
+// parseWDL scales three shares to thousandths, as some engines round each by itself.
+func parseWDL(words []string) (wdl [3]int16) {
+	var shares [3]int64
+	for i := range shares {
+		n, ok := firstNumber(words[min(i, len(words)):])
+		if !ok || n < 0 || n > 1000 {
+			return wdl
+		}
+		shares[i] = n
+	}
+	if sum := shares[0] + shares[1] + shares[2]; sum > 0 {
+		win, loss := int16(1000*shares[0]/sum), int16(1000*shares[2]/sum)
+		wdl = [3]int16{win, 1000 - win - loss, loss}
+	}
+	return wdl
 }
 
 // parsePV reads moves for as long as they are legal. Sound engines sometimes

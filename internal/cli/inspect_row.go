@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
@@ -22,25 +23,33 @@ type inspectedRow struct {
 	Board []string      `json:"board"` // as stored, rank 8 first
 	FEN   string        `json:"fen"`
 
-	Value      *float32     `json:"value"`
-	Result     *int8        `json:"result"`
-	Eval       *board.Score `json:"eval"`
-	EvalSource *int16       `json:"eval_source"`
-	Move       string       `json:"move,omitempty"`
-	Best       string       `json:"best,omitempty"`
-	StoredMove string       `json:"stored_move,omitempty"` // flipped with the board
-	StoredBest string       `json:"stored_best,omitempty"`
-	Ply        int32        `json:"ply"`
-	Clock      *float32     `json:"clock"`
-	Source     int8         `json:"source"`
-	Count      int32        `json:"count,omitempty"`
-	GameID     int64        `json:"game_id"`
+	Value      *float32        `json:"value"`
+	Result     *int8           `json:"result"`
+	Eval       *board.Score    `json:"eval"`
+	EvalSource *int16          `json:"eval_source"`
+	Move       string          `json:"move,omitempty"`
+	Best       string          `json:"best,omitempty"`
+	StoredMove string          `json:"stored_move,omitempty"` // flipped with the board
+	StoredBest string          `json:"stored_best,omitempty"`
+	Lines      []inspectedLine `json:"lines,omitempty"`
+	WDL        [3]int16        `json:"wdl,omitzero"`
+	Ply        int32           `json:"ply"`
+	Clock      *float32        `json:"clock"`
+	Source     int8            `json:"source"`
+	Count      int32           `json:"count,omitempty"`
+	GameID     int64           `json:"game_id"`
 
 	// Only findGame sets these.
 	File string            `json:"file,omitempty"`
 	Line int64             `json:"line,omitempty"`
 	Tags map[string]string `json:"tags,omitempty"`
 	PGN  string            `json:"pgn,omitempty"`
+}
+
+type inspectedLine struct {
+	Move       string      `json:"move"`
+	StoredMove string      `json:"stored_move"`
+	Eval       board.Score `json:"eval"`
 }
 
 func inspectRow(d *dataset.Dataset, split dataset.Split, n int64) (*inspectedRow, error) {
@@ -74,6 +83,14 @@ func inspectRow(d *dataset.Dataset, split dataset.Split, n int64) (*inspectedRow
 	}
 	if d.Dedupe {
 		row.Count = b.Count[i]
+	}
+	if d.MultiPV > 0 {
+		for n, move := range b.LineMoves[i] {
+			row.Lines = append(row.Lines, inspectedLine{moveText(move), storedMove(move), b.LineEvals[i][n]})
+		}
+	}
+	if d.WDL {
+		row.WDL = b.WDL[i]
 	}
 	return row, nil
 }
@@ -138,6 +155,18 @@ func (r *inspectedRow) print(w io.Writer) {
 	fmt.Fprintf(w, "%s row %d, in %s:\n", r.Split, r.Row, r.Shard)
 	for rank, squares := range r.Board {
 		fmt.Fprintf(w, "  %s   %s\n", squares, facts[rank])
+	}
+	if r.WDL != [3]int16{} {
+		fmt.Fprintf(w, "  wdl     %d %d %d\n", r.WDL[0], r.WDL[1], r.WDL[2])
+	}
+	name := "lines"
+	for lines := range slices.Chunk(r.Lines, 6) {
+		var texts []string
+		for _, line := range lines {
+			texts = append(texts, line.StoredMove+" "+compactJSON(line.Eval))
+		}
+		fmt.Fprintf(w, "  %-7s %s\n", name, strings.Join(texts, ", "))
+		name = ""
 	}
 	if r.File != "" {
 		fmt.Fprintf(w, "\n%s, line %d\n", r.File, r.Line)

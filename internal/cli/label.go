@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/sys/logfile"
 )
@@ -30,6 +32,7 @@ engine wherever eval is missing. An interrupted run goes on when the same
 command is typed again.`,
 		Example: `  chessmill label shards --out labelled --engine stockfish --nodes 5000
   chessmill label shards --out labelled --engine stockfish --depth 2 --keep-hash --all
+  chessmill label shards --out labelled --engine stockfish --depth 6 --multipv all --wdl --all
   chessmill label shards --out labelled --static`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -69,6 +72,8 @@ func (c *labelCommand) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.Out, "out", "", "`folder` of the labelled copy")
 	flags.BoolVar(&o.Force, "force", false, "replace a dataset in that folder")
 	flags.BoolVar(&o.All, "all", false, "label the rows that have an eval too")
+	flags.Var((*lineCount)(&o.MultiPV), "multipv", "also store so many of the best moves, with their scores")
+	flags.BoolVar(&o.WDL, "wdl", false, "also store the engine's chances of a win, a draw and a loss")
 	c.engine.add(cmd)
 	flags.Var((*engineSeconds)(&c.moveTime), "movetime", "search for this long a position")
 	flags.BoolVar(&o.KeepHash, "keep-hash", false, "clear the hash every 64 rows, not every row: far faster at the lowest depths")
@@ -76,7 +81,22 @@ func (c *labelCommand) addFlags(cmd *cobra.Command) {
 	c.engine.addTuning(cmd)
 }
 
-func (c *labelCommand) resolve(dataset string) (o mine.LabelOptions, err error) {
+// lineCount is a number of lines, or all of them.
+type lineCount int
+
+func (n *lineCount) String() string { return fmt.Sprint(int(*n)) }
+func (n *lineCount) Type() string   { return "N|all" }
+
+func (n *lineCount) Set(text string) error {
+	if strings.EqualFold(text, "all") {
+		*n = dataset.AllLines
+	} else if (*positive)(n).Set(text) != nil || *n > dataset.AllLines {
+		return fmt.Errorf("give a number from 1 to %d, or all", dataset.AllLines)
+	}
+	return nil
+}
+
+func (c *labelCommand) resolve(source string) (o mine.LabelOptions, err error) {
 	o = c.options
 	if timed, counted := c.moveTime > 0, c.engine.nodes > 0 || c.engine.engines.Limits.Depth > 0; timed == counted && !c.engine.engines.Static {
 		return o, usagef("say how hard to search with one of --nodes, --depth, --movetime and --static, such as --nodes 5000")
@@ -84,7 +104,7 @@ func (c *labelCommand) resolve(dataset string) (o mine.LabelOptions, err error) 
 	if o.Engines, err = c.engine.resolve(c.app, c.moveTime); err != nil {
 		return o, err
 	}
-	o.Dataset, o.Progress, o.Log = dataset, c.progress.report, slog.New(logfile.Handler(c.stderr, slog.LevelError))
+	o.Dataset, o.Progress, o.Log = source, c.progress.report, slog.New(logfile.Handler(c.stderr, slog.LevelError))
 	if err := o.Validate(); err != nil {
 		return o, usageError{err}
 	}

@@ -45,6 +45,7 @@ func TestEveryColumnIsExplainedAndNoOther(t *testing.T) {
 		for history := range 2 {
 			m := manifest()
 			m.Layout, m.History, m.Dedupe, m.FEN = layout, history, history > 0, history > 0
+			m.MultiPV, m.WDL = 3*history, history > 0
 			var want, got []string
 			for _, field := range schema.NewRows(schema.Description{Encoding: m.Encoding, Layout: string(layout), Settings: schema.Settings(m.Settings)}).Fields {
 				want = append(want, "`"+field.Name+"`")

@@ -11,8 +11,12 @@ import (
 	"github.com/chessmill/chessmill/encode"
 )
 
-// Format is the version of the dataset format.
-const Format = 1
+// Format is the latest version of the dataset format.
+const Format = 2
+
+// fileFormat is the version in each file's metadata. Format 2 only adds columns,
+// so a labelled copy can keep the files of its games table as they are.
+const fileFormat = 1
 
 // Batch has the fields of dataset.Batch, which documents them, so that one
 // converts to the other.
@@ -38,6 +42,9 @@ type Batch struct {
 	Source         []int8
 	Count          []int32
 	FEN            []string
+	LineMoves      [][]int16
+	LineEvals      [][]board.Score
+	WDL            [][3]int16
 }
 
 // Settings has the fields of dataset.Settings, likewise.
@@ -46,6 +53,8 @@ type Settings struct {
 	ChunkSize               int
 	Val, Test               float64
 	Dedupe, FEN             bool
+	MultiPV                 int
+	WDL                     bool
 }
 
 // Description is dataset.Form, which decides the columns and format of the files.
@@ -55,12 +64,21 @@ type Description struct {
 	Settings
 }
 
+// Format returns the oldest version of the format that can hold the dataset. A
+// release that would not know all of it then refuses it.
+func (d Description) Format() int {
+	if d.MultiPV > 0 || d.WDL {
+		return 2
+	}
+	return 1
+}
+
 func (d Description) file(fields []table.Field) table.Schema {
 	metadata, _ := json.Marshal(struct {
 		Format int `json:"format"`
 		encode.Encoding
 		Layout string `json:"layout"`
-	}{Format, d.Encoding, d.Layout})
+	}{fileFormat, d.Encoding, d.Layout})
 	return table.Schema{
 		Fields: fields, Metadata: string(metadata), Parquet: d.FileFormat == "parquet", Compression: d.Compression,
 		WordLZ4: d.Layout != "packed", // the other layouts keep the bytes of the first release
@@ -138,6 +156,8 @@ func rowColumns(d Description) []column {
 		plainOf(required("source", table.Int8), func(b *Batch) *[]int8 { return &b.Source }),
 		optional(d.Dedupe, plainOf(required("count", table.Int32), func(b *Batch) *[]int32 { return &b.Count })),
 		optional(d.FEN, fens{}),
+		optional(d.MultiPV > 0, lines{d.MultiPV}),
+		optional(d.WDL, wdl{}),
 	}
 }
 
@@ -176,6 +196,7 @@ func (r *Rows) Read(f *table.File, chunk int, bits uint32, b *Batch, s *Scratch)
 	s.columns, s.wanted = table.Resize(s.columns, len(r.Fields)), table.Resize(s.wanted, len(r.Fields))
 	clear(s.wanted)
 	b.Len, b.History, b.Count, b.FEN = f.Rows(chunk), b.History[:0], b.Count[:0], b.FEN[:0]
+	b.LineMoves, b.LineEvals, b.WDL = b.LineMoves[:0], b.LineEvals[:0], b.WDL[:0]
 	for _, c := range r.columns {
 		if bits&c.bit == 0 {
 			c.resize(b, 0)

@@ -27,7 +27,7 @@ type kind uint8
 const (
 	wholeGame  kind = iota // gives a row for every position
 	markedGame             // gives a row for each of its marks
-	looseMarks             // belong to the game before them from the same input
+	looseMark              // belongs to the game before it from the same input, and may have a detail
 	heldGame               // is in the games table
 	heldRows               // has ordinary rows
 	heldMined              // has these mined rows
@@ -45,8 +45,10 @@ type Mark struct {
 	Flipped bool
 	// Deduped says that the row's dataset has merged the rows of each position.
 	Deduped bool
-	_       byte
+	rich    richness
 }
+
+const markSize = int(unsafe.Sizeof(Mark{}))
 
 var nan = float32(math.NaN())
 
@@ -100,9 +102,14 @@ func AppendMarked(dst []byte, input int, g *dataset.Game, marks ...Mark) []byte 
 	return append(appendGame(dst, &g.Game, g.Source, g.File), table.Bytes(marks)...)
 }
 
-// AppendLoose appends the entry of one row of a dataset that is read as input.
-func AppendLoose(dst []byte, input int, gameID int64, m *Mark) []byte {
-	return append(appendHeader(dst, gameID, input, math.MaxInt64, looseMarks), bytesOf(m)...)
+// AppendLoose appends the entry of row i of a dataset that is read as input. m
+// has all of it but its lines and WDL.
+func AppendLoose(dst []byte, input int, b *dataset.Batch, i int, m *Mark) []byte {
+	dst = appendHeader(dst, b.GameID[i], input, math.MaxInt64, looseMark)
+	start := len(dst)
+	dst, rich := appendDetail(append(dst, bytesOf(m)...), b, i)
+	view[Mark](dst[start:]).rich = rich
+	return dst
 }
 
 // AppendRecord appends the entry of a record of a list of positions.

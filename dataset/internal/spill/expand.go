@@ -227,6 +227,9 @@ func (e *Expander) emitRow(m *Mark, p *board.Position) error {
 	} else {
 		r.shuffle(e.Seed)
 	}
+	if r.rich = m.rich; m.rich != 0 {
+		e.record = e.group.appendDetailOf(e.record, m, flipped)
+	}
 	for back := 1; back <= e.Form.History; back++ {
 		earlier := e.boards[max(last-back, 0)].flipIf(flipped)
 		e.record = append(e.record, bytesOf(&earlier)...)

@@ -31,6 +31,8 @@ type group struct {
 	// What the copies that gave no rows have to offer.
 	labels map[rowKey]Mark // the copy with the best label
 	evals  []board.Score   // of whole games, by move
+
+	details map[detailKey]detail // of all copies
 }
 
 type rowKey struct {
@@ -43,7 +45,11 @@ func keyOf(m *Mark) rowKey { return rowKey{m.Ply, m.Source == dataset.SourceMine
 func (g *group) reset(id int64) {
 	clear(g.mined)
 	clear(g.labels)
-	*g = group{id: id, game: g.game[:0], marks: g.marks[:0], mined: g.mined, spare: g.spare, labels: g.labels, evals: g.evals[:0]}
+	clear(g.details)
+	*g = group{
+		id: id, game: g.game[:0], marks: g.marks[:0], mined: g.mined, spare: g.spare,
+		labels: g.labels, evals: g.evals[:0], details: g.details,
+	}
 }
 
 func (g *group) add(h *header, body []byte) {
@@ -54,10 +60,13 @@ func (g *group) add(h *header, body []byte) {
 		g.held, g.heldRows = true, true
 	case heldMined:
 		g.claimMined(view[Mark](body).Ply)
-	case looseMarks:
+	case looseMark:
 		// Without its game, which a filter must have removed, a row is dropped.
 		if g.copies > 0 && g.gameInput == h.input {
-			g.addMarks(h, body, !g.hasRows || g.rowsInput == h.input)
+			if m := view[Mark](body); m.rich != 0 {
+				g.noteDetail(m, body[markSize:])
+			}
+			g.addMarks(h, body[:markSize], !g.hasRows || g.rowsInput == h.input)
 		}
 	default:
 		g.addCopy(h, body)

@@ -6,12 +6,13 @@ import "github.com/chessmill/chessmill/board"
 type label struct {
 	eval         board.Score
 	source, best int16
+	rich         richness
 }
 
 var noLabel = label{eval: board.NoScore, source: -1, best: -1}
 
-// rank says which of two labels is kept: a labeller's eval before one that came
-// with the input, and among equals one with a best move.
+// rank says which of two labels is kept: the richer, then a labeller's eval before
+// one that came with the input, and among equals one with a best move.
 func (l label) rank() (rank int) {
 	if l.eval != board.NoScore {
 		rank = 2
@@ -22,7 +23,7 @@ func (l label) rank() (rank int) {
 	if l.best >= 0 {
 		rank++
 	}
-	return rank
+	return rank + 8*int(l.rich)
 }
 
 func (l label) byLabeller() bool { return l.eval != board.NoScore && l.source > 0 }
@@ -35,12 +36,12 @@ func (l label) flipIf(flipped bool) label {
 }
 
 // label returns the mark's label in White's view.
-func (m *Mark) label() label { return label{m.Eval, m.EvalSource, m.Best}.flipIf(m.Flipped) }
+func (m *Mark) label() label { return label{m.Eval, m.EvalSource, m.Best, m.rich}.flipIf(m.Flipped) }
 
 // offer gives the mark a label in White's view, if that outranks its own.
 func (m *Mark) offer(l label) {
 	if l.rank() > m.label().rank() {
 		l = l.flipIf(m.Flipped)
-		m.Eval, m.EvalSource, m.Best = l.eval, l.source, l.best
+		m.Eval, m.EvalSource, m.Best, m.rich = l.eval, l.source, l.best, l.rich
 	}
 }

@@ -25,6 +25,10 @@ type Merger struct {
 	evals       []board.Score // those with a weight
 	evalWeight  int64
 	labels      [1 << 16]label // by eval, NoScore too: the one of the highest rank
+
+	// Only the richest labels have a say, or a plain one could push out all lines.
+	rich    richness
+	details map[board.Score]detail // of labels
 }
 
 // Add takes the next row. One that was merged before weighs as much as the rows
@@ -35,7 +39,7 @@ func (m *Merger) Add(record []byte) error {
 			return err
 		}
 		m.first = append(m.first, record...)
-		*m.labelOf(board.NoScore) = noLabel
+		*m.labelOf(board.NoScore), m.rich = noLabel, 0
 	} else {
 		m.Tally.Removed["dedupe"]++
 	}
@@ -50,22 +54,36 @@ func (m *Merger) Add(record []byte) error {
 		m.valueSum += float64(float64(r.value) * float64(weight))
 		m.valueWeight += weight
 	}
-	l := label{r.eval, r.evalSource, r.best}
+	l := label{r.eval, r.evalSource, r.best, r.rich}
 	if r.chess960 != first.chess960 && r.castling != 0 {
-		l.best = -1 // the two write castling differently
+		l.best, l.rich = -1, 0 // the two write castling differently
 	}
-	if r.eval != board.NoScore {
-		if m.evalWeights[uint16(r.eval)] == 0 {
-			m.evals = append(m.evals, r.eval)
-			*m.labelOf(r.eval) = l
-		}
-		m.evalWeights[uint16(r.eval)] += weight
-		m.evalWeight += weight
-	}
-	if kept := m.labelOf(r.eval); l.rank() > kept.rank() {
-		*kept = l
+	if l.rich >= m.rich {
+		m.addLabel(l, weight, record[rowSize:])
 	}
 	return nil
+}
+
+// addLabel weighs a row's label. rest is what follows the row in its record.
+func (m *Merger) addLabel(l label, weight int64, rest []byte) {
+	if l.rich > m.rich {
+		m.takeMedian()
+		m.rich, m.details = l.rich, map[board.Score]detail{}
+	}
+	isNew := false
+	if l.eval != board.NoScore {
+		if isNew = m.evalWeights[uint16(l.eval)] == 0; isNew {
+			m.evals = append(m.evals, l.eval)
+		}
+		m.evalWeights[uint16(l.eval)] += weight
+		m.evalWeight += weight
+	}
+	if kept := m.labelOf(l.eval); isNew || l.rank() > kept.rank() {
+		*kept = l
+		if d, _ := cutDetail(rest, l.rich); d != nil {
+			m.details[l.eval] = slices.Clone(d)
+		}
+	}
 }
 
 func (m *Merger) labelOf(eval board.Score) *label { return &m.labels[uint16(eval)] }
@@ -83,6 +101,11 @@ func (m *Merger) Flush() error {
 	}
 	r.shuffle(m.Seed)
 	m.Tally.Rows[r.section]++
+	if m.rich != 0 {
+		own, _ := cutDetail(m.first[rowSize:], r.rich)
+		r.rich = l.rich
+		m.first = slices.Replace(m.first, rowSize, rowSize+len(own), m.details[l.eval]...)
+	}
 	record := m.first
 	m.first, m.count, m.valueSum, m.valueWeight = m.first[:0], 0, 0, 0
 	return m.Emit(record)

@@ -9,9 +9,9 @@ import (
 	"github.com/chessmill/chessmill/encode"
 )
 
-// A row record is this, then a quad for each board of its history, then its
-// FEN if the dataset has that column. Compared as bytes, rows with one key sort
-// by position, split, game and ply, which is the order that merging needs.
+// A row record is this, then its detail if any, a quad for each board of its
+// history, and its FEN if the dataset has that column. Compared as bytes, rows with
+// one key sort by position, split, game and ply, which is the order that merging needs.
 type row struct {
 	key         [8]byte // big-endian, as are gameID and ply
 	board       quad
@@ -25,7 +25,7 @@ type row struct {
 
 	result                    int8
 	chess960                  bool
-	_                         byte
+	rich                      richness
 	value, clock              float32
 	count                     int32
 	eval                      board.Score
@@ -100,7 +100,10 @@ func Unpack(record []byte, b *dataset.Batch, i, history int) {
 	if len(b.Count) > 0 {
 		b.Count[i] = r.count
 	}
-	rest := record[rowSize:]
+	d, rest := cutDetail(record[rowSize:], r.rich)
+	if len(b.LineMoves)+len(b.WDL) > 0 {
+		d.unpack(b, i)
+	}
 	for back := range history {
 		view[quad](rest).unpack(&b.History[i*history+back])
 		rest = rest[quadSize:]

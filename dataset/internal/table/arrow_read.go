@@ -140,7 +140,7 @@ func (r *batchReader) nextNode() uint64 {
 // An arrowColumn is the stored buffers of a column.
 type arrowColumn struct {
 	kind                    int8
-	hasNulls                bool // as rows or as their items
+	hasNulls, hasNullItems  bool
 	bitmap, offsets, values []byte
 	texts                   [][]byte // that views point into
 }
@@ -153,7 +153,7 @@ func (r *batchReader) column(t Type, kind int8) arrowColumn {
 	}
 	if t.isList() || t.isFixed() {
 		r.next() // the items' own bitmap
-		c.hasNulls = r.nextNode() > 0 || c.hasNulls
+		c.hasNullItems = r.nextNode() > 0
 	}
 	c.values = r.next()
 	if kind == kindStringView {
@@ -167,7 +167,7 @@ func (r *batchReader) column(t Type, kind int8) arrowColumn {
 
 func (r *batchReader) read(f *Field, c *Column, rows int, stored *arrowColumn, s *Scratch) (err error) {
 	switch {
-	case stored.hasNulls && !f.Nullable:
+	case stored.hasNulls && !f.Nullable || stored.hasNullItems:
 		return errNulls
 	case f.Type == Bool:
 		s.bitmap, err = r.inflate(s.bitmap, stored.values, (rows+7)/8)

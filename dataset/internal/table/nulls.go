@@ -24,7 +24,7 @@ func validity(bitmap []byte, f *Field, c *Column, rows int) ([]byte, int) {
 		for i, v := range Values[float32](c.Data) {
 			bitmap[i/8] |= bit(!math.IsNaN(float64(v))) << (i % 8)
 		}
-	case String:
+	case String, ListInt16:
 		clear(bitmap)
 		for i := range rows {
 			bitmap[i/8] |= bit(c.Offsets[i] < c.Offsets[i+1]) << (i % 8)
@@ -65,6 +65,8 @@ func isSet(bitmap []byte, i int) bool { return bitmap[i/8]>>(i%8)&1 != 0 }
 // fillNulls writes the field's null value wherever bitmap has no bit set.
 func fillNulls(f *Field, c *Column, bitmap []byte) {
 	switch f.Type {
+	case ListInt16:
+		emptyUnset(c, bitmap)
 	case Int8:
 		fillUnset(Values[int8](c.Data), bitmap, int8(f.Null))
 	case Int16:
@@ -81,5 +83,17 @@ func fillUnset[T any](values []T, bitmap []byte, null T) {
 		if !isSet(bitmap, i) {
 			values[i] = null
 		}
+	}
+}
+
+// emptyUnset drops the items that Arrow allows to lie under a null list.
+func emptyUnset(c *Column, bitmap []byte) {
+	items, from := Values[int16](c.Data), c.Offsets[0]
+	for i, to := range c.Offsets[1:] {
+		end := c.Offsets[i]
+		if isSet(bitmap, i) {
+			end += int32(copy(items[end:], items[from:to]))
+		}
+		c.Offsets[i+1], from = end, to
 	}
 }

@@ -112,13 +112,13 @@ func (p *parquetScratch) assumeOptional() {
 		if theirs == 0 || level == theirs {
 			p.defined[i] = ours
 		} else {
-			p.defined[i] = 0 // no list of ours is empty
+			p.defined[i] = 0 // an empty list of ours is a null
 		}
 	}
 }
 
-func (p *parquetScratch) hasNulls(f *Field) bool {
-	return slices.Contains(p.defined, 0) || f.Type.isList() && slices.Contains(p.defined, levelItem-1)
+func (p *parquetScratch) hasForbiddenNulls(f *Field) bool {
+	return !f.Nullable && slices.Contains(p.defined, 0) || f.Type.isList() && slices.Contains(p.defined, levelItem-1)
 }
 
 func (p *parquetScratch) read(column file.ColumnChunkReader, f *Field, c *Column, rows, levels int) (err error) {
@@ -148,7 +148,7 @@ func (p *parquetScratch) read(column file.ColumnChunkReader, f *Field, c *Column
 			p.join(c)
 		}
 	}
-	if err == nil && !f.Nullable && p.hasNulls(f) {
+	if err == nil && p.hasForbiddenNulls(f) {
 		return errNulls
 	}
 	if f.Type.hasOffsets() && len(c.Offsets) != rows+1 || !f.Type.hasOffsets() && len(c.Data) != rows*f.rowSize() {

@@ -71,7 +71,9 @@ func parquetSchema(s *Schema) (*schema.Schema, *parquet.WriterProperties) {
 	for i, f := range s.Fields {
 		nodes[i] = parquetNode(f.Name, f.Type)
 		// A version 2 page takes its count of nulls from the statistics, and Polars relies on it.
-		if f.Type == Int64 || f.Nullable {
+		if f.Nullable && f.Type.isList() {
+			options = append(options, parquet.WithStatsFor(f.Name+".list.element", true))
+		} else if f.Type == Int64 || f.Nullable {
 			options = append(options, parquet.WithStatsFor(f.Name, true))
 		}
 	}
@@ -112,7 +114,7 @@ func (p *parquetScratch) write(column file.ColumnChunkWriter, f *Field, c *Colum
 	var repeats []int16
 	present := p.setLevels(f, c, rows)
 	if f.Type.isList() {
-		repeats = p.repeats
+		repeats, present = p.repeats, nil // a null list has no items to leave out
 	}
 	switch w := column.(type) {
 	case *file.BooleanColumnChunkWriter:
@@ -159,7 +161,7 @@ func (p *parquetScratch) setLevels(f *Field, c *Column, rows int) (present []byt
 		case !f.Type.isList():
 			p.defined = append(p.defined, int16(bit(present == nil || isSet(present, i))))
 		case c.Offsets[i] == c.Offsets[i+1]:
-			p.defined, p.repeats = append(p.defined, levelEmptyList), append(p.repeats, 0)
+			p.defined, p.repeats = append(p.defined, levelEmptyList*int16(bit(!f.Nullable))), append(p.repeats, 0)
 		default:
 			for item := range c.Offsets[i+1] - c.Offsets[i] {
 				p.defined, p.repeats = append(p.defined, levelItem), append(p.repeats, int16(min(item, 1)))

@@ -61,8 +61,8 @@ type Field struct {
 	Type  Type
 	Shape []int // of a Tensor; for Words, their number
 
-	// In memory a null is NaN in a Float32, empty in a String, and the value
-	// Null in an integer column.
+	// In memory a null is NaN in a Float32, empty in a String or a list, and the
+	// value Null in an integer column.
 	Nullable bool
 	Null     int64
 }

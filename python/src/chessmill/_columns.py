@@ -22,6 +22,9 @@ FILL: dict[str, int] = {
     "number_of_moves": -1,
     "white_elo": -1,
     "black_elo": -1,
+    "line_moves": -1,
+    "line_evals": -32768,
+    "wdl": -1,
 }
 """What stands for null in each integer column that can be null. In floats it is NaN."""
 

@@ -13,14 +13,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from . import _encode, _fen, _legal, _schema, _stream
-from ._columns import Rows, column_names, stored_names, to_rows
+from . import _encode, _fen, _legal, _lists, _schema, _stream
+from ._columns import FILL, Rows, column_names, stored_names, to_rows
 from ._encoding import Encoding
 from ._errors import Error
 from ._moves import FLIPPED
 from ._shard import REMEDY, Shard
 
-FORMAT = 1
+FORMAT = 2
 SPLITS = ("train", "val", "test")
 POSITION = ("board", "black_to_move", "castling", "chess960", "en_passant")
 
@@ -48,7 +48,7 @@ class Dataset:
         if manifest["format"] > FORMAT:
             raise Error(
                 f"{self.path} has format {manifest['format']}, and this package reads"
-                f" format {FORMAT}: update chessmill"
+                f" up to format {FORMAT}: update chessmill"
             )
         self.encoding = Encoding(manifest["spec"], manifest["flip"], manifest["history"])
         self._layout: str = manifest["layout"]
@@ -181,7 +181,10 @@ class Dataset:
         return self._convert(shard.read_chunk(chunk, stored_names(columns, self._layout)), columns)
 
     def _convert(self, batch: pa.RecordBatch, columns: Sequence[str]) -> Rows:
-        return to_rows(batch, columns, self.encoding, self._layout)
+        widths = _lists.widths(self.manifest["settings"])
+        rows = to_rows(batch, [n for n in columns if n not in widths], self.encoding, self._layout)
+        rows |= {n: _lists.padded(batch, n, widths[n], FILL[n]) for n in columns if n in widths}
+        return {name: rows[name] for name in columns}
 
 
 class MissingColumnError(Error, KeyError):

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ._columns import FILL, TENSORS, stored_names
 from ._encoding import Encoding
+from ._lists import widths
 
 ROW_TYPES = {
     "float32": "value clock",
@@ -55,14 +56,15 @@ class Expected:
             if (found := _type_name(schema.field(name).type)) != expected:
                 hint = 'pandas keeps the types if it reads with dtype_backend="pyarrow"'
                 return f"its column {name} is {found}, not {expected} ({hint})"
-        for name in ("history", "history_index", "count", "fen"):
+        for name in ("history", "history_index", "count", "fen", "line_moves", "wdl"):
             if name in schema.names and name not in self.types:
                 return f"it has an extra column {name}"
         return None
 
 
 def expected(manifest: Mapping[str, Any], encoding: Encoding, split: str) -> Expected:
-    metadata = {key: manifest[key] for key in ("format", "spec", "flip", "history", "layout")}
+    # Format 2 only adds columns, and its files still say 1.
+    metadata = {"format": 1} | {key: manifest[key] for key in ("spec", "flip", "history", "layout")}
     if split == "games":
         return Expected(metadata, _by_name(GAME_TYPES))
     settings, layout = manifest["settings"], manifest["layout"]
@@ -76,6 +78,7 @@ def expected(manifest: Mapping[str, Any], encoding: Encoding, split: str) -> Exp
         types["count"] = "int32"
     if settings["fen"]:
         types["fen"] = "string"
+    types |= dict.fromkeys(widths(settings), "list of int16")
     return Expected(metadata, types)
 
 

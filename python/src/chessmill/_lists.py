@@ -1,0 +1,27 @@
+"""The list columns of `label --multipv` and `--wdl`, as arrays of one width."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ._errors import Error
+
+
+def widths(settings: Mapping[str, Any]) -> dict[str, int]:
+    """Returns the most items in a row of each list column that a manifest's settings add."""
+    lines, wdl = settings.get("multipv", 0), 3 * settings.get("wdl", False)
+    most = {"line_moves": lines, "line_evals": lines, "wdl": wdl}
+    return {name: width for name, width in most.items() if width}
+
+
+def padded(batch: pa.RecordBatch, name: str, width: int, fill: int) -> NDArray[np.int16]:
+    lengths = batch[name].value_lengths().fill_null(0).to_numpy()
+    items = batch[name].flatten()
+    if items.null_count or lengths.max(initial=0) > width:
+        raise Error(f"a shard is damaged: a row of {name} has a null item, or more than {width}")
+    rows = np.full((len(batch), width), fill, np.int16)
+    rows[np.arange(width) < lengths[:, None]] = items.to_numpy()
+    return rows
