@@ -39,6 +39,7 @@ const (
 type Manifest struct {
 	Format int `json:"format"`
 	Form
+	License string `json:"license,omitempty"` // such as "cc0-1.0"
 	// Games and Rows add up the generations.
 	Games       Counts          `json:"games"`
 	Rows        map[Split]int64 `json:"rows"`
@@ -71,6 +72,8 @@ type Settings struct {
 	// it adds the columns line_moves and line_evals.
 	MultiPV int  `json:"multipv,omitempty"`
 	WDL     bool `json:"wdl,omitempty"` // adds the wdl column
+	// StripPaths stores the names of local files without their folders.
+	StripPaths bool `json:"strip_paths,omitempty"`
 }
 
 // AllLines is the most legal moves that a position of a game can have.

@@ -81,6 +81,9 @@ func (j *job) commit(ctx context.Context) (*Summary, error) {
 		if games := generation.Games; j.Base == "" || games.Read > 0 && games.Skipped["duplicate"] == 0 {
 			return nil, noRowsError(generation)
 		}
+		if j.folder.base.License != j.License {
+			summary.Warnings = j.hooks.warn(summary.Warnings, "--license is stored only with new rows; to set it alone, build a copy of the dataset")
+		}
 		summary.Faults = 0
 		return summary, nil
 	}
@@ -135,7 +138,7 @@ func (j *job) manifest(g dataset.Generation, hashes map[int]string, shards []dat
 		base = j.folder.base.Manifest
 	}
 	m := &dataset.Manifest{
-		Format: describe(j.Form).Format(), Form: j.Form, Labellers: j.Labellers,
+		Format: describe(j.Form).Format(), Form: j.Form, License: j.License, Labellers: j.Labellers,
 		Games:       dataset.Counts{Skipped: map[string]int64{}},
 		Generations: append(slices.Clone(base.Generations), g),
 		Inputs:      append([]dataset.Input{}, base.Inputs...),

@@ -31,6 +31,9 @@ type Options struct {
 	Filters   filter.Options
 	Scores    dataset.Scores
 	Strict    bool // makes the first faulty game an error
+	// License, such as "cc0-1.0", goes into the manifest and the card. Without it
+	// an append keeps the dataset's, and a copy that of its sources if they agree.
+	License string `json:",omitempty"`
 	// Labeller is where the scores come from that a Writer's AddMined and AddLabelled get.
 	Labeller *dataset.Labeller
 
@@ -68,7 +71,7 @@ func (o *Options) Validate() error {
 		return fmt.Errorf("--buckets must be from 1 to %d", maxShards)
 	}
 	_, err := filter.New(o.Filters, o.Seed)
-	return cmp.Or(o.form().Validate(), feed.Validate(formats.Options(o.Scores)), limit.CheckThreads("threads", o.Threads), err)
+	return cmp.Or(o.form().Validate(), feed.Validate(formats.Options(o.Scores)), limit.CheckThreads("threads", o.Threads), checkLicense(o.License), err)
 }
 
 func (o *Options) form() dataset.Form {

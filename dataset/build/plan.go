@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -42,6 +43,7 @@ type plan struct {
 	Filters   filter.Options
 	Scores    dataset.Scores
 	Strict    bool
+	License   string
 
 	Labellers []dataset.Labeller // of the finished dataset
 	Inputs    []plannedInput
@@ -84,11 +86,11 @@ func newPlan(f *folder, opts *Options) (*plan, error) {
 	p := &plan{
 		Dir: f.dir, Force: opts.Force, Form: opts.form(), Seed: opts.Seed, Buckets: opts.Buckets,
 		SkipDraws: opts.SkipDraws, Filters: opts.Filters, Scores: opts.Scores, Strict: opts.Strict,
-		Labellers: []dataset.Labeller{},
+		License: opts.License, Labellers: []dataset.Labeller{},
 	}
 	if f.base != nil {
 		p.Base, p.Form, p.Generation = f.base.Hash(), f.base.Form, len(f.base.Generations)
-		p.Labellers = append(p.Labellers, f.base.Labellers...)
+		p.License, p.Labellers = cmp.Or(p.License, f.base.License), append(p.Labellers, f.base.Labellers...)
 		if err := p.addHeld(f.base); err != nil {
 			return nil, err
 		}
@@ -144,7 +146,8 @@ func sizeOf(parts []part) (bytes int64) {
 func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Options, pieceSize int64) (err error) {
 	for i := range sources {
 		source := &sources[i]
-		p.Inputs = append(p.Inputs, plannedInput{Input: dataset.Input{Path: source.Name(), Bytes: source.Size, Generation: p.Generation}})
+		name := storedPath(&p.Form, source.Name())
+		p.Inputs = append(p.Inputs, plannedInput{Input: dataset.Input{Path: name, Bytes: source.Size, Generation: p.Generation}})
 		switch {
 		case source.IsPipe(), pieceSize == 0 && !source.ShowsChange():
 			p.once = true
@@ -174,6 +177,9 @@ func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Opt
 		for _, piece := range pieces[i] {
 			p.addPart(part{Input: i, Piece: piece})
 		}
+	}
+	if p.License == "" && p.Base == "" {
+		p.License = sharedLicense(sources)
 	}
 	p.files = slices.Compact(p.files) // the members of one archive
 	return nil
@@ -216,7 +222,7 @@ func (p *plan) addDataset(in int, dir string) error {
 	planned := &p.Inputs[in]
 	planned.SHA256, planned.EvalSources = d.Hash(), []int16{0}
 	for _, labeller := range d.Labellers {
-		source, err := addLabeller(&p.Labellers, labeller)
+		source, err := addLabeller(&p.Labellers, storedLabeller(&p.Form, labeller))
 		if err != nil {
 			return err
 		}

@@ -112,6 +112,7 @@ func (s *shardReading) readGames(r *reader, chunk dataset.Chunk, batch *dataset.
 			s.passed++
 		}
 		if r.admit(reason, g.Result) {
+			g.File = storedPath(&s.Form, g.File)
 			r.entry = spill.AppendMarked(r.entry[:0], s.part.rank(), g)
 			err = r.add(0)
 		}

@@ -32,7 +32,7 @@ func NewRewriter(source *dataset.Dataset, dir, work string, labeller *dataset.La
 	r = &Rewriter{source: source, form: source.Form, dir: dir, work: work, force: force}
 	r.labellers = append([]dataset.Labeller{}, source.Labellers...)
 	if labeller != nil {
-		r.evalSource, err = addLabeller(&r.labellers, *labeller)
+		r.evalSource, err = addLabeller(&r.labellers, storedLabeller(&r.form, *labeller))
 	}
 	return r, err
 }

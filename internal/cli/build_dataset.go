@@ -73,6 +73,8 @@ func (c *buildCommand) addFlags() {
 	flags.BoolVar(&o.Append, "append", false, "add to the dataset, in its own settings")
 	flags.BoolVar(&o.Force, "force", false, "replace the dataset")
 	flags.BoolVar(&o.Strict, "strict", false, "fail at the first faulty game")
+	flags.StringVar(&o.License, "license", "", "the dataset's licence for its card, by a `name` such as cc0-1.0")
+	flags.BoolVar(&o.StripPaths, "strip-paths", false, "store the names of local files without their folders, for publishing")
 	threadsFlag(cmd, &o.Threads)
 	memoryFlag(cmd, &o.Memory)
 	addFilterFlags(cmd, &o.Filters)
@@ -170,7 +172,7 @@ func (c *buildCommand) checkAppend(d *dataset.Dataset) error {
 	}{
 		{"spec", d.Spec}, {"flip", d.Flip}, {"history", d.History}, {"layout", d.Layout}, {"format", d.FileFormat},
 		{"compression", d.Compression}, {"fen", d.FEN}, {"chunk-size", d.ChunkSize}, {"val", d.Val}, {"test", d.Test},
-		{"dedupe", d.Dedupe},
+		{"dedupe", d.Dedupe}, {"strip-paths", d.StripPaths},
 	} {
 		if flag := c.Flags().Lookup(setting.flag); flag.Changed && flag.Value.String() != fmt.Sprint(setting.value) {
 			return fmt.Errorf("%s was built with --%s=%v, so rows with --%[2]s=%[4]s cannot be appended; leave the flag out, or build another dataset",

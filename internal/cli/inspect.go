@@ -121,6 +121,9 @@ func (r *inspection) print(w io.Writer) {
 	}
 	lines = append(lines, []string{"rows:", splitCounts(r.Rows)},
 		[]string{"shards:", fmt.Sprintf("%d, %.1f MB; generations: %d; inputs: %d", len(r.Shards), float64(r.Bytes)/1e6, len(r.Generations), len(r.Inputs))})
+	if r.License != "" {
+		lines = append(lines, []string{"licence:", r.License})
+	}
 	for i, l := range r.Labellers {
 		lines = append(lines, []string{fmt.Sprintf("labeller %d:", i+1), fmt.Sprintf("%s, %s", l.Engine, compactJSON(l.Limits))})
 		for _, name := range slices.Sorted(maps.Keys(l.Options)) {

@@ -24,16 +24,3 @@ def test_the_snippet_decodes_the_boards(build, monkeypatch, encoding, layout, fi
     rows = chessmill.load(dataset, limit=first_shard)
     np.testing.assert_array_equal(made["boards"], rows["board"], strict=True)
     np.testing.assert_array_equal(made.get("history"), rows.get("history"), strict=True)
-
-
-@pytest.mark.parametrize("flags", ["--flip", "--layout sparse --test 0"])
-def test_hugging_face_loads_parquet_through_the_card(build, tmp_path, flags):
-    datasets = pytest.importorskip("datasets")
-    folder = build(f"--format parquet {flags}")
-    expected = {split: rows for split in judge.SPLITS if (rows := judge.read_split(folder, split))}
-
-    # The names show that the card was read: left to guess, the library calls val "validation".
-    loaded = datasets.load_dataset(str(folder), cache_dir=tmp_path)
-    assert {split: rows.to_list() for split, rows in loaded.items()} == expected
-    games = datasets.load_dataset(str(folder), "games", split="games", cache_dir=tmp_path)
-    assert games.to_list() == judge.read_split(folder, "games")

@@ -26,7 +26,7 @@ var source string
 
 var page = template.Must(template.New("card").Funcs(template.FuncMap{
 	"text":   text,
-	"base":   base,
+	"base":   Base,
 	"counts": pairs[int64],
 	"limits": pairs[float64],
 	"inc":    func(i int) int { return i + 1 },
@@ -105,8 +105,8 @@ func (v view) ListedInputs() []dataset.Input { return v.Inputs[:min(len(v.Inputs
 
 func (v view) UnlistedInputs() int { return max(len(v.Inputs)-maxInputs, 0) }
 
-// base drops the folders, which should stay private when the card is published.
-func base(name string) string { return path.Base(strings.ReplaceAll(name, `\`, "/")) }
+// Base drops the folders, which should stay private when the card is published.
+func Base(name string) string { return path.Base(strings.ReplaceAll(name, `\`, "/")) }
 
 // text makes any string plain text within a cell of a Markdown table.
 func text(s string) string {

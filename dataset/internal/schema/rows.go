@@ -54,7 +54,7 @@ type Settings struct {
 	Val, Test               float64
 	Dedupe, FEN             bool
 	MultiPV                 int
-	WDL                     bool
+	WDL, StripPaths         bool
 }
 
 // Description is dataset.Form, which decides the columns and format of the files.

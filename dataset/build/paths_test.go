@@ -1,0 +1,81 @@
+package build_test
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
+)
+
+// filesWith returns the files of an uncompressed dataset that hold a text.
+func filesWith(dir, text string) (names []string) {
+	must(0, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && bytes.Contains(must(os.ReadFile(filepath.Join(dir, name))), []byte(text)) {
+			names = append(names, name)
+		}
+		return err
+	}))
+	return names
+}
+
+func TestStrippedDatasetsNeverNameAFolder(t *testing.T) {
+	games, home := randomGames(80, 9), filepath.Join(t.TempDir(), "private")
+	must(0, os.Mkdir(home, 0o777))
+	input := filepath.Join(home, "club.pgn")
+	must(0, os.WriteFile(input, append(must(os.ReadFile(writeGames(t, games[:4]...))), "[White \"Player A\"]\n\n1. e5 1-0\n"...), 0o666))
+	engine := &dataset.Labeller{Engine: "Engine A", Options: map[string]string{"SyzygyPath": `C:\private\wdl;C:\private\dtz`, "Hash": "16"}}
+	grow := func(dir string) string {
+		w := must(build.NewWriter(t.Context(), dir, options(func(o *build.Options) { o.Append, o.Labeller = true, engine })))
+		defer w.Abort()
+		must(0, w.AddMined(input, games[5], []build.Label{{Index: 0, Eval: 5}}))
+		must(w.Commit())
+		other := &dataset.Labeller{Engine: "Engine B", Options: map[string]string{"BookFile": filepath.Join(home, "book.bin")}}
+		must(0, must(build.NewRewriter(must(dataset.Open(dir)), dir, t.TempDir(), other, true)).Commit(t.Context(), nil))
+		return dir
+	}
+	opts := options(func(o *build.Options) { o.Compression = "none" })
+	open := grow(run(t, filepath.Join(home, "shards"), opts, input).Dir)
+	if got, want := filesWith(open, "private"), []string{"games/0000-00000.arrow", "games/0001-00000.arrow", "manifest.json", "skipped.jsonl"}; !slices.Equal(got, want) {
+		t.Fatalf("without the flag, the folder is named in %v", got)
+	}
+
+	opts.StripPaths = true
+	staged, work := t.TempDir(), t.TempDir()
+	must(0, build.Plan(t.Context(), work, staged, []string{input}, 500, opts))
+	runStaged(t, work)
+	must(0, commitStaged(t, work))
+	for name, dir := range map[string]string{
+		"a build that grew": grow(run(t, t.TempDir(), opts, input).Dir), "a staged build": staged, "a copy": run(t, t.TempDir(), opts, open).Dir,
+	} {
+		if got := filesWith(dir, "private"); got != nil || !slices.Contains(filesWith(dir, "club.pgn"), "games/0000-00000.arrow") {
+			t.Errorf("%s names the folder in %v, and the file in %v", name, got, filesWith(dir, "club.pgn"))
+		}
+	}
+}
+
+func TestALicenceIsKeptOnlyWhereItIsKnownToHold(t *testing.T) {
+	games := randomGames(81, 6)
+	first, second := writeGames(t, games[:3]...), writeGames(t, games[3:]...)
+	under := func(license string) build.Options { return options(func(o *build.Options) { o.License = license }) }
+	free, attributed := run(t, t.TempDir(), under("cc0-1.0"), first), run(t, t.TempDir(), under("cc-by-4.0"), second)
+	for _, c := range []struct {
+		got  *dataset.Dataset
+		want string
+	}{
+		{run(t, t.TempDir(), under(""), free.Dir), "cc0-1.0"},
+		{run(t, t.TempDir(), under("mit"), free.Dir), "mit"},
+		{run(t, t.TempDir(), under(""), free.Dir, attributed.Dir), ""},
+		{run(t, t.TempDir(), under(""), free.Dir, second), ""},
+		{withLabels(t, free, func(int32) bool { return true }), "cc0-1.0"},
+		{run(t, free.Dir, options(appending), second), "cc0-1.0"},
+	} {
+		if c.got.License != c.want {
+			t.Errorf("from %v: licence %q, want %q", c.got.Inputs, c.got.License, c.want)
+		}
+	}
+}
