@@ -128,6 +128,21 @@ def test_lists_that_cannot_be_ours_are_refused(go, stored, tmp_path, name, items
         chessmill.load(dataset)
 
 
+def test_several_datasets_are_padded_to_the_widest(root, tmp_path, labelled):
+    narrow = root / "testdata" / "datasets" / "format2"
+    wide = chessmill.build(labelled, out=tmp_path / "wide", flip=True, history=1)
+    both, first = (chessmill.load(d, columns=NAMES) for d in ([narrow, wide.path], narrow))
+    count = len(first["wdl"])
+    padded = np.pad(first["line_moves"], ((0, 0), (0, 1)), constant_values=-1)
+    np.testing.assert_array_equal(both["line_moves"][:count], padded)
+    np.testing.assert_array_equal(both["line_evals"][count:], wide.load()["line_evals"])
+
+    # A row's lines decode like its other moves.
+    rows = chessmill.load(narrow)
+    row = {name: column[rows["ply"].tolist().index(3)] for name, column in rows.items()}
+    assert wide.decode_moves(row["line_moves"], row) == ["f6d5", "f6e4", "f6g8"]
+
+
 def test_the_stored_sample_of_format_2_loads(root):
     rows = chessmill.load(root / "testdata" / "datasets" / "format2", "test")
     start, unlabelled, mated = (rows["ply"].tolist().index(ply) for ply in (0, 3, 4))

@@ -52,6 +52,7 @@ class Dataset:
             )
         self.encoding = Encoding(manifest["spec"], manifest["flip"], manifest["history"])
         self._layout: str = manifest["layout"]
+        self._widths = _lists.widths(manifest["settings"])
         if not all(_is_local(shard["path"]) for shard in manifest["shards"]):
             raise ValueError("a shard lies outside the dataset")
         expected = cache(partial(_schema.expected, manifest, self.encoding))
@@ -181,7 +182,7 @@ class Dataset:
         return self._convert(shard.read_chunk(chunk, stored_names(columns, self._layout)), columns)
 
     def _convert(self, batch: pa.RecordBatch, columns: Sequence[str]) -> Rows:
-        widths = _lists.widths(self.manifest["settings"])
+        widths = self._widths
         rows = to_rows(batch, [n for n in columns if n not in widths], self.encoding, self._layout)
         rows |= {n: _lists.padded(batch, n, widths[n], FILL[n]) for n in columns if n in widths}
         return {name: rows[name] for name in columns}
@@ -213,6 +214,8 @@ def open_all(paths: Paths) -> list[Dataset]:
                 f"{first.path} is {first.encoding}, but {other.path} is {other.encoding}:"
                 " chessmill.build makes a copy of one in the other's encoding"
             )
+        # Lines are padded to the widest of them all.
+        other._widths = {n: max(d._widths.get(n, 0) for d in datasets) for n in other._widths}
     return datasets
 
 
