@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -53,8 +54,9 @@ type Manifest struct {
 // Form is what all generations of a dataset have in common.
 type Form struct {
 	encode.Encoding
-	Layout   Layout `json:"layout"`
-	Settings `json:"settings"`
+	Layout    Layout `json:"layout"`
+	Settings  `json:"settings"`
+	Splitting `json:"splitting,omitzero"`
 }
 
 // Settings are the choices beyond the look of a board.
@@ -164,7 +166,7 @@ func (f Form) Validate() error {
 	case !(f.Val >= 0 && f.Test >= 0 && f.Val+f.Test <= 1):
 		return fmt.Errorf("--val %v and --test %v must be fractions that add up to at most 1", f.Val, f.Test)
 	}
-	return f.Encoding.Validate()
+	return cmp.Or(f.Splitting.validate(), f.Encoding.Validate())
 }
 
 func (f Form) description() schema.Description {

@@ -88,6 +88,9 @@ func (j *job) commit(ctx context.Context) (*Summary, error) {
 		return summary, nil
 	}
 
+	for _, warning := range emptySplitWarnings(m) {
+		summary.Warnings = j.hooks.warn(summary.Warnings, warning)
+	}
 	if usual, place := j.folder.path(cardName), j.folder.place(cardName); place != usual {
 		summary.Warnings = j.hooks.warn(summary.Warnings, fmt.Sprintf("%s has been edited and is kept; the new card is %s", usual, place))
 	}

@@ -22,7 +22,8 @@ import (
 // Options say what to build. Start from Defaults.
 type Options struct {
 	// Form is not used when appending to a dataset that exists. An empty
-	// Compression is lz4 for Arrow and zstd for Parquet.
+	// Compression is lz4 for Arrow and zstd for Parquet, and an empty Splitting
+	// is that of the datasets among the inputs.
 	dataset.Form
 	Seed uint64
 	// Buckets is the number of training shards; 0 is one for each million rows.
@@ -81,6 +82,15 @@ func (o *Options) form() dataset.Form {
 		if form.FileFormat == "parquet" {
 			form.Compression = "zstd"
 		}
+	}
+	if form.SplitBy == "game" {
+		form.SplitBy = ""
+	}
+	if form.ValSince != "" {
+		form.Val = 0
+	}
+	if form.TestSince != "" {
+		form.Test = 0
 	}
 	return form
 }

@@ -166,7 +166,7 @@ func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Opt
 	}
 	for i, source := range sources {
 		if source.Holds == formats.Dataset {
-			if err := p.addDataset(i, source.Path); err != nil {
+			if err := p.addDataset(i, source.Path, opts); err != nil {
 				return err
 			}
 			continue
@@ -208,7 +208,7 @@ func (p *plan) cut(ctx context.Context, sources []input.Source, opts *Options, s
 	return pieces, group.Wait()
 }
 
-func (p *plan) addDataset(in int, dir string) error {
+func (p *plan) addDataset(in int, dir string, opts *Options) error {
 	d, err := dataset.Open(dir)
 	if err != nil {
 		return err
@@ -216,7 +216,7 @@ func (p *plan) addDataset(in int, dir string) error {
 	if d.Dedupe && !p.Form.Dedupe {
 		return fmt.Errorf("%s was built with --dedupe, and its merged rows would lose their count; give --dedupe, and build a new dataset", dir)
 	}
-	if err := p.addColumnsOf(d); err != nil {
+	if err := cmp.Or(p.addColumnsOf(d), p.keepSplitting(d, opts)); err != nil {
 		return err
 	}
 	planned := &p.Inputs[in]

@@ -186,5 +186,5 @@ func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
 }
 
 func describe(f dataset.Form) schema.Description {
-	return schema.Description{Encoding: f.Encoding, Layout: string(f.Layout), Settings: schema.Settings(f.Settings)}
+	return schema.Description{Encoding: f.Encoding, Layout: string(f.Layout), Settings: schema.Settings(f.Settings), SplitByTags: f.Splitting != dataset.Splitting{}}
 }

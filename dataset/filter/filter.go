@@ -46,6 +46,11 @@ type Options struct {
 	SkipCaptures bool `json:"skip_captures,omitempty"`
 	// Movers are matched like Players, against the side to move.
 	Movers []string `json:"mover,omitempty"`
+	// MinMoverElo and MaxMoverElo hold for the side to move alone. A missing rating fails.
+	MinMoverElo int `json:"min_mover_elo,omitempty"`
+	MaxMoverElo int `json:"max_mover_elo,omitempty"`
+	// HasMove wants a move that was played, which a game's last position lacks.
+	HasMove bool `json:"has_move,omitempty"`
 	// PerGame is the most positions to take from one game.
 	PerGame int `json:"per_game,omitempty"`
 }
@@ -75,7 +80,7 @@ func (f *Filter) Options() Options { return f.opts }
 
 func (o *Options) checkNumbers() error {
 	switch {
-	case min(o.MinElo, o.MaxElo, o.MaxGames, o.MinPly, o.MaxPly, o.MaxEval, o.PerGame) < 0 || o.MinClock < 0:
+	case min(o.MinElo, o.MaxElo, o.MaxGames, o.MinPly, o.MaxPly, o.MaxEval, o.PerGame, o.MinMoverElo, o.MaxMoverElo) < 0 || o.MinClock < 0:
 		return errors.New("the limit of a filter cannot be negative")
 	case math.IsInf(o.MinClock, 0) || math.IsNaN(o.MinClock):
 		return errors.New("--min-clock is a number of seconds, and cannot be infinite or NaN")
@@ -83,6 +88,8 @@ func (o *Options) checkNumbers() error {
 		return fmt.Errorf("--sample-games %v is not a fraction; for one game in ten give 0.1", o.SampleGames)
 	case o.MaxElo > 0 && o.MinElo > o.MaxElo:
 		return fmt.Errorf("--min-elo %d is above --max-elo %d", o.MinElo, o.MaxElo)
+	case o.MaxMoverElo > 0 && o.MinMoverElo > o.MaxMoverElo:
+		return fmt.Errorf("--min-mover-elo %d is above --max-mover-elo %d", o.MinMoverElo, o.MaxMoverElo)
 	case o.MaxPly > 0 && o.MinPly > o.MaxPly:
 		return fmt.Errorf("--min-ply %d is above --max-ply %d", o.MinPly, o.MaxPly)
 	}

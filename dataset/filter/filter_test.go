@@ -101,7 +101,7 @@ func TestBadOptions(t *testing.T) {
 }
 
 func TestPositionFilters(t *testing.T) {
-	const text = `[White "Player, A"] [Black "Other, B"] 1. e4 {[%eval 0.3] [%clk 0:00:40]} d5 {[%eval -2.0] [%clk 0:00:09]}
+	const text = `[White "Player, A"] [Black "Other, B"] [WhiteElo "1500"] 1. e4 {[%eval 0.3] [%clk 0:00:40]} d5 {[%eval -2.0] [%clk 0:00:09]}
 		2. Bb5+ {[%eval #9] [%clk 0:00:10]} c6 3. exd5 *`
 	var game *pgn.Game
 	for game = range pgn.Games(strings.NewReader(text)) {
@@ -119,6 +119,11 @@ func TestPositionFilters(t *testing.T) {
 		{"skip_checks", Options{SkipChecks: true}, "+++-++"},
 		{"skip_captures", Options{SkipCaptures: true}, "++++-+"},
 		{"mover", Options{Movers: []string{"other"}}, "-+-+-+"},
+		{"min_mover_elo", Options{MinMoverElo: 1500}, "+-+-+-"},
+		{"min_mover_elo", Options{MinMoverElo: 1501}, "------"},
+		{"max_mover_elo", Options{MaxMoverElo: 1500}, "+-+-+-"},
+		{"max_mover_elo", Options{MaxMoverElo: 1499}, "------"},
+		{"has_move", Options{HasMove: true}, "+++++-"},
 	} {
 		f, removed, got := newFilter(t, c.opts, 0), map[string]int64{}, ""
 		for _, keep := range f.Select(game, 0, nil, removed) {

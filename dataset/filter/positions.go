@@ -14,13 +14,14 @@ type Row struct {
 	Eval       board.Score // for either side, or board.NoScore
 	Clock      float32     // the mover's seconds, or pgn.NoClock
 	Mover      string
+	MoverElo   int // or 0
 }
 
 // ChecksPositions reports whether Position or Thin can turn anything down.
 func (f *Filter) ChecksPositions() bool {
 	o := &f.opts
-	return max(o.MinPly, o.MaxPly, o.MaxEval, o.PerGame, len(o.Movers)) > 0 ||
-		o.MinClock > 0 || o.HasEval || o.SkipChecks || o.SkipCaptures
+	return max(o.MinPly, o.MaxPly, o.MaxEval, o.PerGame, len(o.Movers), o.MinMoverElo, o.MaxMoverElo) > 0 ||
+		o.MinClock > 0 || o.HasEval || o.SkipChecks || o.SkipCaptures || o.HasMove
 }
 
 // Position checks one position.
@@ -43,6 +44,12 @@ func (f *Filter) Position(row *Row) (reason string) {
 		return "skip_captures"
 	case len(o.Movers) > 0 && !isAmong(row.Mover, o.Movers):
 		return "mover"
+	case row.MoverElo < o.MinMoverElo:
+		return "min_mover_elo"
+	case o.MaxMoverElo > 0 && (row.MoverElo == 0 || row.MoverElo > o.MaxMoverElo):
+		return "max_mover_elo"
+	case o.HasMove && row.Move == board.NoMove:
+		return "has_move"
 	}
 	return ""
 }
@@ -92,9 +99,9 @@ func (f *Filter) Thin(gameID uint64, keep []bool) (removed int) {
 // game's positions, reusing keep, and adds what it turned down to removed.
 func (f *Filter) Select(g *pgn.Game, gameID uint64, keep []bool, removed map[string]int64) []bool {
 	keep = keep[:0]
-	players := [2]string{g.Tag("White"), g.Tag("Black")}
+	players, ratings := [2]string{g.Tag("White"), g.Tag("Black")}, [2]int{g.Elo(board.White), g.Elo(board.Black)}
 	for i, position := range g.Positions() {
-		row := Row{Position: position, Eval: g.EvalAt(i), Clock: g.ClockAt(i), Mover: players[position.Turn()]}
+		row := Row{Position: position, Eval: g.EvalAt(i), Clock: g.ClockAt(i), Mover: players[position.Turn()], MoverElo: ratings[position.Turn()]}
 		if i < len(g.Moves) {
 			row.Move = g.Moves[i]
 		}

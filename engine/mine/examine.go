@@ -40,6 +40,12 @@ func (c *candidate) position() *board.Position { return &c.history[c.Played] }
 
 func (c *candidate) fen() fenOf { return fenOf{c.position()} }
 
+// row is what the filters see of the position.
+func (c *candidate) row(best board.Move, eval board.Score, clock float32) *filter.Row {
+	p := c.position()
+	return &filter.Row{Position: p, Best: best, Eval: eval, Clock: clock, Mover: c.game.Tag(p.Turn().String()), MoverElo: c.game.Elo(p.Turn())}
+}
+
 // firstSent returns the position from which the engine is told the moves. That is
 // the game's start, but for a game so long that replaying it for each search would
 // take quadratic time. No repetition from before the 75-move rule's reach counts.
@@ -64,7 +70,9 @@ func newExaminer(o *Options) (e *examiner, err error) {
 		return nil, err
 	}
 	e = &examiner{Options: o, log: orSilent(o.Log)}
-	e.filter, err = filter.New(o.Filters, o.Seed)
+	filters := o.Filters
+	filters.HasMove = false // every position that is examined has one
+	e.filter, err = filter.New(filters, o.Seed)
 	if err == nil && o.Model != "" {
 		e.network, err = model.Load(o.Model)
 	}
@@ -77,13 +85,12 @@ func (e *examiner) walk(g *game) []candidate {
 	positions := g.positions()
 	var candidates []candidate
 	var wanted []bool
-	players := [2]string{g.Tag("White"), g.Tag("Black")}
 	for i := len(g.Moves) - 1; i >= g.firstExamined(e.Rules.StartMove); i-- {
 		c := candidate{game: g, history: positions[:i+1], finding: finding{Played: i}}
 		p := c.position()
 		c.Verdict = e.Rules.beforeSearch(p)
 		if c.Verdict == undecided {
-			c.Verdict = verdict(e.filter.Position(&filter.Row{Position: p, Eval: g.EvalAt(i), Clock: g.ClockAt(i), Mover: players[p.Turn()]}))
+			c.Verdict = verdict(e.filter.Position(c.row(board.NoMove, g.EvalAt(i), g.ClockAt(i))))
 		}
 		candidates, wanted = append(candidates, c), append(wanted, c.Verdict == undecided)
 	}
@@ -159,8 +166,7 @@ func (e *examiner) judge(c *candidate) {
 	}
 	e.log.Info("searched", "game", c.game.Number, "position", c.fen(), "move", p.SAN(c.PV[0]),
 		"best", int(c.Best), "second", int(c.Second), "depth", c.Depth, "complexity", c.Complexity)
-	row := filter.Row{Position: p, Best: c.PV[0], Eval: c.Best, Clock: pgn.NoClock, Mover: c.game.Tag(p.Turn().String())}
-	if reason := e.filter.Position(&row); reason != "" {
+	if reason := e.filter.Position(c.row(c.PV[0], c.Best, pgn.NoClock)); reason != "" {
 		c.Verdict = verdict(reason)
 		return
 	}

@@ -33,13 +33,13 @@ type Options struct {
 // splits are numbered by their place here.
 var splits = []dataset.Split{dataset.Train, dataset.Val, dataset.Test, dataset.Games}
 
-const trainSplit, gamesSplit = 0, 3
+const trainSplit, testSplit, gamesSplit = 0, 2, 3
 
 type auditor struct {
 	Report
 	Options
-	data                                  *dataset.Dataset
-	positionSort, gameSort, neighbourSort *extsort.Sorter
+	data                                              *dataset.Dataset
+	positionSort, gameSort, neighbourSort, playerSort *extsort.Sorter
 }
 
 // A task is a chunk and its place.
@@ -60,13 +60,15 @@ func Run(ctx context.Context, dir string, options Options) (*Report, error) {
 	if options.Progress == nil {
 		options.Progress = func(string, int64, int64) {}
 	}
+	sorter := func(tenths int64) *extsort.Sorter {
+		return extsort.New(extsort.Options{Memory: options.Memory / 10 * tenths, Threads: options.Threads, Dir: options.TempDir})
+	}
 	a := &auditor{
 		Report:  Report{Dataset: dir, Passed: true, DamagedShards: []string{}},
 		Options: options, data: data,
-		positionSort:  extsort.New(extsort.Options{Memory: options.Memory / 5 * 3, Threads: options.Threads, Dir: options.TempDir}),
-		gameSort:      extsort.New(extsort.Options{Memory: options.Memory / 5, Threads: options.Threads, Dir: options.TempDir}),
-		neighbourSort: extsort.New(extsort.Options{Memory: options.Memory / 5, Threads: options.Threads, Dir: options.TempDir}),
+		positionSort: sorter(5), gameSort: sorter(2), neighbourSort: sorter(2), playerSort: sorter(1),
 	}
+	defer a.playerSort.Close()
 	defer a.positionSort.Close()
 	defer a.gameSort.Close()
 	defer a.neighbourSort.Close()
@@ -95,6 +97,9 @@ func (a *auditor) run(ctx context.Context) error {
 	if err := a.countNeighbours(ctx); err != nil {
 		return err
 	}
+	if err := a.countPlayers(ctx); err != nil {
+		return err
+	}
 	a.Rows = map[dataset.Split]int64{dataset.Train: rows.count[0], dataset.Val: rows.count[1], dataset.Test: rows.count[2]}
 	a.Histograms = rows.histograms.labelled()
 	a.Samples, a.Faulty = a.trace(rows.samples), a.trace(rows.faulty)
@@ -103,6 +108,7 @@ func (a *auditor) run(ctx context.Context) error {
 	a.judgePositions(rows)
 	a.judgeLabels(rows, games)
 	a.judgeRepeats()
+	a.judgePlayers()
 	a.judgeShuffle(rows, games)
 	return nil
 }
@@ -164,7 +170,7 @@ func (a *auditor) scan(ctx context.Context, tasks []task) (*tally, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range scanners {
 		s := &scanner{data: a.data, tally: newTally(), positions: a.positionSort.NewWriter(ctx), games: a.gameSort.NewWriter(ctx)}
-		s.neighbours = a.neighbourSort.NewWriter(ctx)
+		s.neighbours, s.players = a.neighbourSort.NewWriter(ctx), a.playerSort.NewWriter(ctx)
 		scanners[i] = s
 		group.Go(func() error {
 			for ctx.Err() == nil {
@@ -178,7 +184,7 @@ func (a *auditor) scan(ctx context.Context, tasks []task) (*tally, error) {
 				}
 				a.Progress("reading (rows)", done.Add(int64(tasks[k].Rows)), total)
 			}
-			return cmp.Or(ctx.Err(), s.positions.Flush(), s.games.Flush(), s.neighbours.Flush())
+			return cmp.Or(ctx.Err(), s.positions.Flush(), s.games.Flush(), s.neighbours.Flush(), s.players.Flush())
 		})
 	}
 	if err := group.Wait(); err != nil {

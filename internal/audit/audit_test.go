@@ -43,7 +43,7 @@ func wantFinding(t *testing.T, r *audit.Report, check string, level audit.Level,
 
 func wantSound(t *testing.T, r *audit.Report) {
 	t.Helper()
-	if !r.Passed || len(r.Findings) != 6 || slices.ContainsFunc(r.Findings, func(f audit.Finding) bool { return f.Level != audit.OK }) {
+	if !r.Passed || len(r.Findings) < 6 || slices.ContainsFunc(r.Findings, func(f audit.Finding) bool { return f.Level != audit.OK }) {
 		t.Errorf("got %+v and %+v", r.Findings, r.Faulty)
 	}
 }

@@ -38,6 +38,10 @@ type Report struct {
 	TogetherShare float64 `json:"together_share"`
 	// StraddlingGames have rows in more than one split.
 	StraddlingGames int64 `json:"straddling_games"`
+	// SeenPlayerShare is the share of the TestPlayers, who are named in test
+	// games, that training games name too.
+	SeenPlayerShare float64 `json:"seen_player_share"`
+	TestPlayers     int64   `json:"test_players"`
 
 	Shuffle    Shuffle    `json:"shuffle"`
 	Agreement  Agreement  `json:"agreement"`
@@ -60,7 +64,7 @@ const (
 
 // A Finding is the outcome of a check, in words.
 type Finding struct {
-	Check string `json:"check"` // files, positions, labels, duplicates, leaks or shuffle
+	Check string `json:"check"` // files, positions, labels, duplicates, leaks, players or shuffle
 	Level Level  `json:"level"`
 	Text  string `json:"text"`
 }

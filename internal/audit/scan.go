@@ -66,8 +66,8 @@ func firstExamples(examples []Example, more ...Example) []Example {
 // A scanner is one thread's reader of chunks.
 type scanner struct {
 	*tally
-	data                         *dataset.Dataset
-	positions, games, neighbours *extsort.Writer
+	data                                  *dataset.Dataset
+	positions, games, neighbours, players *extsort.Writer
 
 	rows   dataset.Batch
 	record []byte
@@ -118,7 +118,7 @@ func (s *scanner) scanGames(t task) error {
 	games, err := s.data.ReadGames(t.Chunk)
 	for i := 0; i < len(games) && err == nil; i++ {
 		s.histograms.addGame(&games[i].Game)
-		err = s.addGame(games[i].ID, t)
+		err = cmp.Or(s.addGame(games[i].ID, t), s.addPlayers(&games[i]))
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -68,6 +69,9 @@ func (c *buildCommand) addFlags() {
 	flags.Uint64Var(&o.Seed, "seed", o.Seed, "seed of the shuffle")
 	flags.Float64Var(&o.Val, "val", o.Val, "share of the games for validation")
 	flags.Float64Var(&o.Test, "test", o.Test, "share of the games for testing")
+	choiceFlag(cmd, &o.SplitBy, "split-by", "what --val and --test are shares of (default game, or as in a dataset that is read)", "game", "player")
+	flags.StringVar(&o.ValSince, "val-since", "", "validate on the games from this `date` on, in place of --val")
+	flags.StringVar(&o.TestSince, "test-since", "", "test on the games from this `date` on, in place of --test")
 	flags.BoolVar(&o.Dedupe, "dedupe", false, "merge the rows of each position into one")
 	flags.BoolVar(&o.SkipDraws, "skip-draws", false, "leave out drawn games")
 	flags.BoolVar(&o.Append, "append", false, "add to the dataset, in its own settings")
@@ -150,6 +154,11 @@ func (c *buildCommand) options() (build.Options, error) {
 	if opts.Append && opts.Force {
 		return opts, usagef("--append adds to a dataset and --force replaces it; give one of them")
 	}
+	for _, split := range []string{"val", "test"} {
+		if c.Flags().Changed(split) && c.Flags().Changed(split+"-since") {
+			return opts, usagef("--%s-since replaces the share --%[1]s; give one of them", split)
+		}
+	}
 	if err := opts.Validate(); err != nil {
 		return opts, usagef("%w", err)
 	}
@@ -173,6 +182,7 @@ func (c *buildCommand) checkAppend(d *dataset.Dataset) error {
 		{"spec", d.Spec}, {"flip", d.Flip}, {"history", d.History}, {"layout", d.Layout}, {"format", d.FileFormat},
 		{"compression", d.Compression}, {"fen", d.FEN}, {"chunk-size", d.ChunkSize}, {"val", d.Val}, {"test", d.Test},
 		{"dedupe", d.Dedupe}, {"strip-paths", d.StripPaths},
+		{"split-by", cmp.Or(d.SplitBy, "game")}, {"val-since", d.ValSince}, {"test-since", d.TestSince},
 	} {
 		if flag := c.Flags().Lookup(setting.flag); flag.Changed && flag.Value.String() != fmt.Sprint(setting.value) {
 			return fmt.Errorf("%s was built with --%s=%v, so rows with --%[2]s=%[4]s cannot be appended; leave the flag out, or build another dataset",

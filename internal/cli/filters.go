@@ -27,6 +27,9 @@ func addFilterFlags(cmd *cobra.Command, o *filter.Options) {
 	addPositionFilterFlags(cmd, o)
 	flags.Float64Var(&o.MinClock, "min-clock", 0, "skip positions in which the mover has fewer `seconds` left")
 	flags.StringArrayVar(&o.Movers, "mover", nil, "keep positions with the player of this `name` to move; may be repeated")
+	flags.IntVar(&o.MinMoverElo, "min-mover-elo", 0, "keep positions with the side to move rated at least `N`")
+	flags.Var((*positive)(&o.MaxMoverElo), "max-mover-elo", "keep positions with the side to move rated at most N")
+	flags.BoolVar(&o.HasMove, "has-move", false, "keep only positions in which a move was played")
 }
 
 // addPositionFilterFlags adds the filters that look only at a position and its labels.

@@ -119,6 +119,9 @@ func (r *inspection) print(w io.Writer) {
 	if len(r.Games.Skipped) > 0 {
 		lines = append(lines, []string{"skipped:", reasonCounts(r.Games.Skipped)})
 	}
+	if r.Splitting != (dataset.Splitting{}) {
+		lines = append(lines, []string{"split:", r.SplitRule()})
+	}
 	lines = append(lines, []string{"rows:", splitCounts(r.Rows)},
 		[]string{"shards:", fmt.Sprintf("%d, %.1f MB; generations: %d; inputs: %d", len(r.Shards), float64(r.Bytes)/1e6, len(r.Generations), len(r.Inputs))})
 	if r.License != "" {

@@ -62,12 +62,13 @@ type Description struct {
 	encode.Encoding
 	Layout string
 	Settings
+	SplitByTags bool // by player or date, which an append must follow
 }
 
 // Format returns the oldest version of the format that can hold the dataset. A
 // release that would not know all of it then refuses it.
 func (d Description) Format() int {
-	if d.MultiPV > 0 || d.WDL {
+	if d.MultiPV > 0 || d.WDL || d.SplitByTags {
 		return 2
 	}
 	return 1

@@ -1,7 +1,6 @@
 package spill
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -56,6 +55,7 @@ type Expander struct {
 	keep   []bool
 	boards []quad // of the game so far
 	record []byte
+	since  [Test + 1]*filter.Filter // of the splits that go by date
 }
 
 // Add takes the next entry.
@@ -97,7 +97,10 @@ func (e *Expander) Flush() error {
 		e.Tally.Skipped["no_position_passes"]++
 		return nil
 	}
-	section := sectionOf(cmp.Or(e.stored.group, lineHash(&e.game.Start, e.game.Moves)), &e.Form.Settings)
+	section, err := e.section()
+	if err != nil {
+		return err
+	}
 	if err := e.emitRows(section); err != nil {
 		return err
 	}
@@ -158,10 +161,10 @@ func (e *Expander) choose() error {
 		return nil
 	}
 	players := [2]string{string(e.stored.players[0]), string(e.stored.players[1])}
-	needsMoves := e.Filter.Options().SkipCaptures
+	needsMoves := e.Filter.Options().SkipCaptures || e.Filter.Options().HasMove
 	e.keep = e.keep[:0]
 	err := e.replay(func(m *Mark, p *board.Position) error {
-		row := filter.Row{Position: p, Eval: m.Eval, Clock: pgn.NoClock, Mover: players[p.Turn()]}
+		row := filter.Row{Position: p, Eval: m.Eval, Clock: pgn.NoClock, Mover: players[p.Turn()], MoverElo: int(e.stored.elo[p.Turn()])}
 		if m.Clock >= 0 {
 			row.Clock = m.Clock
 		}

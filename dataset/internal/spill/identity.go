@@ -13,7 +13,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/pgn"
@@ -33,17 +32,6 @@ const (
 // lineHash covers the start position, without its counters, and the main line.
 func lineHash(start *board.Position, moves []board.Move) uint64 {
 	return xxh3.HashSeed(table.Bytes(moves), start.Hash())
-}
-
-// sectionOf returns the split of the games with a main line, or of a group of games.
-func sectionOf(lineHash uint64, s *dataset.Settings) uint8 {
-	switch place := float64(lineHash>>11) / (1 << 53); {
-	case place < s.Test:
-		return Test
-	case place < s.Test+s.Val:
-		return Val
-	}
-	return Train
 }
 
 // GameID returns a game's id, which is never negative.
