@@ -10,11 +10,9 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
-	"github.com/chessmill/chessmill/train/internal/native"
 )
 
 // EvaluateOptions say which rows Evaluate scores, and how.
@@ -39,7 +37,7 @@ type Evaluation struct {
 	Errors
 	Phases      []Phase `json:"phases"`
 	Calibration []Bin   `json:"calibration"` // against the target
-	Worst       []Miss  `json:"worst"`       // at most one of a game, the worst first
+	Worst       []Miss  `json:"worst"`       // the worst first: one of a game at most, and no result of a game lost on time
 }
 
 // Errors are measured against each kind of label, on the rows that have it.
@@ -88,57 +86,52 @@ func phaseOf(planes *encode.Planes, ply int32) int {
 
 type evaluator struct {
 	Evaluation
-	options  EvaluateOptions
-	data     *dataset.Dataset
-	input    encode.Input
-	features features.Set
-	targets  blend
-	backend  backend.Backend
+	options EvaluateOptions
+	data    *dataset.Dataset
+	targets blend
 
 	baselines [labelKinds]*baselines
 	bins      calibration
-	batch     backend.Batch
-	scores    []float32
-	opposed   []bool // for each sample, whether its score is the other side's than the labels
+	games     map[int64]*dataset.Game // those that were looked up for Worst
 }
 
 // Evaluate measures a network on the dataset in dir. The dataset's spec and
 // flip need not be the network's.
 func Evaluate(ctx context.Context, net *model.Network, dir string, options EvaluateOptions) (*Evaluation, error) {
+	e, err := newEvaluator(dir, options, net.EvalScale)
+	if err != nil {
+		return nil, err
+	}
+	if net.Input.Features.History && e.data.History < net.Input.History {
+		return nil, fmt.Errorf("the network is fed %d earlier positions, but %s holds %d: build it with --history %[1]d", net.Input.History, dir, e.data.History)
+	}
+	s, err := newScorer(net, e.options.Threads)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	return e.run(ctx, inputColumns(net.Input), func(rows *dataset.Batch, selected []int) ([]float64, error) {
+		return s.scoreRows(rows, selected, e.data.Flip)
+	})
+}
+
+func newEvaluator(dir string, options EvaluateOptions, evalScale float64) (*evaluator, error) {
 	if err := limit.CheckThreads("threads", options.Threads); err != nil {
 		return nil, err
 	}
 	if !(options.EvalWeight >= 0 && options.EvalWeight <= 1) || options.Rows < 0 || options.Worst < 0 {
 		return nil, errors.New("the eval weight must be from 0 to 1, and no count may be negative")
 	}
-	data, err := dataset.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if net.Input.Features.History && data.History < net.Input.History {
-		return nil, fmt.Errorf("the network is fed %d earlier positions, but %s holds %d: build it with --history %[1]d", net.Input.History, dir, data.History)
-	}
 	options.Threads = threadsOrCores(options.Threads)
-	set, err := features.New(net.FeatureSet, net.Input)
-	if err != nil {
-		return nil, err
-	}
-	e := &evaluator{options: options, data: data, input: net.Input, features: set, targets: blend{options.EvalWeight, net.EvalScale}}
-	e.backend, err = native.New(net, backend.Config{Loss: backend.MSE, Threads: options.Threads})
-	if err != nil {
-		return nil, err
-	}
-	defer e.backend.Close()
-	if err := e.run(ctx); err != nil {
-		return nil, err
-	}
-	return &e.Evaluation, e.finish()
+	data, err := dataset.Open(dir)
+	return &evaluator{options: options, data: data, targets: blend{options.EvalWeight, evalScale}, games: map[int64]*dataset.Game{}}, err
 }
 
-func (e *evaluator) run(ctx context.Context) error {
+// run measures what score returns, in the dataset's view, for rows with the given columns.
+func (e *evaluator) run(ctx context.Context, columns dataset.Columns, score func(*dataset.Batch, []int) ([]float64, error)) (*Evaluation, error) {
 	e.Phases, e.Worst = []Phase{{Name: "opening"}, {Name: "middlegame"}, {Name: "endgame"}}, []Miss{}
 	if err := e.fitBaselines(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	splits := []dataset.Split{dataset.Test, dataset.Val, dataset.Train}
 	if e.options.Split != "" {
@@ -147,12 +140,22 @@ func (e *evaluator) run(ctx context.Context) error {
 	for _, e.Split = range splits {
 		rows := e.selection(e.Split)
 		rows.limit = e.options.Rows
-		n, err := rows.scan(ctx, e.data, inputColumns(e.input)|dataset.PositionColumns, e.options.Threads, e.take)
-		if n > 0 || err != nil {
-			return err
+		n, err := rows.scan(ctx, e.data, columns|dataset.PositionColumns, e.options.Threads, func(rows *dataset.Batch, selected []int) error {
+			scores, err := score(rows, selected)
+			if err != nil {
+				return err
+			}
+			return e.take(rows, selected, scores)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if n > 0 {
+			e.finish()
+			return &e.Evaluation, nil
 		}
 	}
-	return fmt.Errorf("%s has no labelled rows to score in %v: choose another --split, add --mined if its rows are mined, or label it", e.data.Dir, splits)
+	return nil, fmt.Errorf("%s has no labelled rows to score in %v: choose another --split, add --mined if its rows are mined, or label it", e.data.Dir, splits)
 }
 
 func (e *evaluator) selection(split dataset.Split) selection {
@@ -195,34 +198,17 @@ func (e *evaluator) fitBaselines(ctx context.Context) error {
 	return err
 }
 
-// needsFlip reports whether the network sees row i from the other side than the dataset.
-func (e *evaluator) needsFlip(rows *dataset.Batch, i int) bool {
-	return e.input.Flip != e.data.Flip && rows.BlackToMove[i]
+func (e *evaluator) position(rows *dataset.Batch, i int) (board.Position, error) {
+	position, err := e.data.Position(rows, i)
+	if err != nil {
+		err = fmt.Errorf("%s, game %d: %w; run chessmill audit on it", e.data.Dir, rows.GameID[i], err)
+	}
+	return position, err
 }
 
-func (e *evaluator) take(rows *dataset.Batch, selected []int) error {
-	e.batch.Reset()
-	e.opposed = e.opposed[:0]
-	var sample encode.Sample
-	for _, i := range selected {
-		sampleAt(rows, i, &sample)
-		if e.needsFlip(rows, i) {
-			flipSample(&sample)
-		}
-		e.batch.Add(e.features, &sample, 0)
-		e.opposed = append(e.opposed, e.needsFlip(rows, i) != e.features.Opposed(&sample))
-	}
-	var err error
-	e.scores, err = predict(e.backend, &e.batch, e.scores)
-	if err != nil {
-		return err
-	}
+func (e *evaluator) take(rows *dataset.Batch, selected []int, scores []float64) error {
 	for k, i := range selected {
-		score := float64(e.scores[k])
-		if e.opposed[k] {
-			score = 1 - score
-		}
-		if err := e.addErrors(rows, i, score); err != nil {
+		if err := e.addErrors(rows, i, scores[k]); err != nil {
 			return err
 		}
 	}
@@ -232,18 +218,6 @@ func (e *evaluator) take(rows *dataset.Batch, selected []int) error {
 	}
 	progressFunc(e.options.Progress).report("scoring (rows)", e.Target.Rows, total)
 	return nil
-}
-
-// flipSample mirrors the ranks and swaps the colours.
-func flipSample(s *encode.Sample) {
-	s.Board = s.Board.Flip()
-	for i := range s.History {
-		s.History[i] = s.History[i].Flip()
-	}
-	s.Castling = s.Castling>>2 | s.Castling&3<<2
-	if s.EnPassant != 0 {
-		s.EnPassant ^= 56
-	}
 }
 
 // addErrors adds a row's squared errors. score is in the dataset's view.
@@ -267,7 +241,7 @@ func (e *evaluator) addErrors(rows *dataset.Batch, i int, score float64) error {
 }
 
 // finish turns sums into means.
-func (e *evaluator) finish() error {
+func (e *evaluator) finish() {
 	for _, sums := range []*Errors{&e.Errors, &e.Phases[0].Errors, &e.Phases[1].Errors, &e.Phases[2].Errors} {
 		for _, l := range sums.byKind() {
 			n := float64(max(l.Rows, 1))
@@ -275,5 +249,4 @@ func (e *evaluator) finish() error {
 		}
 	}
 	e.Calibration = e.bins.bins()
-	return e.traceMisses()
 }

@@ -1,8 +1,10 @@
 package train_test
 
 import (
+	"context"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,6 +91,40 @@ func materialCounter(flip bool) *model.Network {
 	return net
 }
 
+func TestAnEngineIsMeasuredLikeItsNetwork(t *testing.T) {
+	net, games := materialCounter(true), fixture.Games(t, 0, 20)
+	engine := func(_ context.Context, p board.Position, _ []board.Move) (board.Move, board.Score, error) {
+		white := net.Predict(p)
+		return board.NoMove, board.Score(math.Round(math.Log(white/(1-white)) / net.EvalScale)).For(p.Turn()), nil
+	}
+	for _, flip := range []bool{false, true} {
+		dir := fixture.Dataset(t, games, func(o *build.Options) { o.Flip, o.Filters.HasMove = flip, true })
+		o := train.EvaluateOptions{Split: dataset.Train, Threads: 3}
+		got, want := must(train.EvaluateEngine(t.Context(), engine, dir, o)).Evals, must(train.Evaluate(t.Context(), net, dir, o)).Evals
+		if got.Rows != want.Rows || math.Abs(got.Network/want.Network-1) > 0.01 {
+			t.Errorf("flip %t: got %+v, want %+v", flip, got, want)
+		}
+	}
+}
+
+func TestGamesLostOnTimeAreNotAmongTheWorst(t *testing.T) {
+	games := fixture.Games(t, 0, 12)
+	for i, g := range games {
+		g.SetTag("White", "on the board")
+		if i%2 == 0 {
+			g.SetTag("White", "on time")
+			g.SetTag("Termination", "Time forfeit")
+		}
+	}
+	dir := fixture.Dataset(t, games, func(o *build.Options) { o.Val, o.Test, o.Filters.HasEval = 0, 0, true })
+	for weight, want := range map[float64]int{0.5: 6, 1: 12} {
+		worst := must(train.Evaluate(t.Context(), materialCounter(true), dir, train.EvaluateOptions{Worst: 20, EvalWeight: weight})).Worst
+		if len(worst) != want || weight < 1 && slices.ContainsFunc(worst, func(m train.Miss) bool { return m.White == "on time" }) {
+			t.Errorf("eval weight %v: %+v", weight, worst)
+		}
+	}
+}
+
 func TestSolvePuzzles(t *testing.T) {
 	const puzzles = `PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl
 white takes,3qk3/8/8/8/8/8/8/3RK3 b - - 0 1,d8d5 d1d5,500,80,90,100,hangingPiece,
@@ -104,6 +140,11 @@ faulty,6k1/5ppp/8/n7/8/8/8/R3R1K1 b - - 0 1,a5a5 e1e8,2000,80,90,100,mate,
 			{From: 400, To: 799, PuzzleCounts: train.PuzzleCounts{Puzzles: 2, FirstMove: 2, Solved: 2, FirstMoveShare: 1, SolvedShare: 1}},
 			{From: 800, To: 1199, PuzzleCounts: train.PuzzleCounts{Puzzles: 1, FirstMove: 1, FirstMoveShare: 1}},
 			{From: 2000, To: 2399, PuzzleCounts: train.PuzzleCounts{Puzzles: 2, FirstMove: 1, Solved: 1, FirstMoveShare: 0.5, SolvedShare: 0.5}},
+		},
+		Themes: []train.Theme{
+			{Name: "hangingPiece", PuzzleCounts: train.PuzzleCounts{Puzzles: 2, FirstMove: 2, Solved: 2, FirstMoveShare: 1, SolvedShare: 1}},
+			{Name: "mate", PuzzleCounts: train.PuzzleCounts{Puzzles: 2, FirstMove: 1, Solved: 1, FirstMoveShare: 0.5, SolvedShare: 0.5}},
+			{Name: "long", PuzzleCounts: train.PuzzleCounts{Puzzles: 1, FirstMove: 1, FirstMoveShare: 1}},
 		},
 		Skipped: 1,
 	}

@@ -1,23 +1,20 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
-	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
-	"github.com/chessmill/chessmill/train/internal/backend"
-	"github.com/chessmill/chessmill/train/internal/native"
 )
 
 const ratingBandWidth = 400
@@ -34,6 +31,7 @@ type PuzzleOptions struct {
 type PuzzleResult struct {
 	PuzzleCounts
 	Bands   []RatingBand `json:"bands"`
+	Themes  []Theme      `json:"themes"`  // the most frequent first
 	Skipped int64        `json:"skipped"` // faulty lines
 }
 
@@ -47,7 +45,13 @@ type PuzzleCounts struct {
 	SolvedShare    float64 `json:"solved_share"`
 }
 
-// A RatingBand is the puzzles rated From to To.
+// A Theme is the puzzles with one of Lichess's tags.
+type Theme struct {
+	Name string `json:"name"`
+	PuzzleCounts
+}
+
+// A RatingBand is the puzzles rated From to To. Both are 0 for those without a rating.
 type RatingBand struct {
 	From int `json:"from"`
 	To   int `json:"to"`
@@ -63,6 +67,26 @@ func (c *PuzzleCounts) add(other PuzzleCounts) {
 // each turn it plays the move after which the network scores best for the mover.
 // As on Lichess, any move that mates is right.
 func SolvePuzzles(ctx context.Context, net *model.Network, path string, options PuzzleOptions) (*PuzzleResult, error) {
+	var scorers []*scorer
+	defer func() {
+		for _, s := range scorers {
+			s.Close()
+		}
+	}()
+	return solvePuzzles(ctx, path, options, func() (chooser, error) {
+		s, err := newScorer(net, 1)
+		if err != nil {
+			return nil, err
+		}
+		scorers = append(scorers, s)
+		return s.choose, nil
+	})
+}
+
+// A chooser returns its move after the moves from start. It serves one goroutine.
+type chooser func(start board.Position, moves []board.Move) (board.Move, error)
+
+func solvePuzzles(ctx context.Context, path string, options PuzzleOptions, newChooser func() (chooser, error)) (*PuzzleResult, error) {
 	if err := limit.CheckThreads("threads", options.Threads); err != nil {
 		return nil, err
 	}
@@ -75,18 +99,12 @@ func SolvePuzzles(ctx context.Context, net *model.Network, path string, options 
 	if slices.ContainsFunc(sources, func(s input.Source) bool { return s.Holds != formats.Positions }) {
 		return nil, notPuzzles
 	}
-	set, err := features.New(net.FeatureSet, net.Input)
-	if err != nil {
-		return nil, err
-	}
 	solvers := make([]*solver, threadsOrCores(options.Threads))
 	for i := range solvers {
-		b, err := native.New(net, backend.Config{Loss: backend.MSE, Threads: 1})
-		if err != nil {
+		solvers[i] = &solver{bands: map[RatingBand]PuzzleCounts{}, themes: map[string]PuzzleCounts{}}
+		if solvers[i].choose, err = newChooser(); err != nil {
 			return nil, err
 		}
-		defer b.Close()
-		solvers[i] = &solver{input: net.Input, features: set, backend: b, bands: map[int]PuzzleCounts{}}
 	}
 
 	idle := solvers
@@ -113,43 +131,49 @@ func SolvePuzzles(ctx context.Context, net *model.Network, path string, options 
 }
 
 func addUpPuzzles(solvers []*solver) *PuzzleResult {
-	result, bands := &PuzzleResult{}, map[int]RatingBand{}
-	for _, s := range solvers {
-		for from, counts := range s.bands {
-			band := RatingBand{from, from + ratingBandWidth - 1, bands[from].PuzzleCounts}
-			band.add(counts)
-			bands[from] = band
-			result.add(counts)
+	all := solvers[0]
+	for _, s := range solvers[1:] {
+		for band, counts := range s.bands {
+			addTo(all.bands, band, counts)
+		}
+		for theme, counts := range s.themes {
+			addTo(all.themes, theme, counts)
 		}
 	}
-	for _, from := range slices.Sorted(maps.Keys(bands)) {
-		result.Bands = append(result.Bands, bands[from])
+	result := &PuzzleResult{Themes: []Theme{}}
+	for band, counts := range all.bands {
+		result.Bands = append(result.Bands, RatingBand{band.From, band.To, counts})
+		result.add(counts)
 	}
+	for name, counts := range all.themes {
+		result.Themes = append(result.Themes, Theme{name, counts})
+	}
+	slices.SortFunc(result.Bands, func(a, b RatingBand) int { return a.To - b.To })
+	slices.SortFunc(result.Themes, func(a, b Theme) int { return cmp.Or(cmp.Compare(b.Puzzles, a.Puzzles), cmp.Compare(a.Name, b.Name)) })
 	return result
+}
+
+func addTo[K comparable](sums map[K]PuzzleCounts, key K, counts PuzzleCounts) {
+	counts.add(sums[key])
+	sums[key] = counts
 }
 
 // A solver is one thread's share of the puzzles.
 type solver struct {
-	input    encode.Input
-	features features.Set
-	backend  backend.Backend
-	bands    map[int]PuzzleCounts // by lowest rating
-
-	moves  []board.Move
-	batch  backend.Batch
-	scores []float32
+	choose chooser
+	bands  map[RatingBand]PuzzleCounts // the keys have no counts
+	themes map[string]PuzzleCounts
 }
 
 func (s *solver) try(puzzle *formats.Record) error {
-	counts := PuzzleCounts{Puzzles: 1, Solved: 1}
-	game := []board.Position{puzzle.Position}
+	counts, position := PuzzleCounts{Puzzles: 1, Solved: 1}, puzzle.Position
 	for ply, wanted := range puzzle.Solution {
 		if ply%2 == 0 {
-			chosen, err := s.choose(game)
+			chosen, err := s.choose(puzzle.Position, puzzle.Solution[:ply])
 			if err != nil {
 				return err
 			}
-			next := after(game[ply], chosen)
+			next := after(position, chosen)
 			mates := next.InCheck() && !next.HasLegalMove()
 			if chosen != wanted && !mates {
 				counts.Solved = 0
@@ -160,40 +184,16 @@ func (s *solver) try(puzzle *formats.Record) error {
 				break
 			}
 		}
-		game = append(game, after(game[ply], wanted))
+		position.Play(wanted)
 	}
-	band := puzzle.Rating / ratingBandWidth * ratingBandWidth
-	counts.add(s.bands[band])
-	s.bands[band] = counts
+	var band RatingBand
+	if puzzle.Rating > 0 {
+		band.From = puzzle.Rating / ratingBandWidth * ratingBandWidth
+		band.To = band.From + ratingBandWidth - 1
+	}
+	addTo(s.bands, band, counts)
+	for theme := range strings.FieldsSeq(puzzle.Themes) {
+		addTo(s.themes, theme, counts)
+	}
 	return nil
-}
-
-// choose returns the first of the moves that score best for the mover in the game's last position.
-func (s *solver) choose(game []board.Position) (board.Move, error) {
-	position := game[len(game)-1]
-	s.moves = position.LegalMoves(s.moves[:0])
-	s.batch.Reset()
-	game = append(game, position)
-	for _, move := range s.moves {
-		game[len(game)-1] = after(position, move)
-		sample := s.input.Sample(game...)
-		s.batch.Add(s.features, &sample, 0)
-	}
-	var err error
-	s.scores, err = predict(s.backend, &s.batch, s.scores)
-	if err != nil {
-		return board.NoMove, err
-	}
-	// The scores are the opponent's, unless the network gives White's and White is choosing.
-	best := slices.Min(s.scores)
-	last := s.input.Sample(game...)
-	if !s.input.Flip && position.Turn() == board.White && !s.features.Opposed(&last) {
-		best = slices.Max(s.scores)
-	}
-	return s.moves[max(slices.Index(s.scores, best), 0)], nil
-}
-
-func after(position board.Position, move board.Move) board.Position {
-	position.Play(move)
-	return position
 }

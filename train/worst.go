@@ -2,12 +2,12 @@ package train
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/filter"
 )
 
 // A Miss is a position that a network scores far from its target. All scores are White's.
@@ -34,16 +34,27 @@ func (e *evaluator) noteMiss(rows *dataset.Batch, i int, score, target float64) 
 	if e.options.Worst == 0 || len(e.Worst) == e.options.Worst && miss.size() <= e.Worst[len(e.Worst)-1].size() {
 		return nil
 	}
-	if same := slices.IndexFunc(e.Worst, func(m Miss) bool { return m.GameID == miss.GameID }); same >= 0 {
-		if miss.size() <= e.Worst[same].size() {
-			return nil
-		}
+	same := slices.IndexFunc(e.Worst, func(m Miss) bool { return m.GameID == miss.GameID })
+	if same >= 0 && miss.size() <= e.Worst[same].size() {
+		return nil
+	}
+	game, err := e.game(miss.GameID)
+	if err != nil {
+		return err
+	}
+	// Such a result says nothing of the position, and would take every place.
+	if byResult := hasValue(rows, i) && (!hasEval(rows, i) || e.options.EvalWeight < 1); byResult && onTime.Game(&game.Game) == "" {
+		return nil
+	}
+	if same >= 0 {
 		e.Worst = slices.Delete(e.Worst, same, same+1)
 	}
+	miss.White, miss.Black, miss.Result = game.Tag("White"), game.Tag("Black"), game.Result.String()
+	miss.File, miss.Line = game.File, game.Line
 
-	position, err := e.data.Position(rows, i)
+	position, err := e.position(rows, i)
 	if err != nil {
-		return fmt.Errorf("%s, game %d: %w; run chessmill audit on it", e.data.Dir, miss.GameID, err)
+		return err
 	}
 	view := board.White
 	if e.data.Flips(position.Turn()) {
@@ -59,16 +70,13 @@ func (e *evaluator) noteMiss(rows *dataset.Batch, i int, score, target float64) 
 	return nil
 }
 
-// traceMisses adds where each of the worst positions comes from.
-func (e *evaluator) traceMisses() error {
-	for i := range e.Worst {
-		miss := &e.Worst[i]
-		game, err := e.data.Game(miss.GameID)
-		if err != nil {
-			return err
-		}
-		miss.White, miss.Black, miss.Result = game.Tag("White"), game.Tag("Black"), game.Result.String()
-		miss.File, miss.Line = game.File, game.Line
+// onTime passes the games that were decided by the clock.
+var onTime, _ = filter.New(filter.Options{Terminations: []string{"time forfeit"}}, 0)
+
+func (e *evaluator) game(id int64) (game *dataset.Game, err error) {
+	if game = e.games[id]; game == nil {
+		game, err = e.data.Game(id)
+		e.games[id] = game
 	}
-	return nil
+	return game, err
 }

@@ -15,10 +15,6 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// A screened position goes on if the short search shows this much of the
-// disagreement that is asked for.
-const screenedDisagreement = 0.75
-
 // candidate is one position on its way through the miner.
 type candidate struct {
 	game *game
@@ -61,7 +57,8 @@ func (c *candidate) firstSent() int {
 type examiner struct {
 	*Options
 	filter  *filter.Filter
-	network *model.Network // or nil
+	network *model.Network   // or nil
+	served  *searcher.Shared // ModelEngine, while games are searched
 	log     *slog.Logger
 }
 
@@ -116,7 +113,9 @@ func (e *examiner) examine(ctx context.Context, engine searcher.Searcher, c *can
 		}
 	}
 	if c.Verdict == undecided {
-		e.judge(c)
+		if err := e.judge(ctx, c); err != nil {
+			return err
+		}
 	}
 	if !slices.Contains([]verdict{kept, disagreed, dull}, c.Verdict) {
 		e.log.Warn("skipped", "reason", c.Verdict, "game", c.game.Number, "position", c.fen())
@@ -153,36 +152,25 @@ func (e *examiner) search(ctx context.Context, engine searcher.Searcher, c *cand
 	return err
 }
 
-func (e *examiner) passesScreen(c *candidate) bool {
-	return e.Screen.passes(&e.Rules, c.position(), &c.analysis) ||
-		e.network != nil && math.Abs(e.disagreement(c)) >= screenedDisagreement*e.Disagree
-}
-
-func (e *examiner) judge(c *candidate) {
+func (e *examiner) judge(ctx context.Context, c *candidate) error {
 	p := c.position()
 	c.Verdict = e.Rules.afterSearch(p, &c.analysis)
 	if c.Best == board.NoScore {
-		return
+		return nil
 	}
 	e.log.Info("searched", "game", c.game.Number, "position", c.fen(), "move", p.SAN(c.PV[0]),
 		"best", int(c.Best), "second", int(c.Second), "depth", c.Depth, "complexity", c.Complexity)
 	if reason := e.filter.Position(c.row(c.PV[0], c.Best, pgn.NoClock)); reason != "" {
 		c.Verdict = verdict(reason)
-		return
+		return nil
 	}
 	c.searched = true
-	if e.network != nil && c.Verdict != kept {
-		if d := e.disagreement(c); math.Abs(d) >= e.Disagree {
-			c.Verdict, c.Disagreement = disagreed, d
-		}
+	if !e.hasModel() || c.Verdict == kept {
+		return nil
 	}
-}
-
-// disagreement is the network's expected score for the mover less the engine's.
-func (e *examiner) disagreement(c *candidate) float64 {
-	network := e.network.Predict(c.history...)
-	if c.position().Turn() == board.Black {
-		network = 1 - network
+	d, err := e.disagreement(ctx, c)
+	if math.Abs(d) >= e.Disagree {
+		c.Verdict, c.Disagreement = disagreed, d
 	}
-	return network - 1/(1+math.Exp(-float64(c.Best)*e.network.EvalScale))
+	return err
 }

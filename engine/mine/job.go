@@ -86,10 +86,7 @@ func (e *Engines) plan(ctx context.Context, lines int, taskSize, positions int64
 			taskSize = max(min(taskSize, positions/minTasks), positions/maxTasks)
 		}
 	}
-	if filepath.Base(e.Program) != e.Program {
-		e.Program = absolute(e.Program)
-	}
-	e.Weights, e.Options = absolute(e.Weights), slices.Clone(e.Options)
+	e.Program, e.Weights, e.Options = absoluteProgram(e.Program), absolute(e.Weights), slices.Clone(e.Options)
 	for i, option := range e.Options {
 		if namesNetwork(option) {
 			e.Options[i].Value = absolute(option.Value)
@@ -97,6 +94,14 @@ func (e *Engines) plan(ctx context.Context, lines int, taskSize, positions int64
 	}
 	labeller, err := e.describe(ctx, lines)
 	return searchPlan{labeller, max(taskSize, 1)}, err
+}
+
+// absoluteProgram leaves a bare name for each machine to find on its PATH.
+func absoluteProgram(program string) string {
+	if filepath.Base(program) == program {
+		return program
+	}
+	return absolute(program)
 }
 
 // files returns those of the engine's that must not change while a plan lasts.

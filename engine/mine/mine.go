@@ -59,6 +59,7 @@ func (e *examiner) identity(engine string) []any {
 	return []any{
 		paths, e.Filters, e.Seed, e.SkipDraws, e.SkipGames, engine, e.Engines.Limits, e.Engines.identity(engine, miningLines),
 		e.MinTime, e.Rules, e.Screen, network.Sum64(), e.Disagree, e.LeadIn, e.KeepAll,
+		e.ModelEngine, stage.Digest(e.ModelEngine),
 	}
 }
 
@@ -96,6 +97,7 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 	for _, path := range []*string{&p.Files.EPD, &p.Files.Puzzles, &p.Files.Dull, &p.Dataset, &p.Model} {
 		*path = absolute(*path)
 	}
+	p.ModelEngine = absoluteProgram(p.ModelEngine)
 	if p.Model != "" {
 		files = append(files, p.Model)
 	}

@@ -168,6 +168,11 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (_ an
 	journal.Flushed = flush // a record is never in a file before it is in the journal
 	r.Advance(receipt.Resumed)
 	receipt.Engine, err = j.withEngines(ctx, j.Engines, miningLines, r, func(pool searcher.Pool) error {
+		stop, err := j.examiner.startModel(ctx, len(pool))
+		if err != nil {
+			return err
+		}
+		defer stop()
 		return j.examiner.searchGames(ctx, pool, games, last, journal.Due, func(e *entry) error {
 			publish(e)
 			r.Advance(e.positions())

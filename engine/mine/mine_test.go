@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -350,6 +351,25 @@ func TestDisagreement(t *testing.T) {
 				t.Errorf("%s: %+.3f", f.Position.FEN(), f.Disagreement)
 			}
 		}
+	}
+}
+
+// The served model likes every position by three pawns.
+func TestAModelEngineStandsInForTheNetwork(t *testing.T) {
+	o := newJob(t, randomGames(t, board.Start(), 2, 40), "")
+	o.ModelEngine, o.Disagree = ucitest.Program(t, "on go\ninfo depth 1 score cp 300 pv $1\nbestmove $1"), 0.2
+	o.Kept = func(f *Find) {
+		want := 0.7511 - 1/(1+math.Exp(-0.00368208*float64(f.Best)))
+		if f.Disagreement != 0 && (math.Abs(f.Disagreement-want) > 1e-3 || math.Abs(want) < 0.199) {
+			t.Errorf("%s: %+.4f, want %+.4f", f.Position.FEN(), f.Disagreement, want)
+		}
+	}
+	if s := mustRun(t, o); s.Disagreements == 0 {
+		t.Errorf("%+v", s)
+	}
+	o.ModelEngine = ucitest.Program(t, "on go\nbestmove $1")
+	if _, err := Mine(t.Context(), o); err == nil || !strings.Contains(err.Error(), "--model-engine gave no score") {
+		t.Errorf("a model without scores: %v", err)
 	}
 }
 

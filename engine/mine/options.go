@@ -46,6 +46,8 @@ type Options struct {
 	// expected score is Disagree or more from the engine's are kept too.
 	Model    string
 	Disagree float64
+	// ModelEngine is a UCI program whose score at depth 1 stands in for Model's.
+	ModelEngine string
 
 	Files Files
 	// LeadIn starts each puzzle with the move that led to it.
@@ -105,13 +107,17 @@ func (o *Options) Validate() error {
 		return errors.New("--screen-by builtin needs the length of its search, as in --screen 100")
 	case !o.Screen.BuiltIn && o.Screen.Nodes > 0 && o.Engines.Limits.Nodes > 0 && o.Screen.Nodes >= o.Engines.Limits.Nodes:
 		return errors.New("--screen saves nothing unless it is far below --nodes")
-	case (o.Model != "") != (o.Disagree != 0):
+	case o.Model != "" && o.ModelEngine != "":
+		return errors.New("--model-engine stands in for --model: give one of them")
+	case o.hasModel() != (o.Disagree != 0):
 		return errors.New("--model and --disagree go together, as in --model best.safetensors --disagree 0.25")
-	case o.Model != "" && !(o.Disagree > 0 && o.Disagree <= 1):
+	case o.hasModel() && !(o.Disagree > 0 && o.Disagree <= 1):
 		return errors.New("--disagree is a difference of expected scores: above 0 and at most 1")
 	}
 	return errors.Join(o.Engines.check(), o.Rules.check())
 }
+
+func (o *Options) hasModel() bool { return o.Model != "" || o.ModelEngine != "" }
 
 // Summary counts a whole job, earlier attempts included.
 type Summary struct {

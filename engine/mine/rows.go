@@ -12,7 +12,7 @@ import (
 // checkNames holds the files of records to the rule for outputs. The reader
 // keeps them apart from the games. By their usual names they may lie in the dataset.
 func (o *Options) checkNames() error {
-	inputs := []string{o.Model, o.Engines.Weights, o.Engines.Program}
+	inputs := []string{o.Model, o.ModelEngine, o.Engines.Weights, o.Engines.Program}
 	formats := [3]string{".epd", ".pgn", ".epd"}
 	for i, path := range o.Files.list() {
 		target := outputs.Target{Path: path, Format: formats[i], Inputs: inputs, Appended: true}

@@ -2,6 +2,7 @@ package mine
 
 import (
 	"context"
+	"math"
 	"strconv"
 	"sync"
 
@@ -21,6 +22,10 @@ type Screen struct {
 	BuiltIn bool
 }
 
+// A screened position goes on if the short search shows this much of the
+// disagreement that is asked for.
+const screenedDisagreement = 0.75
+
 // screeners holds built-in engines at rest. They open no file, so need no closing.
 var screeners sync.Pool
 
@@ -37,10 +42,16 @@ func (e *examiner) screen(ctx context.Context, engine searcher.Searcher, c *cand
 		defer screeners.Put(engine)
 	}
 	err = e.search(ctx, engine, c, uci.Limits{Nodes: e.Screen.Nodes})
-	if err == nil && c.Verdict == undecided && !e.passesScreen(c) {
-		c.Verdict = screenedOut
+	if err != nil || c.Verdict != undecided || e.Screen.passes(&e.Rules, c.position(), &c.analysis) {
+		return err
 	}
-	return err
+	if e.hasModel() {
+		if d, err := e.disagreement(ctx, c); err != nil || math.Abs(d) >= screenedDisagreement*e.Disagree {
+			return err
+		}
+	}
+	c.Verdict = screenedOut
+	return nil
 }
 
 // passes tells whether a full search might yet keep the position.

@@ -21,12 +21,16 @@ type engineFlags struct {
 }
 
 func (f *engineFlags) add(cmd *cobra.Command) {
+	f.addSearch(cmd)
+	cmd.Flags().Var((*threadCount)(&f.engines.Workers), "workers", "engines at work side by side (default: the cores, divided by an engine's threads)")
+}
+
+func (f *engineFlags) addSearch(cmd *cobra.Command) {
 	e, flags := &f.engines, cmd.Flags()
 	e.Timeout, e.BuiltInName = uci.DefaultTimeout, builtinEngineName()
 	flags.StringVarP(&e.Program, "engine", "e", "", "UCI `program` (default: the built-in engine)")
 	flags.Var((*positive)(&f.nodes), "nodes", "search this many nodes a position, with repeatable results")
 	flags.Var((*positive)(&e.Limits.Depth), "depth", "search to this depth, with repeatable results")
-	flags.Var((*threadCount)(&e.Workers), "workers", "engines at work side by side (default: the cores, divided by an engine's threads)")
 	flags.StringArrayVar(&f.options, "option", nil, "any UCI option, as `Name=Value`; may be repeated")
 	flags.Var((*engineSeconds)(&e.Timeout), "engine-timeout", "how long an answer may be overdue before the engine is restarted")
 }

@@ -1,17 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
@@ -20,6 +25,7 @@ import (
 type evaluateCommand struct {
 	*app
 	model   string
+	engine  engineFlags
 	page    pageFlags
 	options train.EvaluateOptions
 }
@@ -27,17 +33,27 @@ type evaluateCommand struct {
 func newEvaluateCommand(a *app) *cobra.Command {
 	c := &evaluateCommand{app: a}
 	cmd := &cobra.Command{
-		Use:   "evaluate --model FILE [DATASET | PUZZLES.csv]",
-		Short: "Measure a network on a dataset or on puzzles",
+		Use:   "evaluate --model FILE | --engine PROGRAM [DATASET | PUZZLES.csv]",
+		Short: "Measure a network or an engine on a dataset or on puzzles",
 		Long: `On a dataset (default "shards"): the mean squared error against results and evals,
 beside a constant and a logistic fit on material, by game phase, with the worst
 positions. On a Lichess puzzle CSV: the share that is solved by always playing
-the move after which the network scores best, by rating.`,
+the move after which the network scores best, by rating and by theme.
+
+--engine measures a UCI program instead, or "builtin", by its scores and moves at
+depth 1 unless --nodes or --depth is given.`,
 		Example: `  chessmill evaluate --model runs/001/best.safetensors shards --html errors.html
-  chessmill evaluate --model runs/001/best.safetensors lichess_db_puzzle.csv.zst`,
+  chessmill evaluate --model runs/001/best.safetensors lichess_db_puzzle.csv.zst
+  chessmill evaluate --engine builtin --nodes 1000 puzzles.csv`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !cmd.Flags().Changed("eval-weight") {
+			if (c.model == "") == (c.engine.engines.Program == "") {
+				return usagef("name what to measure, with one of --model and --engine")
+			}
+			if c.model != "" && slices.ContainsFunc([]string{"nodes", "depth", "option"}, cmd.Flags().Changed) {
+				return usagef("--nodes, --depth and --option are for --engine; a --model does not search")
+			}
+			if c.model != "" && !cmd.Flags().Changed("eval-weight") {
 				c.takeRunsEvalWeight()
 			}
 			return c.run(cmd.Context(), append(args, "shards")[0])
@@ -45,7 +61,8 @@ the move after which the network scores best, by rating.`,
 	}
 	f, o := cmd.Flags(), &c.options
 	f.StringVar(&c.model, "model", "", "the network's checkpoint `file`")
-	_ = cmd.MarkFlagRequired("model")
+	c.engine.addSearch(cmd)
+	f.Lookup("engine").Usage = "a UCI `program`, or builtin, in place of --model"
 	choiceFlag(cmd, &o.Split, "split", "the rows to score (default: the first of these that has any)", "test", "val", "train")
 	f.IntVar(&o.Rows, "rows", 0, "score only the first `N` rows (default all)")
 	f.BoolVar(&o.Mined, "mined", false, "score mined rows too")
@@ -76,20 +93,21 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 	if err := c.page.check(c.app, path); err != nil {
 		return err
 	}
-	net, err := model.Load(c.model)
+	subject, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
+	defer subject.close()
 	if filepath.Base(path) == dataset.ManifestName {
 		path = filepath.Dir(path)
 	}
-	title := fmt.Sprintf("%s on %s", c.model, path)
+	title := fmt.Sprintf("%s on %s", c.name(), path)
 	if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() {
-		return c.puzzles(ctx, net, path, title)
+		return c.puzzles(subject, path, title)
 	}
 
 	c.options.Progress = c.progress.report
-	e, err := train.Evaluate(ctx, net, path, c.options)
+	e, err := subject.evaluate(path, c.options)
 	if err != nil {
 		return err
 	}
@@ -103,12 +121,55 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 		*train.Evaluation
 		Model      string  `json:"model"`
 		EvalWeight float64 `json:"eval_weight"`
-	}{e, c.model, c.options.EvalWeight}
+	}{e, c.name(), c.options.EvalWeight}
 	return c.result(named, func(w io.Writer) { c.printEvaluation(w, e) })
 }
 
-func (c *evaluateCommand) puzzles(ctx context.Context, net *model.Network, path, title string) error {
-	result, err := train.SolvePuzzles(ctx, net, path, train.PuzzleOptions{
+func (c *evaluateCommand) name() string { return cmp.Or(c.model, c.engine.engines.Program) }
+
+// A subject is the network or engine that is measured.
+type subject struct {
+	evaluate func(dir string, o train.EvaluateOptions) (*train.Evaluation, error)
+	solve    func(path string, o train.PuzzleOptions) (*train.PuzzleResult, error)
+	close    func()
+}
+
+func (c *evaluateCommand) open(ctx context.Context) (s subject, err error) {
+	if c.model != "" {
+		net, err := model.Load(c.model)
+		s.evaluate = func(dir string, o train.EvaluateOptions) (*train.Evaluation, error) {
+			return train.Evaluate(ctx, net, dir, o)
+		}
+		s.solve = func(path string, o train.PuzzleOptions) (*train.PuzzleResult, error) {
+			return train.SolvePuzzles(ctx, net, path, o)
+		}
+		s.close = func() {}
+		return s, err
+	}
+	e, err := c.engine.resolve(c.app, 0)
+	if err != nil {
+		return s, err
+	}
+	config := uci.Config{Program: e.Program, Options: e.Options, Timeout: e.Timeout}
+	if config.Program == builtin.Name {
+		config.Program = ""
+	}
+	engines, err := searcher.StartShared(ctx, searcher.Config{Config: config}, c.options.Threads, e.Limits)
+	if err != nil {
+		return s, err
+	}
+	s.evaluate = func(dir string, o train.EvaluateOptions) (*train.Evaluation, error) {
+		return train.EvaluateEngine(ctx, engines.Ask, dir, o)
+	}
+	s.solve = func(path string, o train.PuzzleOptions) (*train.PuzzleResult, error) {
+		return train.SolvePuzzlesWith(ctx, engines.Ask, path, o)
+	}
+	s.close = engines.Close
+	return s, nil
+}
+
+func (c *evaluateCommand) puzzles(subject subject, path, title string) error {
+	result, err := subject.solve(path, train.PuzzleOptions{
 		Stdin: c.stdin, Threads: c.options.Threads, Progress: c.progress.report, Fault: c.faultWarner(),
 	})
 	if err != nil {
@@ -120,10 +181,14 @@ func (c *evaluateCommand) puzzles(ctx context.Context, net *model.Network, path,
 	named := struct {
 		*train.PuzzleResult
 		Model string `json:"model"`
-	}{result, c.model}
+	}{result, c.name()}
 	return c.result(named, func(w io.Writer) {
 		fmt.Fprintf(w, "%s:\n\n", title)
 		printTable(w, report.PuzzleTable(result))
+		if len(result.Themes) > 0 {
+			fmt.Fprintln(w)
+			printTable(w, report.ThemeTable(result))
+		}
 		if result.Skipped > 0 {
 			fmt.Fprintf(w, "faulty lines skipped: %s\n", thousands(result.Skipped))
 		}
@@ -131,10 +196,10 @@ func (c *evaluateCommand) puzzles(ctx context.Context, net *model.Network, path,
 }
 
 func (c *evaluateCommand) printEvaluation(w io.Writer, e *train.Evaluation) {
-	fmt.Fprintf(w, "Mean squared error on the %s split, for %s with eval weight %g:\n\n", e.Split, c.model, c.options.EvalWeight)
+	fmt.Fprintf(w, "Mean squared error on the %s split, for %s with eval weight %g:\n\n", e.Split, c.name(), c.options.EvalWeight)
 	printTable(w, report.ErrorTable(e))
 	if len(e.Worst) > 0 {
-		fmt.Fprintf(w, "\nWorst positions, with scores for White:\n\n")
+		fmt.Fprintf(w, "\nWorst positions, with scores for White, leaving out games lost on time:\n\n")
 	}
 	for _, miss := range e.Worst {
 		fmt.Fprintf(w, "%s\n  network %.3f, target %.3f; %s:%d\n", miss.FEN, miss.Score, miss.Target, miss.File, miss.Line)

@@ -86,6 +86,7 @@ func (c *mineCommand) addFlags(cmd *cobra.Command) {
 	choiceFlag(cmd, &c.screenBy, "screen-by", "which engine does the search of --screen", "engine", "builtin")
 	flags.IntVar(&o.Screen.Margin, "screen-margin", 250, "`centipawns` by which --screen lets a position miss a bound")
 	flags.StringVar(&o.Model, "model", "", "checkpoint `file` of the network for --disagree")
+	flags.StringVar(&o.ModelEngine, "model-engine", "", "UCI `program` whose score at depth 1 stands in for --model")
 	flags.Var((*fraction)(&o.Disagree), "disagree", "also keep positions where the expected scores of network and engine are this far apart")
 
 	addMineRuleFlags(cmd, &o.Rules)
@@ -147,7 +148,7 @@ func (c *mineCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	used := []string{options.Files.EPD, options.Files.Puzzles, options.Files.Dull, options.Model, options.Engines.Weights}
+	used := []string{options.Files.EPD, options.Files.Puzzles, options.Files.Dull, options.Model, options.ModelEngine, options.Engines.Weights}
 	if err := c.page.check(c.app, append(used, options.Inputs...)...); err != nil {
 		return err
 	}

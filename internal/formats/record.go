@@ -21,6 +21,7 @@ type Record struct {
 	// A puzzle's Position is the one that the solver faces, and Best is Solution[0].
 	Solution []board.Move
 	Rating   int
+	Themes   string // with spaces between
 
 	// Game is the same for the records of one game, or "" if that is not known.
 	Game string

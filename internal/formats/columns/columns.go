@@ -39,6 +39,7 @@ const (
 	depthRole    role = "depth"
 	solutionRole role = "solution"
 	ratingRole   role = "rating"
+	themesRole   role = "themes"
 	clockRole    role = "hmvc"
 	numberRole   role = "fmvn"
 

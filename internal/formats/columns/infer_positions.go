@@ -108,7 +108,7 @@ func (in inference) confirm(c *column, suggested role) role {
 		fits = in.isEmpty(c) || in.mostly(c, moveShape.MatchString)
 	case solutionRole:
 		fits = in.isPuzzles(c)
-	case ratingRole:
+	case ratingRole, themesRole:
 		fits = in.has(solutionRole)
 	case gameRole:
 		fits = !in.has(solutionRole)
@@ -149,6 +149,9 @@ func (in inference) assignByValue(fen *column) {
 	if fen.number == 2 && len(after) > 0 && in.mostly(after[0], uciMoves.MatchString) {
 		for i, r := range []role{solutionRole, ratingRole}[:min(len(after), 2)] {
 			in.assign(after[i], r)
+		}
+		if themes := 5; len(after) > themes {
+			in.assign(after[themes], themesRole)
 		}
 		return
 	}

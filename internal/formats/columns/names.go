@@ -37,6 +37,7 @@ var (
 		is(`^(move|sm|played|moveplayed|playedmove|nextmove)(uci|san)?$`, moveRole),
 		is(`^moves$`, solutionRole),
 		is(`^rating$`, ratingRole),
+		is(`^themes$`, themesRole),
 		is(`^game(id|no|num|number|index|idx|url)?$`, gameRole),
 		is(`^depth$`, depthRole),
 	}

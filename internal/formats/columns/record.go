@@ -83,6 +83,8 @@ func (d *Decoder) readCell(c cell) (fault *pgn.Fault) {
 		return d.setPuzzle(c.text)
 	case ratingRole:
 		return d.setRating(c.text)
+	case themesRole:
+		r.Themes = strings.Clone(c.text)
 	case clockRole, numberRole:
 		return d.setCounter(c)
 	}

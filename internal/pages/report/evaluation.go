@@ -28,7 +28,7 @@ func Evaluation(title string, e *train.Evaluation) *Page {
 
 	if len(e.Worst) > 0 {
 		page.Heading("Worst positions")
-		page.Text("Scores are White's, from 0 to 1.")
+		page.Text("Scores are White's, from 0 to 1. The results of games lost on time are left out.")
 		page.Boards(missDiagrams(e.Worst)...)
 	}
 	return page
@@ -98,7 +98,7 @@ func origin(white, black, file string, line int64) []string {
 // Puzzles returns the page of a network's puzzle results.
 func Puzzles(title string, r *train.PuzzleResult) *Page {
 	page := &Page{Title: title}
-	page.Text("With no search, the network plays the move after which it scores best. A puzzle is solved if all its moves are right.")
+	page.Text("A network plays, with no search, the move after which it scores best; an engine plays its own. A puzzle is solved if all its moves are right.")
 	table := PuzzleTable(r)
 	page.Table(table[0], table[1:])
 	first, solved := Chart{Title: "First move right", YLabel: "%"}, Chart{Title: "Solved", YLabel: "%"}
@@ -107,18 +107,38 @@ func Puzzles(title string, r *train.PuzzleResult) *Page {
 		solved.Bars = append(solved.Bars, Bar{table[1+i][0], 100 * band.SolvedShare})
 	}
 	page.Charts(first, solved)
+	if themes := ThemeTable(r); len(themes) > 1 {
+		page.Table(themes[0], themes[1:])
+	}
 	return page
 }
 
 // PuzzleTable returns a header, a row for each rating band, and the sum.
 func PuzzleTable(r *train.PuzzleResult) [][]string {
-	table := [][]string{{"Rating", "Puzzles", "First move right", "Solved"}}
-	add := func(name string, c train.PuzzleCounts) {
-		table = append(table, []string{name, Thousands(c.Puzzles), percent(c.FirstMoveShare), percent(c.SolvedShare)})
-	}
+	table := puzzleHeader("Rating")
 	for _, band := range r.Bands {
-		add(fmt.Sprintf("%d-%d", band.From, band.To), band.PuzzleCounts)
+		name := fmt.Sprintf("%d-%d", band.From, band.To)
+		if band.To == 0 {
+			name = "unrated"
+		}
+		table = append(table, puzzleRow(name, band.PuzzleCounts))
 	}
-	add("all", r.PuzzleCounts)
+	return append(table, puzzleRow("all", r.PuzzleCounts))
+}
+
+// ThemeTable returns a header, and a row for each theme.
+func ThemeTable(r *train.PuzzleResult) [][]string {
+	table := puzzleHeader("Theme")
+	for _, theme := range r.Themes {
+		table = append(table, puzzleRow(theme.Name, theme.PuzzleCounts))
+	}
 	return table
+}
+
+func puzzleHeader(first string) [][]string {
+	return [][]string{{first, "Puzzles", "First move right", "Solved"}}
+}
+
+func puzzleRow(name string, c train.PuzzleCounts) []string {
+	return []string{name, Thousands(c.Puzzles), percent(c.FirstMoveShare), percent(c.SolvedShare)}
 }

@@ -1,0 +1,45 @@
+package mine
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
+	"github.com/chessmill/chessmill/model"
+)
+
+// startModel starts n copies of ModelEngine, if there is one.
+func (e *examiner) startModel(ctx context.Context, n int) (stop func(), err error) {
+	if e.ModelEngine == "" {
+		return func() {}, nil
+	}
+	config := searcher.Config{Config: uci.Config{Program: e.ModelEngine, Timeout: e.Engines.Timeout}}
+	if e.served, err = searcher.StartShared(ctx, config, n, uci.Limits{}); err != nil {
+		return nil, fmt.Errorf("--model-engine: %w", err)
+	}
+	return e.served.Close, nil
+}
+
+// disagreement is the model's expected score for the mover less the engine's.
+func (e *examiner) disagreement(ctx context.Context, c *candidate) (float64, error) {
+	expected := func(s board.Score, scale float64) float64 { return 1 / (1 + math.Exp(-float64(s)*scale)) }
+	if e.network != nil {
+		network := e.network.Predict(c.history...)
+		if c.position().Turn() == board.Black {
+			network = 1 - network
+		}
+		return network - expected(c.Best, e.network.EvalScale), nil
+	}
+	from := c.firstSent()
+	_, score, err := e.served.Ask(ctx, c.history[from], c.game.Moves[from:c.Played])
+	if err != nil {
+		return 0, fmt.Errorf("--model-engine: %w", err)
+	}
+	if score == board.NoScore {
+		return 0, fmt.Errorf("--model-engine gave no score for %s", c.position().FEN())
+	}
+	return expected(score, model.DefaultEvalScale) - expected(c.Best, model.DefaultEvalScale), nil
+}
