@@ -11,9 +11,11 @@ import (
 var layers = []string{
 	"cmd/{chessmill,chessmill-uci,build-dataset,train} bench internal/dev/{release,repotest,gensample,fixture,ucitest}",
 	"internal/cli",
-	"internal/pages/{report,diagram}",
+	"internal/pages/{report,solve,diagram}",
 	"internal/compare internal/loop internal/loop/sample",
-	"engine/{mine,uci,search,book} internal/engine/{searcher,builtin,option,server,match,play,ending,nnue}",
+	"internal/engine/puzzler",
+	"engine/{mine,uci,search,book} internal/engine/{searcher,crew,builtin,option,server,match,play,ending,nnue}",
+	"internal/engine/{puzzle,theme}",
 	"train train/internal/{backend,loader,native,graph}",
 	"model internal/network/{features,param,quantised}",
 	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/formats/convert internal/audit internal/collections",

@@ -1,0 +1,107 @@
+// Package theme names the ideas in a puzzle as Lichess does. Every theme is a
+// pure function of a position and a line; no engine is asked.
+package theme
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/chessmill/chessmill/board"
+)
+
+// Of returns the sorted themes of a puzzle. moves are legal from before: the
+// opponent's move that sets the puzzle up, then at least one of the solver's.
+func Of(before board.Position, moves []board.Move) []string {
+	l := newLine(before, moves)
+	themes := []string{l.length(), l.phase()}
+	for _, t := range tactics {
+		if t.in(l) {
+			themes = append(themes, t.name)
+		}
+	}
+	themes = append(append(themes, l.endgames()...), l.mates()...)
+	if !slices.Contains(themes, "fork") && !slices.Contains(themes, "backRankMate") {
+		themes = append(themes, l.wingAttacks()...)
+	}
+	slices.Sort(themes)
+	return themes
+}
+
+// OfScore names a line that does not mate by the score of its last move.
+func OfScore(centipawns int) string {
+	switch {
+	case centipawns > 600:
+		return "crushing"
+	case centipawns > 200:
+		return "advantage"
+	}
+	return "equality"
+}
+
+// Tactical lists the themes that name an idea or a mating pattern, and not a
+// length, a phase or a score.
+func Tactical() []string {
+	names := []string{"kingsideAttack", "queensideAttack"}
+	for _, t := range slices.Concat(tactics, matingPatterns) {
+		names = append(names, t.name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// A rule tells whether a line has a theme.
+type rule struct {
+	name string
+	in   func(*line) bool
+}
+
+func (l *line) length() string {
+	return [...]string{"oneMove", "short", "long", "veryLong"}[min(len(l.moves), 4)-1]
+}
+
+func (l *line) mates() []string {
+	if !l.last().mates() {
+		return nil
+	}
+	themes := []string{"mate", "mateIn" + strconv.Itoa(min(len(l.moves), 5))}
+	for _, pattern := range matingPatterns {
+		if pattern.in(l) {
+			return append(themes, pattern.name)
+		}
+	}
+	return themes
+}
+
+func (l *line) phase() string {
+	const firstRank, eighthRank = board.Bitboard(0xff), board.Bitboard(0xff) << 56
+	p := l.start()
+	atHome := min((p.ByColor(board.White) & firstRank).Count(), (p.ByColor(board.Black) & eighthRank).Count())
+	switch n := pieces(p).Count(); {
+	case n <= 6:
+		return "endgame"
+	case n <= 10 || atHome < 4:
+		return "middlegame"
+	}
+	return "opening"
+}
+
+var endgameNames = [...]string{"pawnEndgame", "knightEndgame", "bishopEndgame", "rookEndgame", "queenEndgame"}
+
+func (l *line) endgames() []string {
+	if name := endgame(l.start()); name != "" && name == endgame(l.moves[0].after) {
+		return []string{name}
+	}
+	return nil
+}
+
+func endgame(p *board.Position) string {
+	for role, name := range endgameNames {
+		if kind := p.ByRole(board.Role(role)); kind != 0 && pieces(p)&^kind == 0 {
+			return name
+		}
+	}
+	if queens := p.ByRole(board.Queen); queens.Count() == 1 && pieces(p) == queens|p.ByRole(board.Rook) {
+		return "queenRookEndgame"
+	}
+	return ""
+}
