@@ -165,8 +165,10 @@ func (c *mineCommand) run(ctx context.Context, args []string) error {
 		c.noteResumable(ctx)
 		return err
 	}
-	if err := c.page.save(func() *report.Page { return finds.Page(summary) }); err != nil {
-		return err
+	if c.page.path != "" {
+		if err := c.page.target.Write(finds.Page(summary).Write); err != nil {
+			return err
+		}
 	}
 	if summary.Engine.Restarts > 0 || summary.Skipped["engine_fault"] > 0 {
 		c.warnf("the engine misbehaved; error.log says how and where")

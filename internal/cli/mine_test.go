@@ -43,8 +43,18 @@ func TestMiningPagesInABrowser(t *testing.T) {
 			if a.execute(t.Context(), a.newRoot(""), args) != exitDone {
 				t.Fatal(out.String())
 			}
-			document := testenv.Browse(t, page)
-			for _, want := range []string{testenv.Markup + " - ", " to move: ", "second best", "Played: "} {
+			document, wants := "", []string{testenv.Markup + " - ", " to move", "second best", "Played: "}
+			if args[0] == "run" {
+				document = testenv.Browse(t, page)
+			} else {
+				tab := testenv.OpenTab(t, page)
+				if text := tab.Text("body"); strings.Contains(text, "Played: ") || strings.Contains(text, "?") {
+					t.Errorf("the page gives its answer away, or shows an unknown tag:\n%s", text)
+				}
+				tab.Click("#reveal")
+				document = tab.Text("body")
+			}
+			for _, want := range wants {
 				if !strings.Contains(document, want) {
 					t.Errorf("%s lacks %q", page, want)
 				}

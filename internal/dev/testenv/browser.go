@@ -22,25 +22,13 @@ const Markup = `"'></title></svg><b id=injected>A & B</b><script>document.body.i
 // CHESSMILL_SCREENSHOTS names a folder, a picture of the page goes there.
 func Browse(t testing.TB, page string) string {
 	t.Helper()
-	page, err := filepath.Abs(page)
-	if err != nil {
-		t.Fatal(err)
-	}
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
-		"--user-data-dir=" + t.TempDir(), "--hide-scrollbars", "--window-size=1160,1800", "--dump-dom",
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium does not start as root otherwise
-	}
+	args := append(chromiumFlags(t), "--window-size=1160,1800", "--dump-dom")
 	if dir := os.Getenv("CHESSMILL_SCREENSHOTS"); dir != "" {
 		args = append(args, "--screenshot="+filepath.Join(dir, strings.ReplaceAll(t.Name(), "/", "-")+".png"))
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
-	address := url.URL{Scheme: "file", Path: filepath.ToSlash(page)}
-	out, err := exec.CommandContext(ctx, Program(t, "chromium"), append(args, address.String())...).Output()
+	out, err := exec.CommandContext(ctx, Program(t, "chromium"), append(args, fileURL(t, page))...).Output()
 	document := string(out)
 	if err != nil || !strings.Contains(document, "</h1>") {
 		t.Fatalf("Chromium did not show %s: %v\n%s", page, err, document)
@@ -51,4 +39,25 @@ func Browse(t testing.TB, page string) string {
 		}
 	}
 	return html.UnescapeString(document)
+}
+
+// chromiumFlags keep a headless Chromium to itself, and off the network.
+func chromiumFlags(t testing.TB) []string {
+	flags := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
+		"--user-data-dir=" + t.TempDir(), "--hide-scrollbars",
+	}
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox") // Chromium does not start as root otherwise
+	}
+	return flags
+}
+
+func fileURL(t testing.TB, path string) string {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/chessmill/chessmill/encode"
 )
 
-// Board is what a diagram shows, with White at the bottom.
+// Board is what a diagram shows.
 type Board struct {
+	Bottom board.Color // the side from which it is seen
 	Pieces encode.Planes
 	Arrows []Arrow
 }
@@ -40,15 +41,28 @@ func SharedSVG() string {
 	var svg strings.Builder
 	svg.WriteString(`<defs><g id="squares"><path d="M0 0h800v800H0z" fill="#ecdab9"/><path fill="#b08d6a" d="`)
 	for s := range board.NoSquare {
-		if at := corner(s); (s.File()+s.Rank())%2 == 0 {
+		if at := (Board{}).corner(s); (s.File()+s.Rank())%2 == 0 {
 			fmt.Fprintf(&svg, "M%g %gh100v100h-100z", at.x, at.y)
 		}
 	}
 	svg.WriteString(`"/></g>`)
+	writeCoordinates(&svg, board.White)
+	writeCoordinates(&svg, board.Black)
 	for piece := range board.NoPiece {
 		writePiece(&svg, piece, fmt.Sprintf(`id="piece%d"`, piece))
 	}
 	return svg.String() + `</defs>`
+}
+
+// writeCoordinates labels the files and ranks, in the corners of the squares at the edge.
+func writeCoordinates(svg *strings.Builder, bottom board.Color) {
+	fmt.Fprintf(svg, `<g id="coordinates%s" font-family="sans-serif" font-size="24" font-weight="600" fill="#4a3520">`, bottom)
+	for i := range 8 {
+		s := board.SquareAt(i, i)
+		at, name := Board{Bottom: bottom}.corner(s), s.String()
+		fmt.Fprintf(svg, `<text x="%g" y="794">%c</text><text x="3" y="%g">%c</text>`, at.x+82, name[0], at.y+23, name[1])
+	}
+	svg.WriteString(`</g>`)
 }
 
 // writePiece writes a piece's shapes as a group with the given attributes.
@@ -70,15 +84,15 @@ func hex(c color.Gray) string { return fmt.Sprintf("#%02x%02[1]x%02[1]x", c.Y) }
 // InlineSVG returns an svg element for a page that holds SharedSVG.
 func (b Board) InlineSVG() string {
 	var svg strings.Builder
-	svg.WriteString(`<svg viewBox="0 0 800 800" role="img" aria-label="chess board"><use href="#squares"/>`)
+	fmt.Fprintf(&svg, `<svg viewBox="0 0 800 800" role="img" aria-label="chess board"><use href="#squares"/><use href="#coordinates%s"/>`, b.Bottom)
 	for piece, plane := range b.Pieces {
 		for squares := board.Bitboard(plane); squares != 0; squares &= squares - 1 {
-			at := corner(squares.First())
+			at := b.corner(squares.First())
 			fmt.Fprintf(&svg, `<use href="#piece%d" x="%g" y="%g"/>`, piece, at.x, at.y)
 		}
 	}
 	for _, arrow := range b.Arrows {
-		from, to := corner(arrow.From), corner(arrow.To)
+		from, to := b.corner(arrow.From), b.corner(arrow.To)
 		length, fill := math.Hypot(to.x-from.x, to.y-from.y), "#15781bc0"
 		if arrow.Faint {
 			fill = "#2f5fb380"
@@ -89,6 +103,9 @@ func (b Board) InlineSVG() string {
 	return svg.String() + `</svg>`
 }
 
-func corner(s board.Square) point {
+func (b Board) corner(s board.Square) point {
+	if b.Bottom == board.Black {
+		s = board.NoSquare - 1 - s
+	}
 	return point{float64(squareSize * s.File()), float64(squareSize * (7 - s.Rank()))}
 }

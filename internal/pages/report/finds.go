@@ -2,42 +2,51 @@ package report
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/engine/puzzle"
 	"github.com/chessmill/chessmill/internal/pages/diagram"
+	"github.com/chessmill/chessmill/internal/pages/solve"
 )
 
-// maxFinds keeps the page to a few megabytes.
-const maxFinds = 2000
-
 // Finds collects the miner's positions for a page.
-type Finds struct{ diagrams []Diagram }
+type Finds struct {
+	diagrams []Diagram // with their answers, for the report of a run
+	problems solve.Page
+}
 
 // Add adds a position, unless the page is full.
 func (f *Finds) Add(find *mine.Find) {
-	if len(f.diagrams) == maxFinds {
+	if len(f.diagrams) == solve.MaxProblems {
 		return
 	}
-	p, played := &find.Position, find.Game.Moves[find.Played]
-	number := fmt.Sprint(p.MoveNumber(), [2]string{". ", "... "}[p.Turn()])
-	caption := []string{
-		fmt.Sprintf("Best %s, second best %s, at depth %d", scoreWords(find.Best), scoreWords(find.Second), find.Depth),
-		"Line: " + number + strings.Join(find.Line(), " "),
-		"Played: " + number + p.SAN(played),
+	p, best, played := &find.Position, find.PV[0], find.Game.Moves[find.Played]
+	problem := solve.Problem{
+		Start: *p, Line: []board.Move{best}, Origin: solve.Origin(find.Game), URL: puzzle.GameURL(find.Game, p),
+		Notes: []string{
+			fmt.Sprintf("Best %s, second best %s, at depth %d", scoreWords(find.Best), scoreWords(find.Second), find.Depth),
+			"Line: " + puzzle.Movetext(*p, find.PV...),
+			"Played: " + puzzle.Movetext(*p, played),
+		},
+	}
+	if find.Played > 0 {
+		problem.LastMove = find.Game.Moves[find.Played-1]
 	}
 	if find.Disagreement != 0 {
-		caption = append(caption, fmt.Sprintf("The network's expected score is off by %+.2f", find.Disagreement))
+		problem.Notes = append(problem.Notes, fmt.Sprintf("The network's expected score is off by %+.2f", find.Disagreement))
 	}
-	if played == find.PV[0] {
+	caption := slices.Concat(problem.Notes, []string{problem.Origin, p.FEN()})
+	problem.Notes = append(problem.Notes, p.FEN())
+	f.problems.Add(problem)
+
+	if played == best {
 		played = board.NoMove
 	}
-	f.diagrams = append(f.diagrams, Diagram{
-		Board:   diagram.Of(p, find.PV[0], played),
-		Title:   fmt.Sprintf("%s to move: %s", p.Turn(), p.SAN(find.PV[0])),
-		Caption: append(caption, find.Origin(), p.FEN()),
-	})
+	shown := diagram.Of(p, best, played)
+	shown.Bottom = p.Turn()
+	f.diagrams = append(f.diagrams, Diagram{shown, fmt.Sprintf("%s to move: %s", p.Turn(), p.SAN(best)), caption})
 }
 
 func scoreWords(score board.Score) string {
@@ -53,23 +62,27 @@ func scoreWords(score board.Score) string {
 	}
 }
 
-// Page returns the page of a finished job.
-func (f *Finds) Page(s mine.Summary) *Page {
-	page := &Page{Title: "Mined positions"}
-	page.Text(fmt.Sprintf("Kept: %s of %s positions from %s games. Engine: %s.",
-		Thousands(s.Kept), Thousands(s.Positions), Thousands(s.Games.Kept), s.Engine.Name))
-	addFinds(page, f.diagrams, s.Kept)
-	return page
+// Page returns the page of a finished job, on which its finds can be solved.
+func (f *Finds) Page(s mine.Summary) *solve.Page {
+	page := f.problems
+	page.Title = "Mined positions"
+	page.Intro = fmt.Sprintf("Kept: %s of %s positions from %s games. Engine: %s. Scores are in pawns for the side to move.",
+		Thousands(s.Kept), Thousands(s.Positions), Thousands(s.Games.Kept), s.Engine.Name) + leftOut(len(f.diagrams), s.Kept)
+	return &page
+}
+
+func leftOut(shown int, kept int64) string {
+	if int64(shown) >= kept {
+		return ""
+	}
+	return fmt.Sprintf(" Only %s are shown; the EPD file has them all.", Thousands(shown))
 }
 
 func addFinds(page *Page, diagrams []Diagram, kept int64) {
 	if len(diagrams) == 0 {
 		return
 	}
-	text := "Scores are in pawns for the side to move. The arrow is the best move; a faint one is the move played, where it differs."
-	if int64(len(diagrams)) < kept {
-		text += fmt.Sprintf(" Only %s are shown; the EPD file has them all.", Thousands(len(diagrams)))
-	}
-	page.Text(text)
+	page.Text("Scores are in pawns for the side to move. The arrow is the best move; a faint one is the move played, where it differs." +
+		leftOut(len(diagrams), kept))
 	page.Boards(diagrams...)
 }

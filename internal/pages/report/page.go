@@ -1,4 +1,4 @@
-// Package report writes self-contained HTML pages: no script, and nothing to fetch.
+// Package report writes self-contained HTML reports: no script, and nothing to fetch.
 package report
 
 import (
