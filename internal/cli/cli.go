@@ -54,7 +54,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	labeller := newLabelCommand(a)
 	group("Start here:", newRunCommand(a, builder, trainer, miner, labeller), builder.Command, trainer.cmd)
 	group("Datasets:", newGamesCommand(a), newConvertCommand(a), newEncodeCommand(a), newInspectCommand(a), newAuditCommand(a),
-		miner.cmd, labeller.cmd, newStageCommand(a))
+		miner.cmd, newPuzzlesCommand(a), labeller.cmd, newStageCommand(a))
 	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newCompareCommand(a), newExportCommand(a), newImportCommand(a))
 	group("Playing:", newUCICommand(a), newBenchCommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))
 	group("Collections:", newPGN2LineCommand(a), newLine2PGNCommand(a), newTournamentsCommand(a),

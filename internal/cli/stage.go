@@ -31,6 +31,7 @@ var stagedCommands = map[string]stagedCommand{
 	"build-dataset": {plan: newBuildPlanner, report: reportStaged((*app).showStagedBuild)},
 	"label":         {plan: newLabelPlanner, report: reportStaged((*app).showLabelled)},
 	"mine":          {plan: newMinePlanner, report: reportStaged((*app).showMined)},
+	"puzzles":       {plan: newPuzzlesPlanner, report: reportStaged((*app).showPuzzles)},
 	"selfplay":      {plan: newSelfplayPlanner, report: reportStaged((*app).printSelfplay)},
 }
 

@@ -143,6 +143,15 @@ def test_mine(go, python, cluster, pgn, tmp_path):
         assert (ray / name).read_bytes() == (alone / name).read_bytes() != b""
 
 
+def test_puzzles(go, python, cluster, pgn, tmp_path):
+    args = ["puzzles", pgn, "--max-games", 30, "--nodes", 3000]
+    alone, ray = tmp_path / "alone.csv", tmp_path / "ray.csv"
+    go(*args, "--out", alone, cwd=tmp_path)
+    python(*CLUSTER, *args, "--address", cluster.address, "--task-size", 16, "--out", ray)
+    assert ray.read_bytes() == alone.read_bytes()
+    assert len(alone.read_text().splitlines()) > 1
+
+
 def test_selfplay(go, python, cluster, tmp_path):
     args = ["selfplay", "--games", 5, "--soft-nodes", 50]
     go(*args, "--dataset", tmp_path / "alone")

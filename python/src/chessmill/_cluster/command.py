@@ -1,4 +1,4 @@
-"""Run build-dataset, label, mine or selfplay on a Ray cluster, with one machine's output.
+"""Run build-dataset, label, mine, puzzles or selfplay on a Ray cluster, with one machine's output.
 
 Further arguments are those of the chessmill command. Inputs, output and --work must have the same
 paths on every node. A job that was interrupted goes on when it is typed again.
@@ -28,7 +28,7 @@ def flags() -> argparse.ArgumentParser:
         "python -m chessmill cluster", description=__doc__, allow_abbrev=False
     )
     add = parser.add_argument
-    add("command", choices=["build-dataset", "label", "mine", "selfplay"])
+    add("command", choices=["build-dataset", "label", "mine", "puzzles", "selfplay"])
     add("--address", help="the cluster's HOST:PORT, or auto (default: start Ray on this machine)")
     add("--work", metavar="DIR", help="folder for the tasks' files (default: the output's + .work)")
     add("--cpus-per-task", type=int, metavar="N", help="(default: --threads, or 1)")

@@ -1,0 +1,212 @@
+package puzzler
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/engine/puzzle"
+	"github.com/chessmill/chessmill/internal/engine/theme"
+	"github.com/chessmill/chessmill/internal/sys/output"
+	"github.com/chessmill/chessmill/internal/sys/stage"
+)
+
+// checkOutputs fails now, not after hours of search, if something cannot be written.
+func (o *Outputs) checkOutputs(ctx context.Context) error {
+	for _, target := range []output.Target{o.CSV, o.PGN, o.HTML} {
+		if err := target.Check(); target.Path != "" && err != nil {
+			return err
+		}
+	}
+	if o.Dataset == "" {
+		return nil
+	}
+	writer, err := appendTo(ctx, o.Dataset, nil, nil)
+	if err == nil {
+		writer.Abort()
+	}
+	return err
+}
+
+// Commit implements stage.Job.
+func (j *job) Commit(ctx context.Context) (any, error) {
+	tasks, err := stage.Receipts[receipt](j.work, phaseSearch)
+	if err != nil {
+		return nil, err
+	}
+	results := results{j, ctx, len(tasks)}
+	summary, err := results.sum(tasks)
+	if err == nil && j.Dataset != "" {
+		summary.Rows, err = results.appendRows()
+	}
+	save := func(target output.Target, write func(io.Writer, Puzzles) error) {
+		if err == nil && target.Path != "" {
+			err = saveOnce(target, func(w io.Writer) error { return write(w, results.puzzles) })
+			summary.Files = append(summary.Files, target.Path)
+		}
+	}
+	save(j.CSV, writeCSV)
+	save(j.PGN, writePGN)
+	save(j.HTML, j.Page)
+	return summary, err
+}
+
+// results reads the journals of the finished search tasks.
+type results struct {
+	*job
+	ctx   context.Context
+	tasks int
+}
+
+// each hands visit every entry, with its puzzle or nil. No start is used twice.
+func (r results) each(visit func(*entry, *puzzle.Puzzle) error) (err error) {
+	starts, ids := map[uint64]bool{}, map[string]bool{}
+	read := func(e *entry) error {
+		if e.Solution == nil {
+			return visit(e, nil)
+		}
+		if err := e.Game.restore(); err != nil {
+			return err
+		}
+		p := r.puzzleOf(e)
+		start := p.Start()
+		if starts[start.Hash()] {
+			return visit(e, nil)
+		}
+		for try := uint64(0); p.ID == "" || ids[p.ID]; try++ {
+			p.ID = idOf(xxh3.HashSeed(start.AppendEPD(nil), try))
+		}
+		starts[start.Hash()], ids[p.ID] = true, true
+		return visit(e, p)
+	}
+	for task := 0; task < r.tasks && err == nil; task++ {
+		err = cmp.Or(r.ctx.Err(), stage.ReadJournal(r.work, phaseSearch, task, read))
+	}
+	return err
+}
+
+func idOf(hash uint64) string {
+	const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	var id [5]byte
+	for i := range id {
+		id[i], hash = digits[hash%uint64(len(digits))], hash/uint64(len(digits))
+	}
+	return string(id[:])
+}
+
+func (j *job) puzzleOf(e *entry) *puzzle.Puzzle {
+	s, game := e.Solution, &e.Game.Game
+	p := &puzzle.Puzzle{Before: game.Start, Moves: slices.Concat(game.Moves[s.Played-1:s.Played], s.Line), Game: game, Played: s.Played}
+	for _, m := range game.Moves[:s.Played-1] {
+		p.Before.Play(m)
+	}
+	start := p.Start()
+	p.URL, p.Themes = puzzle.GameURL(game, &start), theme.Of(p.Before, p.Moves)
+	if !slices.Contains(p.Themes, "mate") {
+		const decisive = 10_000 // as good as a mate
+		last := min(valueOf(s.Scores[len(s.Scores)-1], j.Scale), decisive)
+		p.Themes = append(p.Themes, theme.OfScore(int(last)))
+		slices.Sort(p.Themes)
+	}
+	return p
+}
+
+func (r results) puzzles(visit func(*puzzle.Puzzle) error) error {
+	return r.each(func(_ *entry, p *puzzle.Puzzle) error {
+		if p == nil {
+			return nil
+		}
+		return visit(p)
+	})
+}
+
+func (r results) sum(tasks []receipt) (Summary, error) {
+	s := Summary{
+		Attempts: map[puzzle.Attempt]int64{}, Themes: map[string]int64{}, Dataset: r.Dataset, Scale: r.Scale,
+		Engine: r.engineUse(tasks),
+	}
+	readers := tasks
+	if !r.local() {
+		var err error
+		if readers, err = stage.Receipts[receipt](r.work, phaseRead); err != nil {
+			return s, err
+		}
+	}
+	s.Games, s.Resumed = readers[0].Games, readers[0].Resumed
+	s.Games.Skipped = maps.Collect(maps.All(s.Games.Skipped))
+	err := r.each(func(e *entry, p *puzzle.Puzzle) error {
+		s.Candidates += e.Candidates
+		if e.Skipped != "" {
+			s.Games.Kept--
+			s.Games.Skipped[e.Skipped]++
+		}
+		if p != nil {
+			attempt, _ := p.Attempt()
+			s.Puzzles++
+			s.Attempts[attempt]++
+			for _, name := range p.Themes {
+				s.Themes[name]++
+			}
+		}
+		return nil
+	})
+	return s, err
+}
+
+// engineUse counts several tasks as if one engine had done them all.
+func (j *job) engineUse(tasks []receipt) mine.EngineUse {
+	use := mine.EngineUse{Name: j.Labeller.Engine, Workers: 1}
+	if j.local() {
+		use.Workers = tasks[0].Workers
+	}
+	var busy, available float64
+	for _, task := range tasks {
+		stats := task.Engine
+		use.Searches, use.Nodes, use.Restarts = use.Searches+stats.Searches, use.Nodes+stats.Nodes, use.Restarts+stats.Restarts
+		use.CPUSeconds += stats.CPU.Seconds()
+		busy, available = busy+stats.Busy.Seconds(), available+task.Elapsed.Seconds()*float64(task.Workers)
+	}
+	use.Seconds, use.BusyShare = available/float64(use.Workers), min(busy/max(available, 1e-9), 1)
+	return use
+}
+
+// saveOnce writes a file, unless an interrupted commit has written those very bytes.
+func saveOnce(target output.Target, write func(io.Writer) error) error {
+	target.Checked = true
+	if info, err := os.Stat(target.Path); err == nil && info.Mode().IsRegular() && holds(target.Path, write) {
+		return nil
+	}
+	return target.Write(write)
+}
+
+func holds(path string, write func(io.Writer) error) bool {
+	file, err := output.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	saved, fresh := xxh3.New(), xxh3.New()
+	_, err = io.Copy(saved, file)
+	return err == nil && write(fresh) == nil && saved.Sum128() == fresh.Sum128()
+}
+
+func writeCSV(w io.Writer, puzzles Puzzles) error {
+	out := csv.NewWriter(w)
+	err := cmp.Or(out.Write(puzzle.Header), puzzles(func(p *puzzle.Puzzle) error { return out.Write(p.Row()) }))
+	out.Flush()
+	return cmp.Or(err, out.Error())
+}
+
+func writePGN(w io.Writer, puzzles Puzzles) error {
+	return puzzles(func(p *puzzle.Puzzle) error {
+		_, err := w.Write(p.AppendPGN(nil))
+		return err
+	})
+}
