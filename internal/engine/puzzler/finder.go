@@ -51,7 +51,7 @@ func (f *finder) find(ctx context.Context) (*solution, error) {
 }
 
 func (f *finder) try(ctx context.Context, before, start *node, played int) (*solution, error) {
-	row := filter.Row{Position: &start.Position, Eval: f.game.EvalAt(played), Clock: f.game.ClockAt(played), Mover: f.game.Tag(start.Turn().String())}
+	row := f.rowAt(start, played)
 	lead := theme.Balance(&start.Position, start.Turn())
 	if lead > 0 || !isFair(start) || f.filter.Position(&row) != "" {
 		return nil, nil
@@ -80,6 +80,19 @@ func (f *finder) try(ctx context.Context, before, start *node, played int) (*sol
 		return nil, err
 	}
 	return s, nil
+}
+
+// rowAt is what the filters know of a start before it is searched.
+func (f *finder) rowAt(start *node, played int) filter.Row {
+	row := filter.Row{
+		Position: &start.Position, Eval: f.game.EvalAt(played), Clock: f.game.ClockAt(played),
+		Mover: f.game.Tag(start.Turn().String()), MoverElo: f.game.Elo(start.Turn()),
+	}
+	// Otherwise it is left out, so that --skip-captures judges the solution and not the move played.
+	if f.filter.Options().HasMove && played < len(f.game.Moves) {
+		row.Move = f.game.Moves[played]
+	}
+	return row
 }
 
 // isFair reports whether a position offers a choice, and its diagram tells all about it.
