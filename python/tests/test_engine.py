@@ -144,3 +144,24 @@ def test_match_plays_a_function_of_this_process(tmp_path, monkeypatch):
 
     with pytest.raises(ZeroDivisionError):
         chessmill.match(lambda _: 1 / 0, "material", games=2, out="failed.pgn")
+
+
+@pytest.mark.parametrize("flip", [True, False])
+def test_a_checkpoint_scores_the_same_through_python(build, tmp_path, flip):
+    """Any wrong plane, sign or scale on the way there and back would part the two."""
+    torch = pytest.importorskip("torch")
+    from chessmill.torch import Network
+
+    data = chessmill.Dataset(build("--flip" if flip else ""))
+    best = chessmill.train(data, out=tmp_path / "run", layers=8, epochs=3, lr=0.01)["best"]
+    net = Network.load(best)
+    engine = chessmill.Engine(
+        lambda boards: net(torch.from_numpy(data.encode(boards)["board"])),
+        view="mover" if flip else "white",
+    )
+    direct, served = (
+        chessmill.evaluate(data, split="train", rows=30, threads=1, **subject)["target"]
+        for subject in ({"model": best}, {"engine": engine})
+    )
+    assert direct["network"] < 0.9 * direct["constant"]
+    assert served["network"] == pytest.approx(direct["network"], rel=0.01)

@@ -49,8 +49,11 @@ def test_own_model(run):
     text, _ = run("own_model")
     start, ahead = map(float, re.search(r"start: (.*), a queen ahead: (.*)", text).groups())
     assert 0.3 < start < ahead - 0.1
+    error, constant = map(float, re.search(r"error: (\S*) .*a constant (.*)\)", text).groups())
+    assert error < 0.9 * constant
+    assert int(re.search(r"(\d+) disagreements", text)[1]) > 0
     outcomes = re.search(r"against builtin: (.*) won, (.*) drawn, (.*) lost", text).groups()
-    assert sum(map(int, outcomes)) == 6
+    assert sum(map(int, outcomes)) == 4
 
 
 def test_a_command_shows_a_bar_and_can_be_interrupted(build, tmp_path):
