@@ -80,10 +80,7 @@ func (d Description) file(fields []table.Field) table.Schema {
 		encode.Encoding
 		Layout string `json:"layout"`
 	}{fileFormat, d.Encoding, d.Layout})
-	return table.Schema{
-		Fields: fields, Metadata: string(metadata), Parquet: d.FileFormat == "parquet", Compression: d.Compression,
-		WordLZ4: d.Layout != "packed", // the other layouts keep the bytes of the first release
-	}
+	return table.Schema{Fields: fields, Metadata: string(metadata), Parquet: d.FileFormat == "parquet", Compression: d.Compression}
 }
 
 // A column ties one slice of a Batch to the fields that store it.

@@ -57,7 +57,6 @@ func arrowField(f Field) arrow.Field {
 // arrowBody gathers the buffers of a record batch.
 type arrowBody struct {
 	compression string
-	wordLZ4     bool
 	data        []byte
 	start       int        // of the body in data, which leaves room for the header
 	nodes       [][2]int64 // length, nulls
@@ -113,10 +112,8 @@ func (b *arrowBody) addBuffer(data []byte) {
 		b.data = append(b.data, data...)
 	case b.compression == "zstd":
 		b.data = appendZstd(le.AppendUint64(b.data, uint64(len(data))), data)
-	case b.wordLZ4:
-		b.data = b.words.appendFrame(le.AppendUint64(b.data, uint64(len(data))), data)
 	default:
-		b.data = appendLZ4(le.AppendUint64(b.data, uint64(len(data))), data)
+		b.data = b.words.appendFrame(le.AppendUint64(b.data, uint64(len(data))), data)
 	}
 	b.endBuffer(start)
 }
@@ -133,7 +130,7 @@ func (c *Chunk) encodeArrow(s *Schema, rows int, columns []Column) {
 		c.builder, c.body.words, c.body.signs = flatbuffers.NewBuilder(2048), new(wordCompressor), new(signCompressor)
 	}
 	b := &c.body
-	b.compression, b.wordLZ4 = s.Compression, s.WordLZ4
+	b.compression = s.Compression
 	b.nodes, b.buffers = b.nodes[:0], b.buffers[:0]
 	b.start = 256 + 96*len(s.Fields) // a field has at most two nodes and four buffers
 	b.data = Resize(b.data, b.start)

@@ -21,11 +21,6 @@ var (
 		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxBuffer))
 		return d
 	})
-	lz4Writers = sync.Pool{New: func() any {
-		w := lz4.NewWriter(nil)
-		_ = w.Apply(lz4.BlockSizeOption(lz4.Block256Kb), lz4.ChecksumOption(false))
-		return w
-	}}
 	lz4Readers = sync.Pool{New: func() any { return lz4.NewReader(nil) }}
 )
 
@@ -45,16 +40,6 @@ func decodeZstd(dst, src []byte) error {
 		err = fmt.Errorf("a buffer holds %d bytes instead of %d", len(out), len(dst))
 	}
 	return err
-}
-
-// appendLZ4 appends src to dst as one LZ4 frame.
-func appendLZ4(dst, src []byte) []byte {
-	w, out := lz4Writers.Get().(*lz4.Writer), bytes.NewBuffer(dst)
-	defer lz4Writers.Put(w)
-	w.Reset(out)
-	_, _ = w.Write(src) // a bytes.Buffer takes everything
-	_ = w.Close()
-	return out.Bytes()
 }
 
 // decodeLZ4 fills dst from an LZ4 frame.

@@ -97,9 +97,6 @@ type Schema struct {
 
 	Parquet     bool
 	Compression string // "lz4", "zstd" or "none"
-	// WordLZ4 gives Arrow's buffers to wordCompressor, which is faster than the
-	// library and writes more bytes.
-	WordLZ4 bool
 }
 
 // Column holds one chunk of one field, in the machine's own little-endian

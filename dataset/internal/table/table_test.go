@@ -120,17 +120,13 @@ func TestRoundTrip(t *testing.T) {
 		file, seal, want := encodeFile(s, 9001, 1, 1, 1, 1, 64) // over a Parquet page and batch
 		checkChunks(t, must(decodeFile(path, file, s, seal)), want)
 		checkChunks(t, must(decodeFile(path, file, s, "")), want)
-
-		s.WordLZ4 = true
-		file, seal, want = encodeFile(s, 9001)
-		checkChunks(t, must(decodeFile(path, file, s, seal)), want)
 	})
 }
 
 // One reader serves frame after frame, so a bad one must leave nothing behind.
 func TestLZ4AfterADamagedFrame(t *testing.T) {
 	data := repetitive(rand.New(rand.NewPCG(3, 4)), 3*lz4BlockSize/2, 50, 4)
-	frame, got := appendLZ4(nil, data), make([]byte, len(data))
+	frame, got := new(wordCompressor).appendFrame(nil, data), make([]byte, len(data))
 	for _, length := range []int{0, 3, 9, len(frame) / 2, len(frame) - 5} {
 		if decodeLZ4(got, frame[:length]) == nil {
 			t.Errorf("%d of %d bytes pass for a frame", length, len(frame))
@@ -145,7 +141,7 @@ func TestLZ4AfterADamagedFrame(t *testing.T) {
 // Arrow's reader and writer judge ours: what the one reads from our file, the
 // other must write so that we read the same again.
 func TestThroughArrowsOwnCode(t *testing.T) {
-	s := &Schema{Fields: everyType, Metadata: "{}", Compression: "lz4", WordLZ4: true}
+	s := &Schema{Fields: everyType, Metadata: "{}", Compression: "lz4"}
 	ours, _, want := encodeFile(s, 1000, 3)
 	r := must(ipc.NewFileReader(bytes.NewReader(ours)))
 	if text, _ := r.Schema().Metadata().GetValue(metadataKey); text != s.Metadata {
