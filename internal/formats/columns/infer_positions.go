@@ -1,8 +1,8 @@
 package columns
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +15,12 @@ var (
 	Placement = regexp.MustCompile(`([1-8pnbrqkPNBRQK]+/){7}[1-8pnbrqkPNBRQK]+|([1-8pnbrqkPNBRQK]{1,8}-){7}[1-8pnbrqkPNBRQK]{1,8}`)
 	moveShape = regexp.MustCompile(`^([KQRBN]?[a-h]?[1-8]?x?[a-h][1-8]|O-O)`)
 	uciMoves  = regexp.MustCompile(`^[a-h][1-8][a-h][1-8][qrbn]?( [a-h][1-8][a-h][1-8][qrbn]?)+$`)
+	// threeShares are the chances of a win, a draw and a loss in one cell.
+	threeShares = regexp.MustCompile(`^[\[(]?([\d.]+[ ,/]+){2}[\d.]+[ \])]*$`)
 )
+
+// Prefix is the key of a number or result that stands before a FEN, with only a space between.
+const Prefix = "prefix"
 
 func (in inference) assignPositions() error {
 	fen, err := in.findFEN()
@@ -100,6 +105,8 @@ func (in inference) confirm(c *column, suggested role) role {
 			return resultRole
 		}
 		return evalRole
+	case resultRole:
+		fits = !in.mostly(c, threeShares.MatchString)
 	case mateRole:
 		fits = in.isEmpty(c) || in.mostly(c, isScore)
 	case isMateRole:
@@ -163,8 +170,8 @@ func (in inference) assignByValue(fen *column) {
 		after = in.columns
 	}
 	for _, c := range after {
-		if c.role != unread || c.number < fen.number && in.countsUp(c) {
-			continue
+		if c.role != unread || c.number < fen.number && in.neverFalls(c) {
+			continue // it may number the rows or the games
 		}
 		c.guessed = true
 		switch {
@@ -178,13 +185,21 @@ func (in inference) assignByValue(fen *column) {
 	}
 }
 
+// neverFalls tells a column of whole numbers in order.
+func (in inference) neverFalls(c *column) bool {
+	last := math.Inf(-1)
+	return !in.any(c, func(text string) bool {
+		n, ok := parseNumber(text)
+		falls := n < last
+		last = n
+		return !ok || falls || n != math.Trunc(n)
+	})
+}
+
 // countsUp tells a column of row numbers.
 func (in inference) countsUp(c *column) bool {
-	return slices.IsSortedFunc(in.values(c), func(a, b string) int {
-		m, _ := parseNumber(a)
-		n, _ := parseNumber(b)
-		return cmp.Compare(m, n)
-	})
+	cells := in.values(c)
+	return in.neverFalls(c) && len(cells) == len(slices.Compact(cells))
 }
 
 // holdsResults is false as soon as a number shows the column to hold scores.
@@ -226,13 +241,15 @@ func (in inference) warnOfUnread(fen *column) {
 		switch {
 		case c.role != unread:
 		case c.name != "" && harmless.MatchString(plainName(c.name)):
-		case c.name == "" && c.number < fen.number && in.countsUp(c):
+		case (c.name == Prefix || c.name == "" && c.number < fen.number) && in.countsUp(c):
 		case in.isEmpty(c):
 			c.watched = true
 		case in.holdsResults(c):
 			in.addWarning(in.unreadWarning(c, resultRole))
 		case in.mostly(c, isScore):
 			in.addWarning(in.unreadWarning(c, evalRole))
+		case plainName(c.name) == "wdl" && !in.has(resultRole):
+			in.addWarning(fmt.Sprintf("%s is not read: a result is one number, such as the share of wins plus half that of draws", c))
 		}
 	}
 }

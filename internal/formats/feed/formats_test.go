@@ -14,14 +14,17 @@ import (
 func TestFormatsAreToldByContent(t *testing.T) {
 	const fen, game = "8/8/8/8/8/8/8/K1k5 w - - 0 1", "[Event \"A\"]\n\n1. e4 *\n"
 	for text, want := range map[string]string{
-		"":                                "pgn",
-		"\ufeff" + game:                   "pgn",
-		"From " + fen + "\r" + game:       "pgn",
-		"1.e4 {" + fen + "} *":            "pgn",
-		`2021 A, B # 1@H[Event "A"]@M1-0`: "lpgn",
-		"FEN,Evaluation\n" + fen + ",+3":  "list",
-		"1. b3k3/8/8/8/8/8/8/K7 w - -":    "list",
-		"Dear reader":                     "",
+		"":                                          "pgn",
+		"\ufeff" + game:                             "pgn",
+		"From " + fen + "\r" + game:                 "pgn",
+		"1.e4 {" + fen + "} *":                      "pgn",
+		`2021 A, B # 1@H[Event "A"]@M1-0`:           "lpgn",
+		"FEN,Evaluation\n" + fen + ",+3":            "list",
+		"1. b3k3/8/8/8/8/8/8/K7 w - -":              "list",
+		"FEN | score | result\n" + fen + " | 3 | 1": "list",
+		"fen\tmove\tscore\n" + fen + "\ta1a2\t3":    "list",
+		"fen " + fen + "\r\n score 3\r\ne":          "plain",
+		"Dear reader":                               "",
 	} {
 		if got := onDisk(t, []byte(text))[0].Format; got != want {
 			t.Errorf("%q is taken for %q, not %q", text, got, want)

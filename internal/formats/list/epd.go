@@ -15,7 +15,7 @@ var fenFields = []string{"wbWB", "-KQkqABCDEFGHabcdefgh", "-abcdefgh12345678", "
 
 // cutFEN parts a FEN from what follows it. It has up to most fields, or six if that is 0.
 func cutFEN(line string, most int) (fen, rest string) {
-	const stops = " \t,;|\"'["
+	const stops = " \t,;:|\"'["
 	wordEnd := func(i int) int {
 		if n := strings.IndexAny(line[i:], stops); n >= 0 {
 			return i + n
@@ -51,14 +51,18 @@ func sampleEPD(records []string) *columns.Sample {
 
 // readEPD passes on the FEN, and then each opcode with its operand.
 func readEPD(line string, set func(name, text string)) *pgn.Fault {
-	if i := strings.IndexAny(line, "/ \t\"'"); i >= 0 && line[i] != '/' {
+	var prefix string
+	if i := strings.IndexAny(line, "/ \t\"'"); i >= 0 && (line[i] != '/' || strings.HasPrefix(line, "1/2-")) {
 		// Something stands before the FEN: a quote, a number, "position fen".
 		if at := columns.Placement.FindStringIndex(line); at != nil {
-			line = strings.TrimSuffix(line[at[0]:], `"`)
+			prefix, line = strings.Trim(line[:at[0]], " \t\"'[]:"), strings.TrimSuffix(line[at[0]:], `"`)
 		}
 	}
 	fen, rest := cutFEN(line, 0)
 	set("fen", fen)
+	if numeric.MatchString(prefix) && !strings.HasSuffix(prefix, ".") {
+		set(columns.Prefix, prefix)
+	}
 	if !strings.Contains(fen, " ") {
 		return nil // that is no FEN, which is the better thing to report
 	}

@@ -149,6 +149,8 @@ func (l *layout) separatorOf(line string) byte {
 		return 0
 	case strings.IndexByte(separators, after[0]) >= 0:
 		return after[0]
+	case after[0] == ':' && numeric.MatchString(strings.TrimLeft(after, ": ")):
+		return ':'
 	case numeric.MatchString(after):
 		return ' '
 	}

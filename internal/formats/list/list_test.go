@@ -104,6 +104,10 @@ var files = []struct{ name, text, want string }{
 	{"TSV", "id\tfen\trating\tscore\twinner\n\t$b\t1500\t-20\tBlack", "79 -0.20 0 0-1"},
 	{"no header", "17,$w,1-0,250,a1a2\n18,$b,0-1,-3,e8d8", "78 2.50 1 1-0 best a1a2, 79 -0.03 0 0-1 best e8d8"},
 	{"labels first", "1,-35,1,$w\n2,-70,0,$w", "78 -0.35 1 1-0, 78 -0.70 0 0-1"},
+	{"results first", "1-0,$w\n1/2-1/2,$b", "78 1 1-0, 79 0.5 1/2-1/2"},
+	{"draws first", "0.5,$w\n0.5,$b", "78 0.5 1/2-1/2, 79 0.5 1/2-1/2"},
+	{"colons", "$w: 35\n$b:-7", "78 0.35, 79 -0.07"},
+	{"three chances", "fen,cp,wdl\n$w,35,\"[100, 850, 50]\"", "78 0.35"},
 	{"row numbers", "1,$w\n2,$w", "78, 78"},
 	{"pasted", "```\n4k3/8/8/8/8/8/8/R3K3 w – – c9 “1–0”;\n```", "0 1 1-0"},
 	{"thousands", "fen;cp\n$w;1.234\n$w;234", "unreadable@2, 78 2.34"},
@@ -158,6 +162,26 @@ func TestWarnings(t *testing.T) {
 		if got := strings.Join(warnings, "\n"); len(warnings) != min(len(want), 1) || !strings.Contains(got, want) {
 			t.Errorf("%q: got %q, want %q", rows, got, want)
 		}
+	}
+}
+
+func TestALabelThatIsNotReadGetsAWarning(t *testing.T) {
+	for text, want := range map[string]string{
+		"0.5|24|$w\n0.5|59|$b":   "",
+		"1 $w\n2 $b":             "",
+		"1,$w\n2,$b":             "",
+		"0,$w\n1,$b\n1,$w":       "--columns result=1",
+		"1-0 $w\n1/2-1/2 $b":     "--columns result=prefix",
+		"35 $w\n-7 $b":           "--columns eval=prefix",
+		"fen,wdl\n$w,100 850 50": "a result is one number",
+	} {
+		records, _, warnings := read(text, formats.Options{})
+		if got := strings.Join(warnings, "\n"); len(warnings) != min(len(want), 1) || !strings.Contains(got, want) || strings.Contains(records, "@") {
+			t.Errorf("%q: got %s and %q, want %q", text, records, got, want)
+		}
+	}
+	if got, _, _ := read("1-0 $w\n1/2-1/2 $b", formats.Options{Columns: "result=prefix"}); got != "78 1 1-0, 79 0.5 1/2-1/2" {
+		t.Errorf("by the flag: %s", got)
 	}
 }
 

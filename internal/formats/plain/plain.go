@@ -25,8 +25,9 @@ var Format = formats.Format{
 	Output: &formats.Output{Ending: ".plain", MarksUnscored: true, Open: formats.WriteEach("", appendRecord)},
 }
 
-// A list may have "fen" before each position, so it takes a second key to tell.
-var beginning = regexp.MustCompile(`(?i)\A\s*((fen|move|score|ply|result)[ \t][^\r\n]*\s+){1,5}(e|(move|score|ply|result)[ \t][^\r\n]*)[ \t]*(\r|\n|\z)`)
+// A list may have "fen" before each position, or in its header, so it takes
+// a key on a second line to tell.
+var beginning = regexp.MustCompile(`(?i)\A\s*((fen|move|score|ply|result)[ \t][^\r\n]*[\r\n]\s*){1,5}(e|(move|score|ply|result)[ \t][^\r\n]*)[ \t]*(\r|\n|\z)`)
 
 func recognise(head input.Head, _ formats.Options) input.Kind {
 	if !beginning.Match(head.Text) {
