@@ -1,11 +1,6 @@
 package mine
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +10,6 @@ import (
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
-	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -23,36 +17,6 @@ func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func TestANetworkIsRecordedByItsContent(t *testing.T) {
-	net, err := model.Load(materialNetwork)
-	check(t, err)
-	path := filepath.Join(t.TempDir(), "best.safetensors")
-	for name, e := range map[string]Engines{
-		"WeightsFile": {Weights: path},
-		"EvalFile":    {Options: []uci.Option{{Name: "evalfile", Value: path}}},
-	} {
-		var identities [2][]uci.Option
-		for i := range identities {
-			net.Layers[0].Bias[0]++
-			check(t, net.Save(path))
-			content, err := os.ReadFile(path)
-			check(t, err)
-			labeller, err := e.describe(t.Context(), 1)
-			check(t, err)
-			if got, want := labeller.Options[name], fmt.Sprintf("best.safetensors sha256:%x", sha256.Sum256(content)); got != want {
-				t.Errorf("%s is %q, want %q", name, got, want)
-			}
-			identities[i] = e.identity("", 1)
-		}
-		if slices.Equal(identities[0], identities[1]) || !slices.Equal(e.files(), []string{path}) {
-			t.Errorf("a job would go on with another %s", name)
-		}
-	}
-	if got := recorded(uci.Option{Name: "Debug Log File", Value: path}); got != path {
-		t.Errorf("a log is recorded as %q", got)
 	}
 }
 

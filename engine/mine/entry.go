@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/chessmill/chessmill/internal/engine/searcher"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 )
 
 // entry is the outcome for a stretch of one game's walk. The engines' work ends
@@ -52,7 +53,7 @@ func (e *examiner) searchGames(ctx context.Context, pool searcher.Pool, games ga
 	produce := func(ctx context.Context, send func(*candidate) error) error {
 		return e.sendCandidates(ctx, games, after, send)
 	}
-	err := inOrder(ctx, pool, produce, e.examine, func(c *candidate) error {
+	err := searchjob.InOrder(ctx, pool, lookAhead, produce, e.examine, func(c *candidate) error {
 		if open == nil {
 			open = &entry{Counts: map[verdict]int64{}}
 		}

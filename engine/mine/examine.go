@@ -128,7 +128,7 @@ func (e *examiner) search(ctx context.Context, engine searcher.Searcher, c *cand
 	var began time.Time
 	from := c.firstSent()
 	request := uci.Request{
-		Start: c.history[from], Moves: c.game.Moves[from:c.Played], Limits: limits, NewGame: e.Engines.repeatable(),
+		Start: c.history[from], Moves: c.game.Moves[from:c.Played], Limits: limits, NewGame: e.engines().Repeatable(),
 		Watch: func(line uci.Line) bool {
 			if line.Time == 0 { // some engines report none
 				line.Time = time.Since(began)
@@ -146,7 +146,7 @@ func (e *examiner) search(ctx context.Context, engine searcher.Searcher, c *cand
 		return err
 	})
 	c.PV = c.PV[:min(len(c.PV), maxPVLength)]
-	if e.Engines.repeatable() {
+	if e.engines().Repeatable() {
 		c.Time = 0
 	}
 	return err

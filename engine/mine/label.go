@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
@@ -40,7 +42,7 @@ func (o *LabelOptions) Validate() error {
 	if o.Out == "" {
 		return errors.New("name the folder of the labelled copy with --out")
 	}
-	return cmp.Or(o.Engines.check(), o.checkLines())
+	return cmp.Or(o.engines().Check(), o.checkLines())
 }
 
 // LabelSummary counts a whole job, earlier attempts included.
@@ -87,29 +89,29 @@ func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
 		return LabelSummary{}, err
 	}
 	j := &labelJob{labeller: l}
-	if err := j.startLocal(ctx, &l.Engines, l.lines(), l.log); err != nil {
+	if err := j.StartLocal(ctx, l.engines(), l.log); err != nil {
 		return LabelSummary{}, err
 	}
-	defer j.pool.Close()
+	defer j.Pool.Close()
 	j.divide()
 	name := j.Labeller.Engine
-	err = j.begin(labelKind, absolute(l.Out)+".label",
-		l.data.Hash(), l.All, l.MultiPV, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.Engines.identity(name, l.lines()))
+	err = j.Begin(labelKind, input.Absolute(l.Out)+".label",
+		l.data.Hash(), l.All, l.MultiPV, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.engines().Identity(name))
 	if err != nil {
 		return LabelSummary{}, err
 	}
 	// Once an earlier attempt has begun to write, a copy in Out may be its own.
-	if _, err := os.Stat(j.work.Path(phaseWrite)); err != nil {
-		if err := l.checkOut(j.Labeller, j.work.Dir); err != nil {
-			j.work.Close()
+	if _, err := os.Stat(j.Work.Path(phaseWrite)); err != nil {
+		if err := l.checkOut(j.Labeller, j.Work.Dir); err != nil {
+			j.Work.Close()
 			return LabelSummary{}, err
 		}
 	}
-	if err := l.noteOut(j.work.Dir); err != nil {
-		j.work.Close()
+	if err := l.noteOut(j.Work.Dir); err != nil {
+		j.Work.Close()
 		return LabelSummary{}, err
 	}
-	summary, err := finish[LabelSummary](ctx, j.work, j, l.Progress)
+	summary, err := searchjob.Finish[LabelSummary](ctx, j.Work, j, l.Progress)
 	if n := summary.Skipped[string(hasEval)]; n > 0 && l.wantsDetails() && !l.sourceHasColumns() {
 		l.warn(fmt.Sprintf("%d rows have an eval already, so their new columns are null; --all labels them too", n))
 	}
@@ -122,7 +124,7 @@ func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOp
 		return err
 	}
 	p := labelPlan{LabelOptions: options}
-	p.Dataset, p.Out = absolute(p.Dataset), absolute(p.Out)
+	p.Dataset, p.Out = input.Absolute(p.Dataset), input.Absolute(p.Out)
 	l, err := newLabeller(&p.LabelOptions)
 	if err != nil {
 		return err
@@ -134,7 +136,7 @@ func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOp
 	if err := l.checkEngine(ctx); err != nil {
 		return err
 	}
-	if p.searchPlan, err = p.Engines.plan(ctx, l.lines(), taskSize, rows); err != nil {
+	if p.Plan, err = p.engines().Plan(ctx, taskSize, rows); err != nil {
 		return err
 	}
 	// If the job is planned already, a copy in Out may be its own.
@@ -143,7 +145,7 @@ func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOp
 			return err
 		}
 	}
-	_, err = stage.Plan(work, labelKind, append(p.Engines.files(), filepath.Join(p.Dataset, dataset.ManifestName)), p)
+	_, err = stage.Plan(work, labelKind, append(p.engines().Files(), filepath.Join(p.Dataset, dataset.ManifestName)), p)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
@@ -15,7 +16,7 @@ func init() { stage.Register(labelKind, openLabelJob) }
 
 type labelPlan struct {
 	LabelOptions
-	searchPlan
+	searchjob.Plan
 }
 
 // labelJob is labelling as tasks. A search task writes a journal of labels for
@@ -23,7 +24,7 @@ type labelPlan struct {
 // On a cluster each shard is a group. A local job has one group and one range.
 type labelJob struct {
 	*labeller
-	searchJob
+	searchjob.Job
 	groups []shardGroup
 	ranges []rowRange
 }
@@ -43,7 +44,7 @@ func openLabelJob(w *stage.Work) (_ stage.Job, err error) {
 	if err := w.Load(&p); err != nil || w.Committed() {
 		return &labelJob{}, err
 	}
-	j := &labelJob{searchJob: searchJob{searchPlan: p.searchPlan, work: w}}
+	j := &labelJob{Job: searchjob.Job{Plan: p.Plan, Work: w}}
 	if j.labeller, err = newLabeller(&p.LabelOptions); err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func (j *labelJob) divide() {
 		if shard.Split == dataset.Games || shard.Rows == 0 {
 			continue
 		}
-		if !j.local() || j.groups == nil {
+		if !j.Local() || j.groups == nil {
 			j.groups = append(j.groups, shardGroup{})
 		}
 		group := &j.groups[len(j.groups)-1]
@@ -94,8 +95,8 @@ func (j *labelJob) search(ctx context.Context, task int, r stage.Resources) (any
 	if err != nil {
 		return nil, err
 	}
-	var receipt searchReceipt
-	journal, err := stage.OpenJournal(j.work, phaseSearch, task, func(l *labels) error {
+	var receipt searchjob.Receipt
+	journal, err := stage.OpenJournal(j.Work, phaseSearch, task, func(l *labels) error {
 		receipt.Resumed += int64(len(l.Eval))
 		return nil
 	})
@@ -103,7 +104,7 @@ func (j *labelJob) search(ctx context.Context, task int, r stage.Resources) (any
 		return nil, err
 	}
 	r.Advance(receipt.Resumed)
-	receipt.Engine, err = j.withEngines(ctx, j.Engines, j.lines(), r, func(pool searcher.Pool) error {
+	receipt.Engine, err = j.WithEngines(ctx, j.engines(), r, func(pool searcher.Pool) error {
 		return j.searchRows(ctx, pool, chunks, rows.from+receipt.Resumed, rows.to, journal.Due, func(l *labels) error {
 			r.Advance(int64(len(l.Eval)))
 			return journal.Add(l)
@@ -119,7 +120,7 @@ type writeReceipt struct {
 
 // write has the labels of one shard in memory at a time.
 func (j *labelJob) write(ctx context.Context, task int, r stage.Resources) (any, error) {
-	rewriter, err := j.newRewriter(j.Labeller, j.work.Dir)
+	rewriter, err := j.newRewriter(j.Labeller, j.Work.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +146,7 @@ func (j *labelJob) write(ctx context.Context, task int, r stage.Resources) (any,
 		if rows.group != task {
 			continue
 		}
-		if err := stage.ReadJournal(j.work, phaseSearch, i, collect); err != nil {
+		if err := stage.ReadJournal(j.Work, phaseSearch, i, collect); err != nil {
 			return nil, err
 		}
 	}
@@ -157,22 +158,22 @@ func (j *labelJob) write(ctx context.Context, task int, r stage.Resources) (any,
 
 // Commit implements stage.Job.
 func (j *labelJob) Commit(ctx context.Context) (any, error) {
-	receipts, err := stage.Receipts[writeReceipt](j.work, phaseWrite)
+	receipts, err := stage.Receipts[writeReceipt](j.Work, phaseWrite)
 	if err != nil {
 		return nil, err
 	}
-	total, err := j.searchTotal()
+	total, err := j.Total()
 	if err != nil {
 		return nil, err
 	}
 	summary := j.newSummary()
-	summary.Engine, summary.Resumed = total.Engine, total.Resumed
+	summary.Engine, summary.Resumed = EngineUse(total.Engine), total.Resumed
 	var shards []dataset.Shard
 	for _, receipt := range receipts {
 		shards = append(shards, receipt.Shards...)
 		summary.add(receipt.Counts)
 	}
-	rewriter, err := j.newRewriter(j.Labeller, j.work.Dir)
+	rewriter, err := j.newRewriter(j.Labeller, j.Work.Dir)
 	if err != nil {
 		return nil, err
 	}

@@ -13,14 +13,12 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 )
 
 // What a label has beside its eval and best move: lines and WDL.
 
-const (
-	multiPVOption = "MultiPV"
-	wdlOption     = "UCI_ShowWDL"
-)
+const multiPVOption = "MultiPV"
 
 // detail is a row's part of the columns line_moves, line_evals and wdl.
 type detail struct {
@@ -46,6 +44,8 @@ func (l *labels) storeDetail(i int, b *dataset.Batch, row int) {
 
 // lines is how many the engine is asked for.
 func (o *LabelOptions) lines() int { return max(o.MultiPV, 1) }
+
+func (o *LabelOptions) engines() searchjob.Engines { return o.Engines.reporting(o.lines(), o.WDL) }
 
 func (o *LabelOptions) wantsDetails() bool { return o.MultiPV > 0 || o.WDL }
 
@@ -88,9 +88,7 @@ func (l *labeller) checkEngine(ctx context.Context) error {
 	if !l.wantsDetails() {
 		return nil
 	}
-	one := l.Engines
-	one.Workers, one.Warn = 1, nil
-	pool, err := one.start(ctx, l.lines(), orSilent(nil))
+	pool, err := l.engines().WithWorkers(1).Start(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -101,8 +99,8 @@ func (l *labeller) checkEngine(ctx context.Context) error {
 		return fmt.Errorf("%s has no option MultiPV, or none above 1, which --multipv needs", engine.Name())
 	case most < l.MultiPV:
 		return fmt.Errorf("%s gives at most %d lines; use --multipv %[2]d, or another engine", engine.Name(), most)
-	case l.WDL && !engine.HasOption(wdlOption):
-		return fmt.Errorf("%s has no option %s, which --wdl needs", engine.Name(), wdlOption)
+	case l.WDL && !engine.HasOption(searchjob.WDLOption):
+		return fmt.Errorf("%s has no option %s, which --wdl needs", engine.Name(), searchjob.WDLOption)
 	}
 	position, _ := board.ParseFEN(ordinaryFEN)
 	var lines []uci.Line

@@ -14,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 )
 
 // What becomes of a row, beside the faults that mining has too.
@@ -67,7 +68,6 @@ func newLabeller(o *LabelOptions) (*labeller, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	o.Engines.showWDL = o.WDL
 	data, err := dataset.Open(o.Dataset)
 	return &labeller{LabelOptions: o, data: data, log: orSilent(o.Log)}, err
 }
@@ -100,7 +100,7 @@ func (l *labeller) searchRows(ctx context.Context, pool searcher.Pool, chunks []
 		return emit(done)
 	}
 	produce := func(_ context.Context, send func(*block) error) error { return l.sendBlocks(chunks, from, to, send) }
-	err := inOrder(ctx, pool, produce, l.searchBlock, func(b *block) error {
+	err := searchjob.InOrder(ctx, pool, lookAhead, produce, l.searchBlock, func(b *block) error {
 		if open == nil {
 			open = &labels{Chunk: b.chunk, First: b.first, Counts: map[verdict]int64{}}
 		}
@@ -122,7 +122,7 @@ func (l *labeller) searchRows(ctx context.Context, pool searcher.Pool, chunks []
 // sendBlocks sends the blocks that begin in the range.
 func (l *labeller) sendBlocks(chunks []dataset.Chunk, from, to int64, send func(*block) error) error {
 	length := 1
-	if short := l.Engines.nodesEach() <= 1000; l.KeepHash || short && l.Engines.repeatable() {
+	if short := l.engines().NodesEach() <= 1000; l.KeepHash || short && l.engines().Repeatable() {
 		length = keptHashRows
 	}
 	var passed int64
@@ -199,7 +199,7 @@ func (l *labeller) requestsOf(b *block) (requests []uci.Request, rows []*rowLabe
 		case err != nil:
 			return nil, nil, err
 		case p.HasLegalMove():
-			clears := l.Engines.repeatable() && (!l.KeepHash || len(requests) == 0)
+			clears := l.engines().Repeatable() && (!l.KeepHash || len(requests) == 0)
 			requests, rows = append(requests, uci.Request{Start: p, Limits: l.Engines.Limits, NewGame: clears}), append(rows, row)
 		case p.InCheck():
 			l.setLabel(row, settled, &p, []uci.Line{{Score: board.MateIn(0), WDL: [3]int16{0, 0, 1000}}})

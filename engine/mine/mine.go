@@ -2,14 +2,14 @@ package mine
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
@@ -28,21 +28,21 @@ func Mine(ctx context.Context, options Options) (Summary, error) {
 	if err := options.checkOutputs(ctx); err != nil {
 		return Summary{}, err
 	}
-	if err := j.startLocal(ctx, &options.Engines, miningLines, e.log); err != nil {
+	if err := j.StartLocal(ctx, options.engines(), e.log); err != nil {
 		return Summary{}, err
 	}
-	defer j.pool.Close()
+	defer j.Pool.Close()
 	name := j.Labeller.Engine
-	e.log.Info("settings", "engine", name, "workers", len(j.pool), "limits", e.Engines.Limits,
-		"options", e.Engines.settings(name, miningLines), "mintime", e.MinTime,
+	e.log.Info("settings", "engine", name, "workers", len(j.Pool), "limits", e.Engines.Limits,
+		"options", e.engines().Settings(name), "mintime", e.MinTime,
 		"rules", fmt.Sprintf("%+v", e.Rules), "screen", fmt.Sprintf("%+v", e.Screen))
 	if j.positions, err = j.games.countPositions(ctx); err != nil {
 		return Summary{}, err
 	}
-	if err := j.begin(mineKind, filepath.Join(options.WorkDir, mineKind), e.identity(name)...); err != nil {
+	if err := j.Begin(mineKind, filepath.Join(options.WorkDir, mineKind), e.identity(name)...); err != nil {
 		return Summary{}, err
 	}
-	return finish[Summary](ctx, j.work, j, options.Progress)
+	return searchjob.Finish[Summary](ctx, j.Work, j, options.Progress)
 }
 
 // identity lists all that decides a job's results, but for the games' content,
@@ -50,14 +50,14 @@ func Mine(ctx context.Context, options Options) (Summary, error) {
 func (e *examiner) identity(engine string) []any {
 	var paths []string
 	for _, path := range slices.Concat(e.Inputs, []string{e.Files.EPD, e.Files.Puzzles, e.Files.Dull, e.Dataset}) {
-		paths = append(paths, absolute(path))
+		paths = append(paths, input.Absolute(path))
 	}
 	network := xxh3.New()
 	if e.network != nil {
 		_ = e.network.Write(network) // fails only for a network that Predict could not use either
 	}
 	return []any{
-		paths, e.Filters, e.Seed, e.SkipDraws, e.SkipGames, engine, e.Engines.Limits, e.Engines.identity(engine, miningLines),
+		paths, e.Filters, e.Seed, e.SkipDraws, e.SkipGames, engine, e.Engines.Limits, e.engines().Identity(engine),
 		e.MinTime, e.Rules, e.Screen, network.Sum64(), e.Disagree, e.LeadIn, e.KeepAll,
 		e.ModelEngine, stage.Digest(e.ModelEngine),
 	}
@@ -79,25 +79,15 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 	if err != nil {
 		return err
 	}
-	p, files := minePlan{Options: options, Names: games.names}, []string(nil)
-	for _, source := range games.sources {
-		if err := source.CheckStorable(); err != nil {
-			return err
-		}
-		if source.Remote != nil {
-			p.Sources = append(p.Sources, source)
-			continue
-		}
-		if info, err := os.Stat(source.Path); err != nil || !info.Mode().IsRegular() {
-			return errors.New("a pipe can be read only once, and tasks may be repeated; save the input as a file")
-		}
-		source.Path = absolute(source.Path)
-		p.Sources, files = append(p.Sources, source), append(files, source.Path)
+	sources, files, err := searchjob.PlanSources(games.sources)
+	if err != nil {
+		return err
 	}
+	p := minePlan{Options: options, Sources: sources, Names: games.names}
 	for _, path := range []*string{&p.Files.EPD, &p.Files.Puzzles, &p.Files.Dull, &p.Dataset, &p.Model} {
-		*path = absolute(*path)
+		*path = input.Absolute(*path)
 	}
-	p.ModelEngine = absoluteProgram(p.ModelEngine)
+	p.ModelEngine = searchjob.AbsoluteProgram(p.ModelEngine)
 	if p.Model != "" {
 		files = append(files, p.Model)
 	}
@@ -108,9 +98,9 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 	if err != nil {
 		return err
 	}
-	if p.searchPlan, err = p.Engines.plan(ctx, miningLines, taskSize, positions); err != nil {
+	if p.Plan, err = p.engines().Plan(ctx, taskSize, positions); err != nil {
 		return err
 	}
-	_, err = stage.Plan(work, mineKind, slices.Concat(files, p.Engines.files()), p)
+	_, err = stage.Plan(work, mineKind, slices.Concat(files, p.engines().Files()), p)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
@@ -17,11 +18,13 @@ const (
 	miningLines = 2
 )
 
+func (o *Options) engines() searchjob.Engines { return o.Engines.reporting(miningLines, false) }
+
 func init() { stage.Register(mineKind, openMineJob) }
 
 type minePlan struct {
 	Options
-	searchPlan
+	searchjob.Plan
 	// Sources have absolute paths. Names are the same as they were typed, for the games table.
 	Sources []input.Source
 	Names   []string
@@ -36,7 +39,7 @@ type minePlan struct {
 // which reads the input itself and writes the records as they are found.
 type mineJob struct {
 	*Options
-	searchJob
+	searchjob.Job
 	games    *reader
 	examiner *examiner // nil until a task needs it
 
@@ -49,7 +52,7 @@ func openMineJob(w *stage.Work) (stage.Job, error) {
 	p := minePlan{Options: Options{Log: taskLog()}}
 	err := w.Load(&p)
 	return &mineJob{
-		Options: &p.Options, searchJob: searchJob{searchPlan: p.searchPlan, work: w},
+		Options: &p.Options, Job: searchjob.Job{Plan: p.Plan, Work: w},
 		games: &reader{options: &p.Options, sources: p.Sources, names: p.Names},
 	}, err
 }
@@ -73,10 +76,10 @@ type pieces struct {
 }
 
 func (j *mineJob) pieces() (pieces, error) {
-	if j.local() {
+	if j.Local() {
 		return pieces{Positions: []int64{j.positions}}, nil
 	}
-	receipts, err := stage.Receipts[pieces](j.work, phaseRead)
+	receipts, err := stage.Receipts[pieces](j.Work, phaseRead)
 	if err != nil {
 		return pieces{}, err
 	}
@@ -85,7 +88,7 @@ func (j *mineJob) pieces() (pieces, error) {
 
 // Phase implements stage.Job.
 func (j *mineJob) Phase(n int) (*stage.Phase, error) {
-	if j.local() {
+	if j.Local() {
 		n++
 	}
 	switch n {
@@ -121,7 +124,7 @@ func (j *mineJob) cut(ctx context.Context, _ int, _ stage.Resources) (any, error
 			return nil
 		}
 		if open == nil {
-			piece, err := stage.OpenJournal[game](j.work, phaseRead, len(all.Positions), nil)
+			piece, err := stage.OpenJournal[game](j.Work, phaseRead, len(all.Positions), nil)
 			if err != nil {
 				return err
 			}
@@ -143,10 +146,10 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (_ an
 		return nil, err
 	}
 	games := func(_ context.Context, take func(*game) error) error {
-		return stage.ReadJournal(j.work, phaseRead, task, take)
+		return stage.ReadJournal(j.Work, phaseRead, task, take)
 	}
 	publish, flush := func(*entry) {}, func() error { return nil }
-	if j.local() {
+	if j.Local() {
 		if j.out, err = j.openOutput(); err != nil {
 			return nil, err
 		}
@@ -154,9 +157,9 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (_ an
 		games, publish, flush = j.games.each, j.out.add, j.out.flush
 	}
 
-	var receipt searchReceipt
+	var receipt searchjob.Receipt
 	var last cursor
-	journal, err := stage.OpenJournal(j.work, phaseSearch, task, func(e *entry) error {
+	journal, err := stage.OpenJournal(j.Work, phaseSearch, task, func(e *entry) error {
 		publish(e)
 		last = e.cursor
 		receipt.Resumed += e.positions()
@@ -167,7 +170,7 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (_ an
 	}
 	journal.Flushed = flush // a record is never in a file before it is in the journal
 	r.Advance(receipt.Resumed)
-	receipt.Engine, err = j.withEngines(ctx, j.Engines, miningLines, r, func(pool searcher.Pool) error {
+	receipt.Engine, err = j.WithEngines(ctx, j.engines(), r, func(pool searcher.Pool) error {
 		stop, err := j.examiner.startModel(ctx, len(pool))
 		if err != nil {
 			return err
@@ -180,14 +183,14 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (_ an
 		})
 	})
 	if errors.Is(err, errInputChanged) {
-		err = fmt.Errorf("%w: put them back, or delete %s to start afresh", errInputChanged, j.work.Dir)
+		err = fmt.Errorf("%w: put them back, or delete %s to start afresh", errInputChanged, j.Work.Dir)
 	}
 	receipt.Games = j.games.counts
 	return receipt, journal.Close(err)
 }
 
 func (j *mineJob) openOutput() (*output, error) {
-	began, err := stage.Remember(j.work, "sizes", j.Files.sizes())
+	began, err := stage.Remember(j.Work, "sizes", j.Files.sizes())
 	if err != nil {
 		return nil, err
 	}
@@ -202,23 +205,23 @@ func (j *mineJob) Commit(ctx context.Context) (any, error) {
 	}
 	entries := func(visit func(*entry) error) (err error) {
 		for task := 0; task < len(all.Positions) && err == nil; task++ {
-			err = cmp.Or(ctx.Err(), stage.ReadJournal(j.work, phaseSearch, task, visit))
+			err = cmp.Or(ctx.Err(), stage.ReadJournal(j.Work, phaseSearch, task, visit))
 		}
 		return err
 	}
-	total, err := j.searchTotal()
+	total, err := j.Total()
 	if err != nil {
 		return nil, err
 	}
 	out := j.out
-	if !j.local() {
+	if !j.Local() {
 		total.Games = all.Games
 		if out, err = j.writeRecords(entries); err != nil {
 			return nil, err
 		}
 	}
 	summary := out.summary
-	summary.Games, summary.Engine, summary.Resumed = total.Games, total.Engine, total.Resumed
+	summary.Games, summary.Engine, summary.Resumed = total.Games, EngineUse(total.Engine), total.Resumed
 	summary.Rows, err = j.appendRows(ctx, j.Labeller, entries)
 	return summary, err
 }

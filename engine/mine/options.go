@@ -82,10 +82,10 @@ func (f Files) check() error {
 		if path == "" {
 			continue
 		}
-		if seen[absolute(path)] {
+		if seen[input.Absolute(path)] {
 			return fmt.Errorf("%s would get two kinds of record: choose another name for --outepd", path)
 		}
-		seen[absolute(path)] = true
+		seen[input.Absolute(path)] = true
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return fmt.Errorf("cannot write %s: its folder is missing; create it first", path)
 		}
@@ -114,7 +114,7 @@ func (o *Options) Validate() error {
 	case o.hasModel() && !(o.Disagree > 0 && o.Disagree <= 1):
 		return errors.New("--disagree is a difference of expected scores: above 0 and at most 1")
 	}
-	return errors.Join(o.Engines.check(), o.Rules.check())
+	return errors.Join(o.engines().Check(), o.Rules.check())
 }
 
 func (o *Options) hasModel() bool { return o.Model != "" || o.ModelEngine != "" }
@@ -151,21 +151,4 @@ func (s *Summary) count(v verdict, n int64) {
 	default:
 		s.Skipped[string(v)] += n
 	}
-}
-
-func absolute(path string) string {
-	if input.IsURL(path) {
-		return input.Redact(path)
-	}
-	if full, err := filepath.Abs(path); err == nil && path != "" && path != "-" {
-		return full
-	}
-	return path
-}
-
-func orSilent(log *slog.Logger) *slog.Logger {
-	if log == nil {
-		return slog.New(slog.DiscardHandler)
-	}
-	return log
 }

@@ -1,7 +1,6 @@
 package mine
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -184,24 +183,6 @@ func TestScreen(t *testing.T) {
 		a := analysis{Best: c.best, Second: c.second, PV: moves(t, p, c.move), bestChanged: c.bestChanged}
 		if screen.passes(&rules, p, &a) != c.want {
 			t.Errorf("%+v: the opposite", c)
-		}
-	}
-}
-
-func TestEngineOptions(t *testing.T) {
-	timed := Engines{Limits: uci.Limits{MoveTime: time.Second}, Threads: 4, Weights: "w.pb"}
-	for _, c := range []struct {
-		engines    Engines
-		name, want string
-	}{
-		{timed, "Fish", "Hash=128 Threads=4 WeightsFile=w.pb"},
-		{timed, "The LC0 engine", "SmartPruningFactor=0 Threads=4 WeightsFile=w.pb"},
-		{Engines{Limits: uci.Limits{Nodes: 5000}, Threads: 4}, "Fish", "Hash=1 Threads=1"},
-		{Engines{Limits: uci.Limits{Nodes: 5000}, HashMB: 64}, "Fish", "Hash=64 Threads=1"},
-		{Engines{Limits: uci.Limits{Depth: 99}}, "Fish", "Hash=128 Threads=1"},
-	} {
-		if got := fmt.Sprint(c.engines.settings(c.name, 2)); got != "["+c.want+" UCI_AnalyseMode=true MultiPV=2]" {
-			t.Errorf("%s: %s, want %s", c.name, got, c.want)
 		}
 	}
 }

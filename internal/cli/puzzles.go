@@ -8,8 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/engine/puzzle"
 	"github.com/chessmill/chessmill/internal/engine/puzzler"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/pages/solve"
 	"github.com/chessmill/chessmill/internal/sys/output"
 )
@@ -100,9 +102,11 @@ func (c *puzzlesCommand) resolve(inputs []string) (o puzzler.Options, err error)
 		c.engine.nodes = puzzler.DefaultNodes
 	}
 	o = c.options
-	if o.Engines, err = c.engine.resolve(c.app, 0); err != nil {
+	engines, err := c.engine.resolve(c.app, 0)
+	if err != nil {
 		return o, err
 	}
+	o.Engines = searchjob.Config(engines)
 	target := func(path, format string) output.Target {
 		return c.target(path, format, c.force, append([]string{o.Dataset}, inputs...)...)
 	}
@@ -160,7 +164,7 @@ func (a *app) showPuzzles(s puzzler.Summary) error {
 			fmt.Fprintf(w, "  in play:  %s found, %s missed, %s never played\n",
 				thousands(s.Attempts[puzzle.Found]), thousands(s.Attempts[puzzle.Missed]), thousands(s.Attempts[puzzle.Unplayed]))
 		}
-		printEngineUse(w, s.Engine)
+		printEngineUse(w, mine.EngineUse(s.Engine))
 		fmt.Fprintf(w, "  scale:    centipawns × %g\n", s.Scale)
 		fmt.Fprintf(w, "written:    %s\n", strings.Join(s.Files, ", "))
 		if s.Dataset != "" {

@@ -14,7 +14,7 @@ var layers = []string{
 	"internal/pages/{report,solve,diagram}",
 	"internal/compare internal/loop internal/loop/sample",
 	"internal/engine/puzzler",
-	"engine/{mine,uci,search,book} internal/engine/{searcher,crew,builtin,option,server,match,play,ending,nnue}",
+	"engine/{mine,uci,search,book} internal/engine/{searcher,searchjob,builtin,option,server,match,play,ending,nnue}",
 	"internal/engine/{puzzle,theme}",
 	"train train/internal/{backend,loader,native,graph}",
 	"model internal/network/{features,param,quantised}",

@@ -11,8 +11,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/engine/puzzle"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/engine/theme"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -37,12 +38,12 @@ func (o *Outputs) checkOutputs(ctx context.Context) error {
 
 // Commit implements stage.Job.
 func (j *job) Commit(ctx context.Context) (any, error) {
-	tasks, err := stage.Receipts[receipt](j.work, phaseSearch)
+	tasks, err := stage.Receipts[searchjob.Receipt](j.Work, phaseSearch)
 	if err != nil {
 		return nil, err
 	}
 	results := results{j, ctx, len(tasks)}
-	summary, err := results.sum(tasks)
+	summary, err := results.sum()
 	if err == nil && j.Dataset != "" {
 		summary.Rows, err = results.appendRows()
 	}
@@ -87,7 +88,7 @@ func (r results) each(visit func(*entry, *puzzle.Puzzle) error) (err error) {
 		return visit(e, p)
 	}
 	for task := 0; task < r.tasks && err == nil; task++ {
-		err = cmp.Or(r.ctx.Err(), stage.ReadJournal(r.work, phaseSearch, task, read))
+		err = cmp.Or(r.ctx.Err(), stage.ReadJournal(r.Work, phaseSearch, task, read))
 	}
 	return err
 }
@@ -127,21 +128,24 @@ func (r results) puzzles(visit func(*puzzle.Puzzle) error) error {
 	})
 }
 
-func (r results) sum(tasks []receipt) (Summary, error) {
-	s := Summary{
-		Attempts: map[puzzle.Attempt]int64{}, Themes: map[string]int64{}, Dataset: r.Dataset, Scale: r.Scale,
-		Engine: r.engineUse(tasks),
+func (r results) sum() (Summary, error) {
+	total, err := r.Total()
+	if err != nil {
+		return Summary{}, err
 	}
-	readers := tasks
-	if !r.local() {
-		var err error
-		if readers, err = stage.Receipts[receipt](r.work, phaseRead); err != nil {
+	s := Summary{
+		Games: total.Games, Resumed: total.Resumed, Engine: total.Engine, Dataset: r.Dataset, Scale: r.Scale,
+		Attempts: map[puzzle.Attempt]int64{}, Themes: map[string]int64{},
+	}
+	if !r.Local() {
+		dealt, err := stage.Receipts[dataset.Counts](r.Work, phaseRead)
+		if err != nil {
 			return s, err
 		}
+		s.Games, s.Resumed = dealt[0], 0
 	}
-	s.Games, s.Resumed = readers[0].Games, readers[0].Resumed
 	s.Games.Skipped = maps.Collect(maps.All(s.Games.Skipped))
-	err := r.each(func(e *entry, p *puzzle.Puzzle) error {
+	err = r.each(func(e *entry, p *puzzle.Puzzle) error {
 		s.Candidates += e.Candidates
 		if e.Skipped != "" {
 			s.Games.Kept--
@@ -158,23 +162,6 @@ func (r results) sum(tasks []receipt) (Summary, error) {
 		return nil
 	})
 	return s, err
-}
-
-// engineUse counts several tasks as if one engine had done them all.
-func (j *job) engineUse(tasks []receipt) mine.EngineUse {
-	use := mine.EngineUse{Name: j.Labeller.Engine, Workers: 1}
-	if j.local() {
-		use.Workers = tasks[0].Workers
-	}
-	var busy, available float64
-	for _, task := range tasks {
-		stats := task.Engine
-		use.Searches, use.Nodes, use.Restarts = use.Searches+stats.Searches, use.Nodes+stats.Nodes, use.Restarts+stats.Restarts
-		use.CPUSeconds += stats.CPU.Seconds()
-		busy, available = busy+stats.Busy.Seconds(), available+task.Elapsed.Seconds()*float64(task.Workers)
-	}
-	use.Seconds, use.BusyShare = available/float64(use.Workers), min(busy/max(available, 1e-9), 1)
-	return use
 }
 
 // saveOnce writes a file, unless an interrupted commit has written those very bytes.

@@ -50,12 +50,12 @@ func (j *job) listSources(ctx context.Context) error {
 	shown := input.RedactAll(j.Inputs)
 	for _, source := range found {
 		if source.Holds != formats.Positions && source.Holds != formats.Dataset {
-			j.Sources, j.Names = append(j.Sources, source), append(j.Names, source.Name())
+			j.sources, j.names = append(j.sources, source), append(j.names, source.Name())
 		} else if source.Member == "" && slices.Contains(shown, source.Path) {
 			return fmt.Errorf("%s holds positions, and puzzles are found in games; --tag reads a CSV of puzzles", source.Path)
 		}
 	}
-	if len(j.Sources) == 0 {
+	if len(j.sources) == 0 {
 		return fmt.Errorf("there are no games in %s: name PGN files, or folders of them", strings.Join(shown, ", "))
 	}
 	return nil
@@ -71,8 +71,8 @@ func (j *job) read(ctx context.Context, fault func(*pgn.Fault) error, take func(
 	if fault == nil {
 		options.Warn = nil
 	}
-	read, err := feed.Games(ctx, feed.Whole(j.Sources), options, func(piece int, g *pgn.Game) error {
-		return take(&game{*g, j.Names[piece], g.Start.FEN(), g.Start.Chess960()})
+	read, err := feed.Games(ctx, feed.Whole(j.sources), options, func(piece int, g *pgn.Game) error {
+		return take(&game{*g, j.names[piece], g.Start.FEN(), g.Start.Chess960()})
 	})
 	return dataset.Counts{Read: read.Read, Kept: read.Kept, Skipped: read.Skipped}, err
 }
@@ -80,8 +80,8 @@ func (j *job) read(ctx context.Context, fault func(*pgn.Fault) error, take func(
 // countGames is for the progress bar. It returns 0 where reading twice is impossible or slow.
 func (j *job) countGames(ctx context.Context) (int64, error) {
 	const maxBytes = 128 << 20
-	local := !slices.ContainsFunc(j.Sources, func(s input.Source) bool { return s.IsPipe() || !s.IsFile() })
-	if !local || input.TotalSize(j.Sources) > maxBytes && j.Filters.MaxGames == 0 {
+	local := !slices.ContainsFunc(j.sources, func(s input.Source) bool { return s.IsPipe() || !s.IsFile() })
+	if !local || input.TotalSize(j.sources) > maxBytes && j.Filters.MaxGames == 0 {
 		return 0, nil
 	}
 	counts, err := j.read(ctx, nil, func(*game) error { return nil })

@@ -4,24 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/crew"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/input"
-	"github.com/chessmill/chessmill/internal/sys/ordered"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 const (
 	kind        = "puzzles"
 	phaseRead   = "read"
-	phaseSearch = "search"
+	phaseSearch = searchjob.PhaseSearch
 )
 
 // gamesAhead is how far each engine may run ahead of the oldest unfinished game.
@@ -35,30 +30,28 @@ const (
 
 func init() {
 	stage.Register(kind, func(w *stage.Work) (stage.Job, error) {
-		j := &job{work: w}
-		return j, w.Load(&j.plan)
+		var p plan
+		err := w.Load(&p)
+		return &job{Options: p.Options, Job: searchjob.Job{Plan: p.Plan, Work: w}, sources: p.Sources, names: p.Names}, err
 	})
 }
 
 type plan struct {
 	Options
-	Sources  []input.Source
-	Names    []string // of the sources, as they were typed
-	Labeller *dataset.Labeller
-	// TaskSize is the games in a search task, or 0 in a local job.
-	TaskSize int64
+	searchjob.Plan
+	Sources []input.Source
+	Names   []string
 }
 
 // A job writes an entry for each game to the journals of its search tasks, and
 // makes every output from those. On a cluster, a first task deals the games to
 // the search tasks. A local job has one search task, which reads the input itself.
 type job struct {
-	plan
-	work *stage.Work
-
-	// Only a local job has these.
-	pool  searcher.Pool
-	games int64 // in the input, or 0 if that is unknown
+	Options
+	searchjob.Job
+	sources []input.Source
+	names   []string // of the sources, as they were typed
+	games   int64    // in the input of a local job, or 0 if that is unknown
 }
 
 // An entry is what came of one game.
@@ -70,16 +63,9 @@ type entry struct {
 	Game       *game     `json:",omitempty"` // if there is a solution
 }
 
-// A receipt is what a task leaves beside its journal.
-type receipt struct {
-	Games   dataset.Counts // if the task read the input
-	Resumed int64
-	Engine  uci.Stats
-	Workers int
-	Elapsed time.Duration
+func (o *Options) engines() searchjob.Engines {
+	return searchjob.Engines{Config: &o.Engines, Lines: lines}
 }
-
-func (j *job) local() bool { return j.TaskSize == 0 }
 
 // Phase implements stage.Job.
 func (j *job) Phase(n int) (*stage.Phase, error) {
@@ -88,18 +74,18 @@ func (j *job) Phase(n int) (*stage.Phase, error) {
 		Activity: "finding puzzles (games)", Size: func(int) int64 { return j.games },
 	}
 	switch {
-	case n == 0 && j.local():
+	case n == 0 && j.Local():
 		return search, nil
 	case n == 0:
 		return &stage.Phase{Name: phaseRead, Tasks: 1, Run: j.deal}, nil
-	case n > 1 || j.local():
+	case n > 1 || j.Local():
 		return nil, nil
 	}
-	dealt, err := stage.Receipts[receipt](j.work, phaseRead)
+	dealt, err := stage.Receipts[dataset.Counts](j.Work, phaseRead)
 	if err != nil {
 		return nil, err
 	}
-	games := dealt[0].Games.Kept
+	games := dealt[0].Kept
 	search.Tasks = int((games + j.TaskSize - 1) / j.TaskSize)
 	search.Size = func(task int) int64 { return min(j.TaskSize, games-int64(task)*j.TaskSize) }
 	return search, nil
@@ -111,7 +97,7 @@ func (j *job) deal(ctx context.Context, _ int, _ stage.Resources) (any, error) {
 	var dealt int64
 	counts, err := j.read(ctx, nil, func(g *game) (err error) {
 		if hand == nil {
-			if hand, err = stage.OpenJournal[game](j.work, phaseRead, int(dealt/j.TaskSize), nil); err != nil {
+			if hand, err = stage.OpenJournal[game](j.Work, phaseRead, int(dealt/j.TaskSize), nil); err != nil {
 				hand = nil
 				return err
 			}
@@ -125,99 +111,56 @@ func (j *job) deal(ctx context.Context, _ int, _ stage.Resources) (any, error) {
 	if hand != nil {
 		err = hand.Close(err)
 	}
-	return receipt{Games: counts}, err
+	return counts, err
 }
 
 func (j *job) search(ctx context.Context, task int, r stage.Resources) (any, error) {
-	pool, err := j.engines(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	defer pool.Close()
-	var done receipt
+	var receipt searchjob.Receipt
 	var reached uint64
-	journal, err := stage.OpenJournal(j.work, phaseSearch, task, func(e *entry) error {
-		done.Resumed, reached = done.Resumed+1, e.Chain
+	journal, err := stage.OpenJournal(j.Work, phaseSearch, task, func(e *entry) error {
+		receipt.Resumed, reached = receipt.Resumed+1, e.Chain
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.Advance(done.Resumed)
-	began, entries := time.Now(), make(chan *entry)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		defer close(entries)
-		done.Games, err = j.sendGames(ctx, task, done.Resumed, reached, entries)
+	r.Advance(receipt.Resumed)
+	produce := func(ctx context.Context, send func(*entry) error) (err error) {
+		receipt.Games, err = j.sendGames(ctx, task, receipt.Resumed, reached, send)
 		return err
+	}
+	receipt.Engine, err = j.WithEngines(ctx, j.engines(), r, func(pool searcher.Pool) error {
+		return searchjob.InOrder(ctx, pool, gamesAhead, produce, j.examine, func(e *entry) error {
+			r.Advance(1)
+			return journal.Add(e)
+		})
 	})
-	group.Go(func() error {
-		return ordered.Pool[*entry]{
-			Workers: len(pool), Ahead: gamesAhead,
-			Next: func() (*entry, error) {
-				if e, more := <-entries; more {
-					return e, nil
-				}
-				return nil, io.EOF
-			},
-			Work: func(ctx context.Context, worker int, e *entry) error { return j.examine(ctx, pool[worker], e) },
-			Emit: func(e *entry) error {
-				r.Advance(1)
-				return journal.Add(e)
-			},
-		}.Run(ctx)
-	})
-	err = group.Wait()
-	done.Workers, done.Elapsed = len(pool), time.Since(began)
-	pool.Close() // which completes the processor time
-	done.Engine = pool.Stats()
-	return done, journal.Close(err)
-}
-
-func (j *job) engines(ctx context.Context, r stage.Resources) (searcher.Pool, error) {
-	if j.local() {
-		return j.pool, nil
-	}
-	engines := j.Engines
-	if engines.Workers == 0 {
-		engines.Workers = max(r.Threads, 1)
-	}
-	pool, here, err := crew.Of(&engines).Start(ctx, lines)
-	if err == nil && here.Engine != j.Labeller.Engine {
-		pool.Close()
-		err = fmt.Errorf("the plan was made with %s, but this machine has %s; install the same engine everywhere", j.Labeller.Engine, here.Engine)
-	}
-	return pool, err
+	return receipt, journal.Close(err)
 }
 
 // sendGames sends a task's games, but for those of an earlier attempt, whose chain must be as it was.
-func (j *job) sendGames(ctx context.Context, task int, resumed int64, reached uint64, entries chan<- *entry) (counts dataset.Counts, err error) {
-	changed := fmt.Errorf("the games have changed since the job was interrupted: put them back, or delete %s to start afresh", j.work.Dir)
+func (j *job) sendGames(ctx context.Context, task int, resumed int64, reached uint64, send func(*entry) error) (counts dataset.Counts, err error) {
+	changed := fmt.Errorf("the games have changed since the job was interrupted: put them back, or delete %s to start afresh", j.Work.Dir)
 	var number int64
 	var chain uint64
-	send := func(g *game) error {
+	take := func(g *game) error {
 		number, chain = number+1, g.chain(chain)
 		if number == resumed && chain != reached {
 			return changed
 		} else if number <= resumed {
 			return nil
 		}
-		select {
-		case entries <- &entry{Chain: chain, Game: g}:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		return send(&entry{Chain: chain, Game: g})
 	}
-	if !j.local() {
-		return counts, stage.ReadJournal(j.work, phaseRead, task, func(g *game) error {
+	if !j.Local() {
+		return counts, stage.ReadJournal(j.Work, phaseRead, task, func(g *game) error {
 			if err := g.restore(); err != nil {
 				return err
 			}
-			return send(g)
+			return take(g)
 		})
 	}
-	if counts, err = j.read(ctx, j.Fault, send); err == nil && number < resumed {
+	if counts, err = j.read(ctx, j.Fault, take); err == nil && number < resumed {
 		err = changed
 	}
 	return counts, err

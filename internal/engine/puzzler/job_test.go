@@ -12,11 +12,11 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
 	"github.com/chessmill/chessmill/internal/engine/puzzle"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
@@ -54,7 +54,7 @@ func writeGames(t *testing.T, path string, from, to int) {
 func options(t *testing.T, input string, workers int) Options {
 	dir := t.TempDir()
 	return Options{
-		Inputs: []string{input}, WorkDir: dir, Engines: mine.Engines{Limits: uci.Limits{Nodes: 4000}, Workers: workers},
+		Inputs: []string{input}, WorkDir: dir, Engines: searchjob.Config{Limits: uci.Limits{Nodes: 4000}, Workers: workers},
 		Outputs: Outputs{
 			CSV: output.Target{Path: filepath.Join(dir, "p.csv"), Format: ".csv"},
 			PGN: output.Target{Path: filepath.Join(dir, "p.pgn"), Format: ".pgn"},

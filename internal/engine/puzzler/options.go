@@ -10,9 +10,8 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
-	"github.com/chessmill/chessmill/engine/mine"
-	"github.com/chessmill/chessmill/internal/engine/crew"
 	"github.com/chessmill/chessmill/internal/engine/puzzle"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/pgn"
@@ -32,7 +31,7 @@ type Options struct {
 	// MinMoves is the fewest moves that the solver must find.
 	MinMoves int
 
-	Engines mine.Engines
+	Engines searchjob.Config
 	// Scale is the factor from the engine's centipawns to those of the bounds. 0 has it measured.
 	Scale float64
 
@@ -66,7 +65,7 @@ func (o *Options) Validate() error {
 		return errors.New("--engine-scale is a factor above 0, such as 1.5")
 	}
 	_, err := o.filter()
-	return cmp.Or(err, crew.Of(&o.Engines).Check())
+	return cmp.Or(err, o.Engines.Check())
 }
 
 func (o *Options) filter() (*filter.Filter, error) {
@@ -92,5 +91,5 @@ type Summary struct {
 	Dataset  string                   `json:"dataset,omitempty"`
 	Rows     int64                    `json:"rows"` // that the dataset gained
 	Scale    float64                  `json:"engine_scale"`
-	Engine   mine.EngineUse           `json:"engine"`
+	Engine   searchjob.Use            `json:"engine"`
 }

@@ -3,11 +3,9 @@ package puzzler
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
-	"slices"
 
-	"github.com/chessmill/chessmill/internal/engine/crew"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
@@ -18,24 +16,16 @@ func Find(ctx context.Context, options Options) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	defer j.pool.Close()
+	defer j.Pool.Close()
 	if j.games, err = j.countGames(ctx); err != nil {
 		return Summary{}, err
 	}
 	// The games' content is no part of this: it is checked as they are read.
-	identity := []any{j.Names, j.CSV.Path, j.Reading, j.Filters, j.MinMoves, j.Labeller, j.Scale}
-	dir, err := stage.ResumeDir(filepath.Join(j.WorkDir, kind), identity)
-	if err == nil {
-		j.work, err = stage.Local{Dir: dir, Kind: kind, Settings: identity, Journaled: true}.Begin()
-	}
+	err = j.Begin(kind, filepath.Join(j.WorkDir, kind), j.names, j.CSV.Path, j.Reading, j.Filters, j.MinMoves, j.Labeller, j.Scale)
 	if err != nil {
 		return Summary{}, err
 	}
-	summary, err := j.work.Finish(ctx, j, stage.Resources{}, j.Progress)
-	if err != nil {
-		return Summary{}, err
-	}
-	return summary.(Summary), nil
+	return searchjob.Finish[Summary](ctx, j.Work, j, j.Progress)
 }
 
 // Plan prepares the folder work so that "chessmill stage" can do what [Find]
@@ -50,32 +40,19 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 	if err != nil {
 		return err
 	}
-	j.pool.Close()
-	const nodesPerTask, searchesPerGame = 20_000_000, 4 // about half a minute of one core
-	j.TaskSize = cmp.Or(taskSize, max(nodesPerTask/searchesPerGame/cmp.Or(j.Engines.Limits.Nodes, DefaultNodes), 1))
-	j.Engines.Workers, j.Engines.Warn = workers, nil
-	files, err := crew.Of(&j.Engines).Pin(ctx, lines)
-	if err != nil {
+	j.Pool.Close()
+	const searchesPerGame = 4
+	taskSize = cmp.Or(taskSize, max(searchjob.NodesPerTask/searchesPerGame/cmp.Or(j.Engines.Limits.Nodes, DefaultNodes), 1))
+	p := plan{Options: j.Options, Names: j.names}
+	p.Engines.Workers, p.Engines.Warn = workers, nil
+	if p.Plan, err = p.engines().Plan(ctx, taskSize, 0); err != nil {
 		return err
 	}
-	paths := []*string{&j.CSV.Path, &j.PGN.Path, &j.Dataset}
-	var inputs []string
-	for i := range j.Sources {
-		source := &j.Sources[i]
-		if err := source.CheckStorable(); err != nil {
-			return err
-		}
-		if source.IsPipe() {
-			return errors.New("a pipe can be read only once, and tasks may be repeated; save the input as a file")
-		}
-		if source.IsFile() {
-			if source.Path, err = filepath.Abs(source.Path); err != nil {
-				return err
-			}
-			inputs = append(inputs, source.Path)
-		}
+	var files []string
+	if p.Sources, files, err = searchjob.PlanSources(j.sources); err != nil {
+		return err
 	}
-	for _, path := range paths {
+	for _, path := range []*string{&p.CSV.Path, &p.PGN.Path, &p.Dataset} {
 		if *path != "" {
 			if *path, err = filepath.Abs(*path); err != nil {
 				return err
@@ -83,14 +60,14 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 		}
 	}
 	// An address may hold a password, and the tasks need only Sources.
-	j.Inputs, j.CSV.Inputs, j.PGN.Inputs = nil, nil, nil
-	_, err = stage.Plan(work, kind, slices.Concat(inputs, files), j.plan)
+	p.Inputs, p.CSV.Inputs, p.PGN.Inputs = nil, nil, nil
+	_, err = stage.Plan(work, kind, append(files, p.Engines.Files()...), p)
 	return err
 }
 
-// prepare checks all that can be checked early, and starts the engines. The caller closes j.pool.
+// prepare checks all that can be checked early, and starts the engines. The caller closes j.Pool.
 func prepare(ctx context.Context, options Options) (j *job, err error) {
-	j = &job{plan: plan{Options: options}}
+	j = &job{Options: options}
 	if err := j.Validate(); err != nil {
 		return nil, err
 	}
@@ -100,11 +77,11 @@ func prepare(ctx context.Context, options Options) (j *job, err error) {
 	if err := j.listSources(ctx); err != nil {
 		return nil, err
 	}
-	if j.pool, j.Labeller, err = crew.Of(&j.Engines).Start(ctx, lines); err != nil || j.Scale != 0 {
+	if err := j.StartLocal(ctx, j.engines(), nil); err != nil || j.Scale != 0 {
 		return j, err
 	}
-	if j.Scale, err = measureScale(ctx, j.pool[0], j.Engines.Limits); err != nil {
-		j.pool.Close()
+	if j.Scale, err = measureScale(ctx, j.Pool[0], j.Engines.Limits); err != nil {
+		j.Pool.Close()
 		return nil, err
 	}
 	if j.Scale == 0 {

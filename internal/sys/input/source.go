@@ -8,6 +8,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/chessmill/chessmill/internal/sys/text"
 )
@@ -191,4 +192,15 @@ func (f Finder) identifyFrom(s *Source, raw io.ReadCloser) error {
 	s.Plain = r.plain && unchanged && s.Member == "" && s.data == nil && s.pipe == nil && (s.Remote == nil || s.Remote.seekable())
 	s.Kind = f.File(Head{head, decoded, len(head) < HeadSize, s})
 	return err
+}
+
+// Absolute names an input or output from any folder. A URL loses its secrets, and "" and "-" stay.
+func Absolute(path string) string {
+	if IsURL(path) {
+		return Redact(path)
+	}
+	if full, err := filepath.Abs(path); err == nil && path != "" && path != "-" {
+		return full
+	}
+	return path
 }

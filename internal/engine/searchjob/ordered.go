@@ -1,4 +1,4 @@
-package mine
+package searchjob
 
 import (
 	"context"
@@ -10,19 +10,16 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
 
-// lookAhead is how many jobs each engine may run ahead of the oldest
-// unfinished one, so that a slow search or a slow disk idles none of them.
-const lookAhead = 256
-
-// inOrder has the pool's engines do the jobs that produce sends, and emits them
+// InOrder has the pool's engines do the jobs that produce sends, and emits them
 // in the order they were sent. produce has its own goroutine, so that no engine
-// waits for the input to be read.
-func inOrder[Job any](ctx context.Context, pool searcher.Pool,
+// waits for the input to be read. Each engine may run so many jobs ahead of
+// the oldest unfinished one, so that a slow search or disk idles none of them.
+func InOrder[Job any](ctx context.Context, pool searcher.Pool, ahead int,
 	produce func(ctx context.Context, send func(*Job) error) error,
 	work func(context.Context, searcher.Searcher, *Job) error,
 	emit func(*Job) error,
 ) error {
-	jobs := make(chan *Job, lookAhead)
+	jobs := make(chan *Job, ahead)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(jobs)
@@ -37,7 +34,7 @@ func inOrder[Job any](ctx context.Context, pool searcher.Pool,
 	})
 	group.Go(func() error {
 		return ordered.Pool[*Job]{
-			Workers: len(pool), Ahead: lookAhead, Emit: emit,
+			Workers: len(pool), Ahead: ahead, Emit: emit,
 			Next: func() (*Job, error) {
 				if job, more := <-jobs; more {
 					return job, nil

@@ -1,4 +1,4 @@
-package mine
+package searchjob
 
 import (
 	"os"
@@ -26,13 +26,21 @@ func namesNetwork(option uci.Option) bool {
 }
 
 // networks returns the options that name the file of a network.
-func (e *Engines) networks() (options []uci.Option) {
-	for _, option := range append([]uci.Option{{Name: weightsOption, Value: e.Weights}}, e.Options...) {
+func (c *Config) networks() (options []uci.Option) {
+	for _, option := range append([]uci.Option{{Name: weightsOption, Value: c.Weights}}, c.Options...) {
 		if namesNetwork(option) {
 			options = append(options, option)
 		}
 	}
 	return options
+}
+
+// Files returns those of the engine's that must not change while a plan lasts.
+func (c *Config) Files() (paths []string) {
+	for _, network := range c.networks() {
+		paths = append(paths, network.Value)
+	}
+	return paths
 }
 
 // recorded returns an option's value for a manifest.
