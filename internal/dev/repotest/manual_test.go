@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/loop/sample"
 )
@@ -21,30 +22,95 @@ func readText(t *testing.T, path string) string {
 	return string(text)
 }
 
-// TestREADMECommands runs, in order, every line of the README's code that calls
-// one of our programs. The built-in sample plays the part of the reader's games.
-func TestREADMECommands(t *testing.T) {
-	bin, dir := t.TempDir(), t.TempDir()
+// A walkThrough is a page whose commands a reader types in order.
+type walkThrough struct {
+	page string
+	// until is the heading at which the walk-through ends, if the page goes on.
+	until string
+	// shrink holds flags that are added to a command, where they win over the page's.
+	shrink map[string]string
+	// prints are parts of what the commands print, and makes of the files that they leave.
+	prints []string
+	makes  map[string]string
+}
+
+var walkThroughs = []walkThrough{
+	{
+		page:   "README.md",
+		shrink: map[string]string{"run": "--games 20 --epochs 1"},
+		makes:  map[string]string{"runs/001/report.html": "<svg", "runs/002/report.html": "<svg"},
+	},
+	{
+		page:   "docs/your-games.md",
+		shrink: map[string]string{"match": "--games 2 --nodes 500", "puzzles": "--nodes 5000"},
+		prints: []string{"against a count of material", "2 games in match.pgn"},
+		makes: map[string]string{
+			"audit.html": "<svg", "runs/001/report.html": "<svg", "errors.html": "<svg",
+			"puzzles.html": "<script", // a page without puzzles has none
+		},
+	},
+	{
+		page: "docs/nnue.md", until: "## The inference",
+		shrink: map[string]string{"selfplay": "--games 30 --soft-nodes 200", "match": "--games 4 --nodes 500"},
+		prints: []string{"new rows in shards", "(768 -> 256)x2 -> 1 in runs/002", "SPRT [0, 10]"},
+		makes:  map[string]string{"net.json": `"hidden":256`},
+	},
+}
+
+// commands returns the lines of the page's shell code that call one of our programs.
+func (w walkThrough) commands(t *testing.T) []string {
+	text := readText(t, testenv.Root(w.page))
+	if w.until != "" {
+		text, _, _ = strings.Cut(text, w.until)
+	}
+	blocks := regexp.MustCompile("```sh\n[^`]*").FindAllString(text, -1)
+	return regexp.MustCompile(`(?m)^(chessmill|build-dataset|train) [^#\n]*`).FindAllString(strings.Join(blocks, ""), -1)
+}
+
+// The reader's games are the built-in sample, and self-play weak enough to leave puzzles.
+func TestWalkThroughsRunAsPrinted(t *testing.T) {
+	bin := t.TempDir()
 	build := exec.Command("go", "build", "-o", bin, "./cmd/...")
 	build.Dir = testenv.Root()
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	if err := os.WriteFile(filepath.Join(dir, "games.pgn.zst"), sample.PGN, 0o666); err != nil {
-		t.Fatal(err)
+	pile := filepath.Join(t.TempDir(), "games.pgn")
+	play := exec.Command(filepath.Join(bin, "chessmill"), "selfplay", "--games", "100", "--nodes", "50", "--out", pile)
+	if out, err := play.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
 	}
-	blocks := regexp.MustCompile("```sh\n[^`]*").FindAllString(readText(t, testenv.Root("README.md")), -1)
-	lines := regexp.MustCompile(`(?m)^(chessmill|build-dataset|train) [^#\n]*`).FindAllString(strings.Join(blocks, ""), -1)
-	for _, line := range lines {
-		words := strings.Fields(line)
-		command := exec.Command(filepath.Join(bin, words[0]), words[1:]...)
-		command.Dir = dir
-		if out, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", line, err, out)
-		}
-	}
-	if report := readText(t, filepath.Join(dir, "runs", "001", "report.html")); !strings.Contains(report, "<svg") {
-		t.Error("the report has no chart")
+	games := []byte(readText(t, pile))
+
+	for _, w := range walkThroughs {
+		t.Run(filepath.Base(w.page), func(t *testing.T) {
+			dir := t.TempDir()
+			fixture.Check(t, os.WriteFile(filepath.Join(dir, "games.pgn"), games, 0o666))
+			fixture.Check(t, os.WriteFile(filepath.Join(dir, "games.pgn.zst"), sample.PGN, 0o666))
+			var printed strings.Builder
+			for _, line := range w.commands(t) {
+				words := strings.Fields(line)
+				words = append(words, strings.Fields(w.shrink[words[1]])...)
+				command := exec.CommandContext(t.Context(), filepath.Join(bin, words[0]), words[1:]...)
+				command.Dir = dir
+				out, err := command.CombinedOutput()
+				if err != nil {
+					t.Fatalf("%s: %v\n%s", line, err, out)
+				}
+				t.Logf("%s: %v of CPU time", line, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
+				printed.Write(out)
+			}
+			for _, want := range w.prints {
+				if !strings.Contains(printed.String(), want) {
+					t.Errorf("no command printed %q:\n%s", want, &printed)
+				}
+			}
+			for name, want := range w.makes {
+				if !strings.Contains(readText(t, filepath.Join(dir, name)), want) {
+					t.Errorf("%s lacks %q", name, want)
+				}
+			}
+		})
 	}
 }
 
