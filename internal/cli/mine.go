@@ -97,6 +97,17 @@ func (c *mineCommand) addFlags(cmd *cobra.Command) {
 	flags.Uint64Var(&o.Seed, "seed", 1, "seed of --per-game")
 }
 
+// takeDefaults sets the flags that are not bound to c.options from them.
+func (c *mineCommand) takeDefaults() {
+	c.screen = int(c.options.Screen.Nodes)
+	if c.options.Screen.BuiltIn {
+		c.screenBy = "builtin"
+	}
+	if c.options.KeepAll {
+		c.keep = "all"
+	}
+}
+
 func addMineRuleFlags(cmd *cobra.Command, r *mine.Rules) {
 	*r = mine.DefaultRules()
 	flags := cmd.Flags()

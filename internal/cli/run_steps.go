@@ -56,6 +56,7 @@ func (c *runCommand) resolve(inputs []string) (o loop.Options, err error) {
 
 func (c *runCommand) configureSteps() error {
 	c.builder.opts.Flip = true
+	loop.AimTraining(&c.trainer.settings)
 	err := cmp.Or(
 		c.configureStep("build-dataset", c.builder.Flags(), "seed", "threads"),
 		c.configureStep("train", c.trainer.flags, "seed", "threads", "epochs"))
@@ -66,6 +67,7 @@ func (c *runCommand) configureSteps() error {
 		return err
 	}
 	loop.AimMining(&c.miner.options, &c.builder.opts)
+	c.miner.takeDefaults()
 	if c.threads < runtime.GOMAXPROCS(0) {
 		c.miner.engine.engines.Workers = c.threads
 	}

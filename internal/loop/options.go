@@ -50,11 +50,17 @@ type Options struct {
 	OnRound func(*Result) error
 }
 
-// AimMining changes the miner's defaults to those of the loop: a few positions
-// from each game that the dataset keeps, for the network's errors too.
+// AimTraining changes the trainer's defaults to those of the loop. Once every row
+// has a label, results add little but noise, and rows are what is short.
+func AimTraining(c *train.Config) { c.EvalWeight, c.Mirror = 0.9, true }
+
+// AimMining changes the miner's defaults to those of the loop. The built-in engine
+// looks briefly at some positions of each game that the dataset keeps. Those where
+// the network seems far off get the full search, and all of them become rows.
 func AimMining(o *mine.Options, data *build.Options) {
 	o.Filters, o.SkipDraws = data.Filters, data.SkipDraws
-	o.Filters.PerGame, o.Rules.StartMove, o.Disagree = 10, 5, 0.15
+	o.Filters.PerGame, o.Rules.StartMove, o.Disagree = 20, 5, 0.4
+	o.Screen.Nodes, o.Screen.BuiltIn, o.KeepAll = 100, true, true
 }
 
 // Validate finds options that contradict each other. The build and the training check their own.
