@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -19,6 +20,7 @@ import (
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
+	outputs "github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -208,6 +210,35 @@ func TestResumeKeepsWhatOthersAppended(t *testing.T) {
 	summary := mustRun(t, o)
 	if text := contents(t, o.WorkDir)["kept.epd"]; !strings.Contains(text, "\nsomeone") || int64(strings.Count(text, "\n")) != summary.Kept+1 {
 		t.Errorf("%d kept, but:\n%s", summary.Kept, text)
+	}
+}
+
+func TestCompressedFilesAreAppendedToAndResumed(t *testing.T) {
+	games := randomGames(t, board.Start(), 10, 60)
+	plain := newJob(t, games, builtIn)
+	mustRun(t, plain)
+	want := "an unended line\n" + contents(t, plain.WorkDir)["kept.epd"]
+	for _, ending := range []string{".zst", ".gz"} {
+		o := newJob(t, games, builtIn)
+		o.Files.EPD += ending
+		before := outputs.Pack(o.Files.EPD, []byte("an unended line"))
+		write(t, o.Files.EPD, before[:len(before)-1])
+		if _, err := Mine(t.Context(), o); err == nil || !strings.Contains(err.Error(), "cut off or damaged") {
+			t.Errorf("a damaged %s gave %v", ending, err)
+		}
+		write(t, o.Files.EPD, before)
+		interrupt(t, o, 100)
+		saved := sizeOf(o.Files.EPD)
+		mustRun(t, o)
+		file, err := outputs.Open(o.Files.EPD)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := io.ReadAll(file)
+		file.Close()
+		if err != nil || string(got) != want || saved == int64(len(before)) {
+			t.Errorf("%s had %d bytes when interrupted, and then %v and\n%s\nwant\n%s", ending, saved, err, got, want)
+		}
 	}
 }
 

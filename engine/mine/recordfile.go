@@ -4,17 +4,20 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 
 	"github.com/zeebo/xxh3"
+
+	outputs "github.com/chessmill/chessmill/internal/sys/output"
 )
 
 // recordFile appends records to one of the user's files, which it creates at
 // the first record. A resumed job hands it every record again, and it writes
 // those that the file lacks. Going by content keeps that right whatever else
-// was appended in between, and it never has to cut a file short.
+// was appended in between, and it never has to cut off what was there.
 type recordFile struct {
 	path    string
 	ending  string // of every record
@@ -48,12 +51,41 @@ func openRecordFile(path, ending string, began int64) (*recordFile, error) {
 	if began > size { // the file has been replaced
 		began = 0
 	}
-	end := make([]byte, min(size, int64(len(ending))))
-	if _, err := file.ReadAt(end, size-int64(len(end))); err != nil {
-		return nil, err
+	end, err := r.lastBytes(file, size)
+	if err != nil {
+		return nil, fmt.Errorf("cannot add to %s, which is cut off or damaged: %w", path, err)
 	}
-	r.unended = string(end) != ending
-	return r, r.scan(bufio.NewReader(io.NewSectionReader(file, began, size-began)))
+	r.unended = len(end) > 0 && string(end) != ending
+	if began == size {
+		return r, nil
+	}
+	added, err := outputs.Unpack(path, io.NewSectionReader(file, began, size-began))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return r, r.scan(bufio.NewReader(added))
+}
+
+func (r *recordFile) compressed() bool { return outputs.Uncompressed(r.path) != r.path }
+
+// lastBytes returns as many as an ending has. It reads a compressed file whole,
+// as nothing could be read that is appended to a damaged one.
+func (r *recordFile) lastBytes(file *os.File, size int64) (end []byte, err error) {
+	from := max(size-int64(len(r.ending)), 0)
+	if r.compressed() {
+		from = 0
+	}
+	text, err := outputs.Unpack(r.path, io.NewSectionReader(file, from, size-from))
+	for block := make([]byte, 64<<10); err == nil; {
+		var n int
+		n, err = text.Read(block)
+		end = append(end, block[max(n-len(r.ending), 0):n]...)
+		end = end[max(len(end)-len(r.ending), 0):]
+	}
+	if errors.Is(err, io.EOF) {
+		return end, nil
+	}
+	return nil, err
 }
 
 func (r *recordFile) scan(text *bufio.Reader) error {
@@ -94,7 +126,17 @@ func (r *recordFile) add(record []byte) {
 	r.pending.Write(record)
 }
 
-func (r *recordFile) flush() (err error) {
+// flush leaves the records of a compressed file until there are enough to
+// compress well. The journal has them meanwhile.
+func (r *recordFile) flush() error {
+	const enough = 256 << 10
+	if r.compressed() && r.pending.Len() < enough {
+		return nil
+	}
+	return r.write()
+}
+
+func (r *recordFile) write() (err error) {
 	if r.pending.Len() == 0 {
 		return nil
 	}
@@ -103,21 +145,26 @@ func (r *recordFile) flush() (err error) {
 			return err
 		}
 	}
-	_, err = r.pending.WriteTo(r.file)
+	defer r.pending.Reset()
+	n, err := r.file.Write(outputs.Pack(r.path, r.pending.Bytes()))
+	if err != nil && n > 0 && r.compressed() { // unlike half a record, half a stream cannot be completed
+		err = errors.Join(err, os.Truncate(r.path, sizeOf(r.path)-int64(n)))
+	}
 	return err
 }
 
 // close syncs the file, since the journal is deleted next.
 func (r *recordFile) close() error {
+	err := r.write()
 	if r.file == nil {
-		return nil
+		return err
 	}
 	file := r.file
 	r.file = nil
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		return errors.Join(file.Sync(), file.Close())
+	if info, statErr := file.Stat(); statErr == nil && info.Mode().IsRegular() {
+		err = errors.Join(err, file.Sync())
 	}
-	return file.Close()
+	return errors.Join(err, file.Close())
 }
 
 // checkWritable fails now, not after hours of search, if path cannot be appended to.

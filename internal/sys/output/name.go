@@ -48,11 +48,7 @@ func Format(path string) string { return ending(Uncompressed(path)) }
 
 func (t Target) checkName() error {
 	named := Format(t.Path)
-	packed := slices.Contains(archives, named) || compressors[named] != nil
-	switch {
-	case t.Appended && (packed || Uncompressed(t.Path) != t.Path):
-		return NameError{fmt.Errorf("%s is added to as the work goes on, so it cannot be compressed: leave out %s", t.Path, filepath.Ext(t.Path))}
-	case packed:
+	if slices.Contains(archives, named) || compressors[named] != nil {
 		return NameError{fmt.Errorf("%s: chessmill does not write %s; for compression, end the name in .zst or .gz", t.Path, named)}
 	}
 	for _, endings := range formats {

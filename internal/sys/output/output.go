@@ -25,7 +25,7 @@ type Target struct {
 	// other outputs. Empty ones are ignored.
 	Inputs []string
 	// Appended marks a file that the caller adds to in place, and only checks
-	// here. It may exist, and cannot be compressed.
+	// here. It may exist. What is added goes through Pack.
 	Appended bool
 	// Checked says that Check passed when the work began. A file that has
 	// appeared since is then left to Commit, which keeps both.
@@ -42,6 +42,8 @@ func (t Target) Check() error {
 	switch {
 	case t.Path == "":
 		return NameError{errors.New("the name of the file to write is empty")}
+	case t.Path == "-":
+		return NameError{errors.New(`"-" is no name for this output: name a file, or a device such as /dev/stdout`)}
 	case exists && info.IsDir():
 		return fmt.Errorf("%s is a folder: name a file", t.Path)
 	case exists && !info.Mode().IsRegular():

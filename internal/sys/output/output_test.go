@@ -68,14 +68,11 @@ func TestANameGetsItsFormatOrARefusal(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, allowed := range map[string]bool{
 		"a": true, "a.txt": true, "a.PGN": true, "a.pgn.zst": true, "a.GZ": true, "v1.2": true,
-		"a.pgn.bz2": false, "a.xz": false, "a.ZIP": false, "a.parquet": false, "a.csv.gz": false, "a.tar.gz": false, "a.gz.zst": false, "": false,
+		"a.pgn.bz2": false, "a.xz": false, "a.ZIP": false, "a.parquet": false, "a.csv.gz": false, "a.tar.gz": false, "a.gz.zst": false, "": false, "-": false,
 	} {
 		if err := (Target{Path: name, Format: ".pgn"}).Check(); allowed != (err == nil) {
 			t.Errorf("%q: got %v", name, err)
 		}
-	}
-	if (Target{Path: "a.pgn.zst", Format: ".pgn", Appended: true}).Check() == nil {
-		t.Error("a file that is appended to cannot be compressed")
 	}
 }
 
