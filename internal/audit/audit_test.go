@@ -15,6 +15,8 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/audit"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
@@ -197,6 +199,23 @@ func TestOneImpossibleRowIsFound(t *testing.T) {
 		if r.ImpossibleRows != 1 || len(r.Faulty) != 1 || r.Faulty[0].Row != 500+row || r.Faulty[0].File != "games.pgn" {
 			t.Errorf("%s: %d impossible rows: %+v", name, r.ImpossibleRows, r.Faulty)
 		}
+	}
+}
+
+func TestTheMovesOfLinesMustBeLegal(t *testing.T) {
+	dir, out := fixture.Dataset(t, fixture.Games(t, 0, 20)), filepath.Join(t.TempDir(), "lines")
+	engines := mine.Engines{Limits: uci.Limits{Depth: 1}, Workers: 1}
+	_, err := mine.Label(t.Context(), mine.LabelOptions{Dataset: dir, Out: out, Engines: engines, All: true, MultiPV: 2})
+	fixture.Check(t, err)
+	wantFinding(t, run(t, out), "positions", audit.OK, "legal moves")
+	r := run(t, fixture.Rewrite(t, out, func(shard dataset.Shard, chunk int, b *dataset.Batch) {
+		if shard.Path == "train/0000-00000.arrow" && chunk == 0 {
+			row := slices.IndexFunc(b.LineMoves, func(moves []int16) bool { return len(moves) == 2 })
+			b.LineMoves[row][1] = int16(slices.Index(encode.Moves(), "a1h8"))
+		}
+	}))
+	if r.ImpossibleRows != 1 || !strings.Contains(r.Faulty[0].Note, "line 2") {
+		t.Errorf("%d impossible rows: %+v", r.ImpossibleRows, r.Faulty)
 	}
 }
 

@@ -169,6 +169,14 @@ func (s *scanner) checkPosition(i int) error {
 			return fmt.Errorf("its move or best move cannot be played: %w", err)
 		}
 	}
+	if len(rows.LineMoves) == 0 {
+		return nil
+	}
+	for n, move := range rows.LineMoves[i] {
+		if _, err := encode.DecodeMove(&position, move, flipped); err != nil {
+			return fmt.Errorf("the move of its line %d cannot be played: %w", n+1, err)
+		}
+	}
 	return nil
 }
 
