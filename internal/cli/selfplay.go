@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/match"
@@ -97,6 +98,11 @@ func (s *selfplayFlags) resolve(cmd *cobra.Command) (player match.Player, err er
 		return player, usagef("filters choose rows, and PGN holds whole games: give --dataset or --to")
 	case o.Dataset == "" && (given("flip") || given("layout")):
 		return player, usagef("--flip and --layout need --dataset")
+	}
+	if d, err := dataset.Open(o.Dataset); o.Dataset != "" && err == nil {
+		if given("flip") && d.Flip != o.Rows.Flip || given("layout") && d.Layout != o.Rows.Layout {
+			return player, fmt.Errorf("%s has --flip=%t and --layout %s, and added rows must be alike: leave out these flags, or name a new dataset", o.Dataset, d.Flip, d.Layout)
+		}
 	}
 	player, err = s.selfPlayer()
 	if err == nil {

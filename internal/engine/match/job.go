@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -141,6 +142,9 @@ func (j *job) play(ctx context.Context, task int, r stage.Resources) (any, error
 	r.Advance(int64(played.Games))
 	return nil, journal.Close(j.playOn(ctx, rest, &played, func(g *game) error {
 		r.Advance(1)
+		if g.number == 0 && j.Dataset != "" && j.Warn != nil && j.datasetHas(ctx, g) {
+			j.Warn(fmt.Sprintf("%s has this run's first game already, and takes no game twice: for new games, interrupt this and give another --seed", j.Dataset))
+		}
 		return journal.Add(g.entry())
 	}))
 }

@@ -108,6 +108,32 @@ func (o *Options) newWriter(ctx context.Context, by *dataset.Labeller) (*build.W
 	return build.NewWriter(ctx, o.Dataset, options)
 }
 
+// datasetHas looks for a game among those that were added with the same seed.
+// Errors are left for appendRows to report.
+func (e *event) datasetHas(ctx context.Context, g *game) bool {
+	d, err := dataset.Open(e.Dataset)
+	if err != nil {
+		return false
+	}
+	sameSeed := map[int]bool{}
+	for n, generation := range d.Generations {
+		sameSeed[n] = generation.Seed == e.Rows.Seed
+	}
+	chunks, _ := d.Chunks(dataset.Games)
+	for _, chunk := range chunks {
+		if !sameSeed[d.Shards[chunk.Shard].Generation] || ctx.Err() != nil {
+			continue
+		}
+		held, _ := d.ReadGames(chunk)
+		if slices.ContainsFunc(held, func(h dataset.Game) bool {
+			return h.Start.Hash() == g.start.Hash() && slices.Equal(h.Moves, g.moves) && h.Tag("White") == g.names[0]
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
 // appendRows adds the games to Dataset. Repeating it does no harm.
 func (e *event) appendRows(ctx context.Context, all games) (*Written, error) {
 	writer, err := e.newWriter(ctx, e.labeller)
