@@ -7,7 +7,9 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats/safetensors"
@@ -78,6 +80,9 @@ func Load(path string) (*Network, error) {
 		return nil, fmt.Errorf("%s is a folder: name a checkpoint, such as a run's best.safetensors", path)
 	}
 	n, err := Read(f)
+	if ending := strings.ToLower(filepath.Ext(path)); errors.Is(err, safetensors.ErrForeign) && (ending == ".bin" || ending == ".nnue") {
+		return nil, fmt.Errorf("%s: %w; if it is an engine's network, chessmill import makes a checkpoint of it", path, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

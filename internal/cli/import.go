@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/internal/network/quantised"
+	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
@@ -41,7 +42,7 @@ activation is "crelu". "king_buckets" lists 32 numbers if mirrored, or else 64.`
 }
 
 func (a *app) importNetwork(path, shapeFile, out string, force bool) error {
-	file, err := os.Open(path)
+	file, err := output.Open(path) // as export writes it
 	if err != nil {
 		return err
 	}
