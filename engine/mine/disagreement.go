@@ -7,6 +7,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/model"
 )
@@ -17,6 +18,9 @@ func (e *examiner) startModel(ctx context.Context, n int) (stop func(), err erro
 		return func() {}, nil
 	}
 	config := searcher.Config{Config: uci.Config{Program: e.ModelEngine, Timeout: e.Engines.Timeout}}
+	if config.Program == builtin.Name {
+		config.Program = ""
+	}
 	if e.served, err = searcher.StartShared(ctx, config, n, uci.Limits{}); err != nil {
 		return nil, fmt.Errorf("--model-engine: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 )
 
 // What the commands that have an engine analyse positions have in common.
@@ -47,6 +48,9 @@ func (f *engineFlags) addTuning(cmd *cobra.Command) {
 // resolve returns the engines. They search for moveTime unless --nodes or --depth is given.
 func (f *engineFlags) resolve(a *app, moveTime time.Duration) (mine.Engines, error) {
 	e := f.engines
+	if e.Program == builtin.Name {
+		e.Program = ""
+	}
 	e.Limits.Nodes = int64(f.nodes)
 	if f.nodes == 0 && e.Limits.Depth == 0 {
 		e.Limits.MoveTime = moveTime

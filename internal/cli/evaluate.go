@@ -15,7 +15,6 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/model"
@@ -28,6 +27,8 @@ type evaluateCommand struct {
 	engine  engineFlags
 	page    pageFlags
 	options train.EvaluateOptions
+
+	engineName string // once it has started
 }
 
 func newEvaluateCommand(a *app) *cobra.Command {
@@ -125,7 +126,10 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 	return c.result(named, func(w io.Writer) { c.printEvaluation(w, e) })
 }
 
-func (c *evaluateCommand) name() string { return cmp.Or(c.model, c.engine.engines.Program) }
+// name calls a program what it calls itself, as match does.
+func (c *evaluateCommand) name() string {
+	return cmp.Or(c.model, c.engineName, c.engine.engines.Program)
+}
 
 // A subject is the network or engine that is measured.
 type subject struct {
@@ -151,9 +155,6 @@ func (c *evaluateCommand) open(ctx context.Context) (s subject, err error) {
 		return s, err
 	}
 	config := uci.Config{Program: e.Program, Options: e.Options, Timeout: e.Timeout}
-	if config.Program == builtin.Name {
-		config.Program = ""
-	}
 	engines, err := searcher.StartShared(ctx, searcher.Config{Config: config}, c.options.Threads, e.Limits)
 	if err != nil {
 		return s, err
@@ -165,6 +166,9 @@ func (c *evaluateCommand) open(ctx context.Context) (s subject, err error) {
 		return train.SolvePuzzlesWith(ctx, engines.Ask, path, o)
 	}
 	s.close = engines.Close
+	if e.Program != "" {
+		c.engineName = engines.Pool[0].Name()
+	}
 	return s, nil
 }
 

@@ -160,8 +160,10 @@ def test_a_checkpoint_scores_the_same_through_python(build, tmp_path, flip):
         view="mover" if flip else "white",
     )
     direct, served = (
-        chessmill.evaluate(data, split="train", rows=30, threads=1, **subject)["target"]
+        chessmill.evaluate(data, split="train", rows=30, threads=1, **subject)
         for subject in ({"model": best}, {"engine": engine})
     )
+    assert (direct["model"], served["model"]) == (best, "Python")
+    direct, served = direct["target"], served["target"]
     assert direct["network"] < 0.9 * direct["constant"]
     assert served["network"] == pytest.approx(direct["network"], rel=0.01)

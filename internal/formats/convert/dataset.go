@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
@@ -30,6 +31,7 @@ func (j *job) convertDataset(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	j.warnOfLostLabels(d)
 	var chunks []dataset.Chunk
 	var done, total int64
 	for _, split := range j.Splits {
@@ -72,6 +74,19 @@ func (j *job) convertDataset(ctx context.Context, dir string) error {
 			return c.encoder.Flush()
 		},
 	}.Run(ctx)
+}
+
+func (j *job) warnOfLostLabels(d *dataset.Dataset) {
+	var lost []string
+	if d.MultiPV > 0 {
+		lost = append(lost, "line_moves", "line_evals")
+	}
+	if d.WDL {
+		lost = append(lost, "wdl")
+	}
+	if len(lost) > 0 && j.Reading.Warn != nil {
+		j.Reading.Warn(fmt.Sprintf("%s has columns that no such format holds, which are left out: %s; build-dataset --format parquet keeps them", d.Dir, strings.Join(lost, ", ")))
+	}
 }
 
 // chooseGames applies the game filters to the games table, and returns a test
