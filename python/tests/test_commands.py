@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,13 @@ def test_a_call_is_the_command(build, pgn):
     )
     assert data.path == Path("shards").absolute()
     assert data.manifest == chessmill.Dataset(build()).manifest
+
+
+def test_flags_may_be_arrays_and_timestamps(pgn):
+    data = chessmill.build(pgn, max_games=12, val=0.3, test_since=datetime(2999, 1, 2))
+    assert data.manifest["splitting"]["test_since"] == "2999-01-02"
+    run = chessmill.train(data, layers=np.array([8, 4]), epochs=1, threads=1)
+    assert "layers = [8, 4]" in Path(run["best"]).with_name("config.toml").read_text()
 
 
 def test_build_label_mine_and_train(pgn, capsys):

@@ -134,3 +134,10 @@ def test_threads_and_forked_workers_get_their_own_answers():
         assert list(threads.map(plies, range(6))) == expected
     with multiprocessing.get_context("fork").Pool(2) as workers:
         assert workers.map_async(plies, range(6)).get(60) == expected
+
+
+def test_a_board_whose_turn_was_changed_is_taken_as_it_stands():
+    board = chess.Board()
+    board.push_san("e4")
+    board.turn, board.ep_square = chess.WHITE, None
+    assert_equal(chessmill.encode(board, history=2), chessmill.encode(board.fen(), history=2))

@@ -9,10 +9,12 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from datetime import date, datetime
 from numbers import Number
 from pathlib import Path
 from typing import IO, Any, Protocol
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -30,7 +32,7 @@ class Table(Protocol):
 
 Inputs = StrPath | Table | Iterable[StrPath | Table]
 Player = StrPath | Score | Engine
-Flag = Player | bool | float | Sequence[StrPath | float] | Mapping[str, object] | None
+Flag = Player | bool | float | date | Sequence[StrPath | float] | Mapping[str, object] | None
 
 LARGEST_PIPED = 256 << 20  # the program's limit for Parquet on standard input
 
@@ -98,6 +100,8 @@ class _CommandLine:
         self.stdin: IO[bytes] | None = None
 
     def flag(self, name: str, value: Any) -> Iterator[str]:
+        if isinstance(value, np.ndarray):
+            value = value.tolist()
         if isinstance(value, Mapping):
             texts = [f"{key}={_text(item)}" for key, item in value.items()]
         elif isinstance(value, list | tuple):
@@ -139,6 +143,8 @@ class _CommandLine:
 def _text(value: object) -> str:
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
+    if isinstance(value, datetime):  # as pandas gives dates
+        return value.date().isoformat()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))  # so that 1e6 can be a count
     return str(value).lower() if isinstance(value, bool) else str(value)

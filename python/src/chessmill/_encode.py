@@ -146,6 +146,8 @@ def _line(board: "chess.Board", history: int) -> str:
         raise TypeError(f"a position is a FEN or a chess.Board, not {board!r:.100}")
     moves = board.move_stack[-history:] if history else []
     start = board.copy(stack=history).root() if moves else board
+    if start.turn ^ (len(moves) % 2) != board.turn:  # unlike other edits, that keeps the stack
+        start, moves = board, []
     fen = start.fen(shredder=board.chess960)
     return f"{fen} moves {' '.join(move.uci() for move in moves)}" if moves else fen
 
