@@ -32,18 +32,3 @@ func (s Splitting) validate() error {
 	}
 	return nil
 }
-
-// SplitRule says in words how the games were dealt, such as "by player".
-func (s Splitting) SplitRule() string {
-	rule := "by a hash of their moves"
-	if s.SplitBy == "player" {
-		rule = "by player"
-	}
-	if s.ValSince != "" {
-		rule += ", with val from " + s.ValSince + " on"
-	}
-	if s.TestSince != "" {
-		rule += ", with test from " + s.TestSince + " on"
-	}
-	return rule
-}

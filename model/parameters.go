@@ -1,8 +1,6 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/network/param"
 )
@@ -27,16 +25,4 @@ func (n *Network) Parameters() []Parameter {
 		all = append(all, Parameter{param.Factoriser, []int{len(n.Factoriser) / features.PieceSquares, features.PieceSquares}, n.Factoriser})
 	}
 	return all
-}
-
-// WithParameters returns a network of n's shape that uses the given values, by
-// name and without a copy. It is valid only if every parameter is given.
-func (n *Network) WithParameters(values map[string][]float32) *Network {
-	other := *n
-	other.Factoriser = values[param.Factoriser]
-	other.Layers = slices.Clone(n.Layers)
-	for k := range other.Layers {
-		other.Layers[k].Weight, other.Layers[k].Bias = values[param.Weight(k)], values[param.Bias(k)]
-	}
-	return &other
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/chessmill/chessmill/internal/network/features"
 )
 
-// PerspectiveEvalScale is the scale that engines usually have: 400 centipawns
+// perspectiveEvalScale is the scale that engines usually have: 400 centipawns
 // for each unit of the output before the sigmoid.
-const PerspectiveEvalScale = 0.0025
+const perspectiveEvalScale = 0.0025
 
 // Perspective is the shape of the network that engines use, (768×K→N)×2→1×B.
 // Its first layer is applied to the mover's view of the board and to the other
@@ -29,16 +29,16 @@ type Perspective struct {
 }
 
 // NewPerspective returns an untrained perspective network, with first weights as
-// New gives them and a factoriser of zeros. The encoding is that of the samples
-// which Score will be given. The weights do not depend on it, so Input.Encoding
-// may be changed at any time.
+// New gives them, a factoriser of zeros and an EvalScale of 0.0025. The encoding is
+// that of the samples which Score will be given. The weights do not depend on it,
+// so Input.Encoding may be changed at any time.
 func NewPerspective(encoding encode.Encoding, shape Perspective, seed uint64) (*Network, error) {
 	kings, err := features.ParseKings(shape.KingBuckets)
 	if err != nil {
 		return nil, err
 	}
 	n := &Network{
-		Input: encode.Input{Encoding: encoding}, EvalScale: PerspectiveEvalScale,
+		Input: encode.Input{Encoding: encoding}, EvalScale: perspectiveEvalScale,
 		FeatureSet: features.PerspectiveName(kings, cmp.Or(shape.OutputBuckets, 1)),
 	}
 	set, err := features.New(n.FeatureSet, n.Input)

@@ -42,7 +42,7 @@ type Config struct {
 	// The network. Those of these that are left zero are Init's. Without Init it
 	// is an MLP of 256 and 32 units, with leaky ReLU, the board alone and
 	// model.DefaultEvalScale. A Perspective has 256 units, SCReLU, no buckets and
-	// model.PerspectiveEvalScale, and with several king buckets a factoriser.
+	// an EvalScale of 0.0025, and with several king buckets a factoriser.
 	Arch          string           `toml:"arch,omitempty"`
 	KingBuckets   string           `toml:"king-buckets,omitempty"`
 	OutputBuckets int              `toml:"output-buckets,omitempty"`

@@ -57,7 +57,7 @@ func TestASplitByPlayerIsKeptThroughAppendsAndMerges(t *testing.T) {
 	merged := run(t, t.TempDir(), build.Defaults(), plain.Dir, first.Dir)
 	checkPlayersAreHeldOut(t, merged)
 	if merged.Splitting != first.Splitting || merged.Test != first.Test || merged.Format != 2 {
-		t.Errorf("the merge is split %s with --test %v", merged.SplitRule(), merged.Test)
+		t.Errorf("the merge is split by %+v with --test %v", merged.Splitting, merged.Test)
 	}
 	anew := run(t, t.TempDir(), options(func(o *build.Options) { o.SplitBy = "game" }), first.Dir)
 	if anew.Splitting != (dataset.Splitting{}) || anew.Format != 1 {

@@ -1,7 +1,6 @@
 package mine
 
 import (
-	"context"
 	"time"
 
 	"github.com/chessmill/chessmill/engine/uci"
@@ -35,16 +34,8 @@ type Engines struct {
 	Warn func(text string) `json:"-"`
 }
 
-// Try starts one engine and ends it again, to learn early that it cannot be used.
-func (e *Engines) Try(ctx context.Context) error {
-	_, err := e.reporting(1, false).Describe(ctx)
-	return err
-}
-
-func (e *Engines) config() *searchjob.Config { return (*searchjob.Config)(e) }
-
 func (e *Engines) reporting(lines int, wdl bool) searchjob.Engines {
-	return searchjob.Engines{Config: e.config(), Lines: lines, WDL: wdl}
+	return searchjob.Engines{Config: (*searchjob.Config)(e), Lines: lines, WDL: wdl}
 }
 
 // EngineUse tells what the engines did in this call, earlier attempts at the

@@ -41,8 +41,8 @@ func (f *Find) Line() []string {
 	return line
 }
 
-// Origin names the game: "White - Black, Event, Site, Date, R" and the round.
-func (f *Find) Origin() string {
+// origin names the game: "White - Black, Event, Site, Date, R" and the round.
+func (f *Find) origin() string {
 	return fmt.Sprintf("%s - %s, %s, %s, %s, R%s",
 		f.tag("White"), f.tag("Black"), f.tag("Event"), f.tag("Site"), f.tag("Date"), f.tag("Round"))
 }
@@ -64,7 +64,7 @@ func (f *Find) epd(engine string) []byte {
 	text := fmt.Appendf(p.AppendEPD(nil), " bm %s; ce %d; sm %s; acd %d; acs %d; fmvn %d; hmvc %d; pv %s;",
 		line[0], int(f.Best), p.SAN(f.Game.Moves[f.Played]), f.Depth, f.Seconds,
 		p.MoveNumber(), p.HalfmoveClock(), strings.Join(line, " "))
-	comments := []string{f.Origin(), fmt.Sprint("Complexity: ", f.Complexity), "bestscore2: " + second, "Analyzing engine: " + engine}
+	comments := []string{f.origin(), fmt.Sprint("Complexity: ", f.Complexity), "bestscore2: " + second, "Analyzing engine: " + engine}
 	if f.Disagreement != 0 {
 		comments = append(comments, fmt.Sprintf("Disagreement: %+.3f", f.Disagreement))
 	}

@@ -26,3 +26,19 @@ func orSilent(log *slog.Logger) *slog.Logger {
 	}
 	return log
 }
+
+// A draft is a journal's next entry, while results are added to it.
+type draft[Entry any] struct {
+	entry *Entry // nil until there is a result
+	emit  func(*Entry) error
+}
+
+// finish emits the entry, if there is one.
+func (d *draft[Entry]) finish() error {
+	if d.entry == nil {
+		return nil
+	}
+	done := d.entry
+	d.entry = nil
+	return d.emit(done)
+}

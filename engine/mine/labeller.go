@@ -90,20 +90,13 @@ func (l *labeller) chunks(shards []int) (chunks []dataset.Chunk, err error) {
 func (l *labeller) searchRows(ctx context.Context, pool searcher.Pool, chunks []dataset.Chunk, from, to int64,
 	due func() bool, emit func(*labels) error,
 ) error {
-	var open *labels
-	finish := func() error {
-		if open == nil {
-			return nil
-		}
-		done := open
-		open = nil
-		return emit(done)
-	}
+	next := draft[labels]{emit: emit}
 	produce := func(_ context.Context, send func(*block) error) error { return l.sendBlocks(chunks, from, to, send) }
 	err := searchjob.InOrder(ctx, pool, lookAhead, produce, l.searchBlock, func(b *block) error {
-		if open == nil {
-			open = &labels{Chunk: b.chunk, First: b.first, Counts: map[verdict]int64{}}
+		if next.entry == nil {
+			next.entry = &labels{Chunk: b.chunk, First: b.first, Counts: map[verdict]int64{}}
 		}
+		open := next.entry
 		for _, row := range b.rows {
 			open.Eval, open.Best = append(open.Eval, row.eval), append(open.Best, row.best)
 			if l.wantsDetails() {
@@ -112,11 +105,11 @@ func (l *labeller) searchRows(ctx context.Context, pool searcher.Pool, chunks []
 			open.Counts[row.verdict]++
 		}
 		if b.first+len(b.rows) == b.chunk.Rows || due() {
-			return finish()
+			return next.finish()
 		}
 		return nil
 	})
-	return cmp.Or(err, finish())
+	return cmp.Or(err, next.finish())
 }
 
 // sendBlocks sends the blocks that begin in the range.
@@ -152,8 +145,8 @@ func (l *labeller) searchBlock(ctx context.Context, engine searcher.Searcher, b 
 	if err != nil {
 		return err
 	}
-	if queuer, ok := engine.(searcher.Queuer); ok && len(requests) > 1 && l.lines() == 1 && queuer.CanQueue(l.Engines.Limits) {
-		// After a failure the rows are searched one by one, to find the one at fault.
+	if queuer, ok := engine.(searcher.Queuer); ok && len(requests) > 1 && l.lines() == 1 {
+		// If the engine cannot queue, or fails, the rows are searched one by one.
 		if results, err := queuer.SearchAll(ctx, requests); err == nil {
 			for i := range results {
 				l.setLabel(rows[i], labelled, &requests[i].Start, resultLines(&results[i]))

@@ -2,6 +2,7 @@ package uci
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -16,15 +17,19 @@ const (
 	queuePause = 2 * time.Millisecond
 )
 
-// CanQueue reports whether [Engine.SearchAll] can take requests with these limits.
 // UCI forbids a command during a search, but Stockfish is known to queue them.
-func (e *Engine) CanQueue(l Limits) bool {
+func (e *Engine) canQueue(l Limits) bool {
 	return strings.HasPrefix(e.Name(), "Stockfish ") && l == Limits{Depth: l.Depth} && l.Depth > 0 && l.Depth <= maxQueuedDepth
 }
 
 // SearchAll gives the results of calling [Engine.Search] for each request in
-// turn, but sends them all at once. See [Engine.CanQueue]; Watch is not called.
+// turn, but sends them all at once, and does not call Watch. That works only for
+// Stockfish, with a depth of up to 6 as the one limit. Otherwise it sends nothing
+// and returns [errors.ErrUnsupported].
 func (e *Engine) SearchAll(ctx context.Context, requests []Request) ([]Result, error) {
+	if slices.ContainsFunc(requests, func(r Request) bool { return !e.canQueue(r.Limits) }) {
+		return nil, errors.ErrUnsupported
+	}
 	if err := e.revive(ctx); err != nil {
 		return nil, err
 	}

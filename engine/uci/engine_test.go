@@ -237,3 +237,11 @@ func TestChess960WithStockfish(t *testing.T) {
 		t.Errorf("standard chess afterwards: %+v, %v", result, err)
 	}
 }
+
+func TestSearchAllQueuesOnlyWhereThatIsKnownToWork(t *testing.T) {
+	e := start(t, Config{Program: ucitest.Program(t, "")})
+	_, err := e.SearchAll(t.Context(), []Request{{Start: board.Start(), Limits: Limits{Depth: 1}}})
+	if !errors.Is(err, errors.ErrUnsupported) || e.Stats().Searches != 0 {
+		t.Errorf("got %v after %+v", err, e.Stats())
+	}
+}

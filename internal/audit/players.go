@@ -7,6 +7,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/splittext"
 )
 
 // A player's record is the hash of a name, and the split of one of their games.
@@ -59,6 +60,6 @@ func (a *auditor) countPlayers(ctx context.Context) error {
 // judgePlayers never warns: only a study of players needs them unseen.
 func (a *auditor) judgePlayers() {
 	if a.TestPlayers > 0 {
-		a.find("players", OK, "training saw %.1f%% of the %d players of test games; games are split %s", 100*a.SeenPlayerShare, a.TestPlayers, a.data.SplitRule())
+		a.find("players", OK, "training saw %.1f%% of the %d players of test games; games are split %s", 100*a.SeenPlayerShare, a.TestPlayers, splittext.Rule(a.data.Splitting))
 	}
 }

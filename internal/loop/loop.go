@@ -12,6 +12,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -152,14 +153,14 @@ func check(ctx context.Context, o *Options) error {
 		}
 	}
 	if o.Labels == LabelFirst || o.Labels == LabelAfter && o.Rounds > 0 {
-		if err := o.Label.Engines.Try(ctx); err != nil {
+		if err := searchjob.Try(ctx, searchjob.Config(o.Label.Engines)); err != nil {
 			return err
 		}
 	}
 	if o.Rounds == 0 {
 		return nil
 	}
-	return o.Mine.Engines.Try(ctx)
+	return searchjob.Try(ctx, searchjob.Config(o.Mine.Engines))
 }
 
 func (r *run) notef(format string, args ...any) {

@@ -68,7 +68,7 @@ func TestARunResumesAtEveryStep(t *testing.T) {
 		o.OnMined = func(s mine.Summary) { event("mined", s.Games.Read) }
 		o.OnRound = func(r *Result) error { event("round", len(r.Rounds)); return ctx.Err() }
 		o.Train.OnStatus = func(s *train.Status) error { event(s.Dir, len(s.Epochs)); return nil }
-		o.Mine.Kept = func(f *mine.Find) { finds = append(finds, fmt.Sprint(f.Position.FEN(), f.Line(), f.Origin())) }
+		o.Mine.Kept = func(f *mine.Find) { finds = append(finds, fmt.Sprint(f.Position.FEN(), f.Line(), f.Game.Tags)) }
 		r, err := Run(ctx, o)
 		return r, finds, err
 	}

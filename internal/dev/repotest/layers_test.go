@@ -18,7 +18,7 @@ var layers = []string{
 	"internal/engine/{puzzle,theme}",
 	"train train/internal/{backend,loader,native,graph}",
 	"model internal/network/{features,param,quantised}",
-	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/formats/convert internal/audit internal/collections",
+	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/formats/{convert,splittext} internal/audit internal/collections",
 	"internal/formats/feed dataset/filter",
 	"encode internal/formats internal/formats/{pgnfile,columns,list,jsonfile,parquetfile,packed,binpack,plain,viri,bullet,rowtext}",
 	"pgn internal/formats/pgntext",

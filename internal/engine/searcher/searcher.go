@@ -24,7 +24,6 @@ type Searcher interface {
 
 // A Queuer is a Searcher that can be sent many requests at once, as [uci.Engine] can.
 type Queuer interface {
-	CanQueue(uci.Limits) bool
 	SearchAll(context.Context, []uci.Request) ([]uci.Result, error)
 }
 

@@ -85,6 +85,12 @@ func (e Engines) remarkOnce() func(string) {
 	}
 }
 
+// Try starts one engine and ends it again, to learn early that it cannot be used.
+func Try(ctx context.Context, config Config) error {
+	_, err := Engines{Config: &config, Lines: 1}.Describe(ctx)
+	return err
+}
+
 // WithWorkers returns a copy of which n engines start.
 func (e Engines) WithWorkers(n int) Engines {
 	config := *e.Config

@@ -14,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/columns"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -114,7 +115,4 @@ func isRecord(line []byte) bool {
 	return len(line) > 0 && strings.IndexByte("#/`", line[0]) < 0
 }
 
-// trim also takes the byte order mark of a file that was joined on, and Ctrl-Z.
-func trim(line []byte) []byte {
-	return bytes.TrimFunc(line, func(r rune) bool { return r <= ' ' || r == '\ufeff' })
-}
+func trim(line []byte) []byte { return bytes.TrimFunc(line, text.IsBlank) }

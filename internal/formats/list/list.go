@@ -12,6 +12,7 @@ import (
 	"github.com/chessmill/chessmill/internal/formats/columns"
 	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -119,9 +120,7 @@ func clean(line string) string {
 	if strings.Contains(line, "\xe2") || strings.Contains(line, "\xa0") {
 		line = typography.Replace(line)
 	}
-	return strings.TrimFunc(line, func(r rune) bool { return r != '\t' && isBlank(r) })
+	return strings.TrimFunc(line, func(r rune) bool { return r != '\t' && text.IsBlank(r) })
 }
 
 var typography = strings.NewReplacer("–", "-", "−", "-", "—", "-", "\u00a0", " ", "\u202f", " ")
-
-func isBlank(r rune) bool { return r <= ' ' || r == '\ufeff' }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/internal/formats/columns"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // A dialect says how a row falls into cells.
@@ -40,7 +41,7 @@ func (s *splitter) reset() {
 func (s *splitter) split(line string) []string {
 	cells := s.rawCells(line)
 	for i, cell := range cells {
-		cells[i] = strings.TrimFunc(cell, func(r rune) bool { return isBlank(r) || !s.verbatim && strings.ContainsRune(`"'[];`, r) })
+		cells[i] = strings.TrimFunc(cell, func(r rune) bool { return text.IsBlank(r) || !s.verbatim && strings.ContainsRune(`"'[];`, r) })
 	}
 	return cells
 }

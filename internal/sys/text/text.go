@@ -19,6 +19,10 @@ import (
 // BOM is the byte order mark, which joined files have in their midst too.
 const BOM = "\ufeff"
 
+// IsBlank reports whether r is a space, a control character such as Ctrl-Z, or a BOM.
+// Readers trim those in mid-file, since dropping them here would shift byte offsets.
+func IsBlank(r rune) bool { return r <= ' ' || r == '\ufeff' }
+
 // NewReader reads r as its byte order mark says, and drops the mark. Text
 // without one comes byte for byte.
 func NewReader(r io.Reader) io.Reader { return NewReaderFrom(r, nil) }

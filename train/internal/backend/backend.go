@@ -8,6 +8,7 @@ import (
 
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
 )
 
@@ -73,6 +74,17 @@ func Weights(net *model.Network) Tensors {
 		weights[p.Name] = p.Values
 	}
 	return weights
+}
+
+// Network returns a network of the given shape that uses these weights, without a
+// copy. It is valid only if every parameter is there.
+func (t Tensors) Network(shape *model.Network) *model.Network {
+	net := *shape
+	net.Factoriser, net.Layers = t[param.Factoriser], slices.Clone(shape.Layers)
+	for k := range net.Layers {
+		net.Layers[k].Weight, net.Layers[k].Bias = t[param.Weight(k)], t[param.Bias(k)]
+	}
+	return &net
 }
 
 // Clone returns a copy that shares no memory.

@@ -127,7 +127,7 @@ func (t *trainer) Close() {
 }
 
 func cloneNetwork(net *model.Network) *model.Network {
-	return net.WithParameters(backend.Weights(net).Clone())
+	return backend.Weights(net).Clone().Network(net)
 }
 
 func cloneState(state *backend.State) *backend.State {

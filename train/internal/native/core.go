@@ -62,7 +62,7 @@ func (c *core) restore(state *backend.State) {
 }
 
 func (c *core) Network() *model.Network {
-	return c.shape.WithParameters(c.export(func(x *tensor) matrix { return x.value }))
+	return c.export(func(x *tensor) matrix { return x.value }).Network(c.shape)
 }
 
 func (c *core) State() *backend.State {

@@ -69,7 +69,7 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 		threads = min(threads, config.Threads)
 	}
 	c := &core{
-		kernels: kernels, shape: net.WithParameters(nil), tensors: map[string]*tensor{}, clip: float32(config.Clip),
+		kernels: kernels, shape: backend.Tensors{}.Network(net), tensors: map[string]*tensor{}, clip: float32(config.Clip),
 		adam: kernel.Adam{
 			Beta1: backend.Beta1, Beta2: backend.Beta2, Epsilon: backend.Epsilon,
 			WeightDecay: config.WeightDecay, Decoupled: config.Decoupled,
