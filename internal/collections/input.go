@@ -21,7 +21,7 @@ import (
 type Input struct {
 	// Paths are files, URLs, folders, or "-" for Stdin. Compression is undone.
 	Paths []string
-	Stdin io.Reader
+	Stdin io.Reader // a read that waits must end with the context, as the command's does
 	// Listed says that Paths are text files that list the paths to read, one a
 	// line. A listed file that cannot be opened is skipped with a warning.
 	Listed bool
@@ -77,9 +77,6 @@ var (
 // open finds the files to read. The result must be closed.
 func (in Input) open(ctx context.Context, want []string) (*texts, error) {
 	t := &texts{Input: in.withDefaults()}
-	if t.Stdin != nil && slices.Contains(t.Paths, input.Stdin) {
-		t.Stdin, t.stopStdin = interruptible(ctx, t.Stdin)
-	}
 	err := t.find(ctx, want)
 	if err == nil {
 		err = t.checkOutputs()
@@ -161,16 +158,4 @@ func (t *texts) addListed(ctx context.Context, list string, want []string) error
 		return fmt.Errorf("%s lists no file that can be read; it should hold one path a line, relative to the working directory", list)
 	}
 	return nil
-}
-
-// interruptible lets a cancelled ctx end a read that waits for a silent pipe.
-func interruptible(ctx context.Context, r io.Reader) (_ io.Reader, stop func()) {
-	out, in := io.Pipe()
-	ctx, stop = context.WithCancel(ctx)
-	context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
-	go func() {
-		_, err := io.Copy(in, r)
-		in.CloseWithError(err)
-	}()
-	return out, stop
 }

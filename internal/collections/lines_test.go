@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chessmill/chessmill/internal/formats/pgntext"
 )
@@ -123,16 +122,6 @@ func TestNoTemporaryFileStays(t *testing.T) {
 		t.Errorf("failed write: got %v", err)
 	}
 	checkEmpty(t, in.TempDir)
-}
-
-func TestCancellationEndsAWaitForInput(t *testing.T) {
-	silent, other := io.Pipe()
-	defer other.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-	defer cancel()
-	if _, err := FromPGN(ctx, io.Discard, Input{Paths: []string{"-"}, Stdin: silent}, Options{}); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v", err)
-	}
 }
 
 func TestEndlessGameIsAnError(t *testing.T) {

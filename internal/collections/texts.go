@@ -25,7 +25,6 @@ const (
 // apart. In a chunk, every line ends in LF or CRLF.
 type texts struct {
 	Input
-	stopStdin   func()
 	sources     []input.Source
 	total, done int64 // bytes in all files, and in the finished ones
 
@@ -42,9 +41,6 @@ type openText struct {
 }
 
 func (t *texts) close() {
-	if t.stopStdin != nil {
-		t.stopStdin()
-	}
 	if t.file != nil {
 		t.file.raw.Close()
 	}
