@@ -17,9 +17,9 @@ const lines = 2
 type effort int
 
 const (
-	full   effort = 1
-	brief  effort = 4  // for what decides no only move
-	glance effort = 50 // for the cheap pass
+	full      effort = 1
+	brief     effort = 4  // for what decides no only move
+	screening effort = 50 // for the cheap pass
 )
 
 func (e effort) of(l uci.Limits) uci.Limits {
@@ -60,17 +60,17 @@ func (n *node) after(m board.Move) *node {
 
 func (n *node) repeats() bool { return slices.Contains(n.seen, n.Hash()) }
 
-// An opinion is an engine's best move, and its two best scores for the side to move.
-type opinion struct {
+// A topTwo is an engine's best move, and its two best scores for the side to move.
+type topTwo struct {
 	move         board.Move
 	best, second board.Score // second is NoScore if it gave one line
 }
 
 // ask searches a position that has a legal move. It takes the last depth that
 // has both lines, as scores of different depths do not compare.
-func (a *analyst) ask(ctx context.Context, n *node, e effort) (opinion, error) {
+func (a *analyst) ask(ctx context.Context, n *node, e effort) (topTwo, error) {
 	var first uci.Line
-	var pair opinion
+	var pair topTwo
 	result, err := a.engine.Search(ctx, uci.Request{
 		Start: n.root, Moves: n.moves, Limits: e.of(a.limits), NewGame: !a.begun,
 		Watch: func(line uci.Line) bool {
@@ -79,7 +79,7 @@ func (a *analyst) ask(ctx context.Context, n *node, e effort) (opinion, error) {
 				first = line
 			case line.MultiPV == 2 && line.Complete && first.Complete && !line.Bound && !first.Bound &&
 				line.Depth == first.Depth && line.PV[0] != first.PV[0]:
-				pair = opinion{first.PV[0], first.Score, line.Score}
+				pair = topTwo{first.PV[0], first.Score, line.Score}
 			}
 			return false
 		},
@@ -89,7 +89,7 @@ func (a *analyst) ask(ctx context.Context, n *node, e effort) (opinion, error) {
 		err = errNoScore
 	}
 	if pair.move == board.NoMove {
-		return opinion{result.Best, result.Score, board.NoScore}, err
+		return topTwo{result.Best, result.Score, board.NoScore}, err
 	}
 	return pair, err
 }

@@ -30,7 +30,7 @@ type finder struct {
 	filter   *filter.Filter
 	game     *pgn.Game
 
-	glanced    map[int]opinion // by half-moves played
+	screened   map[int]topTwo // by half-moves played
 	candidates int64
 }
 
@@ -38,7 +38,7 @@ func (f *finder) value(score board.Score) value { return valueOf(score, f.scale)
 
 // find returns nil if the game has no puzzle.
 func (f *finder) find(ctx context.Context) (*solution, error) {
-	f.glanced = map[int]opinion{}
+	f.screened = map[int]topTwo{}
 	before := newNode(f.game.Start)
 	for i, setup := range f.game.Moves {
 		start := before.after(setup)
@@ -56,7 +56,7 @@ func (f *finder) try(ctx context.Context, before, start *node, played int) (*sol
 	if lead > 0 || !isFair(start) || f.filter.Position(&row) != "" {
 		return nil, nil
 	}
-	if likely, err := f.looksLikely(ctx, before, start, played, lead); !likely || err != nil {
+	if likely, err := f.passesScreening(ctx, before, start, played, lead); !likely || err != nil {
 		return nil, err
 	}
 	f.candidates++
@@ -109,14 +109,14 @@ func isFair(n *node) bool {
 	return !n.repeats() && n.Outcome() == board.NoResult && len(n.LegalMoves(nil)) >= 2
 }
 
-// looksLikely is the cheap pass. The game's own scores spare its searches where they rule a puzzle out.
-func (f *finder) looksLikely(ctx context.Context, before, start *node, played, lead int) (bool, error) {
+// passesScreening is the cheap pass. The game's own scores spare its searches where they rule a puzzle out.
+func (f *finder) passesScreening(ctx context.Context, before, start *node, played, lead int) (bool, error) {
 	was, is := f.game.EvalAt(played-1).For(start.Turn()), f.game.EvalAt(played).For(start.Turn())
 	if was != board.NoScore && is != board.NoScore && !matesWithin(is, longestMate) &&
 		!loose.swings(valueOf(was, 1), valueOf(is, 1)) {
 		return false, nil
 	}
-	now, err := f.glanceAt(ctx, start, played)
+	now, err := f.screenAt(ctx, start, played)
 	if err != nil || puzzle.Mates(start.Position, now.move) {
 		return true, err
 	}
@@ -127,21 +127,21 @@ func (f *finder) looksLikely(ctx context.Context, before, start *node, played, l
 	if matesWithin(now.best, longestMate) {
 		return true, nil
 	}
-	earlier, err := f.glanceAt(ctx, before, played-1)
+	earlier, err := f.screenAt(ctx, before, played-1)
 	return loose.swings(-f.value(earlier.best), after), err
 }
 
-func (f *finder) glanceAt(ctx context.Context, n *node, played int) (o opinion, err error) {
-	o, known := f.glanced[played]
+func (f *finder) screenAt(ctx context.Context, n *node, played int) (o topTwo, err error) {
+	o, known := f.screened[played]
 	if !known {
-		o, err = f.ask(ctx, n, glance)
-		f.glanced[played] = o
+		o, err = f.ask(ctx, n, screening)
+		f.screened[played] = o
 	}
 	return o, err
 }
 
 // isOnlyMove reports whether nothing but the engine's move is good. Several mates in one count as one.
-func (f *finder) isOnlyMove(ctx context.Context, n *node, o opinion) (bool, error) {
+func (f *finder) isOnlyMove(ctx context.Context, n *node, o topTwo) (bool, error) {
 	mates := puzzle.Mates(n.Position, o.move)
 	good := func(score board.Score) bool {
 		if mates {
@@ -159,9 +159,9 @@ func (f *finder) isOnlyMove(ctx context.Context, n *node, o opinion) (bool, erro
 
 // follow plays the line out into s, from a solver's turn where o is the only
 // move, and reports whether it makes a puzzle.
-func (f *finder) follow(ctx context.Context, s *solution, n *node, o opinion, mating bool) (sound bool, err error) {
+func (f *finder) follow(ctx context.Context, s *solution, n *node, o topTwo, mating bool) (sound bool, err error) {
 	const maxPlies = 4 * longestMate // an engine may promise a mate for ever
-	play := func(o opinion) (goesOn bool) {
+	play := func(o topTwo) (goesOn bool) {
 		s.Line, s.Scores, n = append(s.Line, o.move), append(s.Scores, o.best), n.after(o.move)
 		return n.Outcome() == board.NoResult && !n.repeats() && len(s.Line) < maxPlies
 	}

@@ -186,7 +186,7 @@ func (j *job) examine(ctx context.Context, engine searcher.Searcher, e *entry) e
 	} else if _, faulty := errors.AsType[*uci.Fault](err); faulty {
 		// The game is to blame only if the engine can still search ordinary positions.
 		e.Skipped = EngineFault
-		_, err = measureScale(ctx, engine, glance.of(j.Engines.Limits))
+		_, err = measureScale(ctx, engine, screening.of(j.Engines.Limits))
 	}
 	return err
 }

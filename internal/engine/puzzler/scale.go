@@ -13,8 +13,8 @@ import (
 // Engines' centipawns differ by a factor of two or more, so an engine first
 // scores some quiet positions in which White is two to three pawns' worth ahead.
 
-// yardsticks have the scores of Stockfish 15.1 at 100,000 nodes.
-var yardsticks = []struct {
+// references have the scores of Stockfish 15.1 at 100,000 nodes.
+var references = []struct {
 	fen        string
 	centipawns float64
 }{
@@ -27,20 +27,20 @@ var yardsticks = []struct {
 	{"r2q1rk1/pp3ppp/2n1pn2/3p4/3P4/2N1PN2/PP2BPPP/R2Q1RK1 w - - 0 12", 573},
 }
 
-// yardstickScale takes those scores to the scale of Stockfish 15, which the
+// referenceScale takes those scores to the scale of Stockfish 15, which the
 // bounds suit. It divides the same inner score by 208, where 15.1 divides by 361.
-const yardstickScale = 361.0 / 208
+const referenceScale = 361.0 / 208
 
 // measureScale returns the factor from an engine's centipawns to those of the
 // bounds, or 0 if the engine does not see that White is ahead.
 func measureScale(ctx context.Context, engine searcher.Searcher, limits uci.Limits) (float64, error) {
 	var ratios []float64
-	for _, y := range yardsticks {
-		position, err := board.ParseFEN(y.fen)
+	for _, r := range references {
+		position, err := board.ParseFEN(r.fen)
 		if err != nil {
 			return 0, err
 		}
-		var o opinion
+		var o topTwo
 		err = uci.Retry(func() (err error) {
 			o, err = (&analyst{engine: engine, limits: limits}).ask(ctx, newNode(position), brief)
 			return err
@@ -48,7 +48,7 @@ func measureScale(ctx context.Context, engine searcher.Searcher, limits uci.Limi
 		if err != nil {
 			return 0, err
 		}
-		ratios = append(ratios, float64(o.best)/(y.centipawns*yardstickScale))
+		ratios = append(ratios, float64(o.best)/(r.centipawns*referenceScale))
 	}
 	slices.Sort(ratios)
 	if median := ratios[len(ratios)/2]; median > 0 {

@@ -10,7 +10,7 @@ import (
 
 func attackingF2F7(m *ply) bool {
 	const e, f = 4, 5
-	return m.taken != board.NoRole && m.to.File() == f && rankFor(m.mover(), m.to) == 7 &&
+	return m.captured != board.NoRole && m.to.File() == f && rankFor(m.mover(), m.to) == 7 &&
 		m.king().File() == e && rankFor(m.mover(), m.king()) == 8
 }
 
@@ -26,12 +26,12 @@ func exposedKing(l *line) bool {
 }
 
 func (l *line) wingAttacks() []string {
-	king, men := l.moves[0].king(), l.start().Occupied().Count()
+	king, pieces := l.moves[0].king(), l.start().Occupied().Count()
 	switch {
 	case rankFor(l.solver, king) != 8 || !slices.ContainsFunc(l.moves, (*ply).checks):
-	case king.File() >= 6 && men >= 20 && l.aimsAt(board.SquareAt(7, king.Rank())):
+	case king.File() >= 6 && pieces >= 20 && l.aimsAt(board.SquareAt(7, king.Rank())):
 		return []string{"kingsideAttack"}
-	case king.File() <= 2 && men >= 18 && l.aimsAt(board.SquareAt(0, king.Rank())):
+	case king.File() <= 2 && pieces >= 18 && l.aimsAt(board.SquareAt(0, king.Rank())):
 		return []string{"queensideAttack"}
 	}
 	return nil
@@ -70,12 +70,12 @@ func lastMove(test func(*ply) bool) func(*line) bool {
 
 func onEdge(line int) bool { return line == 0 || line == 7 }
 
-// guards returns the mover's men of one role that guard a square after the move.
+// guards returns the mover's pieces of one role that guard a square after the move.
 func (p *ply) guards(s board.Square, role board.Role) board.Bitboard {
 	return attackers(p.after, s, p.mover()) & p.after.ByRole(role)
 }
 
-// blockers returns the men of the enemy king's own side next to it.
+// blockers returns the pieces of the enemy king's own side next to it.
 func (p *ply) blockers() board.Bitboard {
 	return neighbours(p.king()) & p.after.ByColor(p.mover().Other())
 }

@@ -12,7 +12,7 @@ type ply struct {
 	before, after *board.Position
 	from, to      board.Square // of the king, in castling
 	role          board.Role   // of what stands on to afterwards
-	taken         board.Role   // of what stood there before: NoRole for en passant too
+	captured      board.Role   // of what stood there before: NoRole for en passant too
 	prev, next    *ply         // nil at the ends
 }
 
@@ -28,9 +28,9 @@ func newLine(position board.Position, moves []board.Move) *line {
 	for i, m := range moves {
 		after := *before
 		after.Play(m)
-		p := &ply{Move: m, before: before, after: &after, from: m.From(), to: m.To(), taken: before.RoleAt(m.To()), prev: prev}
+		p := &ply{Move: m, before: before, after: &after, from: m.From(), to: m.To(), captured: before.RoleAt(m.To()), prev: prev}
 		if m.IsCastling() {
-			p.to, p.taken = after.King(before.Turn()), board.NoRole
+			p.to, p.captured = after.King(before.Turn()), board.NoRole
 		}
 		p.role = after.RoleAt(p.to)
 		if prev != nil {
@@ -75,7 +75,7 @@ func (p *ply) king() board.Square { return p.after.King(p.mover().Other()) }
 
 func (p *ply) checkers() board.Bitboard { return attackers(p.after, p.king(), p.mover()) }
 
-// targets returns the enemies that the moved man attacks.
+// targets returns the enemies that the moved piece attacks.
 func (p *ply) targets() board.Bitboard {
 	return attacks(p.after, p.to) & p.after.ByColor(p.mover().Other())
 }

@@ -39,34 +39,34 @@ func underPromotion(m *ply) bool {
 }
 
 func fork(m *ply) bool {
-	if m.isLast() || m.role == board.King || unsafe(m.after, m.to) {
+	if m.isLast() || m.role == board.King || enPrise(m.after, m.to) {
 		return false
 	}
 	prongs := 0
 	for s := range squares(m.targets() &^ m.after.ByRole(board.Pawn)) {
-		if value[m.after.RoleAt(s)] > value[m.role] || loose(m.after, s) && !attacks(m.after, s).Has(m.to) {
+		if pieceValue[m.after.RoleAt(s)] > pieceValue[m.role] || hanging(m.after, s) && !attacks(m.after, s).Has(m.to) {
 			prongs++
 		}
 	}
 	return prongs >= 2
 }
 
-// pin looks for a pin to the king that keeps a man from taking or from fleeing.
+// pin looks for a pin to the king that keeps a piece from taking or from fleeing.
 func pin(m *ply) bool {
 	p, king := m.after, m.king()
 	for pinned := range squares(p.Pinned(p.Turn())) {
-		worth := value[p.RoleAt(pinned)]
+		worth := pieceValue[p.RoleAt(pinned)]
 		for pinner := range squares(attackers(p, pinned, m.mover()) & sliders(p)) {
 			if !between(pinner, king).Has(pinned) {
 				continue
 			}
 			ray := between(pinner, king) | pinner.Bit()
 			for s := range squares(attacks(p, pinned) & p.ByColor(m.mover()) &^ ray) {
-				if value[p.RoleAt(s)] > worth || loose(p, s) {
+				if pieceValue[p.RoleAt(s)] > worth || hanging(p, s) {
 					return true
 				}
 			}
-			if worth > value[p.RoleAt(pinner)] || loose(p, pinned) && !attacks(p, pinned).Has(pinner) && reach(p, pinned)&^ray != 0 {
+			if worth > pieceValue[p.RoleAt(pinner)] || hanging(p, pinned) && !attacks(p, pinned).Has(pinner) && reach(p, pinned)&^ray != 0 {
 				return true
 			}
 		}
@@ -75,8 +75,8 @@ func pin(m *ply) bool {
 }
 
 func skewer(_, reply, m *ply) bool {
-	return m.taken != board.NoRole && m.crosses(reply.from) && reply.to != m.to &&
-		value[m.taken] < value[reply.role] && unsafe(m.before, m.to) && !m.mates()
+	return m.captured != board.NoRole && m.crosses(reply.from) && reply.to != m.to &&
+		pieceValue[m.captured] < pieceValue[reply.role] && enPrise(m.before, m.to) && !m.mates()
 }
 
 func discoveredCheck(m *ply) bool { return m.checks() && !m.checkers().Has(m.to) }
@@ -88,8 +88,8 @@ func discoveredCapture(prepared, reply, m *ply) bool {
 
 func hangingPiece(l *line) bool {
 	m := l.moves[0]
-	exchange := m.prev.to == m.to && value[m.prev.taken] >= value[m.taken]
-	if value[m.taken] <= value[board.Pawn] || !loose(m.before, m.to) || exchange {
+	exchange := m.prev.to == m.to && pieceValue[m.prev.captured] >= pieceValue[m.captured]
+	if pieceValue[m.captured] <= pieceValue[board.Pawn] || !hanging(m.before, m.to) || exchange {
 		return false
 	}
 	return m.isLast() || Balance(l.moves[1].after, l.solver) >= Balance(m.after, l.solver)
@@ -100,7 +100,7 @@ func trappedPiece(_, reply, m *ply) bool {
 	if reply.to == m.to {
 		stood = reply.from
 	}
-	return value[m.taken] > value[board.Pawn] && trapped(reply.before, stood)
+	return pieceValue[m.captured] > pieceValue[board.Pawn] && trapped(reply.before, stood)
 }
 
 func sacrifice(l *line) bool {
@@ -110,18 +110,18 @@ func sacrifice(l *line) bool {
 }
 
 func attraction(prepared, reply, m *ply) bool {
-	if reply.to != prepared.to || value[reply.role] < value[board.Rook] || !m.targets().Has(reply.to) {
+	if reply.to != prepared.to || pieceValue[reply.role] < pieceValue[board.Rook] || !m.targets().Has(reply.to) {
 		return false
 	}
 	return reply.role == board.King || !m.isLast() && m.next.next.to == reply.to
 }
 
 func deflection(prepared, reply, m *ply) bool {
-	gains := (m.taken != board.NoRole || m.promotes()) && value[m.taken] <= value[m.role]
+	gains := (m.captured != board.NoRole || m.promotes()) && pieceValue[m.captured] <= pieceValue[m.role]
 	forced := prepared.checks() || reply.to == prepared.to
 	guarded := attacks(reply.before, reply.from)
 	heldPawn := m.promotes() && reply.from.File() == m.to.File() && guarded.Has(m.from)
-	return gains && forced && value[prepared.taken] < value[prepared.role] && m.to != prepared.to && m.to != reply.to &&
+	return gains && forced && pieceValue[prepared.captured] < pieceValue[prepared.role] && m.to != prepared.to && m.to != reply.to &&
 		(guarded.Has(m.to) || heldPawn) && !attacks(reply.after, reply.to).Has(m.to)
 }
 
@@ -162,7 +162,7 @@ func intermezzo(l *line) bool {
 }
 
 func interference(prepared, reply, m *ply) bool {
-	if m.taken == board.NoRole || m.to == reply.to || !loose(m.before, m.to) {
+	if m.captured == board.NoRole || m.to == reply.to || !hanging(m.before, m.to) {
 		return false
 	}
 	for _, cut := range [...]*ply{prepared, reply} {
@@ -177,17 +177,17 @@ func interference(prepared, reply, m *ply) bool {
 
 func clearance(prepared, reply, m *ply) bool {
 	usesSquare := m.to == prepared.from || m.crosses(prepared.from)
-	return usesSquare && m.taken == board.NoRole && sliders(m.after).Has(m.to) &&
+	return usesSquare && m.captured == board.NoRole && sliders(m.after).Has(m.to) &&
 		m.from != prepared.to && m.to != prepared.to && !prepared.promotes() &&
-		(prepared.taken == board.NoRole || unsafe(prepared.after, prepared.to)) &&
+		(prepared.captured == board.NoRole || enPrise(prepared.after, prepared.to)) &&
 		!reply.checks() && (!m.checks() || reply.role != board.King)
 }
 
 func capturingDefender(prepared, reply, m *ply) bool {
-	if prepared.taken == board.NoRole || prepared.checks() || prepared.before.InCheck() ||
+	if prepared.captured == board.NoRole || prepared.checks() || prepared.before.InCheck() ||
 		m.from == prepared.to || !attacks(prepared.before, prepared.to).Has(m.to) {
 		return false
 	}
-	return m.mates() || m.taken != board.NoRole && m.role != board.King && m.to != reply.to &&
-		value[m.taken] <= value[m.role] && loose(m.before, m.to)
+	return m.mates() || m.captured != board.NoRole && m.role != board.King && m.to != reply.to &&
+		pieceValue[m.captured] <= pieceValue[m.role] && hanging(m.before, m.to)
 }

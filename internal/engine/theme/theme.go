@@ -76,7 +76,7 @@ func (l *line) phase() string {
 	const firstRank, eighthRank = board.Bitboard(0xff), board.Bitboard(0xff) << 56
 	p := l.start()
 	atHome := min((p.ByColor(board.White) & firstRank).Count(), (p.ByColor(board.Black) & eighthRank).Count())
-	switch n := pieces(p).Count(); {
+	switch n := majorsAndMinors(p).Count(); {
 	case n <= 6:
 		return "endgame"
 	case n <= 10 || atHome < 4:
@@ -96,11 +96,11 @@ func (l *line) endgames() []string {
 
 func endgame(p *board.Position) string {
 	for role, name := range endgameNames {
-		if kind := p.ByRole(board.Role(role)); kind != 0 && pieces(p)&^kind == 0 {
+		if kind := p.ByRole(board.Role(role)); kind != 0 && majorsAndMinors(p)&^kind == 0 {
 			return name
 		}
 	}
-	if queens := p.ByRole(board.Queen); queens.Count() == 1 && pieces(p) == queens|p.ByRole(board.Rook) {
+	if queens := p.ByRole(board.Queen); queens.Count() == 1 && majorsAndMinors(p) == queens|p.ByRole(board.Rook) {
 		return "queenRookEndgame"
 	}
 	return ""

@@ -8,12 +8,12 @@ import (
 
 // Attacks here ignore pins.
 
-var value = [...]int{board.Pawn: 1, board.Knight: 3, board.Bishop: 3, board.Rook: 5, board.Queen: 9, board.King: 99, board.NoRole: 0}
+var pieceValue = [...]int{board.Pawn: 1, board.Knight: 3, board.Bishop: 3, board.Rook: 5, board.Queen: 9, board.King: 99, board.NoRole: 0}
 
 // Balance returns a side's lead in material, in pawns.
 func Balance(p *board.Position, c board.Color) (lead int) {
 	for role := range board.King {
-		lead += value[role] * (p.Pieces(c, role).Count() - p.Pieces(c.Other(), role).Count())
+		lead += pieceValue[role] * (p.Pieces(c, role).Count() - p.Pieces(c.Other(), role).Count())
 	}
 	return lead
 }
@@ -25,12 +25,12 @@ func squares(set board.Bitboard) iter.Seq[board.Square] {
 	}
 }
 
-// pieces returns the men that are neither kings nor pawns.
-func pieces(p *board.Position) board.Bitboard {
+// majorsAndMinors returns the pieces that are neither kings nor pawns.
+func majorsAndMinors(p *board.Position) board.Bitboard {
 	return p.Occupied() &^ p.ByRole(board.King) &^ p.ByRole(board.Pawn)
 }
 
-func sliders(p *board.Position) board.Bitboard { return pieces(p) &^ p.ByRole(board.Knight) }
+func sliders(p *board.Position) board.Bitboard { return majorsAndMinors(p) &^ p.ByRole(board.Knight) }
 
 func attacks(p *board.Position, s board.Square) board.Bitboard {
 	return board.Attacks(p.PieceAt(s), s, p.Occupied())
@@ -69,8 +69,8 @@ func rankGap(a, b board.Square) int { return max(a.Rank()-b.Rank(), b.Rank()-a.R
 // distance counts a king's steps.
 func distance(a, b board.Square) int { return max(fileGap(a, b), rankGap(a, b)) }
 
-// loose reports whether the man on s has no defender, not even behind an attacking slider.
-func loose(p *board.Position, s board.Square) bool {
+// hanging reports whether the piece on s has no defender, not even behind an attacking slider.
+func hanging(p *board.Position, s board.Square) bool {
 	owner := p.PieceAt(s).Color()
 	for slider := range squares(attackers(p, s, owner.Other()) & sliders(p)) {
 		if p.Attackers(s, owner, p.Occupied()&^slider.Bit()) != 0 {
@@ -80,19 +80,19 @@ func loose(p *board.Position, s board.Square) bool {
 	return attackers(p, s, owner) == 0
 }
 
-// unsafe reports whether the man on s can be taken at a profit.
-func unsafe(p *board.Position, s board.Square) bool {
+// enPrise reports whether the piece on s can be taken at a profit.
+func enPrise(p *board.Position, s board.Square) bool {
 	for attacker := range squares(attackers(p, s, p.PieceAt(s).Color().Other())) {
-		if value[p.RoleAt(attacker)] < value[p.RoleAt(s)] || loose(p, s) {
+		if pieceValue[p.RoleAt(attacker)] < pieceValue[p.RoleAt(s)] || hanging(p, s) {
 			return true
 		}
 	}
 	return false
 }
 
-// trapped reports whether the mover's piece on s is unsafe, and stays so wherever it goes.
+// trapped reports whether the mover's piece on s is en prise, and stays so wherever it goes.
 func trapped(p *board.Position, s board.Square) bool {
-	if !pieces(p).Has(s) || p.InCheck() || p.Pinned(p.Turn()).Has(s) || !unsafe(p, s) {
+	if !majorsAndMinors(p).Has(s) || p.InCheck() || p.Pinned(p.Turn()).Has(s) || !enPrise(p, s) {
 		return false
 	}
 	for _, m := range p.LegalMoves(nil) {
@@ -101,14 +101,14 @@ func trapped(p *board.Position, s board.Square) bool {
 		}
 		after := *p
 		after.Play(m)
-		if value[p.RoleAt(m.To())] >= value[p.RoleAt(s)] || !unsafe(&after, m.To()) {
+		if pieceValue[p.RoleAt(m.To())] >= pieceValue[p.RoleAt(s)] || !enPrise(&after, m.To()) {
 			return false
 		}
 	}
 	return true
 }
 
-// reach returns where the man on s could move if it were not pinned.
+// reach returns where the piece on s could move if it were not pinned.
 func reach(p *board.Position, s board.Square) board.Bitboard {
 	owner := p.PieceAt(s).Color()
 	if p.RoleAt(s) != board.Pawn {
