@@ -54,7 +54,15 @@ func (c dense) fields() []table.Field {
 	return []table.Field{{Name: c.name, Type: table.Tensor, Shape: shape}}
 }
 
-func (dense) target(*Batch, []table.Column) {}
+// target offers room for the boards as signs. With twelve planes, that is the batch itself.
+func (c dense) target(b *Batch, out []table.Column) {
+	all, signs := *c.slice(b), &out[0].Signs
+	if c.spec.Size() == 12*64 {
+		signs.Positive, signs.Negative = table.Values[uint64](table.Bytes(all)), signs.Negative[:0]
+		return
+	}
+	signs.Positive, signs.Negative = table.Resize(signs.Positive, 6*len(all)), table.Resize(signs.Negative, 6*len(all))
+}
 
 // encode gives the boards as signs. With twelve planes, they are the positive ones as they lie.
 func (c dense) encode(b *Batch, out []table.Column) {
@@ -74,6 +82,13 @@ func (c dense) encode(b *Batch, out []table.Column) {
 
 func (c dense) decode(b *Batch, in []table.Column) error {
 	all, size, tensors := *c.slice(b), c.spec.Size(), table.Values[int8](in[0].Data)
+	if signs := in[0].Signs; len(tensors) == 0 {
+		for i := range len(signs.Negative) / 6 {
+			copy(all[i][:6], signs.Positive[6*i:])
+			copy(all[i][6:], signs.Negative[6*i:])
+		}
+		return nil
+	}
 	for i := range all {
 		planes, err := c.spec.Decode(tensors[i*size:][:size])
 		if err != nil {

@@ -96,6 +96,7 @@ type batchReader struct {
 	nodes    []byte // likewise
 	variadic []byte // for each column of views that is left, its number of buffers
 	decode   func(dst, src []byte) error
+	lz4      bool // decode is decodeLZ4
 }
 
 func (f *File) decodeArrow(data []byte, rows int, columns []*Column, scratch *Scratch) error {
@@ -103,9 +104,9 @@ func (f *File) decodeArrow(data []byte, rows int, columns []*Column, scratch *Sc
 	r := batchReader{body: data[8+le.Uint32(data[4:]):], buffers: batch.structs(batchBuffers, 16)}
 	r.nodes, r.variadic = batch.structs(batchNodes, 16), batch.structs(batchVariadic, 8)
 	if batch.field(batchCompression) != 0 {
-		r.decode = decodeLZ4
+		r.decode, r.lz4 = decodeLZ4, true
 		if batch.child(batchCompression).int8(compressionCodec) == codecZstd {
-			r.decode = decodeZstd
+			r.decode, r.lz4 = decodeZstd, false
 		}
 	}
 	for i, c := range columns {
@@ -182,6 +183,8 @@ func (r *batchReader) read(f *Field, c *Column, rows int, stored *arrowColumn, s
 			return err
 		}
 		c.Data, err = r.inflate(c.Data, stored.values, int(c.Offsets[rows])*f.Type.itemSize())
+	case r.readSigns(c.Signs, stored.values, rows*f.rowSize()):
+		c.Data = c.Data[:0]
 	default:
 		c.Data, err = r.inflate(c.Data, stored.values, rows*f.rowSize())
 	}
@@ -193,6 +196,11 @@ func (r *batchReader) read(f *Field, c *Column, rows int, stored *arrowColumn, s
 		fillNulls(f, c, s.bitmap)
 	}
 	return err
+}
+
+// readSigns fills s from a stored tensor of this size, if there is a quick way to.
+func (r *batchReader) readSigns(s Signs, stored []byte, size int) bool {
+	return r.lz4 && size > 0 && s.size() == size && le.Uint64(stored) == uint64(size) && s.readFrame(stored[8:])
 }
 
 // inflate returns the first size bytes of a stored buffer, in dst if they fit.

@@ -3,7 +3,9 @@ package table
 import (
 	"bytes"
 	"io"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/pierrec/lz4/v4"
@@ -81,4 +83,52 @@ func FuzzLZ4(f *testing.F) {
 		signs, values := signsOf(data, signed)
 		checkFrame(t, planes.appendFrame(nil, signs), values)
 	})
+}
+
+// checkSigns reports whether readFrame takes a frame. If so, the library must find the same in it.
+func checkSigns(t *testing.T, frame []byte, planes int, signed bool) bool {
+	t.Helper()
+	s := Signs{slices.Repeat([]uint64{math.MaxUint64}, planes), make([]uint64, planes)}
+	target := Signs{Positive: s.Positive}
+	if signed {
+		target.Negative = s.Negative
+	}
+	if !target.readFrame(frame) {
+		return false
+	}
+	values := make([]byte, s.size())
+	s.expand(values, 0, len(values))
+	checkFrame(t, frame, values)
+	return true
+}
+
+func TestSignsAreReadAsTheLibraryReadsThem(t *testing.T) {
+	r, z := rand.New(rand.NewPCG(3, 4)), new(signCompressor)
+	for _, planes := range []int{40, 1030, lz4BlockSize/64 + 40} {
+		for _, kinds := range []int{2, 30, 2000} {
+			for _, signed := range []bool{false, true} {
+				signs, values := signsOf(repetitive(r, 16*planes, kinds, 3), signed)
+				frame := z.appendFrame(nil, signs)
+				if !checkSigns(t, frame, planes, signed) {
+					t.Errorf("%d planes of %d kinds are left to the library", planes, kinds)
+				}
+				checkSigns(t, frame, planes, false)
+				checkSigns(t, frame, planes+1, signed)
+				checkSigns(t, frame, planes-1, signed)
+				checkSigns(t, new(wordCompressor).appendFrame(nil, values), planes, signed)
+				for range 50_000 / planes {
+					changed := slices.Clone(frame)
+					changed[r.IntN(len(changed))] ^= 1 << r.IntN(8)
+					checkSigns(t, changed, planes, signed)
+					checkSigns(t, frame[:r.IntN(len(frame))], planes, signed)
+				}
+			}
+		}
+	}
+}
+
+func FuzzReadSigns(f *testing.F) {
+	signs, _ := signsOf(repetitive(rand.New(rand.NewPCG(5, 6)), 16*20, 3, 2), true)
+	f.Add(new(signCompressor).appendFrame(nil, signs), uint8(20), true)
+	f.Fuzz(func(t *testing.T, frame []byte, planes uint8, signed bool) { checkSigns(t, frame, int(planes), signed) })
 }

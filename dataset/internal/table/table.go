@@ -107,6 +107,7 @@ type Column struct {
 	// one entry more than there are rows.
 	Offsets []int32
 	// Signs, unless it is empty, stands in for the Data of a Tensor that is written.
+	// If it has the size of one that is read, Read may fill it and leave Data empty.
 	Signs Signs
 }
 
