@@ -100,6 +100,27 @@ func TestActiveInputsAreTheTensorsAndTheState(t *testing.T) {
 	})
 }
 
+func TestActiveInputsAreInOrderWithAnyNumberOfPieces(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for round := range 2000 {
+		var sample Sample
+		var want []uint16
+		for piece := range sample.Board {
+			most := []int{8, 2, 2, 2, 2, 2}[piece%6]
+			if random.IntN(20) == 0 {
+				most = []int{most + 1, 64}[round%2]
+			}
+			for _, square := range slices.Sorted(slices.Values(random.Perm(64)[:most-random.IntN(3)])) {
+				sample.Board[piece] |= 1 << square
+				want = append(want, uint16(64*piece+square))
+			}
+		}
+		if got := (Input{Encoding: Encoding{Spec: Spec768}}).AppendActive(nil, &sample); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+}
+
 func TestDecodeRefusesStrayValues(t *testing.T) {
 	for spec, values := range map[Spec][]int8{Spec768: {-1, 2, -128}, Spec384: {-2, 3, -127, 127}} {
 		for _, value := range values {
