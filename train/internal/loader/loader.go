@@ -13,8 +13,8 @@ package loader
 import (
 	"context"
 	"iter"
-	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -38,10 +38,12 @@ type Loader struct {
 
 	// The window in memory: samples from start up to end of the sequence.
 	start, end int64
-	pieces     []backend.Batch
+	pieces     []records
 	order      []place
+	memory     arena // of the pieces
 
 	batches []backend.Batch // gathered side by side, then handed out in turn
+	read    sync.Pool       // of *backend.Batch, for pieces on their way to records
 }
 
 // threadSamples is about the most samples that a thread gathers at a time.
@@ -56,6 +58,7 @@ func New(config Config) *Loader {
 		config:  config,
 		plan:    newPlan(config.Streams, config.ChunksInMemory, config.Seed),
 		batches: make([]backend.Batch, 16*config.Threads),
+		read:    sync.Pool{New: func() any { return new(backend.Batch) }},
 	}
 }
 
@@ -122,32 +125,18 @@ func (l *Loader) newGroup() *errgroup.Group {
 }
 
 // gather appends samples to a batch. They lie all over a window that outgrows
-// the cache, so it works in short loops whose misses the CPU can overlap: find
-// a block of samples, touch them, and only then copy them.
+// the cache, so it asks for each well before it copies it.
 func (l *Loader) gather(batch *backend.Batch, places []place) {
-	const block = 64
-	var samples [block][]uint16
-	var targets [block]float32
-	var touched uint16
-	for part := range slices.Chunk(places, block) {
-		for i, p := range part {
-			piece := &l.pieces[p.piece]
-			samples[i], targets[i] = piece.Sample(int(p.sample)), piece.Targets[p.sample]
-			if len(piece.EndTargets) > 0 {
-				batch.EndTargets = append(batch.EndTargets, piece.EndTargets[p.sample])
-			}
+	const ahead = 24
+	for i := -ahead; i < len(places); i++ {
+		if i+ahead < len(places) {
+			p := places[i+ahead]
+			l.pieces[p.piece].prefetch(int(p.sample))
 		}
-		for _, inputs := range samples[:len(part)] {
-			if len(inputs) > 0 {
-				touched += inputs[0] + inputs[len(inputs)-1]
-			}
-		}
-		for i, inputs := range samples[:len(part)] {
-			batch.Inputs = append(batch.Inputs, inputs...)
-			batch.EndSample(targets[i])
+		if i >= 0 {
+			l.pieces[places[i].piece].appendTo(batch, int(places[i].sample))
 		}
 	}
-	runtime.KeepAlive(touched) // or the compiler drops the loads
 }
 
 // loadWindow reads the window that holds a sample.
@@ -155,6 +144,7 @@ func (l *Loader) loadWindow(ctx context.Context, sample int64) error {
 	pass, k := l.plan.locate(sample)
 	pieces := l.plan.pieces(pass, k)
 	l.start, l.end = 0, 0
+	l.memory.reset()
 	l.pieces = slices.Grow(l.pieces[:0], len(pieces))[:len(pieces)]
 
 	tasks := l.newGroup()
@@ -165,8 +155,14 @@ func (l *Loader) loadWindow(ctx context.Context, sample int64) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			l.pieces[i].Reset()
-			return l.config.Read(piece, &l.pieces[i])
+			batch := l.read.Get().(*backend.Batch)
+			defer l.read.Put(batch)
+			batch.Reset()
+			if err := l.config.Read(piece, batch); err != nil {
+				return err
+			}
+			l.pieces[i].set(batch, &l.memory)
+			return nil
 		})
 	}
 	if err := tasks.Wait(); err != nil {

@@ -1,0 +1,88 @@
+package loader
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/chessmill/chessmill/internal/kernel"
+	"github.com/chessmill/chessmill/train/internal/backend"
+)
+
+// records holds a piece's samples in records of one size, so that a sample is
+// fetched from one place in memory, which is known without a look at any other.
+type records struct {
+	data   []uint32
+	size   int // of a record, in words
+	moving bool
+}
+
+// A header begins a record, and the inputs follow it.
+type header struct {
+	target, endTarget float32
+	inputs            int32
+}
+
+const headerWords = int(unsafe.Sizeof(header{}) / 4)
+
+func (r *records) set(b *backend.Batch, memory *arena) {
+	longest := 0
+	for i := range b.Len() {
+		longest = max(longest, len(b.Sample(i)))
+	}
+	r.size, r.moving = headerWords+longest/2+1, len(b.EndTargets) > 0
+	r.data = memory.take(b.Len() * r.size)
+	for i := range b.Len() {
+		h, inputs := r.at(i)
+		h.target, h.inputs = b.Targets[i], int32(copy(inputs, b.Sample(i)))
+		if r.moving {
+			h.endTarget = b.EndTargets[i]
+		}
+	}
+}
+
+// at returns record i's header, and its room for inputs.
+func (r *records) at(i int) (*header, []uint16) {
+	record := r.data[i*r.size:][:r.size]
+	return (*header)(unsafe.Pointer(&record[0])), unsafe.Slice((*uint16)(unsafe.Pointer(&record[headerWords])), 2*(r.size-headerWords))
+}
+
+func (r *records) prefetch(i int) {
+	kernel.Prefetch(unsafe.Pointer(&r.data[i*r.size]))
+	kernel.Prefetch(unsafe.Pointer(&r.data[(i+1)*r.size-1]))
+}
+
+func (r *records) appendTo(b *backend.Batch, i int) {
+	h, inputs := r.at(i)
+	b.Inputs = append(b.Inputs, inputs[:h.inputs]...)
+	b.EndSample(h.target)
+	if r.moving {
+		b.EndTargets = append(b.EndTargets, h.endTarget)
+	}
+}
+
+// slabWords is what an arena allocates at a time, unless the pieces are tiny or larger: four huge pages.
+const slabWords = 2 << 20
+
+// An arena hands out a window's memory from huge pages. With small ones, nearly
+// every sample would begin with a walk through the page tables.
+type arena struct {
+	mutex         sync.Mutex
+	slabs         [][]uint32
+	current, used int
+}
+
+func (a *arena) reset() { a.current, a.used = 0, 0 }
+
+func (a *arena) take(words int) []uint32 {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	for ; a.current < len(a.slabs) && a.used+words > len(a.slabs[a.current]); a.current++ {
+		a.used = 0
+	}
+	if a.current == len(a.slabs) {
+		// Spare room lets it serve the next window too, whose pieces are a little different.
+		a.slabs = append(a.slabs, kernel.Aligned[uint32](max(words+words/8, min(32*words, slabWords))))
+	}
+	a.used += words
+	return a.slabs[a.current][a.used-words : a.used]
+}
