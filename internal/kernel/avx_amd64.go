@@ -145,3 +145,6 @@ func avx2Adam(weights, mean, meanSquare, gradient []Row, constants *[10]float32)
 
 //go:noescape
 func avx2Signs(positive, negative []uint64, values []int8) (stray uint32)
+
+//go:noescape
+func avx2Widen(offsets []uint32, entries []uint16) (largest uint16)

@@ -26,6 +26,15 @@ func signs(positive, negative []uint64, values []int8) bool {
 	return portableSigns(positive, negative, values)
 }
 
+func widen(offsets []uint32, entries []uint16) (largest uint16) {
+	n := 0
+	if cpu.X86.HasAVX2 {
+		n = len(entries) &^ 7
+		largest = avx2Widen(offsets[:n], entries[:n])
+	}
+	return max(largest, portableWiden(offsets[n:], entries[n:]))
+}
+
 func acceleratedInt16() []*Int16 {
 	switch x := &cpu.X86; {
 	case !x.HasAVX2:

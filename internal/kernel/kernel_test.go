@@ -132,6 +132,19 @@ func TestAdamMakesNoDenormals(t *testing.T) {
 	})
 }
 
+func TestWiden(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for n := range 100 {
+		entries, got, want := make([]uint16, n), make([]uint32, n), make([]uint32, n)
+		for i := range entries {
+			entries[i] = uint16(random.Uint32()) >> (n % 8)
+		}
+		if widen(got, entries) != portableWiden(want, entries) || !slices.Equal(got, want) {
+			t.Errorf("%v: wrong offsets, or the wrong largest entry", entries)
+		}
+	}
+}
+
 func TestSigns(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for odd := range 256 {

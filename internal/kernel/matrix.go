@@ -26,6 +26,11 @@ func (m Matrix[R]) stride() int { return m.Rows + 1 }
 // Panel returns the rows of panel p.
 func (m Matrix[R]) Panel(p int) []R { return m.data[p*m.stride():][:m.Rows:m.Rows] }
 
+// Only returns panel p as a matrix of its own, in the same memory.
+func (m Matrix[R]) Only(p int) Matrix[R] {
+	return Matrix[R]{Rows: m.Rows, Panels: 1, data: m.data[p*m.stride():][:m.stride()]}
+}
+
 // SetColumns fills the start of m from values, which holds one column after
 // another, each of this many rows.
 func SetColumns(m Matrix[Row], values []float32, rows int) {

@@ -22,7 +22,7 @@ type Sparse struct {
 	// rows+i names those that it subtracts. A name is an offset in bytes, and
 	// lists are padded to listUnit with the row of zeros after the table.
 	offsets, starts []uint32
-	places, byKey   []uint32 // scratch for SetTransposed
+	places, byKey   []uint32 // scratch
 }
 
 // Set makes s the matrix whose row i has entries[starts[i]:starts[i+1]]: each
@@ -32,12 +32,25 @@ func (s *Sparse) Set(entries []uint16, starts []int32, tableRows int) {
 	used := entries[starts[0]:starts[s.rows]]
 	s.starts = append(s.starts[:0], 0)
 	s.offsets = resize(s.offsets, len(used)+2*s.rows*listUnit)
-	found := s.addLists(entries, starts, 0)
-	s.signed = found < len(used)
+	s.places = resize(s.places, len(used))
+	s.signed = int(widen(s.places, used)) >= min(tableRows, Negative)
 	if s.signed {
-		found += s.addLists(entries, starts, Negative)
+		require(s.addLists(entries, starts, 0)+s.addLists(entries, starts, Negative) == len(used))
+		return
 	}
-	require(found == len(used))
+	end := 0
+	for i := range s.rows {
+		end = s.pad(end + copy(s.offsets[end:], s.places[starts[i]-starts[0]:starts[i+1]-starts[0]]))
+		s.starts = append(s.starts, uint32(end))
+	}
+}
+
+// portableWiden turns entries into offsets, and returns the largest entry.
+func portableWiden(offsets []uint32, entries []uint16) (largest uint16) {
+	for i, e := range entries {
+		offsets[i], largest = uint32(e)*rowBytes, max(largest, e)
+	}
+	return largest
 }
 
 // addLists adds a list for each row, of its entries that have this sign and a

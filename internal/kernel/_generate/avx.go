@@ -43,7 +43,7 @@ func (m *avx) block() (rows, vectors int) {
 	if m.wide {
 		return 8, 2
 	}
-	return 4, 2
+	return 3, 4
 }
 
 func sized(v vec, size avoreg.Spec) avoreg.Register {
@@ -123,6 +123,8 @@ func (m *avx) min(dst, a, b vec)          { m.c.VMINPS(m.v(b), m.v(a), m.v(dst))
 func (m *avx) mulAdd(sum, a, b vec)       { m.c.VFMADD231PS(m.v(b), m.v(a), m.v(sum)) }
 func (m *avx) loadScalar(dst vec, a mem)  { m.broadcast(dst, a) }
 func (m *avx) mulAddScalar(sum, a, b vec) { m.mulAdd(sum, a, b) }
+
+func (m *avx) addFrom(sum vec, a mem, _ vec) { m.c.VADDPS(m.mem(a), m.v(sum), m.v(sum)) }
 
 func (m *avx) keepIfLess(dst, a, b, other, scratch vec) {
 	const less = operand.U8(0x11)

@@ -1,5 +1,10 @@
 package main
 
+import (
+	"github.com/mmcloughlin/avo/operand"
+	avoreg "github.com/mmcloughlin/avo/reg"
+)
+
 // eachList is the frame of a gather. Its first registers hold two rows of sums,
 // which start at zero for each list. add takes the table and four offsets, and
 // finish leaves the list's total in the first row.
@@ -47,13 +52,35 @@ func gather(m machine) {
 		for e, sum := range []vec{even, odd, even, odd} {
 			m.loadUint32(row, entry.at(4*e))
 			m.addReg(row, table)
-			eachVector(m, func(i vec, offset int) {
-				m.load(t, row.at(offset))
-				m.add(sum+i, sum+i, t)
-			})
+			eachVector(m, func(i vec, offset int) { m.addFrom(sum+i, row.at(offset), t) })
 		}
 	}
 	eachList(m, add, func() {
 		eachVector(m, func(i vec, _ int) { m.add(even+i, even+i, odd+i) })
 	})
+}
+
+// widen is for AVX2, and takes eight entries at a time.
+func widen(m *avx) {
+	const x, largest, ones = 0, 1, 2
+	half := func(v vec) avoreg.Register { return sized(v, avoreg.S128) }
+	entries, end := span(m, "entries", 1)
+	offsets := base(m, "offsets")
+	m.zero(largest)
+	m.while(entries, end, func() {
+		m.c.VPMAXUW(m.mem(entries.at(0)), half(largest), half(largest))
+		m.c.VPMOVZXWD(m.mem(entries.at(0)), m.v(x))
+		m.c.VPSLLD(operand.U8(rowShift), m.v(x), m.v(x))
+		m.store(offsets.at(0), x)
+		advance(m, 2*8, entries)
+		advance(m, 4*8, offsets)
+	})
+	// There is an instruction for the smallest lane only, so they are inverted.
+	result := m.c.GP32()
+	m.c.VPCMPEQW(half(ones), half(ones), half(ones))
+	m.c.VPXOR(half(ones), half(largest), half(x))
+	m.c.VPHMINPOSUW(half(x), half(x))
+	m.c.VMOVD(half(x), result)
+	m.c.NOTL(result)
+	m.c.Store(result.As16(), m.c.Return("largest"))
 }

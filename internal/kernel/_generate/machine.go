@@ -53,6 +53,8 @@ type machine interface {
 	broadcast(dst vec, a mem)
 	zero(dst vec)
 	add(dst, a, b vec)
+	// addFrom adds the vector at a to sum, and may spoil scratch.
+	addFrom(sum vec, a mem, scratch vec)
 	sub(dst, a, b vec)
 	mul(dst, a, b vec)
 	div(dst, a, b vec)

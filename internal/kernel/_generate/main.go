@@ -62,6 +62,7 @@ func main() {
 	x86.wide = false
 	decls += writeSet(machine(x86), "avx2", "Set", float32Kernels)
 	decls += writeKernel(x86, "avx2Signs", "(positive, negative []uint64, values []int8) (stray uint32)", signs)
+	decls += writeKernel(x86, "avx2Widen", "(offsets []uint32, entries []uint16) (largest uint16)", widen)
 	save("avx_amd64", x86.assembly(), decls)
 
 	decls = writeSet(machine(arm), "neon", "Set", float32Kernels)

@@ -95,6 +95,11 @@ func (m *neon) min(dst, a, b vec)          { m.word("FMIN", 0x4ea0f400, dst, a, 
 func (m *neon) mulAdd(sum, a, b vec)       { m.op("VFMLA V%d.S4, V%d.S4, V%d.S4", b, a, sum) }
 func (m *neon) mulAddScalar(sum, a, b vec) { m.word("FMLA by lane 0 of", 0x4f801000, sum, a, b) }
 
+func (m *neon) addFrom(sum vec, a mem, scratch vec) {
+	m.load(scratch, a)
+	m.add(sum, sum, scratch)
+}
+
 func (m *neon) sqrt(dst, a vec) {
 	m.op("WORD $0x%08x // FSQRT V%d, V%d", 0x6ea1f800|uint32(a<<5|dst), a, dst)
 }

@@ -22,6 +22,7 @@ func eachBlock(m machine, multiply func(sum, a, scalar vec), accumulate func(*bl
 	k := &block{machine: m, multiply: multiply}
 	k.rows, k.vectors = m.block()
 	for k.row = 0; k.row < tileRows; k.row += k.rows {
+		k.rows = min(k.rows, tileRows-k.row)
 		for k.offset = 0; k.offset < rowBytes; k.offset += k.vectors * m.vectorBytes() {
 			m.address(from, init.at(0))
 			for i := range k.rows {
@@ -47,21 +48,40 @@ func (k *block) column(j int) int { return k.offset + j*k.vectorBytes() }
 // steps adds the next rows of b to the sums, and advances b. Row r of b is
 // multiplied for row i of the tile by the scalar at a + r×step + i×rowStep.
 func (k *block) steps(a reg, step, rowStep int, b reg) {
-	firstB := k.sum(k.rows, 0)
-	scalar := firstB + vec(k.vectors)
 	for r := range unroll {
-		for j := range k.vectors {
-			k.load(firstB+vec(j), b.at(r*rowBytes+k.column(j)))
-		}
-		for i := range k.rows {
-			k.loadScalar(scalar, a.at(r*step+(k.row+i)*rowStep))
-			for j := range k.vectors {
-				k.multiply(k.sum(i, j), firstB+vec(j), scalar)
-			}
-		}
+		k.step(
+			func(dst vec, i int) { k.loadScalar(dst, a.at(r*step+(k.row+i)*rowStep)) },
+			func(dst vec, j int) { k.load(dst, b.at(r*rowBytes+k.column(j))) })
 	}
 	advance(k, unroll*step, a)
 	advance(k, unroll*rowBytes, b)
+}
+
+// step adds one row of b. The block's shorter side is held in registers while the other passes by.
+func (k *block) step(loadScalar, loadB func(dst vec, i int)) {
+	held := k.sum(k.rows, 0)
+	passing := held + vec(min(k.rows, k.vectors))
+	if k.rows < k.vectors {
+		for i := range k.rows {
+			loadScalar(held+vec(i), i)
+		}
+		for j := range k.vectors {
+			loadB(passing, j)
+			for i := range k.rows {
+				k.multiply(k.sum(i, j), passing, held+vec(i))
+			}
+		}
+		return
+	}
+	for j := range k.vectors {
+		loadB(held+vec(j), j)
+	}
+	for i := range k.rows {
+		loadScalar(passing, i)
+		for j := range k.vectors {
+			k.multiply(k.sum(i, j), held+vec(j), passing)
+		}
+	}
 }
 
 // tile multiplies rows of a, which have this many 4-byte words in each panel.
@@ -111,8 +131,9 @@ func transposedTile(m machine, multiply func(sum, a, scalar vec)) {
 // a tile share that work. A tile of one block streams b fast enough unaided.
 func (k *block) fetchAhead(b reg) {
 	const depthRows = 64
+	rows, _ := k.block()
 	across := rowVectors(k) / k.vectors
-	blocks, place := tileRows/k.rows*across, k.row/k.rows*across+k.offset/(k.vectors*k.vectorBytes())
+	blocks, place := (tileRows+rows-1)/rows*across, k.row/rows*across+k.offset/(k.vectors*k.vectorBytes())
 	for line := place; blocks > 1 && line < unroll*rowBytes/lineSize; line += blocks {
 		k.prefetch(b.at(depthRows*rowBytes + line*lineSize))
 	}
