@@ -85,7 +85,7 @@ func (l *denseLayer) updates(threads int) (tasks []func(*worker)) {
 
 func (l *denseLayer) update(w *worker, p, q int) {
 	if p == q%l.in.panels() {
-		l.updateBias(w, q)
+		l.updateBias(w, q, l.delta.Panel(q))
 	}
 	gradient := (*square)(w.rows)
 	l.products.gradient(gradient, p, q)

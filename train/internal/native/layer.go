@@ -61,9 +61,9 @@ func (l *layer) finishDelta(p, from, to int) {
 	}
 }
 
-func (l *layer) updateBias(w *worker, p int) {
+func (l *layer) updateBias(w *worker, p int, delta []kernel.Row) {
 	n, gradient := l.t.samples, w.rows[:1]
 	clear(gradient)
-	l.t.kernels.WeightedSum(&gradient[0], l.ones[:n], l.delta.Panel(p)[:n])
+	l.t.kernels.WeightedSum(&gradient[0], l.ones[:n], delta[:n])
 	l.t.apply(l.bias, 0, p, gradient)
 }

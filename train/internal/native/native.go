@@ -5,6 +5,7 @@
 // and deltas behind. In the second, each task takes a block of weights, sums
 // their gradient over all samples and applies Adam while it is in the cache.
 // So nothing is summed across threads, and their number changes no result.
+// In a small network, part of the backward pass moves to the second phase: see fused.go.
 // The perspective network has a trainer of its own, which keeps to that rule.
 package native
 
@@ -31,10 +32,13 @@ const (
 // A trainer is the backend.Backend of a network with one view.
 type trainer struct {
 	*core
-	first   *sparseLayer
-	hidden  []*denseLayer
-	head    *head
-	updates []func(*worker)
+	first  *sparseLayer
+	hidden []*denseLayer
+	head   *head
+
+	// backward is the layers that pass their deltas back in the first phase, and updates is the second.
+	backward []*denseLayer
+	updates  []func(*worker)
 
 	// The call in progress.
 	batch    *backend.Batch
@@ -97,8 +101,8 @@ func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads
 	last := len(layers) - 1
 	if last == 0 {
 		t.first = newSparseLayer(t, layers[0], kernel.Identity, config.BF16)
-		t.register(0, t.first.weights, t.first.bias, t.first.updates(threads))
-		t.head = newPassingHead(t, &t.first.layer, config.Loss)
+		t.register(0, t.first.weights, t.first.bias)
+		t.head, t.updates = newPassingHead(t, &t.first.layer, config.Loss), t.first.updates(threads)
 		return nil
 	}
 	var in *layer
@@ -109,23 +113,35 @@ func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads
 		}
 		if k == 0 {
 			t.first = newSparseLayer(t, l, activation, config.BF16)
-			t.register(k, t.first.weights, t.first.bias, t.first.updates(threads))
+			t.register(k, t.first.weights, t.first.bias)
 			in = &t.first.layer
 		} else {
 			dense := newDenseLayer(t, l, activation, in, config.BF16)
-			t.register(k, dense.weights, dense.bias, dense.updates(threads))
+			t.register(k, dense.weights, dense.bias)
 			t.hidden, in = append(t.hidden, dense), &dense.layer
 		}
 	}
 	t.head = newHead(t, layers[last], in, config.Loss)
-	t.register(last, t.head.weights, t.head.bias, t.head.updates())
+	t.register(last, t.head.weights, t.head.bias)
+	t.planUpdates(threads)
 	return nil
 }
 
-// register names layer k's parameters, and adds the tasks that update them.
-func (t *trainer) register(k int, weights, bias *tensor, updates []func(*worker)) {
+// register names layer k's parameters.
+func (t *trainer) register(k int, weights, bias *tensor) {
 	t.tensors[param.Weight(k)], t.tensors[param.Bias(k)] = weights, bias
-	t.updates = append(t.updates, updates...)
+}
+
+func (t *trainer) planUpdates(threads int) {
+	if t.fuses(threads) {
+		t.backward, t.updates = t.hidden[1:], t.fusedUpdates()
+	} else {
+		t.backward, t.updates = t.hidden, t.first.updates(threads)
+	}
+	for _, l := range t.backward {
+		t.updates = append(t.updates, l.updates(threads)...)
+	}
+	t.updates = append(t.updates, t.head.updates()...)
 }
 
 func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) {
@@ -150,7 +166,7 @@ func (t *trainer) learn(b *backend.Batch, apply applyFunc) {
 		from, to := t.block(task, blocks)
 		t.forward(w, from, to)
 		t.head.backward(from, to)
-		for _, l := range slices.Backward(t.hidden) {
+		for _, l := range slices.Backward(t.backward) {
 			l.backward(from, to)
 		}
 	})

@@ -143,7 +143,7 @@ func TestThreadsAndResumingChangeNoBit(t *testing.T) {
 		batches = append(batches, randomBatch(uint64(i), samples, true))
 	}
 	eachPrecision(t, func(t *testing.T, kernels *kernel.Set, bf16 bool) {
-		net := newNetwork([]int{70, 40, 5}, model.LeakyReLU)
+		net := newNetwork([]int{70, 40, 5}, model.LeakyReLU) // fused on one thread and on three
 		config := backend.Config{Loss: backend.MSE, WeightDecay: 0.1, Decoupled: true, BF16: bf16, Threads: 1}
 		whole := start(t, net, config, kernels)
 		for i, b := range batches {

@@ -18,6 +18,8 @@ type worker struct {
 	inputs kernel.Sparse
 	rows   []kernel.Row // for gradients on their way to the optimiser
 
+	panelDelta matrix // for fusedUpdates
+
 	// For a perspective network: a panel's gradient, which is zero between tasks, and a part's deltas.
 	gradient, delta []kernel.Row
 	// The same for two panels in fixed point, and the sums for their output weights.

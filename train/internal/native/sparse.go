@@ -76,18 +76,19 @@ func (l *sparseLayer) updates(threads int) (tasks []func(*worker)) {
 		for i := range cuts {
 			tasks = append(tasks, func(w *worker) {
 				if i == 0 {
-					l.updateBias(w, p)
+					l.updateBias(w, p, l.delta.Panel(p))
 				}
 				from, to := share(l.weights.in, i, cuts)
-				l.update(w, p, from, to)
+				l.update(w, p, from, to, l.delta, p)
 			})
 		}
 	}
 	return tasks
 }
 
-// update takes the weights from a range of inputs to a panel of units.
-func (l *sparseLayer) update(w *worker, p, from, to int) {
+// update takes the weights from a range of inputs to panel p of units, whose
+// deltas are the given panel of delta.
+func (l *sparseLayer) update(w *worker, p, from, to int, delta matrix, panel int) {
 	for ; from < to; from += len(w.rows) {
 		gradient := w.rows[:min(to-from, len(w.rows))]
 		var sum []kernel.Row
@@ -95,7 +96,7 @@ func (l *sparseLayer) update(w *worker, p, from, to int) {
 			if l.bf16 != nil {
 				l.bf16.Gather(gradient, sum, &l.byInput[part], from, l.halfDelta, p)
 			} else {
-				l.t.kernels.Gather(gradient, sum, &l.byInput[part], from, l.delta, p)
+				l.t.kernels.Gather(gradient, sum, &l.byInput[part], from, delta, panel)
 			}
 			sum = gradient
 		}
