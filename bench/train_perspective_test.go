@@ -1,14 +1,12 @@
 package bench
 
 import (
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/train"
 )
 
@@ -70,9 +68,5 @@ func BenchmarkTrainPerspectiveBesidePyTorch(b *testing.B) {
 
 // packedShards builds about a million rows: few enough that checking them is a small part of a run.
 func packedShards(b *testing.B) string {
-	options, dir := build.Defaults(), filepath.Join(b.TempDir(), "shards")
-	options.Layout, options.Flip = dataset.Packed, true
-	_, err := build.Run(b.Context(), dir, []string{fixture.FirstGames(b, fixture.Lichess(b), 13<<20)}, options)
-	fixture.Check(b, err)
-	return dir
+	return trainShards(b, dataset.Packed, encode.Spec12x8x8, 13<<20)
 }
