@@ -15,6 +15,8 @@ type node struct {
 	cutNode    bool // expected to fail high
 	improving  bool // the mover stands better than a move ago
 	tried      int  // moves searched so far
+	extension  int  // of the TT move
+	noisyTT    bool // the TT move is a capture or a promotion
 }
 
 // search is a fail-soft alpha-beta: it returns the value of the position at ply
@@ -36,14 +38,14 @@ func (w *worker) search(ply, depth, alpha, beta int, cutNode bool) int {
 	}
 
 	ttEntry := w.tt.probe(w.hash(ply))
-	if value := rebase(int(ttEntry.value), -ply); !n.pvNode && int(ttEntry.depth) >= depth &&
+	if value := rebase(int(ttEntry.value), -ply); !n.pvNode && n.excluded == board.NoMove && int(ttEntry.depth) >= depth &&
 		ttEntry.cutsOff(value, alpha, beta) && n.position.HalfmoveClock() < ttCutoffMaxHalfmoves {
 		return value
 	}
 	eval, guess := w.evaluate(ply, ttEntry)
 	n.improving = !n.inCheck && (ply < 2 || n.static > w.stack[ply-2].static)
 	w.stack[ply+1].killer = board.NoMove
-	if !n.pvNode && !n.inCheck && !isMate(beta) {
+	if !n.pvNode && !n.inCheck && !isMate(beta) && n.excluded == board.NoMove {
 		if value, ok := w.pruneNode(&n, guess, beta); ok {
 			return value
 		}
@@ -54,11 +56,45 @@ func (w *worker) search(ply, depth, alpha, beta int, cutNode bool) int {
 	} else if ttEntry.move == board.NoMove && depth >= iirMinDepth {
 		n.depth-- // IIR: without a TT move, a full search costs more than it is worth
 	}
+	if value, ok := w.testSingular(&n, ttEntry, beta); ok {
+		return value
+	}
+	n.noisyTT = ttEntry.move != board.NoMove && !isQuiet(&n.position, ttEntry.move)
 	value, best := w.searchMoves(&n, ttEntry.move, alpha, beta)
-	if !w.stopped && ply > 0 {
-		w.storeTT(ply, n.depth, alpha, beta, value, eval, best)
+	if w.stopped || ply == 0 || n.excluded != board.NoMove {
+		return value
+	}
+	w.storeTT(ply, n.depth, alpha, beta, value, eval, best)
+	// A bound teaches only if the static value lies on its wrong side.
+	tells := (value < beta || value > n.static) && (value > alpha || value < n.static)
+	if tells && !n.inCheck && !isMate(value) && (value <= alpha || isQuiet(&n.position, best)) {
+		w.corrections.learn(&n.position, value-n.static, n.depth)
 	}
 	return value
+}
+
+// testSingular searches a node without its TT move. If no other comes near, that
+// move is extended; if another fails high too, so does the node (multi-cut).
+func (w *worker) testSingular(n *node, tt entry, beta int) (value int, ok bool) {
+	ttValue := int(tt.value)
+	if n.depth < singularMinDepth || n.ply == 0 || n.ply >= 2*w.depth || n.excluded != board.NoMove ||
+		tt.bound&lowerBound == 0 || int(tt.depth) < n.depth-singularDepthSlack || isMate(ttValue) ||
+		tt.move == board.NoMove || !isLegal(&n.position, tt.move) {
+		return 0, false
+	}
+	bar := ttValue - singularMarginPerDepth*n.depth
+	n.excluded = tt.move
+	value = w.search(n.ply, (n.depth-1)/2, bar-1, bar, n.cutNode)
+	n.excluded = board.NoMove
+	switch {
+	case value < bar:
+		n.extension = 1 + count(!n.pvNode && value < bar-doubleExtensionMargin)
+	case bar >= beta && !n.pvNode:
+		return bar, true
+	case ttValue >= beta || n.cutNode:
+		n.extension = -1
+	}
+	return 0, w.stopped
 }
 
 // pruneNode tries to make a non-PV node fail high without searching its moves.
@@ -70,7 +106,7 @@ func (w *worker) pruneNode(n *node, guess, beta int) (value int, ok bool) {
 	// Null move: even passing keeps the lead. Pawn endings are left out for their zugzwangs.
 	if n.depth >= nmpMinDepth && guess >= beta && !n.afterNull && hasNonPawnMaterial(&n.position) {
 		w.play(n.ply, board.NoMove)
-		depth := n.depth - nmpReduction - n.depth/nmpDepthDivisor
+		depth := n.depth - nmpReduction - n.depth/nmpDepthDivisor - min((guess-beta)/nmpLeadDivisor, nmpMaxLeadReduction)
 		if value := -w.search(n.ply+1, depth, -beta, 1-beta, !n.cutNode); value >= beta {
 			return min(value, max(beta, maxEvaluation)), true
 		}
@@ -81,17 +117,21 @@ func (w *worker) pruneNode(n *node, guess, beta int) (value int, ok bool) {
 // searchMoves returns the node's value and its best move, which is ttMove if none beats alpha.
 func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestValue int, best board.Move) {
 	var buffer [32]board.Move
-	failedQuiets := buffer[:0]
+	failed := buffer[:0]
 	bestValue, best = -infinity, ttMove
 	w.history.open(n.frame)
 	n.picker.start(ttMove, true)
 	for m := w.pick(n.frame); m != board.NoMove; m = w.pick(n.frame) {
 		quiet := isQuiet(&n.position, m)
-		if n.ply == 0 && !slices.Contains(w.rootMoves[w.line:], m) ||
-			n.ply > 0 && bestValue > -longestMate && n.pruneMove(m, quiet, alpha) {
+		if m == n.excluded || n.ply == 0 && !slices.Contains(w.rootMoves[w.line:], m) ||
+			n.ply > 0 && bestValue > -longestMate && w.pruneMove(n, m, quiet, alpha) {
 			continue
 		}
+		before := w.nodes
 		value := w.searchMove(n, m, quiet, alpha, beta)
+		if n.ply == 0 && value > alpha {
+			w.bestMoveNodes = w.nodes - before
+		}
 		if w.stopped {
 			return 0, board.NoMove
 		}
@@ -103,28 +143,28 @@ func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestV
 			}
 		}
 		if value >= beta {
-			if quiet {
-				w.history.reward(n.frame, m, failedQuiets, n.depth)
-			}
+			w.history.reward(n.frame, m, failed, n.depth)
 			break
 		}
 		n.picker.onlyChecks = n.ply > 0 && bestValue > -longestMate && n.prunesQuiets(alpha)
-		if quiet && len(failedQuiets) < len(buffer) {
-			failedQuiets = append(failedQuiets, m)
+		if len(failed) < len(buffer) {
+			failed = append(failed, m)
 		}
 	}
 	switch {
 	case n.tried > 0:
 		return bestValue, best
+	case n.excluded != board.NoMove:
+		return alpha, board.NoMove
 	case n.inCheck:
 		return n.ply - mate, board.NoMove
 	}
 	return 0, board.NoMove
 }
 
-// pruneMove reports whether SEE, LMP or futility prunes a move. The last two
+// pruneMove reports whether SEE, history, LMP or futility prunes a move. The last two
 // also turn off the quiet moves that are left.
-func (n *node) pruneMove(m board.Move, quiet bool, alpha int) bool {
+func (w *worker) pruneMove(n *node, m board.Move, quiet bool, alpha int) bool {
 	switch {
 	case n.picker.stage == goodCaptures: // it has passed a stricter SEE
 		return false
@@ -136,14 +176,20 @@ func (n *node) pruneMove(m board.Move, quiet bool, alpha int) bool {
 		n.picker.wantQuiets = false
 		return true
 	}
-	return !see(&n.position, m, -seeQuietMarginPerDepth*n.depth)
+	return !n.pvNode && w.history.score(n.frame, n.position.RoleAt(m.From()), m) < -historyPruningPerDepth*n.depth ||
+		!see(&n.position, m, -seeQuietMarginPerDepth*n.reducedDepth())
+}
+
+// reducedDepth is about what LMR would leave the next move.
+func (n *node) reducedDepth() int {
+	return max(n.depth-int(lmrTable[min(n.depth, 63)][min(n.tried+1, 63)]), 1)
 }
 
 // prunesQuiets reports whether LMP or futility prunes every quiet move but
 // checks. Once it does, it does for the rest of the node.
 func (n *node) prunesQuiets(alpha int) bool {
 	late := n.tried >= (lmpBaseMoves+n.depth*n.depth)>>count(!n.improving)+1
-	futile := n.static+futilityMargin+futilityMarginPerDepth*n.depth <= alpha
+	futile := n.static+futilityMargin+futilityMarginPerDepth*n.reducedDepth() <= alpha
 	return (late || futile) && !n.pvNode && !n.inCheck && n.depth <= movePruningMaxDepth
 }
 
@@ -153,14 +199,17 @@ func (w *worker) searchMove(n *node, m board.Move, quiet bool, alpha, beta int) 
 	next := w.play(n.ply, m)
 	n.tried++
 	ply, depth := n.ply+1, n.depth-1
-	if next.inCheck && n.ply < 2*w.depth {
+	if n.tried == 1 && n.extension != 0 {
+		depth += n.extension
+	} else if next.inCheck && n.ply < 2*w.depth {
 		depth++ // check extension
 	}
 	if n.tried == 1 {
 		return -w.search(ply, depth, -beta, -alpha, !n.pvNode && !n.cutNode)
 	}
-	if quiet && n.depth >= lmrMinDepth && !n.inCheck && !next.inCheck {
-		if r := min(w.lmr(n, m), depth-1); r > 0 {
+	// Checks are not reduced, or the miner would see mating attacks late.
+	if n.depth >= lmrMinDepth && (quiet || n.picker.stage == badCaptures) && !next.inCheck {
+		if r := min(w.lmr(n, m, quiet), depth-1); r > 0 {
 			if value := -w.search(ply, depth-r, -alpha-1, -alpha, true); value <= alpha || w.stopped {
 				return value
 			}
@@ -183,10 +232,13 @@ var lmrTable = func() (table [64][64]uint8) {
 	return table
 }()
 
-// lmr returns by how many half-moves the first search of a late quiet move is shortened.
-func (w *worker) lmr(n *node, m board.Move) int {
-	return int(lmrTable[min(n.depth, 63)][min(n.tried, 63)]) +
-		count(n.cutNode) + count(!n.improving) - count(n.pvNode) - count(m == n.killer) -
+// lmr returns by how many half-moves the first search of a late move is shortened.
+func (w *worker) lmr(n *node, m board.Move, quiet bool) int {
+	r := int(lmrTable[min(n.depth, 63)][min(n.tried, 63)]) + count(n.cutNode) - count(n.pvNode) - count(n.inCheck)
+	if !quiet {
+		return r - 1
+	}
+	return r + count(!n.improving) + count(n.noisyTT) - count(m == n.killer) -
 		w.history.score(n.frame, n.position.RoleAt(m.From()), m)/lmrHistoryDivisor
 }
 

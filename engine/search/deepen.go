@@ -19,7 +19,7 @@ func (w *worker) deepen(multiPV int, report func(Result)) Result {
 	}
 	stability := 0 // iterations for which the best move has stayed
 	for w.depth = 1; ; w.depth++ {
-		leader := w.rootMoves[0]
+		leader, before := w.rootMoves[0], w.nodes
 		lines := w.searchLines(min(multiPV, len(w.rootMoves)), result.Lines)
 		if w.stopped {
 			w.usePartialIteration(&result)
@@ -32,7 +32,7 @@ func (w *worker) deepen(multiPV int, report func(Result)) Result {
 		}
 		result.Lines, result.Depth = lines, w.depth
 		publish()
-		if w.limits.satisfied(&result, stability, len(w.rootMoves)) {
+		if w.limits.satisfied(&result, stability, len(w.rootMoves), int(100*w.bestMoveNodes/max(w.nodes-before, 1))) {
 			return result
 		}
 	}

@@ -93,6 +93,7 @@ func (e *Engine) Clear() {
 	e.tt.clear()
 	for _, w := range e.workers {
 		w.history.clear()
+		w.corrections.clear()
 	}
 }
 

@@ -5,9 +5,10 @@ import "github.com/chessmill/chessmill/board"
 // No counter of a history leaves ±maxHistory, so the sum of three fits an int16.
 const maxHistory = 8192
 
-// history scores quiet moves by the beta cutoffs that they have caused.
+// history scores moves by the beta cutoffs that they have caused.
 type history struct {
 	butterfly     [2][64 * 64]int16
+	captures      [2][6 * 64][board.NoRole + 1]int16 // by role and target, and by what is taken
 	continuations [2][6 * 64]continuation
 	// Continuations take 1.2 MB, too much to clear before every small search. One
 	// of an earlier generation is cleared when it is next used.
@@ -23,6 +24,7 @@ type continuation struct {
 
 func (h *history) clear() {
 	clear(h.butterfly[:])
+	clear(h.captures[:])
 	h.generation++
 }
 
@@ -59,25 +61,42 @@ func (h *history) score(f *frame, role board.Role, m board.Move) int {
 	return score
 }
 
-// reward gives a bonus to the move of a cutoff, and a malus to the quiet moves tried before it.
+func (h *history) capture(p *board.Position, m board.Move) *int16 {
+	return &h.captures[p.Turn()&1][roleAndTarget(p, m)][p.RoleAt(m.To())]
+}
+
+// reward gives a bonus to the move of a cutoff, and a malus to those tried before
+// it. That a capture cuts off says nothing against the quiet moves.
 func (h *history) reward(f *frame, cutoff board.Move, failed []board.Move, depth int) {
-	f.killer = cutoff
-	bonus := min(historyBonusPerDepth*depth-historyBonusOffset, historyMaxBonus)
-	h.add(f, cutoff, bonus)
+	p, bonus := &f.position, min(historyBonusPerDepth*depth-historyBonusOffset, historyMaxBonus)
+	quiet := isQuiet(p, cutoff)
+	if quiet {
+		f.killer = cutoff
+		h.add(f, cutoff, bonus)
+	} else {
+		nudge(h.capture(p, cutoff), bonus, maxHistory)
+	}
 	for _, m := range failed {
-		h.add(f, m, -bonus)
+		if !isQuiet(p, m) {
+			nudge(h.capture(p, m), -bonus, maxHistory)
+		} else if quiet {
+			h.add(f, m, -bonus)
+		}
 	}
 }
 
+// nudge has history gravity: the nearer a counter is to its limit, the less it moves that way.
+func nudge(counter *int16, bonus, limit int) {
+	*counter += int16(bonus - int(*counter)*abs(bonus)/limit)
+}
+
 func (h *history) add(f *frame, m board.Move, bonus int) {
-	// History gravity: the nearer a counter is to its limit, the less it moves that way.
-	nudge := func(score *int16) { *score += int16(bonus - int(*score)*abs(bonus)/maxHistory) }
-	nudge(&h.butterfly[f.position.Turn()][squares(m)])
+	nudge(&h.butterfly[f.position.Turn()][squares(m)], bonus, maxHistory)
 	index := roleAndTarget(&f.position, m)
 	if f.counters != nil {
-		nudge(&f.counters.counter[index])
+		nudge(&f.counters.counter[index], bonus, maxHistory)
 	}
 	if f.followUps != nil {
-		nudge(&f.followUps.followUp[index])
+		nudge(&f.followUps.followUp[index], bonus, maxHistory)
 	}
 }

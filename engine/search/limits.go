@@ -77,7 +77,8 @@ func (l *limits) spent(d time.Duration) bool {
 
 // satisfied reports whether to stop after a finished depth. stability counts the
 // depths for which the best move has stayed, and choices the moves there are.
-func (l *limits) satisfied(result *Result, stability, choices int) bool {
+// bestShare is the percentage of the last iteration's nodes that went to the best move.
+func (l *limits) satisfied(result *Result, stability, choices, bestShare int) bool {
 	mateIn, isMate := result.Lines[0].Score.MateMoves()
 	if result.Depth >= l.depth || isMate && 0 < mateIn && mateIn <= l.mate {
 		return true
@@ -89,6 +90,7 @@ func (l *limits) satisfied(result *Result, stability, choices int) bool {
 		return l.spent(1)
 	}
 	percent := [...]time.Duration{160, 125, 100, 90, 80, 70}[min(stability, 5)]
+	percent = percent * time.Duration(timeShareBase-bestShare) / 100
 	return l.spent(l.soft/100*percent + 1)
 }
 

@@ -14,12 +14,20 @@ const (
 	// Reverse futility pruning (RFP).
 	rfpMaxDepth       = 7
 	rfpMargin         = 15
-	rfpMarginPerDepth = 85
+	rfpMarginPerDepth = 70
 
 	// Null move pruning (NMP).
-	nmpMinDepth     = 3
-	nmpReduction    = 3
-	nmpDepthDivisor = 3
+	nmpMinDepth         = 3
+	nmpReduction        = 4
+	nmpDepthDivisor     = 3
+	nmpLeadDivisor      = 200
+	nmpMaxLeadReduction = 3
+
+	// Singular extensions.
+	singularMinDepth       = 6
+	singularDepthSlack     = 3 // the depth that the TT's entry may lack
+	singularMarginPerDepth = 2
+	doubleExtensionMargin  = 20
 
 	// Internal iterative reduction (IIR).
 	iirMinDepth = 4
@@ -31,6 +39,7 @@ const (
 	futilityMarginPerDepth   = 90
 	seeCaptureMarginPerDepth = 100
 	seeQuietMarginPerDepth   = 60
+	historyPruningPerDepth   = 2500
 
 	// Late move reductions (LMR): lmrBase + ln(depth) × ln(moves tried) / lmrDivisor.
 	lmrMinDepth       = 3
@@ -42,6 +51,18 @@ const (
 	historyBonusPerDepth = 160
 	historyBonusOffset   = 100
 	historyMaxBonus      = 1400
+
+	// Move ordering.
+	checkBonus            = maxHistory / 2
+	captureHistoryDivisor = 4
+
+	// Correction history: the most that each table adds, and how slowly it learns.
+	pawnCorrection    = 90
+	pieceCorrection   = 60
+	correctionDivisor = 6
+
+	// The soft limit of time is this percentage, less the best move's share of the nodes.
+	timeShareBase = 170
 
 	// Quiescence.
 	quiescenceMaxMoves       = 4

@@ -53,7 +53,7 @@ func (w *worker) pick(f *frame) board.Move {
 		p.stage++
 		p.generated = position.LegalCaptures(p.generated[:0])
 		for _, m := range p.generated {
-			p.add(m, 8*gain(position, m)-int(position.RoleAt(m.From()))) // MVV-LVA
+			p.add(m, 8*gain(position, m)+int(*w.history.capture(position, m))/captureHistoryDivisor-int(position.RoleAt(m.From())))
 		}
 		fallthrough
 	case goodCaptures:
@@ -118,10 +118,10 @@ func (w *worker) rankQuiets(f *frame) {
 	for _, m := range p.generated { // without branches, which would be mispredicted
 		role := roles[m.From()]
 		rank := w.history.score(f, role, m)
-		if m == f.killer {
-			rank = math.MaxInt16 - 1
-		}
 		if checks[role].Has(m.To()) {
+			rank += checkBonus
+		}
+		if m == f.killer {
 			rank = math.MaxInt16
 		}
 		ranked[kept] = rankedMove(rank)<<16 | rankedMove(m)

@@ -21,15 +21,17 @@ type worker struct {
 	nodes           uint64
 	sharedNodes     atomic.Uint64 // nodes, now and then, for the other workers to read
 
-	rootMoves []board.Move // those with a line come first, best first
-	line      int          // the line being searched; the moves of earlier lines are left out
-	rootValue int          // of the move that heads stack[0].pv
+	rootMoves     []board.Move // those with a line come first, best first
+	line          int          // the line being searched; the moves of earlier lines are left out
+	rootValue     int          // of the move that heads stack[0].pv
+	bestMoveNodes uint64       // that its latest search took
 
 	// The hashes of the game's positions, and from rootIndex on those of the stack.
-	hashes    []uint64
-	rootIndex int
-	stack     [maxPly + 1]frame
-	history   history
+	hashes      []uint64
+	rootIndex   int
+	stack       [maxPly + 1]frame
+	history     history
+	corrections corrections
 }
 
 // A frame is a node on the way from the root to the one being searched.
@@ -41,6 +43,7 @@ type frame struct {
 	static     int  // its evaluation, or noValue in check
 	updated    int  // the last ply, up to this one, whose accumulator is that of its frame
 	killer     board.Move
+	excluded   board.Move // while testSingular searches without it
 	// The continuation histories of the move that led here and of the one
 	// before; nil at the root and after a null move.
 	counters, followUps *continuation
@@ -113,6 +116,7 @@ func (w *worker) evaluate(ply int, ttEntry entry) (eval, guess int) {
 	}
 	// Part of an advantage fades as the fifty-move rule draws near, which urges progress.
 	f.static = eval - max(-fiftyMoveFade, min(eval, fiftyMoveFade))*min(f.position.HalfmoveClock(), 100)/200
+	f.static += w.corrections.value(&f.position)
 	if value := int(ttEntry.value); !isMate(value) && ttEntry.cutsOff(value, f.static, f.static) {
 		return eval, value
 	}
