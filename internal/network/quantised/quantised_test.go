@@ -134,6 +134,15 @@ func TestDeviation(t *testing.T) {
 	}
 }
 
+func TestWholeNumbersMayHaveAPoint(t *testing.T) {
+	if s := must(quantised.ParseShape([]byte(`{"hidden": 32.0, "activation": "crelu", "scale": 410.00}`))); s.Hidden != 32 || s.Scale != 410 {
+		t.Errorf("got %+v", s)
+	}
+	if s, err := quantised.ParseShape([]byte(`{"hidden": 32, "activation": "crelu", "scale": 410.05}`)); err == nil {
+		t.Errorf("got %+v", s)
+	}
+}
+
 func TestWrongShapesAreExplained(t *testing.T) {
 	data := file(must(quantised.From(untrained(model.Perspective{Hidden: 32, KingBuckets: "4", OutputBuckets: 8}))))
 	table := func(numbers string, times int) string {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,9 @@ func (n *Net) Shape() Shape {
 	}
 }
 
+// needlessPoint matches the end of 400.0, as trainers keep their scale.
+var needlessPoint = regexp.MustCompile(`\.0+([\s,\]}])`)
+
 // ParseShape reads a Shape's JSON. What it leaves out is as most engines have
 // it. A key that is not known is refused, as it may change how the file is read.
 func ParseShape(text []byte) (Shape, error) {
@@ -47,6 +51,7 @@ func ParseShape(text []byte) (Shape, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return s, fmt.Errorf("it is empty, but a shape is like %s", ExampleShape)
 	}
+	text = needlessPoint.ReplaceAll(text, []byte("$1"))
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&s); err != nil {
