@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,6 +25,7 @@ type convertCommand struct {
 	force          bool
 	fillEval       int
 	fillResult     string
+	splitGiven     bool
 }
 
 func newConvertCommand(a *app) *cobra.Command {
@@ -43,6 +45,7 @@ left out, unless a --fill flag gives it.`,
 			if cmd.Flags().Changed("fill-eval") {
 				c.Fill.Eval = new(board.Centipawns(c.fillEval))
 			}
+			c.splitGiven = cmd.Flags().Changed("split")
 			return c.run(cmd.Context(), args)
 		},
 	}
@@ -96,6 +99,9 @@ func (c *convertCommand) run(ctx context.Context, args []string) error {
 	sources, err := c.listInputs(args, c.Reading.Scores)
 	if err != nil {
 		return err
+	}
+	if i := slices.IndexFunc(sources, func(s input.Source) bool { return s.Holds != formats.Dataset }); i >= 0 && c.splitGiven && c.split != "all" {
+		return usagef("--split chooses rows of a dataset, and %s has no splits: give it to build-dataset first", sources[i].Name())
 	}
 	var summary *convert.Summary
 	write := func(w io.Writer) (err error) {

@@ -22,6 +22,7 @@ type supply struct {
 	done, total int64 // bytes of the finished pieces, and of all
 	hashes      []string
 	conventions []*formats.Options // of the pieces whose labels are a matter of convention
+	toldOfFlags bool
 }
 
 // A job is one chunk's place in the input, or the error that stands there.
@@ -102,6 +103,11 @@ func (s *supply) announce(p *Piece) {
 	}
 	labelled, ok := s.open.Reader.(formats.Labelled)
 	if !ok {
+		o := s.run.Scores
+		if o.ScoreView+o.ScoreUnit+o.ResultView+o.ResultScale+o.Columns != "" && !s.toldOfFlags {
+			s.toldOfFlags = true
+			s.run.warn(s.piece, "PGN is read by its own conventions; --columns and the flags for scores and results do not apply to it")
+		}
 		return
 	}
 	conventions := labelled.Conventions()

@@ -12,7 +12,7 @@ func (l *layout) syntax() input.Syntax {
 	switch {
 	case l.separator == 0:
 		return input.ByLine
-	case l.Mapping.Holds == formats.Games:
+	case l.Holds == formats.Games:
 		return input.Syntax{Cut: l.cutGames, Resume: input.ByLine.Resume}
 	}
 	return input.Syntax{Cut: cutPositions, Resume: input.ByLine.Resume}
@@ -20,7 +20,7 @@ func (l *layout) syntax() input.Syntax {
 
 // cutRecord returns the first line, with those that a quoted cell runs on to.
 func (l *layout) cutRecord(text []byte) []byte {
-	if l.Mapping.Holds == formats.Games {
+	if l.Holds == formats.Games {
 		size, _ := rowSize(text, l.separator)
 		return text[:size]
 	}

@@ -237,7 +237,7 @@ func tryHeader(lines []string, first int, isHeader bool, opts formats.Options) (
 	}
 	var err error
 	l.Mapping, err = columns.Infer(sample, opts)
-	if l.Mapping.Holds != formats.Games && (err == nil || errors.Is(err, columns.ErrNoChess) || opts.Columns == "") {
+	if l.Holds != formats.Games && (err == nil || errors.Is(err, columns.ErrNoChess) || opts.Columns == "") {
 		return nil, nil
 	}
 	return l, err
