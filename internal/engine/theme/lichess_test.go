@@ -52,6 +52,17 @@ type agreement struct{ ours, theirs, both float64 }
 func (a agreement) precision() float64 { return 100 * a.both / a.ours }
 func (a agreement) recall() float64    { return 100 * a.both / a.theirs }
 
+// tacticalThemes lists the themes that name an idea or a mating pattern, and not a
+// length, a phase or a score.
+func tacticalThemes() []string {
+	names := []string{"kingsideAttack", "queensideAttack"}
+	for _, t := range slices.Concat(tactics, matingPatterns) {
+		names = append(names, t.name)
+	}
+	slices.Sort(names)
+	return names
+}
+
 // With -v this prints the table of docs/puzzles.md.
 func TestThemesAgreeWithLichess(t *testing.T) {
 	counts, puzzles := map[string]*agreement{}, lichessPuzzles(t)
@@ -76,14 +87,14 @@ func TestThemesAgreeWithLichess(t *testing.T) {
 	// Lichess's tags for these follow votes, older rules, or a finer rule for the phase.
 	lowerBar := map[string]float64{"interference": 87, "middlegame": 96, "opening": 78, "queensideAttack": 95}
 	var tactical agreement
-	for _, name := range Tactical() {
+	for _, name := range tacticalThemes() {
 		a := of(name)
 		tactical = agreement{tactical.ours + a.ours, tactical.theirs + a.theirs, tactical.both + a.both}
 	}
 	counts["all tactical themes"] = &tactical
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		a := counts[name]
-		if a.ours == 0 && !slices.Contains(Tactical(), name) {
+		if a.ours == 0 && !slices.Contains(tacticalThemes(), name) {
 			continue // it needs a score or the players' titles
 		}
 		t.Logf("%-20s %5.0f of %d puzzles, precision %5.1f, recall %5.1f", name, a.theirs, len(puzzles), a.precision(), a.recall())

@@ -38,17 +38,6 @@ func OfScore(centipawns int) string {
 	return "equality"
 }
 
-// Tactical lists the themes that name an idea or a mating pattern, and not a
-// length, a phase or a score.
-func Tactical() []string {
-	names := []string{"kingsideAttack", "queensideAttack"}
-	for _, t := range slices.Concat(tactics, matingPatterns) {
-		names = append(names, t.name)
-	}
-	slices.Sort(names)
-	return names
-}
-
 // A rule tells whether a line has a theme.
 type rule struct {
 	name string
