@@ -111,7 +111,7 @@ func TestKillAtRandomMoments(t *testing.T) {
 // A limit on the size of files fails a write just as a full disk does.
 func TestFullDisk(t *testing.T) {
 	eachMode(t, func(t *testing.T, mode, input string, fresh func() string, before, after string) {
-		for _, limit := range []int{100, 10_000, 40_000, 80_000} {
+		for _, limit := range []int{100, 10_000, 20_000, 40_000} {
 			dir := fresh()
 			out, err := child(t, mode, dir, input, limit).Output()
 			if err == nil || !strings.Contains(string(out), "file too large") || !strings.Contains(string(out), dir) {

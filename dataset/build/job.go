@@ -48,7 +48,9 @@ func (j *job) Phase(n int) (*stage.Phase, error) {
 
 // A receipt is the stored result of a task of the first three phases.
 type receipt struct {
-	Runs []string // files of sorted records, within the work folder
+	// The task's files, within the work folder.
+	Runs  []string            // sorted entries, or rows that wait to be merged
+	Dealt []extsort.DealtFile // packed rows and games that wait for their shards
 	spill.Tally
 
 	// Only reading has the rest.
@@ -65,6 +67,7 @@ func (j *job) total(phase string) (*receipt, error) {
 	sum := &receipt{Tally: spill.NewTally(), Hashes: map[int]string{}}
 	for _, r := range receipts {
 		sum.Runs, sum.Warnings = append(sum.Runs, r.Runs...), append(sum.Warnings, r.Warnings...)
+		sum.Dealt = append(sum.Dealt, r.Dealt...)
 		sum.Read, sum.Expected, sum.Faults = sum.Read+r.Read, sum.Expected+r.Expected, sum.Faults+r.Faults
 		sum.Add(&r.Tally)
 		for in, hash := range r.Hashes {
@@ -101,6 +104,15 @@ func (j *job) save(ctx context.Context, sorter *extsort.Sorter) ([]string, error
 		runs[i], err = filepath.Rel(j.work.Dir, runs[i])
 	}
 	return runs, err
+}
+
+// saveDealt is save for a dealer.
+func (j *job) saveDealt(dealer *extsort.Dealer) ([]extsort.DealtFile, error) {
+	files, err := dealer.Save()
+	for i := 0; i < len(files) && err == nil; i++ {
+		files[i].Path, err = filepath.Rel(j.work.Dir, files[i].Path)
+	}
+	return files, err
 }
 
 // openRuns returns the records of a phase for so many readers, in the quarter

@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,6 +23,8 @@ type transformer interface {
 	Flush() error
 }
 
+type emitter = func(record []byte) error
+
 // An exchange is a phase that sorts all records anew, a range of keys a task.
 type exchange struct {
 	*job
@@ -30,8 +33,10 @@ type exchange struct {
 	keys  spill.Range
 	rows  int64 // about how many come out
 	tasks int
-	// start returns one thread's transformer, which counts in tally.
-	start func(tally spill.Tally, emit func([]byte) error) (transformer, *spill.Tally)
+	// sorts says that the rows go on to be merged, so only games are dealt.
+	sorts bool
+	// start returns one thread's transformer, and the tally that it counts in.
+	start func(emitRow, emitGame emitter) (transformer, *spill.Tally)
 }
 
 // shufflePhase turns entries into rows, in the order of the shuffle or, for
@@ -42,9 +47,9 @@ func (j *job) shufflePhase() (*stage.Phase, error) {
 		return nil, err
 	}
 	f, err := filter.New(j.Filters, j.Seed)
-	x := exchange{job: j, name: phaseShuffle, runs: read.Runs, keys: spill.AllEntries, rows: read.Expected}
-	x.start = func(tally spill.Tally, emit func([]byte) error) (transformer, *spill.Tally) {
-		e := &spill.Expander{Form: j.Form, Seed: j.Seed, Filter: f, Emit: emit, Tally: tally}
+	x := exchange{job: j, name: phaseShuffle, runs: read.Runs, keys: spill.AllEntries, rows: read.Expected, sorts: j.Form.Dedupe}
+	x.start = func(emitRow, emitGame emitter) (transformer, *spill.Tally) {
+		e := &spill.Expander{Form: j.Form, Filter: f, Emit: emitRow, EmitGame: emitGame, Tally: spill.NewTally()}
 		return e, &e.Tally
 	}
 	return x.phase("shuffling (rows)"), err
@@ -58,8 +63,8 @@ func (j *job) dedupePhase() (*stage.Phase, error) {
 	}
 	rows := in.Rows[spill.Train] + in.Rows[spill.Val] + in.Rows[spill.Test]
 	x := exchange{job: j, name: phaseDedupe, runs: in.Runs, keys: spill.AllPositions, rows: rows}
-	x.start = func(tally spill.Tally, emit func([]byte) error) (transformer, *spill.Tally) {
-		m := &spill.Merger{Seed: j.Seed, Emit: emit, Tally: tally}
+	x.start = func(emitRow, _ emitter) (transformer, *spill.Tally) {
+		m := &spill.Merger{Emit: emitRow, Tally: spill.NewTally()}
 		return m, &m.Tally
 	}
 	return x.phase("merging (rows)"), nil
@@ -82,30 +87,54 @@ func (x *exchange) run(ctx context.Context, task int, r stage.Resources) (any, e
 	sorter := x.newSorter(x.name, r)
 	defer sorter.Close()
 
-	tallies := make([]*spill.Tally, threads)
+	result := &receipt{Tally: spill.NewTally()}
+	var mu sync.Mutex
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i := range threads {
 		group.Go(func() error {
-			out := sorter.NewWriter(groupCtx)
-			var t transformer
-			t, tallies[i] = x.start(spill.NewTally(), out.Add)
+			out := x.newOutput(groupCtx, sorter, in.Size(), r.Memory/int64(threads))
+			defer out.dealer.Close()
+			t, tally := x.start(out.addRow, out.dealer.Add)
 			keys := x.keys.Part(task, x.tasks).Part(i, threads)
 			meter := keyMeter{keys: keys, size: x.rows / int64(x.tasks*threads), advance: r.Advance}
 			if err := transform(groupCtx, in, &meter, t); err != nil {
 				return err
 			}
-			return out.Flush()
+			dealt, err := x.saveDealt(out.dealer)
+			err = cmp.Or(err, out.sorted.Flush())
+			mu.Lock()
+			defer mu.Unlock()
+			result.Add(tally)
+			result.Dealt = append(result.Dealt, dealt...)
+			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	result := &receipt{Tally: spill.NewTally()}
-	for _, tally := range tallies {
-		result.Add(tally)
-	}
 	result.Runs, err = x.save(ctx, sorter)
 	return result, err
+}
+
+// An output takes the records of one thread.
+type output struct {
+	sorted *extsort.Writer
+	dealer *extsort.Dealer
+	addRow emitter
+}
+
+// newOutput is given the bytes of the phase's input, and the thread's memory.
+func (x *exchange) newOutput(ctx context.Context, sorter *extsort.Sorter, input, memory int64) *output {
+	out, dir := &output{sorted: sorter.NewWriter(ctx)}, x.work.Path(x.name)
+	if x.sorts {
+		// The games are no larger than their entries, and get what the sorter leaves.
+		out.dealer, out.addRow = extsort.NewDealer(dir, memory/8, input), out.sorted.Add
+		return out
+	}
+	packing := spill.NewPacking(x.Form, x.Seed)
+	out.dealer = extsort.NewDealer(dir, memory*5/8, x.rows*packing.RowSize())
+	out.addRow = func(record []byte) error { return out.dealer.Add(packing.Pack(record)) }
+	return out
 }
 
 func transform(ctx context.Context, in *extsort.Sorted, meter *keyMeter, t transformer) (err error) {

@@ -1,9 +1,11 @@
 package build
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
@@ -27,7 +29,7 @@ const (
 // A shardPlan says which records make a shard.
 type shardPlan struct {
 	dataset.Shard
-	runs        []string
+	files       []extsort.DealtFile
 	keys        spill.Range
 	skip, limit int64 // records within those keys
 	expected    int64
@@ -69,7 +71,7 @@ func (j *job) planShards() ([]shardPlan, error) {
 		total := from.Rows[section]
 		n := min(int64(count), total, maxShards)
 		for i := range n {
-			s := shardPlan{runs: from.Runs, keys: spill.Section(section), limit: math.MaxInt64, expected: total*(i+1)/n - total*i/n}
+			s := shardPlan{files: from.Dealt, keys: spill.Section(section), limit: math.MaxInt64, expected: total*(i+1)/n - total*i/n}
 			s.Split, s.Generation = split, j.Generation
 			s.Path = fmt.Sprintf("%s/%04d-%05d.%s", split, j.Generation, i, j.Form.FileFormat)
 			if total < fewRows*n {
@@ -84,18 +86,13 @@ func (j *job) planShards() ([]shardPlan, error) {
 }
 
 func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources) (dataset.Shard, error) {
-	// A second worker hashes and writes one chunk while the next is merged.
+	// A second worker hashes and writes one chunk while the next is sorted.
 	r.Threads = max(r.Threads, 2)
 	workers, err := chunkWorkers(j.Form, r)
 	if err != nil {
 		return dataset.Shard{}, err
 	}
-	in, err := j.openRuns(plan.runs, 1, r)
-	if err != nil {
-		return dataset.Shard{}, err
-	}
-	low, high := plan.keys.Bounds()
-	records := &recordSource{Iterator: in.Range(ctx, low, high), left: plan.limit}
+	records := j.openRecords(ctx, plan, r.Memory/4)
 	defer records.Close()
 	for skip := plan.skip; skip > 0 && records.Next(); {
 		skip--
@@ -111,7 +108,7 @@ func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources
 	// --chunk-size claims no memory that it would not use.
 	room := int(min(int64(j.Form.ChunkSize), 2*plan.expected+1000))
 	newMaker := func() chunkMaker {
-		return &rowsMaker{schema: rows, fill: func(b *dataset.Batch) error { return records.fill(b, rows, room, j.Form.History) }}
+		return &rowsMaker{schema: rows, fill: func(b *dataset.Batch) error { return records.fill(b, rows, room) }}
 	}
 	if plan.Split == dataset.Games {
 		file.schema = schema.NewGames(describe(j.Form))
@@ -124,8 +121,22 @@ func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources
 
 // A recordSource yields the records of one shard.
 type recordSource struct {
-	*extsort.Iterator
-	left int64
+	*extsort.DealtReader
+	packing *spill.Packing
+	left    int64
+}
+
+func (j *job) openRecords(ctx context.Context, plan *shardPlan, memory int64) *recordSource {
+	files := slices.Clone(plan.files)
+	for i := range files {
+		files[i].Path = j.work.Path(files[i].Path)
+	}
+	packing := spill.NewPacking(j.Form, j.Seed)
+	ties := packing.Compare
+	if plan.Split == dataset.Games {
+		ties = bytes.Compare
+	}
+	return &recordSource{extsort.ReadDealt(ctx, files, plan.keys.Low, plan.keys.High-1, memory, ties), packing, plan.limit}
 }
 
 func (s *recordSource) next() bool {
@@ -134,11 +145,11 @@ func (s *recordSource) next() bool {
 }
 
 // fill replaces b with up to room rows.
-func (s *recordSource) fill(b *dataset.Batch, rows *schema.Rows, room, history int) error {
+func (s *recordSource) fill(b *dataset.Batch, rows *schema.Rows, room int) error {
 	rows.Resize((*schema.Batch)(b), room)
 	n := 0
 	for ; n < room && s.next(); n++ {
-		spill.Unpack(s.Record(), b, n, history)
+		s.packing.Unpack(s.Record(), b, n)
 	}
 	rows.Resize((*schema.Batch)(b), n)
 	return s.Err()

@@ -53,18 +53,31 @@ const markSize = int(unsafe.Sizeof(Mark{}))
 var nan = float32(math.NaN())
 
 // MarkOf returns the ordinary row of a game after i half-moves.
-func MarkOf(g *pgn.Game, i int) Mark {
-	m := Mark{
-		Ply: int32(g.Start.Ply() + i), Count: 1, Value: formats.ValueOf(g.Result), Clock: g.ClockAt(i),
-		Eval: g.EvalAt(i), Move: -1, Best: -1,
+func MarkOf(g *pgn.Game, i int) (m Mark) {
+	m.set(g, i)
+	return m
+}
+
+// appendMarks appends a game's first n ordinary rows.
+func appendMarks(marks []Mark, g *pgn.Game, n int) []Mark {
+	start := len(marks)
+	marks = append(marks, make([]Mark, n)...)
+	for i := range n {
+		marks[start+i].set(g, i)
 	}
+	return marks
+}
+
+// set fills in a zero mark where it lies: a copy would wait for the narrow stores.
+func (m *Mark) set(g *pgn.Game, i int) {
+	m.Ply, m.Count, m.Value, m.Clock = int32(g.Start.Ply()+i), 1, formats.ValueOf(g.Result), g.ClockAt(i)
+	m.Eval, m.Move, m.Best = g.EvalAt(i), -1, -1
 	if m.Clock < 0 {
 		m.Clock = nan
 	}
 	if i < len(g.Moves) {
 		m.Move = encode.MoveIndex(g.Moves[i], g.Start.Chess960(), false)
 	}
-	return m
 }
 
 // bytesOf views a value without pointers as bytes.
@@ -87,9 +100,8 @@ func AppendWhole(dst []byte, input int, file string, g *pgn.Game) []byte {
 // AppendChain appends the entry of a chain, which gives a row for each of its
 // records. It reuses marks, and returns them.
 func AppendChain(dst []byte, input int, file string, c *formats.Chain, marks []Mark) ([]byte, []Mark) {
-	marks = marks[:0]
+	marks = appendMarks(marks[:0], &c.Game, len(c.Scores))
 	for i, score := range c.Scores {
-		marks = append(marks, MarkOf(&c.Game, i))
 		marks[i].Eval = score
 	}
 	return AppendMarked(dst, input, &dataset.Game{Game: c.Game, ID: chainID(c), File: file}, marks...), marks

@@ -43,11 +43,10 @@ func (t *Tally) Add(other *Tally) {
 // An Expander turns sorted entries into records of rows and of the games table.
 // It serves one goroutine.
 type Expander struct {
-	Form   dataset.Form
-	Seed   uint64
-	Filter *filter.Filter
-	Emit   func(record []byte) error
-	Tally  Tally
+	Form           dataset.Form
+	Filter         *filter.Filter
+	Emit, EmitGame func(record []byte) error
+	Tally          Tally
 
 	group  group
 	stored storedGame
@@ -122,9 +121,7 @@ func (e *Expander) load() (stored []byte, err error) {
 		evals, rest := cut(labels)
 		clocks, _ := cut(rest)
 		game.Evals, game.Clocks = copyValues(game.Evals, evals), copyValues(game.Clocks, clocks)
-		for i := range len(game.Moves) + 1 {
-			g.marks = append(g.marks, MarkOf(game, i))
-		}
+		g.marks = appendMarks(g.marks, game, len(game.Moves)+1)
 	}
 	g.shareLabels(game.Start.Ply())
 	g.addLabelled()
@@ -138,15 +135,17 @@ func (e *Expander) load() (stored []byte, err error) {
 func (e *Expander) replay(visit func(*Mark, *board.Position) error) error {
 	position, marks := e.game.Start, e.group.marks
 	first := int32(position.Ply())
-	e.boards = append(e.boards[:0], quadOf(&position))
+	e.boards = append(slices.Grow(e.boards[:0], len(e.game.Moves)+1), quad{})
+	e.boards[0].set(&position)
 	for i := range marks {
 		index := int(marks[i].Ply - first)
 		if index < 0 || index > len(e.game.Moves) {
 			return fmt.Errorf("game %d from %s has no ply %d, which a row names", e.group.id, e.stored.file, marks[i].Ply)
 		}
-		for len(e.boards) <= index {
-			position.Play(e.game.Moves[len(e.boards)-1])
-			e.boards = append(e.boards, quadOf(&position))
+		for n := len(e.boards); n <= index; n++ {
+			position.Play(e.game.Moves[n-1])
+			e.boards = e.boards[:n+1]
+			e.boards[n].set(&position)
 		}
 		if err := visit(&marks[i], &position); err != nil {
 			return err
@@ -222,20 +221,19 @@ func (e *Expander) emitRow(m *Mark, p *board.Position) error {
 	e.record = e.record[:rowSize]
 	r, flipped, last := view[row](e.record), e.Form.Flips(p.Turn()), len(e.boards)-1
 	state := encode.StateOf(p, flipped)
-	r.board, r.blackToMove, r.castling, r.enPassant = e.boards[last].flipIf(flipped), state.BlackToMove, state.Castling, state.EnPassant
+	r.board.show(&e.boards[last], flipped)
+	r.blackToMove, r.castling, r.enPassant = state.BlackToMove, state.Castling, state.EnPassant
 	r.halfmoveClock = int16(min(p.HalfmoveClock(), math.MaxInt16))
 	r.setLabels(m, flipped)
 	if e.Form.Dedupe {
 		be.PutUint64(r.key[:], sectionKey(0, xxh3.Hash(e.record[keySize:positionEnd])))
-	} else {
-		r.shuffle(e.Seed)
 	}
 	if r.rich = m.rich; m.rich != 0 {
 		e.record = e.group.appendDetailOf(e.record, m, flipped)
 	}
 	for back := 1; back <= e.Form.History; back++ {
-		earlier := e.boards[max(last-back, 0)].flipIf(flipped)
-		e.record = append(e.record, bytesOf(&earlier)...)
+		e.record = append(e.record, make([]byte, quadSize)...)
+		view[quad](e.record[len(e.record)-quadSize:]).show(&e.boards[max(last-back, 0)], flipped)
 	}
 	if e.Form.FEN {
 		e.record = p.AppendFEN(e.record)
@@ -295,5 +293,5 @@ func (e *Expander) emitGame(section uint8, stored []byte) error {
 	}
 	e.Tally.Rows[Games]++
 	e.record = appendTableRow(e.record[:0], e.group.id, section, stored)
-	return e.Emit(e.record)
+	return e.EmitGame(e.record)
 }

@@ -1,5 +1,6 @@
 // Package spill defines the compact records that a build sorts on disk, and the
-// steps between them: entries, sorted by game, become rows, sorted by a hash.
+// steps between them: entries, sorted by game, become rows, which are packed and
+// sorted by a hash.
 //
 // The records are read only by the binary that wrote them. The hashes in this
 // file, though, are part of the dataset format.
@@ -78,14 +79,24 @@ func sectionKey(section uint8, hash uint64) uint64 {
 	return uint64(section)<<hashBits | hash>>(64-hashBits)
 }
 
-// shuffleHash gives a row its place in the shuffle.
-func shuffleHash(seed uint64, gameID int64, ply int32, mined bool) uint64 {
-	step := 2 * uint64(ply)
-	if mined {
-		step++
-	}
-	return mix(mix(uint64(gameID)+golden*mix(seed+golden)) + golden*step)
+// unmix is the inverse of mix.
+func unmix(x uint64) uint64 {
+	x = (x ^ x>>31 ^ x>>62) * 0x319642B2D24D8EC3
+	x = (x ^ x>>27 ^ x>>54) * 0x96DE1B173F119089
+	return x ^ x>>30 ^ x>>60
 }
+
+func shuffleSalt(seed uint64) uint64 { return golden * mix(seed+golden) }
+
+func shuffleStep(ply int32, mined bool) uint64 { return golden * (2*uint64(ply) + uint64(bit(mined))) }
+
+// shuffleHash gives a row its place in the shuffle.
+func shuffleHash(salt uint64, gameID int64, step uint64) uint64 {
+	return mix(mix(uint64(gameID)+salt) + step)
+}
+
+// shuffledGame returns the gameID that shuffleHash was given.
+func shuffledGame(salt, hash, step uint64) int64 { return int64(unmix(unmix(hash)-step) - salt) }
 
 // A Range is the keys from Low up to High. A High of 0 is the end of all keys.
 type Range struct{ Low, High uint64 }

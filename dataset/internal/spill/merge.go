@@ -11,7 +11,6 @@ import (
 // A Merger joins the rows of each position into one, in bounded memory however
 // many they are. It takes rows in their sorted order, and serves one goroutine.
 type Merger struct {
-	Seed  uint64
 	Emit  func(record []byte) error
 	Tally Tally
 
@@ -99,7 +98,6 @@ func (m *Merger) Flush() error {
 	if m.valueWeight > 0 {
 		r.value = float32(m.valueSum / float64(m.valueWeight))
 	}
-	r.shuffle(m.Seed)
 	m.Tally.Rows[r.section]++
 	if m.rich != 0 {
 		own, _ := cutDetail(m.first[rowSize:], r.rich)

@@ -109,30 +109,30 @@ func openFileRun(path string) (*fileRun, error) {
 	r := &fileRun{path: path}
 	footerAt := info.Size() - int64(footerSize)
 	if footerAt < 0 {
-		return nil, r.damaged()
+		return nil, damaged(r.path)
 	}
 	var footer [footerSize]byte
-	if err := r.readAt(f, footer[:], footerAt); err != nil {
+	if err := readAt(f, footer[:], footerAt); err != nil {
 		return nil, err
 	}
 	r.records = int64(binary.LittleEndian.Uint64(footer[len(magic):]))
 	r.indexAt = int64(binary.LittleEndian.Uint64(footer[len(magic)+8:]))
 	indexSize := footerAt - r.indexAt
 	if !isSealed(footer[:]) || string(footer[:len(magic)]) != magic || r.indexAt < 0 || indexSize < 0 || indexSize%indexEntrySize != 0 {
-		return nil, r.damaged()
+		return nil, damaged(r.path)
 	}
 	r.blocks = int(indexSize / indexEntrySize)
 	return r, nil
 }
 
-func (r *fileRun) damaged() error { return fmt.Errorf("%s: %w", r.path, ErrDamaged) }
+func damaged(path string) error { return fmt.Errorf("%s: %w", path, ErrDamaged) }
 
 func (r *fileRun) size() (records, bytes int64) { return r.records, r.indexAt }
 
-func (r *fileRun) readAt(f *os.File, buf []byte, offset int64) error {
+func readAt(f *os.File, buf []byte, offset int64) error {
 	_, err := f.ReadAt(buf, offset)
 	if errors.Is(err, io.EOF) {
-		return r.damaged()
+		return damaged(f.Name())
 	}
 	return err
 }
@@ -143,12 +143,12 @@ func (r *fileRun) indexEntry(f *os.File, block int) (key []byte, offset int64, e
 		return nil, r.indexAt, nil
 	}
 	buf := make([]byte, indexEntrySize)
-	if err := r.readAt(f, buf, r.indexAt+int64(block)*indexEntrySize); err != nil {
+	if err := readAt(f, buf, r.indexAt+int64(block)*indexEntrySize); err != nil {
 		return nil, 0, err
 	}
 	offset = int64(binary.LittleEndian.Uint64(buf[indexKeySize:]))
 	if !isSealed(buf) || offset < 0 || offset > r.indexAt {
-		return nil, 0, r.damaged()
+		return nil, 0, damaged(r.path)
 	}
 	return buf[:indexKeySize], offset, nil
 }
@@ -220,7 +220,7 @@ func (s *fileSource) nextBlock() ([]byte, error) {
 	}
 	block := s.unread[:size]
 	if !isSealed(block) {
-		return nil, s.run.damaged()
+		return nil, damaged(s.run.path)
 	}
 	s.unread, s.next = s.unread[size:], s.next+size
 	return block[lengthSize : size-sumSize], nil
@@ -232,7 +232,7 @@ func (s *fileSource) fill(need int64) error {
 		return nil
 	}
 	if need > s.end-s.next {
-		return s.run.damaged()
+		return damaged(s.run.path)
 	}
 	size := min(max(need, int64(s.bufferSize)), s.end-s.next)
 	if int64(len(s.buf)) < size || len(s.buf) > s.bufferSize {
@@ -245,5 +245,5 @@ func (s *fileSource) fill(need int64) error {
 		return err
 	}
 	defer f.Close()
-	return s.run.readAt(f, s.unread[kept:], s.next+int64(kept))
+	return readAt(f, s.unread[kept:], s.next+int64(kept))
 }

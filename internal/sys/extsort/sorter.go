@@ -7,6 +7,8 @@
 //
 // The parts also work across processes: Sorter.Save leaves the records in
 // files, and Open reads any number of such files as one sorted whole.
+//
+// Records that begin with a hash need no merging: see Dealer.
 package extsort
 
 import (

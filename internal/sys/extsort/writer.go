@@ -3,7 +3,6 @@ package extsort
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"slices"
 )
 
@@ -30,7 +29,7 @@ func (w *Writer) Add(record []byte) error {
 	size := w.sorter.chunkSize
 	if len(w.data)+binary.MaxVarintLen32+len(record) > size || len(w.entries) >= size/entrySize {
 		if len(record) > maxRecord {
-			return fmt.Errorf("cannot sort a record of %d bytes; the limit is 1 GiB", len(record))
+			return tooLong(record)
 		}
 		if err := w.Flush(); err != nil {
 			return err

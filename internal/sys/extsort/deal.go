@@ -1,0 +1,154 @@
+package extsort
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// A dealt file holds framed records, grouped into piles by the first bits of
+// their keys, and then an index. That has an entry for the start of each pile
+// and one for the end, of two little-endian numbers:
+//
+//	uint32 offset
+//	uint32 CRC-32C of all bytes before the offset, XOR the entry's number
+//
+// So any stretch of piles takes one read and one checksum, which also fails if
+// either of its entries is damaged.
+const pileEntrySize = 8
+
+const (
+	// A pile is made so narrow that, over all files, it fits the CPU's cache.
+	pileSize = 512 << 10
+	// minPile is its least size in one file, which keeps the index small.
+	minPile = 4 << 10
+	// Keys may crowd into a quarter of their range without harm.
+	spareBits = 2
+)
+
+// A DealtFile describes a file that a Dealer wrote.
+type DealtFile struct {
+	Path  string
+	Bits  int   // of a key, which choose its pile
+	Bytes int64 // before the index
+}
+
+// A Dealer stores records whose keys, their first eight bytes, are hashes. It
+// only deals them into ranges of the key, which ReadDealt later sorts one by one,
+// so nothing is merged. A Dealer belongs to one goroutine, and its Close must be called.
+type Dealer struct {
+	scratch *scratch
+	size    int // of a file
+	keyBits int
+
+	data  []byte   // framed records, in the order they came
+	cards []card   // one for each of those
+	piles []uint32 // their sizes
+	dealt []byte
+	files []DealtFile
+}
+
+// A card lets a record be dealt without waiting for a look at it.
+type card struct{ pile, size uint32 }
+
+// NewDealer returns a Dealer that takes up to so much memory, and writes to a new
+// folder within dir. expected is about how many bytes will be read as one whole.
+func NewDealer(dir string, memory, expected int64) *Dealer {
+	// Small files are dealt within the cache, but many of them make for small
+	// reads. The square root shares out the cost.
+	size := max(min(int64(math.Sqrt(float64(expected)*pileSize/2)), memory*2/5, maxRecord), minChunk)
+	keyBits := spareBits + bits.Len64(uint64(min(expected/pileSize, size/minPile)))
+	return &Dealer{scratch: &scratch{parent: dir}, size: int(size), keyBits: keyBits, piles: make([]uint32, 1<<keyBits)}
+}
+
+// Add copies a record, which must have eight bytes at least.
+func (d *Dealer) Add(record []byte) error {
+	if len(d.data)+binary.MaxVarintLen32+len(record) > cap(d.data) {
+		if len(record) > maxRecord {
+			return tooLong(record)
+		}
+		if err := d.flush(); err != nil {
+			return err
+		}
+		if d.data == nil {
+			d.data, d.cards = make([]byte, 0, d.size), make([]card, 0, d.size/32)
+		}
+	}
+	start := len(d.data)
+	d.data = appendFrame(d.data, record)
+	c := card{uint32(binary.BigEndian.Uint64(record) >> (uint(64-d.keyBits) & 63)), uint32(len(d.data) - start)}
+	d.cards = append(d.cards, c)
+	d.piles[c.pile] += c.size
+	return nil
+}
+
+func tooLong(record []byte) error {
+	return fmt.Errorf("cannot sort a record of %d bytes; the limit is 1 GiB", len(record))
+}
+
+// Save writes what is left and returns all files, which Close then leaves alone.
+func (d *Dealer) Save() ([]DealtFile, error) {
+	if err := d.flush(); err != nil {
+		return nil, err
+	}
+	d.scratch = &scratch{}
+	return d.files, nil
+}
+
+// Close removes the files that were not saved.
+func (d *Dealer) Close() error { return d.scratch.remove() }
+
+func (d *Dealer) flush() error {
+	if len(d.data) == 0 {
+		return nil
+	}
+	d.deal()
+	f, err := d.scratch.create()
+	if err != nil {
+		return d.scratch.explain(err)
+	}
+	_, err = f.Write(appendPileIndex(d.dealt, d.piles))
+	if err := cmp.Or(err, f.Close()); err != nil {
+		return d.scratch.explain(err)
+	}
+	d.files = append(d.files, DealtFile{f.Name(), d.keyBits, int64(len(d.data))})
+	d.data, d.cards = d.data[:0], d.cards[:0]
+	clear(d.piles)
+	return nil
+}
+
+// deal copies the records into their piles, and turns the sizes of those into their ends.
+func (d *Dealer) deal() {
+	rest, next := d.data, d.piles
+	toStarts(next)
+	d.dealt = slices.Grow(d.dealt[:0], cap(rest)+(len(next)+1)*pileEntrySize)[:len(rest)]
+	for _, c := range d.cards {
+		at := next[c.pile]
+		next[c.pile] = at + c.size
+		copy(d.dealt[at:], rest[:c.size])
+		rest = rest[c.size:]
+	}
+}
+
+// toStarts replaces each count with the sum of those before it.
+func toStarts(counts []uint32) {
+	var sum uint32
+	for i, count := range counts {
+		counts[i] = sum
+		sum += count
+	}
+}
+
+func appendPileIndex(data []byte, ends []uint32) []byte {
+	data = append(data, make([]byte, pileEntrySize)...)
+	var start, sum uint32
+	for i, end := range ends {
+		sum, start = crc32.Update(sum, castagnoli, data[start:end]), end
+		data = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(data, end), sum^uint32(i+1))
+	}
+	return data
+}

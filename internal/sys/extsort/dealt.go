@@ -1,0 +1,225 @@
+package extsort
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"math"
+	"math/bits"
+	"os"
+	"slices"
+)
+
+const (
+	// A window is as small as the cache wants, unless each file would then give
+	// less than minSlice to it.
+	minWindow = 1 << 20
+	minSlice  = 32 << 10
+
+	touchBatch = 128
+)
+
+// A DealtReader yields a range of dealt records in order. It loads and sorts one
+// window of keys at a time, and belongs to one goroutine.
+type DealtReader struct {
+	ctx   context.Context
+	files []DealtFile
+	ties  func(a, b []byte) int
+	width int // a window is the keys that differ only in so many last bits
+
+	next, last uint64 // the keys that are left, unless done
+	done       bool
+	err        error
+
+	data []byte // the window's framed records
+	// A place has a record's offset in its lower half, and in its upper the first
+	// bits in which the window's keys differ.
+	places, spare []uint64
+	yielded       int
+	touched       byte
+}
+
+// ReadDealt returns the records with keys from first to last, both included, in
+// about so much memory. ties orders the records that have one key. A failure
+// shows in the reader's Err.
+func ReadDealt(ctx context.Context, files []DealtFile, first, last uint64, memory int64, ties func(a, b []byte) int) *DealtReader {
+	r := &DealtReader{ctx: ctx, files: files, ties: ties, next: first, last: last}
+	var size float64 // of all keys, if they were as dense as these
+	for i := 0; i < len(files) && r.err == nil; i++ {
+		r.err = files[i].visit(first, last, func(_ *os.File, from, to pileEntry) error {
+			size += math.Ldexp(float64(to.offset-from.offset)/float64(to.pile-from.pile), files[i].Bits)
+			return nil
+		})
+	}
+	window := min(max(int64(len(files))*minSlice, minWindow), max(memory/2, minChunk), maxRecord)
+	r.width = 64 - bits.Len64(uint64(size/float64(window)))
+	return r
+}
+
+// Next moves to the next record. It returns false at the end or on an error.
+func (r *DealtReader) Next() bool {
+	for r.yielded == len(r.places) {
+		if r.done || r.err != nil {
+			return false
+		}
+		r.places, r.yielded = r.places[:0], 0
+		if r.err = r.load(); r.err != nil {
+			r.places = nil
+		}
+	}
+	if r.yielded%touchBatch == 0 {
+		r.touch(r.places[r.yielded:min(r.yielded+touchBatch, len(r.places))])
+	}
+	r.yielded++
+	return true
+}
+
+// touch reads the start of some records, so that their cache misses overlap.
+func (r *DealtReader) touch(places []uint64) {
+	data, touched := r.data, r.touched
+	for _, place := range places {
+		at := int(uint32(place))
+		touched += data[at] + data[min(at+48, len(data)-1)]
+	}
+	r.touched = touched
+}
+
+// Record returns the current record, which is valid until the next call of Next.
+func (r *DealtReader) Record() []byte { return r.recordAt(r.places[r.yielded-1]) }
+
+func (r *DealtReader) recordAt(place uint64) []byte {
+	record, _, _ := cutFrame(r.data[uint32(place):])
+	return record
+}
+
+// Err returns the error that ended the reading, if any.
+func (r *DealtReader) Err() error { return r.err }
+
+// Close releases the reader's memory.
+func (r *DealtReader) Close() { *r = DealtReader{done: true, err: r.err} }
+
+// load reads and sorts the next window.
+func (r *DealtReader) load() error {
+	first, last := r.next, min(r.next|(1<<r.width-1), r.last)
+	r.next, r.done, r.data = last+1, last == r.last, r.data[:0]
+	for i := range r.files {
+		start := len(r.data)
+		err := r.files[i].visit(first, last, func(f *os.File, from, to pileEntry) error {
+			size := int(to.offset - from.offset)
+			r.data = slices.Grow(r.data, size)[:start+size]
+			if err := readAt(f, r.data[start:], int64(from.offset)); err != nil {
+				return err
+			}
+			if crc32.Update(from.sum, castagnoli, r.data[start:]) != to.sum {
+				return damaged(f.Name())
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		r.keep(start, first, last)
+	}
+	if int64(len(r.data)) > math.MaxUint32 {
+		return errors.New("cannot sort: over 4 GiB of records have nearly the same hash")
+	}
+	r.sort()
+	return r.ctx.Err()
+}
+
+// keep lists the records from an offset on, and drops those of other windows.
+func (r *DealtReader) keep(start int, first, last uint64) {
+	data, places, shift, end := r.data, r.places, uint(64-r.width)&63, start
+	for at := start; at < len(data); {
+		key, size := peekFrame(data[at:])
+		if key-first <= last-first {
+			if end != at {
+				copy(data[end:], data[at:at+size])
+			}
+			places = append(places, key<<shift&^math.MaxUint32|uint64(end))
+			end += size
+		}
+		at += size
+	}
+	r.data, r.places = data[:end], places
+}
+
+// peekFrame returns the key and the framed size of the first of some sound records.
+func peekFrame(block []byte) (key uint64, size int) {
+	length, at := 0, 0
+	for ; block[at] >= 0x80; at++ {
+		length |= int(block[at]&0x7F) << (7 * at)
+	}
+	return binary.BigEndian.Uint64(block[at+1:]), at + 1 + (length | int(block[at])<<(7*at&63))
+}
+
+// sort orders the places by two digits of their keys, which leaves few ties.
+func (r *DealtReader) sort() {
+	const digit, high, low = 1<<maxDigitBits - 1, 64 - maxDigitBits, 64 - 2*maxDigitBits
+	places := r.places
+	spare := slices.Grow(r.spare[:0], len(places))[:len(places)]
+	r.spare = spare
+	var highs, lows [digit + 1]uint32
+	for _, p := range places {
+		highs[p>>high]++
+		lows[p>>low&digit]++
+	}
+	toStarts(highs[:])
+	toStarts(lows[:])
+	for _, p := range places {
+		spare[lows[p>>low&digit]] = p
+		lows[p>>low&digit]++
+	}
+	for _, p := range spare {
+		places[highs[p>>high]] = p
+		highs[p>>high]++
+	}
+	for start, end := 0, 1; start < len(places); start, end = end, end+1 {
+		for end < len(places) && places[end]>>low == places[start]>>low {
+			end++
+		}
+		if end-start > 1 {
+			slices.SortFunc(places[start:end], r.compare)
+		}
+	}
+}
+
+func (r *DealtReader) compare(p, q uint64) int {
+	if p>>32 != q>>32 {
+		return int(int64(p>>32) - int64(q>>32))
+	}
+	a, b := r.recordAt(p), r.recordAt(q)
+	if order := slices.Compare(a[:8], b[:8]); order != 0 {
+		return order
+	}
+	return r.ties(a, b)
+}
+
+type pileEntry struct {
+	pile        uint64
+	offset, sum uint32
+}
+
+// visit opens the file, and hands read the entries around the piles of some keys.
+func (d *DealtFile) visit(first, last uint64, read func(f *os.File, from, to pileEntry) error) error {
+	f, err := os.Open(d.Path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	shift := uint(64 - d.Bits)
+	entries := [2]pileEntry{{pile: first >> shift}, {pile: last>>shift + 1}}
+	for i := range entries {
+		var raw [pileEntrySize]byte
+		e := &entries[i]
+		if err := readAt(f, raw[:], d.Bytes+int64(e.pile)*pileEntrySize); err != nil {
+			return err
+		}
+		e.offset, e.sum = binary.LittleEndian.Uint32(raw[:]), binary.LittleEndian.Uint32(raw[4:])^uint32(e.pile)
+	}
+	if entries[0].offset > entries[1].offset || int64(entries[1].offset) > d.Bytes {
+		return damaged(d.Path)
+	}
+	return read(f, entries[0], entries[1])
+}
