@@ -73,9 +73,6 @@ func (r results) each(visit func(*entry, *puzzle.Puzzle) error) (err error) {
 		if e.Solution == nil {
 			return visit(e, nil)
 		}
-		if err := e.Game.restore(); err != nil {
-			return err
-		}
 		p := r.puzzleOf(e)
 		start := p.Start()
 		if starts[start.Hash()] {

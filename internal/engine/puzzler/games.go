@@ -2,6 +2,7 @@ package puzzler
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,8 +26,11 @@ type game struct {
 	Chess960 bool `json:",omitempty"`
 }
 
-// restore completes a game from a journal.
-func (g *game) restore() (err error) {
+func (g *game) UnmarshalJSON(text []byte) (err error) {
+	type fields game
+	if err := json.Unmarshal(text, (*fields)(g)); err != nil {
+		return err
+	}
 	if g.Chess960 {
 		g.Start, err = board.ParseFEN960(g.FEN)
 	} else {

@@ -153,12 +153,7 @@ func (j *job) sendGames(ctx context.Context, task int, resumed int64, reached ui
 		return send(&entry{Chain: chain, Game: g})
 	}
 	if !j.Local() {
-		return counts, stage.ReadJournal(j.Work, phaseRead, task, func(g *game) error {
-			if err := g.restore(); err != nil {
-				return err
-			}
-			return take(g)
-		})
+		return counts, stage.ReadJournal(j.Work, phaseRead, task, take)
 	}
 	if counts, err = j.read(ctx, j.Fault, take); err == nil && number < resumed {
 		err = changed
