@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/logfile"
 )
@@ -42,3 +43,8 @@ func (d *draft[Entry]) finish() error {
 	d.entry = nil
 	return d.emit(done)
 }
+
+// fenOf puts off making a FEN until a message is really written.
+type fenOf struct{ *board.Position }
+
+func (f fenOf) LogValue() slog.Value { return slog.StringValue(f.FEN()) }

@@ -151,21 +151,3 @@ func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOp
 	}
 	return l.noteOut(work)
 }
-
-// noteOut keeps the commit from replacing what others write to Out from now on.
-func (l *labeller) noteOut(work string) error {
-	rewriter, err := l.newRewriter(nil, work)
-	if err != nil {
-		return err
-	}
-	return rewriter.Begin()
-}
-
-// checkOut fails now, not after hours of search, if the copy cannot be put in place.
-func (l *labeller) checkOut(engine *dataset.Labeller, work string) error {
-	rewriter, err := l.newRewriter(engine, work)
-	if err != nil {
-		return err
-	}
-	return rewriter.Check()
-}

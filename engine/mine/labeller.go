@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
 	"slices"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
@@ -233,28 +231,3 @@ func (l *labeller) setLabel(row *rowLabel, v verdict, p *board.Position, lines [
 		}
 	}
 }
-
-func (l *labeller) newRewriter(engine *dataset.Labeller, work string) (*build.Rewriter, error) {
-	rewriter, err := build.NewRewriter(l.data, l.Out, work, engine, l.Force)
-	return rewriter, cmp.Or(err, rewriter.AddColumns(l.MultiPV, l.WDL))
-}
-
-// rewriteShard writes a shard with its labels, which are in the order of their rows.
-func rewriteShard(ctx context.Context, rewriter *build.Rewriter, shard int, all []*labels) (dataset.Shard, error) {
-	return rewriter.Shard(ctx, shard, runtime.GOMAXPROCS(0), func(chunk dataset.Chunk, batch *dataset.Batch) error {
-		for ; len(all) > 0 && all[0].Chunk == chunk; all = all[1:] {
-			for i, eval := range all[0].Eval {
-				if row := all[0].First + i; eval != board.NoScore {
-					batch.Eval[row], batch.EvalSource[row], batch.Best[row] = eval, rewriter.EvalSource(), all[0].Best[i]
-					all[0].storeDetail(i, batch, row)
-				}
-			}
-		}
-		return nil
-	})
-}
-
-// fenOf puts off making a FEN until a message is really written.
-type fenOf struct{ *board.Position }
-
-func (f fenOf) LogValue() slog.Value { return slog.StringValue(f.FEN()) }

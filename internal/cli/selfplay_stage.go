@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/match"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -54,7 +53,7 @@ func newSelfplayPlanner(a *app, work string) *cobra.Command {
 		}
 		inputs := []string{p.Model, p.OpeningsFile, p.BookFile}
 		for _, option := range player.Engine.Options {
-			p.EngineOptions = append(p.EngineOptions, optionForTasks(option))
+			p.EngineOptions = append(p.EngineOptions, option.Name+"="+absoluteIfFile(option.Value))
 		}
 		_, err = stage.Plan(work, "selfplay", slices.DeleteFunc(inputs, func(path string) bool { return !filepath.IsAbs(path) }), p)
 		return err
@@ -69,10 +68,6 @@ func absoluteIfFile(name string) string {
 		return name
 	}
 	return path
-}
-
-func optionForTasks(option uci.Option) string {
-	return option.Name + "=" + absoluteIfFile(option.Value)
 }
 
 func openSelfplayJob(w *stage.Work) (stage.Job, error) {
