@@ -203,10 +203,10 @@ func toParquet(t *testing.T, table, how string, args ...string) string {
 func TestParquetTypes(t *testing.T) {
 	games := toParquet(t, `pa.table({"UTCDate": [datetime.date(2013, 1, 2)] * 2, "UTCTime": pa.array([3723, None], pa.time32("s")),
 		"WhiteElo": pa.array([1500, None], pa.int16()), "rated": [True, False], "black": [{"name": "b"}, None],
-		"Event": pa.array(["x", "x"]).dictionary_encode(), "fee": [decimal.Decimal("1.5"), None],
+		"Event": pa.array(["x", "x"]).dictionary_encode(), "fee": [decimal.Decimal("1.5"), None], "crc": pa.array([4e9, None]).cast("uint32"),
 		"moves": pa.array([["e4", "e5"], ["d4"]], pa.list_(pa.large_string())), "evals": [[None, 12.0], []]})`, "")
 	want := []string{
-		`[Event "x"] [Black "b"] [Result "*"] [UTCDate "2013.01.02"] [UTCTime "01:02:03"] [WhiteElo "1500"] [rated "true"] [fee "1.5"] 1. e4 e5 {[%eval 0.12]} *`,
+		`[Event "x"] [Black "b"] [Result "*"] [UTCDate "2013.01.02"] [UTCTime "01:02:03"] [WhiteElo "1500"] [rated "true"] [fee "1.5"] [crc "4000000000"] 1. e4 e5 {[%eval 0.12]} *`,
 		`[Event "x"] [Result "*"] [UTCDate "2013.01.02"] [rated "false"] 1. d4 *`,
 	}
 	if got, err := transcribe([]string{games}, Options{}); err != nil || !slices.Equal(got, want) {

@@ -83,6 +83,10 @@ func integerFormat(logical schema.LogicalType) func([]byte, int64) []byte {
 		return inTime(units[t.TimeUnit()], 1, time.TimeOnly)
 	case *schema.TimestampLogicalType:
 		return inTime(units[t.TimeUnit()], 1, time.DateTime)
+	case *schema.IntLogicalType:
+		if bits := uint64(math.MaxUint64) >> (64 - t.BitWidth()); !t.IsSigned() {
+			return func(dst []byte, n int64) []byte { return strconv.AppendUint(dst, uint64(n)&bits, 10) }
+		}
 	case *schema.DecimalLogicalType:
 		return func(dst []byte, n int64) []byte {
 			return strconv.AppendFloat(dst, float64(n)/math.Pow10(int(t.Scale())), 'f', int(t.Scale()), 64)
