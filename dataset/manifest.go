@@ -166,7 +166,7 @@ func (f Form) Validate() error {
 	case !(f.Val >= 0 && f.Test >= 0 && f.Val+f.Test <= 1):
 		return fmt.Errorf("--val %v and --test %v must be fractions that add up to at most 1", f.Val, f.Test)
 	}
-	return cmp.Or(f.Splitting.validate(), f.Encoding.Validate())
+	return cmp.Or(f.validateSplitting(), f.Encoding.Validate())
 }
 
 func (f Form) description() schema.Description {

@@ -18,7 +18,7 @@ type Splitting struct {
 	TestSince string `json:"test_since,omitempty"`
 }
 
-func (s Splitting) validate() error {
+func (s Splitting) validateSplitting() error {
 	if s.SplitBy != "" && s.SplitBy != "game" && s.SplitBy != "player" {
 		return fmt.Errorf("unknown --split-by %q: choose game or player", s.SplitBy)
 	}
