@@ -110,15 +110,20 @@ func (z *signReader) copyMatch(offset, length int) bool {
 // slicing would double its time, so it checks the bounds itself.
 func copyShort(dst, src []byte, done int) (_, _ int) {
 	out, in, n := unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(src)), 0
-	for n < len(src)-3 && done < len(dst)-7 {
-		sequence := le.Uint32((*[4]byte)(unsafe.Add(in, n))[:])
-		long := sequence & 1 // of the tokens that pass, only 15 is odd; a fourth byte adds to it
-		rows, back := int(shortRows[sequence&0xFF|sequence>>16&0xFF00&-long]), int(sequence>>11&0x1FFF)
-		if sequence&0x700 != 0 || uint(rows-1) >= uint(back) || back > done {
+	if len(src) == 0 {
+		return 0, done
+	}
+	// Of the tokens that pass, only 15 is odd, and it has a fourth byte. That bit is
+	// taken from the word of the sequence before, so that no load waits for the last.
+	long := uint64(src[0] & 1)
+	for n < len(src)-7 && done < len(dst)-7 {
+		word := le.Uint64((*[8]byte)(unsafe.Add(in, n))[:])
+		rows, back := int(shortRows[word&0xFF|word>>16&0xFF00&-long]), int(word>>11&0x1FFF)
+		if word&0x700 != 0 || uint(rows-1) >= uint(back) || back > done {
 			break
 		}
 		*(*[8]byte)(unsafe.Add(out, done)) = *(*[8]byte)(unsafe.Add(out, done-back))
-		n, done = n+3+int(long), done+rows
+		n, done, long = n+3+int(long), done+rows, word>>24>>(8*long&8)&1
 	}
 	return n, done
 }

@@ -10,6 +10,7 @@ import (
 
 // records holds a piece's samples in records of one size, so that a sample is
 // fetched from one place in memory, which is known without a look at any other.
+// Inputs are copied with all of their room, as a length that varies is mispredicted.
 type records struct {
 	data   []uint32
 	size   int // of a record, in words
@@ -33,7 +34,8 @@ func (r *records) set(b *backend.Batch, memory *arena) {
 	r.data = memory.take(b.Len() * r.size)
 	for i := range b.Len() {
 		h, inputs := r.at(i)
-		h.target, h.inputs = b.Targets[i], int32(copy(inputs, b.Sample(i)))
+		h.target, h.inputs = b.Targets[i], b.Starts[i+1]-b.Starts[i]
+		copy(inputs, b.Inputs[b.Starts[i]:])
 		if r.moving {
 			h.endTarget = b.EndTargets[i]
 		}
@@ -53,7 +55,7 @@ func (r *records) prefetch(i int) {
 
 func (r *records) appendTo(b *backend.Batch, i int) {
 	h, inputs := r.at(i)
-	b.Inputs = append(b.Inputs, inputs[:h.inputs]...)
+	b.Inputs = append(b.Inputs, inputs...)[:len(b.Inputs)+int(h.inputs)]
 	b.EndSample(h.target)
 	if r.moving {
 		b.EndTargets = append(b.EndTargets, h.endTarget)

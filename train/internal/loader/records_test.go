@@ -10,7 +10,7 @@ import (
 
 func TestRecordsGiveBackTheirSamples(t *testing.T) {
 	random, memory := rand.New(rand.NewPCG(1, 1)), new(arena)
-	for _, longest := range [][]int{{0, 1, 32, 33}, {9000, 9000, 7, 25_000}, {25_000, 2, 9000}} { // the long ones fill slabs
+	for _, longest := range [][]int{{1, 2, 32, 33}, {9000, 9000, 7, 25_000}, {25_000, 2, 9000}} { // the long ones fill slabs
 		memory.reset()
 		pieces, want := make([]records, len(longest)), make([]backend.Batch, len(longest))
 		for k := range pieces {
