@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/chessmill/chessmill/internal/kernel"
 )
 
 // Features says what a network is fed after the board, which always comes first.
@@ -117,44 +119,7 @@ func (s Spec) appendActive(active []uint16, planes *Planes, offset int) []uint16
 	if s.signed() {
 		black = uint16(offset) | Negative
 	}
-	var found pieceList
-	n, usual := findUsual(&found, 0, (*[6]uint64)(planes[:6]), uint16(offset))
-	if n, alsoUsual := findUsual(&found, n, (*[6]uint64)(planes[6:]), black); usual && alsoUsual {
-		return append(active, found[:n]...)
-	}
-	for role, plane := range planes[:6] {
-		active = appendBits(active, plane, uint16(offset+64*role))
-	}
-	for role, plane := range planes[6:] {
-		active = appendBits(active, plane, black+uint16(64*role))
-	}
-	return active
-}
-
-// A pieceList has room for findUsual to write past any of its first 64 places.
-type pieceList [64 + 8]uint16
-
-// findUsual lists one side's pieces from found[n] on, and returns the list's end. It
-// fails if there are more than eight pawns, or two of another kind. It always looks
-// for so many, as a loop that ends with the pieces would be mispredicted.
-func findUsual(found *pieceList, n int, side *[6]uint64, first uint16) (end int, ok bool) {
-	pawns := found[n&63:][:8]
-	left := putTwo(pawns[2:], putTwo(pawns, side[0], first), first)
-	left = putTwo(pawns[6:], putTwo(pawns[4:], left, first), first)
-	n += bits.OnesCount64(side[0])
-	for _, plane := range side[1:] {
-		first += 64
-		left |= putTwo(found[n&63:], plane, first)
-		n += bits.OnesCount64(plane)
-	}
-	return n, left == 0
-}
-
-// putTwo writes a set's two lowest members, or anything for one that it lacks, and returns the rest.
-func putTwo(dst []uint16, set uint64, first uint16) uint64 {
-	rest := set & (set - 1)
-	dst[1], dst[0] = first+uint16(bits.TrailingZeros64(rest)), first+uint16(bits.TrailingZeros64(set))
-	return rest & (rest - 1)
+	return kernel.AppendPieces(active, (*[12]uint64)(planes), uint16(offset), black)
 }
 
 func appendBits(active []uint16, set uint64, first uint16) []uint16 {

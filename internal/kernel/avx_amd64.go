@@ -148,3 +148,6 @@ func avx2Signs(positive, negative []uint64, values []int8) (stray uint32)
 
 //go:noescape
 func avx2Widen(offsets []uint32, entries []uint16) (largest uint16)
+
+//go:noescape
+func bmiUsualPieces(found *[36]uint16, planes *[12]uint64, white, black uint16) (n int)

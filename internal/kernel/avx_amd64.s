@@ -3637,3 +3637,224 @@ done1:
 	MOVW        AX, largest+48(FP)
 	VZEROUPPER
 	RET
+
+// func bmiUsualPieces(found *[36]uint16, planes *[12]uint64, white uint16, black uint16) (n int)
+// Requires: AVX, BMI, POPCNT
+TEXT ·bmiUsualPieces(SB), NOSPLIT, $0-32
+	MOVQ    found+0(FP), AX
+	MOVQ    planes+8(FP), CX
+	XORQ    DX, DX
+	MOVWLZX white+16(FP), BX
+	MOVQ    (CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 4(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 6(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 8(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 10(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 12(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 14(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    8(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    16(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    24(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    32(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    40(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVWLZX black+18(FP), BX
+	MOVQ    48(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 4(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 6(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 8(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 10(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 12(AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 14(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    56(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    64(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    72(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    80(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    88(CX), SI
+	POPCNTQ SI, DI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, (AX)(DX*2)
+	BLSRQ   SI, SI
+	TZCNTQ  SI, R8
+	ADDL    BX, R8
+	MOVW    R8, 2(AX)(DX*2)
+	BLSRQ   SI, SI
+	JNZ     unusual
+	ADDQ    DI, DX
+	ADDL    $0x40, BX
+	MOVQ    DX, n+24(FP)
+	RET
+
+unusual:
+	XORQ DX, DX
+	MOVQ DX, n+24(FP)
+	VZEROUPPER
+	RET

@@ -35,6 +35,13 @@ func widen(offsets []uint32, entries []uint16) (largest uint16) {
 	return max(largest, portableWiden(offsets[n:], entries[n:]))
 }
 
+func usualPieces(found *pieceList, planes *[12]uint64, white, black uint16) int {
+	if cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT {
+		return bmiUsualPieces(found, planes, white, black)
+	}
+	return 0
+}
+
 func acceleratedInt16() []*Int16 {
 	switch x := &cpu.X86; {
 	case !x.HasAVX2:

@@ -11,6 +11,8 @@ const Negative = 1 << 15
 const (
 	rowBytes = 4 * Width
 	listUnit = 4 // gather reads this many offsets at a time
+	// usualList offsets are copied for a shorter list too, as a length that varies is mispredicted.
+	usualList = 32
 )
 
 // A Sparse is a matrix of 0, 1 and -1, prepared to be multiplied by a dense
@@ -40,7 +42,9 @@ func (s *Sparse) Set(entries []uint16, starts []int32, tableRows int) {
 	}
 	end := 0
 	for i := range s.rows {
-		end = s.pad(end + copy(s.offsets[end:], s.places[starts[i]-starts[0]:starts[i+1]-starts[0]]))
+		list, n := s.places[starts[i]-starts[0]:], int(starts[i+1]-starts[i])
+		copy(s.offsets[end:], list[:min(max(n, usualList), len(list))])
+		end = s.pad(end + n)
 		s.starts = append(s.starts, uint32(end))
 	}
 }
