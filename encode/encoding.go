@@ -63,16 +63,28 @@ func (s State) Turn() board.Color {
 func StateOf(p *board.Position, flipped bool) State {
 	state := State{BlackToMove: p.Turn() == board.Black}
 	if p.CastlingRooks() != 0 {
-		for right := range 4 {
-			if p.CanCastle(castlingRight(right, flipped)) {
-				state.Castling |= 1 << right
-			}
+		first, second := castlingBits(p, board.White), castlingBits(p, board.Black)
+		if flipped {
+			first, second = second, first
 		}
+		state.Castling = first | second<<2
 	}
 	if target := p.EnPassant(); target != board.NoSquare {
 		state.EnPassant = int8(flipIf(flipped, target))
 	}
 	return state
+}
+
+// castlingBits returns one side's two bits of State.Castling.
+func castlingBits(p *board.Position, c board.Color) (rights int8) {
+	rooks, king := p.CastlingRooks()&p.ByColor(c), p.Pieces(c, board.King)
+	if rooks > king {
+		rights = 1
+	}
+	if rooks&(king-1) != 0 {
+		rights |= 2
+	}
+	return rights
 }
 
 // castlingRight says whose right a bit of State.Castling is in the real game.

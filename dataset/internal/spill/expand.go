@@ -248,7 +248,7 @@ func (r *row) setLabels(m *Mark, flipped bool) {
 	if flipped != m.Flipped {
 		r.value, r.eval, r.move, r.best = 1-m.Value, m.Eval.For(board.Black), flipMove(m.Move), flipMove(m.Best)
 	}
-	if math.IsNaN(float64(r.value)) {
+	if math.IsNaN(float64(m.Value)) {
 		r.value = nan // arithmetic may change a NaN's bits, and they are stored
 	}
 	if r.eval == board.NoScore {

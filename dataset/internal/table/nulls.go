@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 var errNulls = errors.New("it has nulls, and may have none")
@@ -20,10 +21,7 @@ func validity(bitmap []byte, f *Field, c *Column, rows int) ([]byte, int) {
 	case Int32:
 		markDifferent(bitmap, Values[int32](c.Data), int32(f.Null))
 	case Float32:
-		clear(bitmap)
-		for i, v := range Values[float32](c.Data) {
-			bitmap[i/8] |= bit(!math.IsNaN(float64(v))) << (i % 8)
-		}
+		markNumbers(bitmap, Values[uint32](c.Data))
 	case String, ListInt16:
 		clear(bitmap)
 		for i := range rows {
@@ -50,6 +48,18 @@ func markDifferent[T comparable](bitmap []byte, values []T, other T) {
 	clear(bitmap[whole:])
 	for i, v := range values[8*whole:] {
 		bitmap[whole] |= bit(v != other) << i
+	}
+}
+
+// markNumbers sets bit i of bitmap where floats[i] is not the bits of a NaN.
+func markNumbers(bitmap []byte, floats []uint32) {
+	const infinity = 0x7F800000
+	for i := range bitmap {
+		var numbers byte
+		for _, v := range slices.Backward(floats[8*i : min(8*i+8, len(floats))]) {
+			numbers = numbers<<1 | bit(v<<1 <= infinity<<1)
+		}
+		bitmap[i] = numbers
 	}
 }
 

@@ -111,7 +111,12 @@ func (d *Dealer) flush() error {
 	if err != nil {
 		return d.scratch.explain(err)
 	}
-	_, err = f.Write(appendPileIndex(d.dealt, d.piles))
+	// Linux meets a larger write with huge pages, which are slow to come by.
+	for part := range slices.Chunk(appendPileIndex(d.dealt, d.piles), writeBuffer) {
+		if _, err = f.Write(part); err != nil {
+			break
+		}
+	}
 	if err := cmp.Or(err, f.Close()); err != nil {
 		return d.scratch.explain(err)
 	}

@@ -15,9 +15,9 @@ const (
 	// A window is as small as the cache wants, unless each file would then give
 	// less than minSlice to it.
 	minWindow = 1 << 20
-	minSlice  = 32 << 10
+	minSlice  = 64 << 10
 
-	touchBatch = 128
+	touchBatch = 64
 )
 
 // A DealtReader yields a range of dealt records in order. It loads and sorts one
@@ -89,7 +89,11 @@ func (r *DealtReader) touch(places []uint64) {
 func (r *DealtReader) Record() []byte { return r.recordAt(r.places[r.yielded-1]) }
 
 func (r *DealtReader) recordAt(place uint64) []byte {
-	record, _, _ := cutFrame(r.data[uint32(place):])
+	at := int(uint32(place))
+	if length := int(r.data[at]); length < 0x80 {
+		return r.data[at+1 : at+1+length]
+	}
+	record, _, _ := cutFrame(r.data[at:])
 	return record
 }
 
