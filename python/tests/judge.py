@@ -95,7 +95,11 @@ def engine_score(comment, mover):
         if match := pattern.search(comment):
             sign, number = -1 if match[1] == "-" else 1, float(match[3])
             # Arena writes +M0 on giving mate, and -M0 on the move before suffering it.
-            mate = Mate(sign * math.ceil(number / units) or min(sign, 0))
+            # The others count half-moves from before the move, and one of them is now played.
+            moves = math.ceil(number / units) - (
+                units == 2 and (sign > 0) == (mover or not for_white)
+            )
+            mate = Mate(sign * moves or min(sign, 0))
             score = mate if match[2] else Cp(sign * round(number * 100))
             return PovScore(score, chess.WHITE if for_white else mover)
     return None
