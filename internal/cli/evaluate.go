@@ -17,6 +17,7 @@ import (
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/pages/report"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )
@@ -102,8 +103,8 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 	if filepath.Base(path) == dataset.ManifestName {
 		path = filepath.Dir(path)
 	}
-	title := fmt.Sprintf("%s on %s", c.name(), path)
-	if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() {
+	title := fmt.Sprintf("%s on %s", c.name(), input.Redact(path))
+	if info, err := os.Stat(path); path == "-" || input.IsURL(path) || err == nil && !info.IsDir() {
 		return c.puzzles(subject, path, title)
 	}
 
