@@ -1,14 +1,45 @@
 package formats
 
 import (
+	"cmp"
 	"math/bits"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/pgn"
 )
 
 // SplitTag names the tag by which games go to one split, whatever their moves.
 // It holds Record.Game, or does that job for games that are parts of a longer one.
 const SplitTag = "SplitGroup"
+
+// LineHash covers the start position, without its counters, and the main line. It
+// decides the split of a game without a SplitTag, so it is part of the dataset format.
+func LineHash(start *board.Position, moves []board.Move) uint64 {
+	return xxh3.HashSeed(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(moves))), len(moves)*int(unsafe.Sizeof(board.NoMove))), start.Hash())
+}
+
+// withLine begins a SplitTag that gives a LineHash in place of a name.
+const withLine = "with line "
+
+// SplitGroupOf returns the SplitTag that puts another game in g's split.
+func SplitGroupOf(g *pgn.Game) string {
+	return cmp.Or(g.Tag(SplitTag), withLine+strconv.FormatUint(LineHash(&g.Start, g.Moves), 16))
+}
+
+// GroupHash decides the split of the games with this SplitTag.
+func GroupHash(group string) uint64 {
+	if digits, ok := strings.CutPrefix(group, withLine); ok {
+		if hash, err := strconv.ParseUint(digits, 16, 64); err == nil {
+			return hash
+		}
+	}
+	return xxh3.HashString(group)
+}
 
 // Follows reports whether b can come later than a in one game, and is still near
 // it. Data generators write a game's positions in turn with some left out, so

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
@@ -42,7 +40,7 @@ var standardStart = board.Start()
 func appendGame(dst []byte, g *pgn.Game, source int8, file string) []byte {
 	fixed := gameHeader{line: g.Line, result: g.Result, source: source, chess960: g.Start.Chess960()}
 	if group := g.Tag(formats.SplitTag); group != "" {
-		fixed.group = xxh3.HashString(group)
+		fixed.group = formats.GroupHash(group)
 	}
 	for color := range fixed.elo {
 		if elo := g.Elo(board.Color(color)); elo <= math.MaxInt16 {

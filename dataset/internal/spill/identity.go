@@ -13,8 +13,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -30,14 +28,9 @@ const (
 	Sections // their number
 )
 
-// lineHash covers the start position, without its counters, and the main line.
-func lineHash(start *board.Position, moves []board.Move) uint64 {
-	return xxh3.HashSeed(table.Bytes(moves), start.Hash())
-}
-
 // GameID returns a game's id, which is never negative.
 func GameID(g *pgn.Game) int64 {
-	hash := hashNumbers(lineHash(&g.Start, g.Moves), g.Start.HalfmoveClock(), g.Start.MoveNumber(), int(g.Result))
+	hash := hashNumbers(formats.LineHash(&g.Start, g.Moves), g.Start.HalfmoveClock(), g.Start.MoveNumber(), int(g.Result))
 	for _, text := range [...]string{g.Tag("White"), g.Tag("Black"), g.Date()} {
 		hash = xxh3.HashStringSeed(strings.TrimSpace(text), hash)
 	}

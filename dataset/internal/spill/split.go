@@ -18,7 +18,7 @@ func (e *Expander) section() (section uint8, err error) {
 			}
 		}
 	} else {
-		section = sectionOf(cmp.Or(e.stored.group, lineHash(&e.game.Start, e.game.Moves)), &e.Form.Settings)
+		section = sectionOf(cmp.Or(e.stored.group, formats.LineHash(&e.game.Start, e.game.Moves)), &e.Form.Settings)
 	}
 	for dated, since := range [...]string{Val: e.Form.ValSince, Test: e.Form.TestSince} {
 		if since == "" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
@@ -139,6 +140,21 @@ func TestTheDatasetGetsEveryPositionOfALine(t *testing.T) {
 	}, dataset.Train, dataset.Val, dataset.Test)
 	if want := map[int]board.Score{11: board.MateIn(-2), 12: board.MateIn(-1), 13: board.MateIn(-1)}; !maps.Equal(got, want) {
 		t.Errorf("the scores for White are %v, want %v", got, want)
+	}
+}
+
+func TestALineStaysInItsGamesSplit(t *testing.T) {
+	const rest = " e5 2. e4 Nf6 3. d3 Bc5 4. Bg5 Nc6 5. g3 Nxe4 6. Bxd8 Nxd8 1/2-1/2"
+	for _, first := range []string{"a3", "a4", "b3", "h3"} {
+		o, form := optionsFor(t, "1. "+first+rest), build.Defaults()
+		o.Dataset, form.Val, form.Test = filepath.Join(t.TempDir(), "shards"), 0.33, 0.33
+		_, err := build.Run(t.Context(), o.Dataset, o.Inputs, form)
+		fixture.Check(t, err)
+		_, err = Find(t.Context(), o)
+		fixture.Check(t, err)
+		if rows := fixture.Open(t, o.Dataset).Rows; max(rows[dataset.Train], rows[dataset.Val], rows[dataset.Test]) != 13+3 {
+			t.Errorf("after %s, the rows are %v", first, rows)
+		}
 	}
 }
 

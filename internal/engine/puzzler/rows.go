@@ -8,6 +8,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/internal/engine/puzzle"
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -48,7 +49,7 @@ func (r results) appendRows() (added int64, err error) {
 }
 
 // addLine adds the positions that the game reached as its own. The others go
-// into a game that follows the line, whose result nobody knows.
+// into a game that follows the line, whose result nobody knows, in the same split.
 func addLine(writer *build.Writer, g *game, s *solution, solver board.Color) error {
 	var labels []build.Label
 	reached := 1
@@ -61,6 +62,10 @@ func addLine(writer *build.Writer, g *game, s *solution, solver board.Color) err
 	if err := writer.AddMined(g.File, &g.Game, labels[:reached]); err != nil || reached == len(labels) {
 		return err
 	}
-	variation := pgn.Game{Tags: g.Tags, Start: g.Start, Moves: slices.Concat(g.Moves[:s.Played], s.Line), Line: g.Line}
+	tags := append(slices.Clip(g.Tags), pgn.Tag{Name: formats.SplitTag, Value: formats.SplitGroupOf(&g.Game)})
+	if g.Tag(formats.SplitTag) != "" {
+		tags = g.Tags
+	}
+	variation := pgn.Game{Tags: tags, Start: g.Start, Moves: slices.Concat(g.Moves[:s.Played], s.Line), Line: g.Line}
 	return writer.AddMined(g.File, &variation, labels[reached:])
 }
