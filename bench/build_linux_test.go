@@ -20,7 +20,7 @@ import (
 )
 
 // BenchmarkBuildScale builds 100 million packed rows in 512 MiB, and a tenth of
-// them for comparison. It takes some minutes and 30 GB of disk.
+// them for comparison. It takes some minutes and 25 GB of disk.
 func BenchmarkBuildScale(b *testing.B) {
 	chessmill, inputs := currentProgram(b), scaleGames(b, 10, 10_000_000)
 	for _, dedupe := range []string{"dedupe=false", "dedupe=true"} {
@@ -43,9 +43,10 @@ func BenchmarkBuildScale(b *testing.B) {
 func scaleGames(b *testing.B, files, rows int) (paths []string) {
 	var lichess []*pgn.Game
 	for g, err := range pgn.File(fixture.Lichess(b)) {
-		if err != nil {
-			b.Fatal(err)
+		if _, faulty := errors.AsType[*pgn.Fault](err); faulty {
+			continue
 		}
+		fixture.Check(b, err)
 		lichess = append(lichess, g)
 	}
 	random, dir := rand.New(rand.NewPCG(1, 2)), b.TempDir()
@@ -83,6 +84,9 @@ func scaleGame(out *bufio.Writer, lichess *pgn.Game, random *rand.Rand) (rows in
 		}
 		position.Play(move)
 		g.Moves = append(g.Moves, move)
+	}
+	if !position.HasLegalMove() {
+		g.Result = position.Outcome()
 	}
 	_, _ = out.Write(g.AppendPGN(out.AvailableBuffer(), nil)) // Flush reports any error
 	return len(g.Moves) + 1

@@ -39,16 +39,17 @@ func BenchmarkBuildDataset(b *testing.B) {
 }
 
 // BenchmarkBuildBesideRelease builds the same rows with this checkout and with
-// the released program, on one thread, and compares CPU time and size.
+// the released program, on one thread, and compares CPU time and sizes.
 func BenchmarkBuildBesideRelease(b *testing.B) {
 	games, current, released := fixture.Lichess(b), currentProgram(b), releasedProgram(b)
 	b.Setenv("GOMAXPROCS", "1")
 	for _, layout := range []string{"dense", "packed"} {
 		b.Run(layout, func(b *testing.B) {
-			bytesPerRow := map[string]float64{}
+			bytesPerRow, waitingPerRow := map[string]float64{}, map[string]float64{}
 			rate := func(program string) float64 {
 				dir := b.TempDir()
 				defer os.RemoveAll(dir)
+				waiting := watchSize(filepath.Join(dir, "shards", ".chessmill-work", "shuffle"))
 				state := runIn(b, dir, program, "build-dataset", games, "--flip", "--layout", layout, "--out", "shards")
 				var rows, size float64
 				for _, shard := range fixture.Open(b, filepath.Join(dir, "shards")).Shards {
@@ -56,7 +57,7 @@ func BenchmarkBuildBesideRelease(b *testing.B) {
 						rows, size = rows+float64(shard.Rows), size+float64(shard.Bytes)
 					}
 				}
-				bytesPerRow[program] = size / rows
+				bytesPerRow[program], waitingPerRow[program] = size/rows, waiting()/rows
 				return rows / cpuSeconds(state)
 			}
 			for b.Loop() {
@@ -65,9 +66,35 @@ func BenchmarkBuildBesideRelease(b *testing.B) {
 				b.ReportMetric(rates[0]/rates[1], "x-release")
 				b.ReportMetric(bytesPerRow[current], "B/row")
 				b.ReportMetric(bytesPerRow[released], "release-B/row")
+				b.ReportMetric(waitingPerRow[current], "temporary-B/row")
+				b.ReportMetric(waitingPerRow[released], "release-temporary-B/row")
 			}
 		})
 	}
+}
+
+// watchSize notes the most bytes that a folder holds, until peak is called.
+func watchSize(dir string) (peak func() float64) {
+	result := make(chan float64)
+	go func() {
+		var most int64
+		for {
+			select {
+			case result <- float64(most):
+				return
+			case <-time.After(100 * time.Millisecond):
+			}
+			var size int64
+			files, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
+			for _, file := range files {
+				if info, err := os.Stat(file); err == nil {
+					size += info.Size()
+				}
+			}
+			most = max(most, size)
+		}
+	}()
+	return func() float64 { return <-result }
 }
 
 func buildRate(b *testing.B, input string, layout dataset.Layout, cores int) float64 {

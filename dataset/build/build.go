@@ -2,7 +2,7 @@
 // and positions with a Writer, and from another dataset's shards with a Rewriter.
 //
 // A build reads its input into compact records sorted by game, drops duplicates
-// and expands the rest into rows sorted by a hash, and cuts that order into
+// and deals the rows of the rest into ranges of a hash, and sorts those into
 // shards. Each step is a set of repeatable tasks, which Run does in one process
 // and "chessmill stage" in many. The shards are the same either way, and the
 // dataset changes all at once or not at all.

@@ -25,7 +25,7 @@ type transformer interface {
 
 type emitter = func(record []byte) error
 
-// An exchange is a phase that sorts all records anew, a range of keys a task.
+// An exchange is a phase that orders all records anew, a range of keys a task.
 type exchange struct {
 	*job
 	name  string

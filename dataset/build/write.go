@@ -92,7 +92,8 @@ func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources
 	if err != nil {
 		return dataset.Shard{}, err
 	}
-	records := j.openRecords(ctx, plan, r.Memory/4)
+	// With thousands of files, each further byte for sorting saves reads.
+	records := j.openRecords(ctx, plan, r.Memory-int64(workers)*chunkMemory(j.Form)*3/4)
 	defer records.Close()
 	for skip := plan.skip; skip > 0 && records.Next(); {
 		skip--
@@ -177,6 +178,15 @@ func (m *gamesMaker) encode(chunk *table.Chunk) error {
 
 // chunkWorkers returns how many of the threads have room to encode a chunk each.
 func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
+	need := chunkMemory(f)
+	if r.Memory < need {
+		return 1, fmt.Errorf("chunks of %d rows need --memory %dMiB or more; give that, or lower --chunk-size", f.ChunkSize, ceilDiv(need, 1<<20))
+	}
+	return int(min(int64(r.Threads), r.Memory/need)), nil
+}
+
+// chunkMemory returns the bytes that one of those needs. A quarter is for sorting.
+func chunkMemory(f dataset.Form) int64 {
 	// A board is held as bitboards, in its layout, and as it is written. Without
 	// compression that is no smaller, and Parquet's encoder makes further copies.
 	stored := int64(96)
@@ -189,11 +199,7 @@ func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
 	}
 	perRow := int64(1+f.History)*(2*96+copies*stored) + 400
 	perRow += 32 * int64(f.MultiPV) // a move and an eval, with Parquet's levels and copies
-	need := max(min(int64(f.ChunkSize), math.MaxInt32)*perRow*4/3, minThreadMemory)
-	if r.Memory < need {
-		return 1, fmt.Errorf("chunks of %d rows need --memory %dMiB or more; give that, or lower --chunk-size", f.ChunkSize, ceilDiv(need, 1<<20))
-	}
-	return int(min(int64(r.Threads), r.Memory/need)), nil
+	return max(min(int64(f.ChunkSize), math.MaxInt32)*perRow*4/3, minThreadMemory)
 }
 
 func describe(f dataset.Form) schema.Description {
