@@ -34,10 +34,13 @@ func newBuildCommand(a *app) *buildCommand {
 	c.Command = &cobra.Command{
 		Use:   "build-dataset [INPUT...]",
 		Short: "Turn games and positions into shuffled shards",
-		Long: `Reads PGN, .lpgn, FEN, EPD, CSV or other datasets from files, folders or "-",
-compressed or not, and writes every position as a row of shuffled Arrow or Parquet
-shards, split by game into train, val and test. Without input it uses the built-in
-sample. An interrupted build goes on when it is typed again.`,
+		Long: `Writes every position of the inputs as a row of shuffled Arrow or Parquet shards,
+split by game into train, val and test.
+
+An input is a file, a folder, a URL or "-", compressed or not. It may hold PGN, FEN,
+EPD, a table (CSV, JSON, Parquet), another trainer's data (binpack, bulletformat and
+others) or a dataset. Without input it uses the built-in sample. An interrupted
+build goes on when it is typed again.`,
 		Example: `  chessmill build-dataset --spec 12x8x8 --flip games.pgn.zst
   chessmill build-dataset --layout packed --min-elo 2000 --memory 512MiB --out strong archive/
   chessmill build-dataset --append more-games.pgn

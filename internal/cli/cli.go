@@ -86,7 +86,8 @@ func (a *app) newRoot(only string) *cobra.Command {
 		Short: "From chess games to training data to a trained network",
 		Example: `  chessmill run                    # the whole loop on the built-in sample
   chessmill build-dataset --spec 12x8x8 --flip games.pgn.zst
-  chessmill train --epochs 10`,
+  chessmill train --epochs 10
+  chessmill puzzles club.pgn --html puzzles.html`,
 	}
 	a.addCommands(root)
 	a.config.commands = root.Commands()

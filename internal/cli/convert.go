@@ -52,7 +52,7 @@ left out, unless a --fill flag gives it.`,
 	flags := cmd.Flags()
 	choiceFlag(cmd, &c.to, "to", "the format to write", feed.OutputNames()...)
 	flags.StringVar(&c.out, "out", "", "`file` to write, or - for standard output; .zst and .gz are compressed")
-	flags.BoolVar(&c.force, "force", false, "replace that file if it exists")
+	flags.BoolVar(&c.force, "force", false, "replace the file of --out")
 	choiceFlag(cmd, &c.split, "split", "which rows to take from a dataset", "train", "val", "test", "all")
 	flags.IntVar(&c.fillEval, "fill-eval", 0, "give rows without a score `N` centipawns for White")
 	choiceFlag(cmd, &c.fillResult, "fill-result", "give rows without a result this one", "draw")

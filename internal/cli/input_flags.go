@@ -12,7 +12,9 @@ import (
 // addReadingFlags adds the flags that say how to read the inputs.
 func addReadingFlags(cmd *cobra.Command, opts *formats.Options) {
 	flags := cmd.Flags()
-	choiceFlag(cmd, &opts.InputFormat, "input-format", "how to read the inputs (default: told by their content)", append([]string{formats.Auto}, feed.Names()...)...)
+	// The choices are too many for the help's column of flags, which they would widen for all.
+	names := append([]string{formats.Auto}, feed.Names()...)
+	choiceFlag(cmd, &opts.InputFormat, "input-format", "the inputs' `format`: "+strings.Join(names, ", ")+" (default: told by their content)", names...)
 	flags.Var((*columnsValue)(&opts.Columns), "columns",
 		"which column, key or EPD opcode has which role: "+strings.Join(formats.Roles, ", ")+"; ROLE= alone ignores one")
 	flags.StringVar(&opts.Encoding, "encoding", "", "`name` of the text's encoding, such as windows-1251 (default: UTF-8, else Windows-1252)")

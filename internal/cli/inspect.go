@@ -31,6 +31,8 @@ func newInspectCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect [DATASET]",
 		Short: "Show a dataset's schema, counts and boards, or trace a row",
+		Long: `Shows the settings, counts and columns of a dataset (default "shards"), and two of
+its rows as they are stored. --row traces one row to its game, file and line.`,
 		Example: `  chessmill inspect shards
   chessmill inspect shards --verify
   chessmill inspect shards --split val --row 1234`,

@@ -28,8 +28,9 @@ func newLabelCommand(a *app) *labelCommand {
 		Use:   "label DATASET --out DIR",
 		Short: "Copy a dataset with an engine's score and move in each row",
 		Long: `Writes a dataset again, in the same order, with eval and best filled in by an
-engine wherever eval is missing. An interrupted run goes on when the same
-command is typed again.`,
+engine wherever eval is missing. Say how hard to search with --nodes, --depth,
+--movetime or --static. An interrupted run goes on when the same command is typed
+again.`,
 		Example: `  chessmill label shards --out labelled --engine stockfish --nodes 5000
   chessmill label shards --out labelled --engine stockfish --depth 2 --keep-hash --all
   chessmill label shards --out labelled --engine stockfish --depth 6 --multipv all --wdl --all

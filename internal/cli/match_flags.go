@@ -44,11 +44,11 @@ func (m *matchFlags) add(cmd *cobra.Command, out string) {
 	f.StringVar(&m.book, "book", "", "Polyglot or CTG `file` to draw opening moves from")
 	f.Var((*positive)(&o.Openings.BookPlies), "book-plies", "half-moves to take from a book or an opening line at most")
 	f.IntVar(&o.Openings.RandomPlies, "random-plies", 0, "random half-moves after the opening (default 8 without --openings and --book)")
-	f.Var((*positive)(&o.Openings.Margin), "opening-margin", "draw openings side by side, and let random moves change the score by N centipawns (default: 100, in turn, no two alike)")
+	f.Var((*positive)(&o.Openings.Margin), "opening-margin", "draw cheaper random openings, which may change the score by N centipawns, and may repeat")
 	f.Uint64Var(&o.Openings.Seed, "seed", 1, "decides the openings")
 	f.StringArrayVar(&m.engineOptions, "option", nil, "UCI option of every engine, as `Name=Value`")
 	f.StringVar(&m.out, "out", out, "`file` to write")
-	f.BoolVar(&m.force, "force", false, "replace that file if it exists")
+	f.BoolVar(&m.force, "force", false, "replace the file of --out")
 }
 
 // player sets up an engine named by a checkpoint, a plain evaluation or a program.

@@ -28,7 +28,7 @@ func newRenderCommand(a *app) *cobra.Command {
 		Short: "Draw a position as PNG or SVG",
 		Long:  "Draw a position as PNG or SVG. Without a FEN it is the start position.",
 		Example: `  chessmill render '4k3/8/8/8/8/8/4P3/4K3 w - - 0 1' --out board.png
-  chessmill render 4k3/8/8/8/8/8/4P3/4K3 --out board.png --out board.svg`,
+  chessmill render 4k3/8/8/8/8/8/4P3/4K3 --out ending.png --out ending.svg`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			position, err := typedPosition(strings.Join(args, " "))
 			if err != nil {

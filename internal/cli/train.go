@@ -68,7 +68,7 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	s.Arch, s.Activation = train.MLP, model.LeakyReLU
 	choiceFlag(cmd, &s.Arch, "arch", "perspective is the network that engines use, and has its own defaults", train.MLP, train.Perspective)
 	f.IntSliceVar(&s.Layers, "layers", []int{256, 32}, "`sizes` of the hidden layers; for perspective one, 256 unless given")
-	choiceFlag(cmd, &s.Activation, "activation", "of the hidden layers; for perspective, screlu unless given", "leaky_relu", "relu", "clipped_relu", "screlu", "tanh")
+	choiceFlag(cmd, &s.Activation, "activation", "`function` of the hidden layers: leaky_relu, relu, clipped_relu, screlu or tanh; for perspective, screlu unless given", "leaky_relu", "relu", "clipped_relu", "screlu", "tanh")
 	f.StringVar(&s.KingBuckets, "king-buckets", "none", "for perspective: none, mirror, 4, 10, or a `table` of 32 or 64 numbers with commas")
 	s.OutputBuckets = 1
 	f.Var((*positive)(&s.OutputBuckets), "output-buckets", "for perspective: outputs, chosen among by the number of pieces")
