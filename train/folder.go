@@ -20,7 +20,7 @@ import (
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 
-// The files of a run, which docs/training.md describes.
+// The files of a run, which docs/run-folder.md describes.
 const (
 	configFile  = "config.toml"
 	bestFile    = "best.safetensors"

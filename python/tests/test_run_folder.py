@@ -1,4 +1,4 @@
-"""The rules of a run folder in docs/training.md. Both trainers must pass every test here."""
+"""The rules of docs/run-folder.md. Both trainers must pass every test here."""
 
 import json
 import os

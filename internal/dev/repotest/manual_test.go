@@ -114,6 +114,16 @@ func TestWalkThroughsRunAsPrinted(t *testing.T) {
 	}
 }
 
+func TestTheREADMELeadsToEveryPage(t *testing.T) {
+	readme := readText(t, testenv.Root("README.md"))
+	pages, _ := filepath.Glob(testenv.Root("docs", "*.md"))
+	for _, page := range pages {
+		if name := "docs/" + filepath.Base(page); !strings.Contains(readme, "]("+name) {
+			t.Errorf("README.md has no link to %s", name)
+		}
+	}
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(testenv.Root("docs", "*.md"))
 	link, heading := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`)

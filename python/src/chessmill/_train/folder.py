@@ -1,4 +1,4 @@
-"""A run on disk, in the form that docs/training.md gives."""
+"""A run on disk, in the form that docs/run-folder.md gives."""
 
 import json
 import re
