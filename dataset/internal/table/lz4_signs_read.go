@@ -8,7 +8,7 @@ import (
 // readFrame fills s from an LZ4 frame without going through the tensor's bytes,
 // which are eight times as many. It follows only what signCompressor writes, where
 // all is in rows of 8 values, and returns false for any other frame, sound or
-// not. So it does for a value of −1, if s has no Negative.
+// not. Unless s has a Negative, a value of −1 makes it return false too.
 func (s Signs) readFrame(frame []byte) bool {
 	frame, ok := bytes.CutPrefix(frame, lz4Header)
 	if !ok {
@@ -105,7 +105,7 @@ func (z *signReader) copyMatch(offset, length int) bool {
 }
 
 // copyShort is the fast path of readBlock, for one of the two sets. It goes on while
-// a sequence is just a match of 64 values at most, and returns the bytes that it took
+// a sequence is just a match of 8, 32 or 64 values, and returns the bytes that it took
 // and the rows that are done. A branch on the length would be mispredicted, and
 // slicing would double its time, so it checks the bounds itself.
 func copyShort(dst, src []byte, done int) (_, _ int) {

@@ -48,8 +48,12 @@ func (r *records) at(i int) (*header, []uint16) {
 	return (*header)(unsafe.Pointer(&record[0])), unsafe.Slice((*uint16)(unsafe.Pointer(&record[headerWords])), 2*(r.size-headerWords))
 }
 
+// prefetch asks for the start of record i, and for its end. The CPU foresees the rest of a long one.
 func (r *records) prefetch(i int) {
-	kernel.Prefetch(unsafe.Pointer(&r.data[i*r.size]))
+	const lineWords = 16
+	for word := 0; word < min(r.size-lineWords/2, 4*lineWords); word += lineWords {
+		kernel.Prefetch(unsafe.Pointer(&r.data[i*r.size+word]))
+	}
 	kernel.Prefetch(unsafe.Pointer(&r.data[(i+1)*r.size-1]))
 }
 

@@ -22,7 +22,7 @@ func (t *trainer) fuses(threads int) bool {
 
 // fusedUpdates returns a task for each panel of the first layer, which updates
 // the weights that lead to it and from it. The task also computes the panel's
-// deltas, in the first phase's stead, so that they never leave its core's cache.
+// deltas, which the first phase leaves out, so that they stay in its core's cache.
 func (t *trainer) fusedUpdates() (tasks []func(*worker)) {
 	first, next := t.first, t.hidden[0]
 	transposed := next.products.(*floatProducts).transposed
