@@ -29,7 +29,7 @@ func BenchmarkTrainBesideRelease(b *testing.B) {
 	for b.Loop() {
 		compareTraining(b, "dense", programs, dense, "256,32", pass)
 		compareTraining(b, "packed", programs, packed, "256,32", pass)
-		compareTraining(b, "large", programs, signed, "5000,500,50", 3000)
+		compareTraining(b, "large", programs, signed, "5000,500,50", 5000)
 		rates := bestRates(
 			func() float64 { return trainRate(b, config, "fp32", 1) },
 			func() float64 { return trainRate(b, config, "fp32", 2) })
@@ -39,13 +39,14 @@ func BenchmarkTrainBesideRelease(b *testing.B) {
 
 // compareTraining reports the second program's rate beside the first's. It takes off
 // the time of a run of one step, which checks the shards and saves a checkpoint too.
+// System time is left out: it goes on fresh pages, and varies by more than the sides differ.
 func compareTraining(b *testing.B, name string, programs [2]string, shards, layers string, samples int64) {
 	const step = 8 // so short that its own time does not count
 	runsASecond := func(program, debug string, samples int64) func() float64 {
 		return func() float64 {
 			b.Setenv("GODEBUG", debug)
-			return 1 / cpuSeconds(runIn(b, b.TempDir(), program, "train", shards, "--layers", layers,
-				"--epochs", "1", "--epoch-size", strconv.FormatInt(samples, 10), "--val-rows", "100"))
+			return 1 / runIn(b, b.TempDir(), program, "train", shards, "--layers", layers,
+				"--epochs", "1", "--epoch-size", strconv.FormatInt(samples, 10), "--val-rows", "100").UserTime().Seconds()
 		}
 	}
 	var runs []func() float64
