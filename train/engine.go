@@ -20,10 +20,11 @@ type Engine func(ctx context.Context, start board.Position, moves []board.Move) 
 // EvaluateEngine is [Evaluate] for an engine, which sees each row's position alone.
 // Its scores and the rows' become expected scores at [model.DefaultEvalScale].
 func EvaluateEngine(ctx context.Context, engine Engine, dir string, options EvaluateOptions) (*Evaluation, error) {
-	e, err := newEvaluator(dir, options, model.DefaultEvalScale)
+	e, err := newEvaluator(dir, options)
 	if err != nil {
 		return nil, err
 	}
+	e.targets = blend{options.EvalWeight, model.DefaultEvalScale}
 	return e.run(ctx, 0, func(rows *dataset.Batch, selected []int) ([]float64, error) {
 		scores := make([]float64, len(selected))
 		group, ctx := errgroup.WithContext(ctx)

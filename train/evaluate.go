@@ -98,10 +98,11 @@ type evaluator struct {
 // Evaluate measures a network on the dataset in dir. The dataset's spec and
 // flip need not be the network's.
 func Evaluate(ctx context.Context, net *model.Network, dir string, options EvaluateOptions) (*Evaluation, error) {
-	e, err := newEvaluator(dir, options, net.EvalScale)
+	e, err := newEvaluator(dir, options)
 	if err != nil {
 		return nil, err
 	}
+	e.targets = blend{options.EvalWeight, net.EvalScale}
 	if net.Input.Features.History && e.data.History < net.Input.History {
 		return nil, fmt.Errorf("the network is fed %d earlier positions, but %s holds %d: build it with --history %[1]d", net.Input.History, dir, e.data.History)
 	}
@@ -115,7 +116,7 @@ func Evaluate(ctx context.Context, net *model.Network, dir string, options Evalu
 	})
 }
 
-func newEvaluator(dir string, options EvaluateOptions, evalScale float64) (*evaluator, error) {
+func newEvaluator(dir string, options EvaluateOptions) (*evaluator, error) {
 	if err := limit.CheckThreads("threads", options.Threads); err != nil {
 		return nil, err
 	}
@@ -124,7 +125,7 @@ func newEvaluator(dir string, options EvaluateOptions, evalScale float64) (*eval
 	}
 	options.Threads = threadsOrCores(options.Threads)
 	data, err := dataset.Open(dir)
-	return &evaluator{options: options, data: data, targets: blend{options.EvalWeight, evalScale}, games: map[int64]*dataset.Game{}}, err
+	return &evaluator{options: options, data: data, games: map[int64]*dataset.Game{}}, err
 }
 
 // run measures what score returns, in the dataset's view, for rows with the given columns.
