@@ -52,7 +52,7 @@ func BenchmarkLabelWithStockfish(b *testing.B) {
 		fixture.Check(b, err)
 		fmt.Fprintf(commands, "position fen %s\ngo depth 1\n", p.FEN())
 		n++
-	})
+	}, dataset.Train)
 	script := filepath.Join(b.TempDir(), "commands")
 	fixture.Check(b, os.WriteFile(script, commands.Bytes(), 0o666))
 	alone := func() float64 {
