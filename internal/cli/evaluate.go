@@ -15,10 +15,10 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/internal/sys/input"
-	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )
 
@@ -141,7 +141,7 @@ type subject struct {
 
 func (c *evaluateCommand) open(ctx context.Context) (s subject, err error) {
 	if c.model != "" {
-		net, err := model.Load(c.model)
+		net, err := builtin.Load(c.model)
 		s.evaluate = func(dir string, o train.EvaluateOptions) (*train.Evaluation, error) {
 			return train.Evaluate(ctx, net, dir, o)
 		}

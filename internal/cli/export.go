@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/model"
 )
@@ -59,7 +60,7 @@ func (a *app) export(f exportFlags, given func(flag string) bool) error {
 	if min(f.qa, f.qb) < 1 {
 		return usagef("--qa and --qb must be at least 1")
 	}
-	net, err := model.Load(f.model)
+	net, err := builtin.Load(f.model)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/play"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/pgn"
@@ -133,7 +134,10 @@ func (f *playFlags) setUpGame(flags *pflag.FlagSet) (err error) {
 		f.Engine = play.Minimax(playEvaluations[f.evaluation])
 		return nil
 	}
-	network, err := search.LoadNetwork(f.model)
+	network := builtin.Evaluation
+	if f.model != builtin.Name {
+		network, err = search.LoadNetwork(f.model)
+	}
 	if err == nil {
 		f.Engine = play.Searcher(network)
 	}

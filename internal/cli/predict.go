@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/network/quantised"
 	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/model"
@@ -35,7 +36,7 @@ position plays those moves first. A network that is fed history gets it that way
   chessmill predict --model runs/001/best.safetensors 'startpos moves e2e4 c7c5'
   chessmill predict --model runs/001/best.safetensors < positions.txt`,
 		RunE: func(cmd *cobra.Command, fens []string) error {
-			net, err := model.Load(checkpoint)
+			net, err := builtin.Load(checkpoint)
 			if err != nil {
 				return err
 			}

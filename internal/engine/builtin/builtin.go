@@ -11,6 +11,7 @@ import (
 
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/internal/network/quantised"
+	"github.com/chessmill/chessmill/model"
 )
 
 // Name is what commands call the network.
@@ -24,15 +25,8 @@ var (
 	shape []byte
 )
 
-var load = sync.OnceValue(func() search.Evaluation {
-	evaluation, err := unpack()
-	if err != nil {
-		panic(fmt.Errorf("the built-in network: %w", err)) // a test loads the same bytes
-	}
-	return evaluation
-})
-
-func unpack() (search.Evaluation, error) {
+// Network returns a copy of the network.
+func Network() (*model.Network, error) {
 	s, err := quantised.ParseShape(shape)
 	if err != nil {
 		return nil, err
@@ -41,8 +35,27 @@ func unpack() (search.Evaluation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return search.Network(net.Network())
+	return net.Network(), nil
 }
+
+// Load is [model.Load], but for Name, which gives the built-in network.
+func Load(checkpoint string) (*model.Network, error) {
+	if checkpoint == Name {
+		return Network()
+	}
+	return model.Load(checkpoint)
+}
+
+var load = sync.OnceValue(func() (evaluation search.Evaluation) {
+	net, err := Network()
+	if err == nil {
+		evaluation, err = search.Network(net)
+	}
+	if err != nil {
+		panic(fmt.Errorf("the built-in network: %w", err)) // a test loads the same bytes
+	}
+	return evaluation
+})
 
 // Evaluation is a search.Evaluation. The first call unpacks the network.
 func Evaluation() search.Evaluator { return load()() }
