@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -37,6 +38,10 @@ func awaitLines(t *testing.T, pattern string, n int) {
 
 func TestGamesOutlastTheProcess(t *testing.T) {
 	const play = "exec chessmill selfplay --games 10 --nodes 300 --workers 1"
+	// Under nohup, children would inherit an ignored signal. A handled one is reset for them.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, syscall.SIGHUP)
+	defer signal.Stop(caught)
 	whole := t.TempDir()
 	cmd, want, _ := shellCommand(whole, play)
 	fixture.Check(t, cmd.Run())
