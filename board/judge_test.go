@@ -123,6 +123,26 @@ func TestLegalCapturesAreTheCapturesAndPromotions(t *testing.T) {
 	})
 }
 
+func TestHasLegalMoveAgreesWithGenerating(t *testing.T) {
+	ended := 0
+	playRandomly(t, 20, func(p Position, legal []Move) {
+		for _, m := range legal {
+			next := p
+			next.Play(m)
+			want := len(next.LegalMoves(nil)) > 0
+			if next.HasLegalMove() != want {
+				t.Fatalf("%s: HasLegalMove is not %v", next.FEN(), want)
+			}
+			if !want {
+				ended++
+			}
+		}
+	})
+	if ended < 50 {
+		t.Errorf("only %d positions had no move", ended)
+	}
+}
+
 func TestSlidingAttacksAgreeWithWalking(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 500 {

@@ -19,6 +19,13 @@ func (r Result) String() string { return [...]string{"*", "1-0", "0-1", "1/2-1/2
 
 // HasLegalMove reports whether the side to move is neither mated nor stalemated.
 func (p *Position) HasLegalMove() bool {
+	// Mostly the king has one, which spares generating the others.
+	king := p.King(p.turn) & 63
+	for b := kingAttacks[king] &^ p.ByColor(p.turn); b != 0; b &= b - 1 {
+		if p.Attackers(b.First(), p.turn.Other(), p.Occupied()^king.Bit()) == 0 {
+			return true
+		}
+	}
 	var buffer [MaxMoves]Move
 	return len(p.LegalMoves(buffer[:0])) > 0
 }
