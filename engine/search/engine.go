@@ -114,6 +114,9 @@ func (e *Engine) Search(ctx context.Context, request Request) Result {
 	if len(main.rootMoves) == 0 {
 		return Result{}
 	}
+	if len(helpers) == 0 {
+		return main.deepen(max(request.MultiPV, 1), request.Report)
+	}
 
 	// Lazy SMP: the helpers search the same tree, and help only by filling the TT.
 	var running sync.WaitGroup

@@ -20,11 +20,13 @@ var int16Sets = append(acceleratedInt16(), portableInt16)
 // AllInt16 returns the sets that this CPU runs, fastest first. The last is portable.
 func AllInt16() []*Int16 { return int16Sets }
 
-// Update sets dst to src + add − sub − sub2. dst may be src.
-func (s *Int16) Update(dst, src, add, sub, sub2 []int16) {
+// Update sets dst to src + add − sub − sub2, which are rows of a table and as
+// long as dst. dst may be src.
+func (s *Int16) Update(dst, src, table []int16, add, sub, sub2 uint16) {
 	n := len(dst)
-	require(n%Int16Width == 0 && len(src) >= n && len(add) >= n && len(sub) >= n && len(sub2) >= n)
-	s.update(&dst[0], &src[0], &add[0], &sub[0], &sub2[0], n/Int16Width)
+	require(n > 0 && n%Int16Width == 0 && len(src) >= n && len(table) >= (int(max(add, sub, sub2))+1)*n)
+	row := func(i uint16) *int16 { return (*int16)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(table)), 2*n*int(i))) }
+	s.update(&dst[0], &src[0], row(add), row(sub), row(sub2), n/Int16Width)
 }
 
 // CReLU returns Σ x × weight, where x is us followed by them, clamped to 0…limit.

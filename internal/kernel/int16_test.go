@@ -19,10 +19,10 @@ func TestInt16SetsAgreeWithThePortableOne(t *testing.T) {
 	for _, s := range AllInt16() {
 		for rows := 1; rows < 10; rows++ {
 			n := rows * Int16Width
-			got, add, sub, sub2 := draw(n+1, math.MaxInt16), draw(n, math.MaxInt16), draw(n, math.MaxInt16), draw(n, math.MaxInt16)
+			got, table := draw(n+1, math.MaxInt16), draw(4*n, math.MaxInt16)
 			want := slices.Clone(got)
-			s.Update(got[:n], got, add, sub, sub2)
-			portableInt16.Update(want[:n], want, add, sub, sub2)
+			s.Update(got[:n], got, table, 3, 0, 2)
+			portableInt16.Update(want[:n], want, table, 3, 0, 2)
 			if !slices.Equal(got, want) {
 				t.Errorf("%s: Update of %d values differs", s.Name, n)
 			}

@@ -93,10 +93,8 @@ func (n *Perspective) digits(weights []int16) (digits [][]int16) {
 	}
 }
 
-// row returns the weights of a piece on a square, or zeros for NoPiece.
-func (n *Perspective) row(v *numbering, at placement) []int16 {
-	return n.weights[int(v[at.piece]^uint16(at.square))*n.width:][:n.width]
-}
+// row returns the row of weights of a piece on a square, or that of zeros for NoPiece.
+func (v *numbering) row(at placement) uint16 { return v[at.piece] ^ uint16(at.square) }
 
 // output returns the mover's centipawns from the sums of its view and of the other side's.
 func (n *Perspective) output(us, them []int16, pieces int) int {

@@ -127,7 +127,7 @@ func (s *Stack) apply(dst, src []int16, view uint8, steps []step) {
 	v := &s.views[view]
 	for i := range steps {
 		step := &steps[i]
-		s.kernels.Update(dst, src, s.row(v, step.add), s.row(v, step.sub), s.row(v, step.sub2))
+		s.kernels.Update(dst, src, s.weights, v.row(step.add), v.row(step.sub), v.row(step.sub2))
 		src = dst
 	}
 }
