@@ -12,23 +12,6 @@ import (
 	"github.com/chessmill/chessmill/encode"
 )
 
-func TestAssemblyAgreesWithItsTwins(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 1000 {
-		src := quad{random.Uint64(), random.Uint64(), random.Uint64(), random.Uint64()}
-		mask := [...]uint64{0, math.MaxUint64, random.Uint64(), random.Uint64() & random.Uint64()}[i%4]
-		var fast, plain quad
-		extract(&fast, &src, mask)
-		if portableExtract(&plain, &src, mask); fast != plain {
-			t.Fatalf("extracting %x by %x gives %x, not %x", src, mask, fast, plain)
-		}
-		deposit(&fast, &src, mask)
-		if portableDeposit(&plain, &src, mask); fast != plain {
-			t.Fatalf("depositing %x by %x gives %x, not %x", src, mask, fast, plain)
-		}
-	}
-}
-
 // mostly returns the first value, and now and then one of the others.
 func mostly[T any](random *rand.Rand, values ...T) T {
 	if random.IntN(8) > 0 {

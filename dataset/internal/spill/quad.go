@@ -5,6 +5,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/sys/pext"
 )
 
 // A quad is a board in four bitboards. Each role is in one or two of the first
@@ -48,9 +49,9 @@ const maxPackedQuad = 24
 // pack writes the occupied squares, and then each bitboard's bits on those squares,
 // of which there are 32 at most. It returns the number of bytes.
 func (q *quad) pack(dst []byte) int {
-	var dense quad
+	var dense [4]uint64
 	occupied := q.occupied()
-	extract(&dense, q, occupied)
+	pext.Extract(&dense, (*[4]uint64)(q), occupied)
 	pieces := uint(bits.OnesCount64(occupied))
 	half := (pieces + 3) / 4
 	le.PutUint64(dst, occupied)
@@ -66,27 +67,6 @@ func (q *quad) unpack(b []byte) []byte {
 	half := (pieces + 3) / 4
 	first, second := le.Uint64(b[8:]), le.Uint64(b[8+half:])
 	q[0], q[1], q[2], q[3] = first, first>>(pieces&63), second, second>>(pieces&63)
-	deposit(q, q, occupied)
+	pext.Deposit((*[4]uint64)(q), (*[4]uint64)(q), occupied)
 	return b[8+2*half:]
-}
-
-// portableExtract gathers the bits of each word that the mask selects, as PEXT does.
-func portableExtract(dst, src *quad, mask uint64) {
-	var a, b, c, d uint64
-	for mask != 0 {
-		from := uint(bits.Len64(mask)-1) & 63
-		a, b, c, d = 2*a+src[0]>>from&1, 2*b+src[1]>>from&1, 2*c+src[2]>>from&1, 2*d+src[3]>>from&1
-		mask &^= 1 << from
-	}
-	*dst = quad{a, b, c, d}
-}
-
-// portableDeposit spreads the low bits of each word over the mask, as PDEP does.
-func portableDeposit(dst, src *quad, mask uint64) {
-	var a, b, c, d uint64
-	for from := uint(0); mask != 0; from, mask = (from+1)&63, mask&(mask-1) {
-		to := mask & -mask
-		a, b, c, d = a|to&-(src[0]>>from&1), b|to&-(src[1]>>from&1), c|to&-(src[2]>>from&1), d|to&-(src[3]>>from&1)
-	}
-	*dst = quad{a, b, c, d}
 }

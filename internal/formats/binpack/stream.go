@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/sys/pext"
 )
 
 // After its stem, a chain stores a move as an index into the mover's pieces and
@@ -73,6 +74,11 @@ func (c choices) at(index int) (to board.Square, promotion board.Role) {
 func below(set board.Bitboard, s board.Square) int { return (set & (s.Bit() - 1)).Count() }
 
 func nth(set board.Bitboard, n int) board.Square {
+	if pext.Fast { // the loop's end would be mispredicted
+		words := [4]uint64{1 << uint(n)}
+		pext.Deposit(&words, &words, uint64(set))
+		return board.Bitboard(words[0]).First()
+	}
 	for range n {
 		set &= set - 1
 	}

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/sys/pext"
 )
 
 // RecordSize is that of a board with its labels, in every one of these formats.
@@ -65,15 +66,33 @@ func init() {
 	}
 }
 
-// Append appends the list that Unpack reads. It goes a rank at a time, as most
-// of a conversion's time is spent here.
+// Append appends the list that Unpack reads.
 func (c *Codes) Append(dst []byte, occupied board.Bitboard) []byte {
 	var low, high uint64
+	if pext.Fast {
+		low, high = c.listAtOnce(occupied)
+	} else {
+		low, high = c.listByRanks(occupied)
+	}
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, low), high)
+}
+
+func (c *Codes) listAtOnce(occupied board.Bitboard) (low, high uint64) {
+	const lowestBits = 0x1111111111111111
+	first := [4]uint64{uint64(c[0]), uint64(c[1]), uint64(c[2]), uint64(c[3])}
+	pext.Extract(&first, &first, uint64(occupied))
+	rest := [4]uint64{first[0] >> 16, first[1] >> 16, first[2] >> 16, first[3] >> 16}
+	pext.Deposit(&first, &first, lowestBits)
+	pext.Deposit(&rest, &rest, lowestBits)
+	return first[0] | first[1]<<1 | first[2]<<2 | first[3]<<3, rest[0] | rest[1]<<1 | rest[2]<<2 | rest[3]<<3
+}
+
+func (c *Codes) listByRanks(occupied board.Bitboard) (low, high uint64) {
 	for shift := 56; shift >= 0; shift -= 8 {
 		rank := uint8(occupied >> shift)
 		table, width := &nibbles[rank], uint(4*bits.OnesCount8(rank))&63
 		codes := table[uint8(c[0]>>shift)] | table[uint8(c[1]>>shift)]<<1 | table[uint8(c[2]>>shift)]<<2 | table[uint8(c[3]>>shift)]<<3
 		low, high = low<<width|uint64(codes), high<<width|low>>1>>(63-width)
 	}
-	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, low), high)
+	return low, high
 }

@@ -2,9 +2,9 @@
 
 #include "textflag.h"
 
-// func extract(dst, src *quad, mask uint64)
-TEXT ·extract(SB), NOSPLIT, $0-24
-	CMPB ·hasBMI2(SB), $0
+// func Extract(dst, src *[4]uint64, mask uint64)
+TEXT ·Extract(SB), NOSPLIT, $0-24
+	CMPB ·Fast(SB), $0
 	JEQ  portable
 	MOVQ dst+0(FP), DI
 	MOVQ src+8(FP), SI
@@ -26,9 +26,9 @@ TEXT ·extract(SB), NOSPLIT, $0-24
 portable:
 	JMP ·portableExtract(SB)
 
-// func deposit(dst, src *quad, mask uint64)
-TEXT ·deposit(SB), NOSPLIT, $0-24
-	CMPB ·hasBMI2(SB), $0
+// func Deposit(dst, src *[4]uint64, mask uint64)
+TEXT ·Deposit(SB), NOSPLIT, $0-24
+	CMPB ·Fast(SB), $0
 	JEQ  portable
 	MOVQ dst+0(FP), DI
 	MOVQ src+8(FP), SI
