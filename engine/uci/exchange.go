@@ -85,7 +85,7 @@ func (x *exchange) logged(commands []string) string {
 func (x *exchange) receive() ([]string, error) {
 	for {
 		if x.pause > 0 && x.link.reader.Buffered() == 0 {
-			time.Sleep(x.pause)
+			x.link.pause(x.pause)
 		}
 		line, err := x.link.reader.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {

@@ -22,6 +22,7 @@ const quitGrace = time.Second
 // both sides may write at once, and closing one wakes whoever waits on it.
 type link struct {
 	toEngine, fromEngine *os.File
+	mu                   sync.Mutex // keeps cut waiting while pause replaces fromEngine
 	reader               *bufio.Reader
 	kill                 func()
 	stderr               tail
@@ -106,6 +107,8 @@ func (l *link) spawn(c *Config, in, out *os.File) error {
 // cut closes our ends of the pipes, which fails any read or write in progress.
 // It may be called from any goroutine.
 func (l *link) cut() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.toEngine.Close()
 	l.fromEngine.Close()
 }

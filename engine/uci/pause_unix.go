@@ -1,0 +1,28 @@
+//go:build unix
+
+package uci
+
+import (
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// pause lets the engine's output gather, while none of it is buffered here. Go's
+// poller would wake for each line, so the pipe is not an os.File meanwhile.
+func (l *link) pause(d time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	fd := -1
+	if conn, err := l.fromEngine.SyscallConn(); err == nil {
+		_ = conn.Control(func(own uintptr) { fd, _ = unix.FcntlInt(own, unix.F_DUPFD_CLOEXEC, 0) })
+	}
+	if fd < 0 {
+		return // the link is cut, or descriptors have run out
+	}
+	l.fromEngine.Close()
+	time.Sleep(d)
+	l.fromEngine = os.NewFile(uintptr(fd), l.fromEngine.Name())
+	l.reader.Reset(l.fromEngine)
+}
