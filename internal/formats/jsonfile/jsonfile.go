@@ -24,7 +24,8 @@ const name = "json"
 var Format = formats.Format{Name: name, Recognise: recognise, Open: open}
 
 // beginning is more than a brace or a bracket, with which PGN may begin too.
-var beginning = regexp.MustCompile(`^(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*["\d-])|^\[\s*"`)
+// With an anchor in each alternative, regexp would scan the whole head.
+var beginning = regexp.MustCompile(`^((\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*["\d-])|\[\s*")`)
 
 // remarks matches the lines at the top that were added by hand or by pasting.
 var remarks = regexp.MustCompile("^\\s*((#|//|```)[^\\r\\n]*\\s*)*")

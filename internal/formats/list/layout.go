@@ -23,14 +23,12 @@ type layout struct {
 
 const separators = ",\t;|"
 
-var (
-	numeric  = regexp.MustCompile(`^["\[]?[-+#M]*[0-9½.]`)
-	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-)
+var numeric = regexp.MustCompile(`^["\[]?[-+#M]*[0-9½.]`)
 
 // linesOf returns the whole lines of a head.
 func linesOf(head input.Head) []string {
-	lines := strings.SplitAfter(lineEnds.Replace(string(head.Text)), "\n")
+	text := strings.ReplaceAll(string(head.Text), "\r\n", "\n")
+	lines := strings.SplitAfter(strings.ReplaceAll(text, "\r", "\n"), "\n")
 	if !head.Whole && len(lines) > 1 {
 		return lines[:len(lines)-1]
 	}

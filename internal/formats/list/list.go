@@ -26,7 +26,8 @@ func recognise(head input.Head, opts formats.Options) input.Kind {
 	if l, _ := detectGames(linesOf(head), opts); l != nil {
 		return l.Kind(name)
 	}
-	if !columns.Placement.Match(head.Text) || opts.InputFormat != name && pgntext.Recognise(head.Text) != "" {
+	// PGN is ruled out first, as the search for a FEN takes longer than reading a small file.
+	if opts.InputFormat != name && pgntext.Recognise(head.Text) != "" || !columns.Placement.Match(head.Text) {
 		return input.Kind{}
 	}
 	if l, _ := detect(head, opts); l.Mapping != nil {
