@@ -33,9 +33,9 @@ const keptHashRows = 64
 // labels are the outcome for some rows of one chunk, in the form that they are stored in.
 type labels struct {
 	Chunk   dataset.Chunk
-	First   int           // row of the chunk
-	Eval    []board.Score // NoScore leaves the row alone
-	Best    []int16
+	First   int                 // row of the chunk
+	Eval    column[board.Score] // NoScore leaves the row alone
+	Best    column[int16]
 	Details []detail `json:",omitempty"` // if the job asks for any
 	Counts  map[verdict]int64
 }

@@ -65,9 +65,12 @@ func (s *Stack) Evaluate(p *board.Position) int {
 func (s *Stack) Update(ply, from int, p *board.Position) {
 	next, base := &s.plies[ply], &s.plies[from]
 	views := [2]uint8{s.viewOf[0][p.King(board.White)&63], s.viewOf[1][p.King(board.Black)&63]}
-	steps := s.between(&base.position, p)
+	var steps []step
 	for side, view := range views {
 		if view == base.views[side] {
+			if steps == nil {
+				steps = s.between(&base.position, p)
+			}
 			s.apply(next.sums[side], base.sums[side], view, steps)
 		}
 	}
