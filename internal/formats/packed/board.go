@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
+	"sync"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/sys/pext"
@@ -52,11 +53,10 @@ func (c *Codes) Set(squares board.Bitboard, code int) {
 	}
 }
 
-// nibbles[occupied][set] has four bits for each occupied square of a rank, with
-// the value 1 if the square is in the set.
-var nibbles [256][256]uint32
-
-func init() {
+// nibbleTable()[occupied][set] has four bits for each occupied square of a rank, with
+// the value 1 if the square is in the set. Most runs never need it.
+var nibbleTable = sync.OnceValue(func() *[256][256]uint32 {
+	nibbles := new([256][256]uint32)
 	for occupied := range 256 {
 		for set := occupied; set != 0; set = (set - 1) & occupied {
 			for rest := set; rest != 0; rest &= rest - 1 {
@@ -64,7 +64,8 @@ func init() {
 			}
 		}
 	}
-}
+	return nibbles
+})
 
 // Append appends the list that Unpack reads.
 func (c *Codes) Append(dst []byte, occupied board.Bitboard) []byte {
@@ -88,6 +89,7 @@ func (c *Codes) listAtOnce(occupied board.Bitboard) (low, high uint64) {
 }
 
 func (c *Codes) listByRanks(occupied board.Bitboard) (low, high uint64) {
+	nibbles := nibbleTable()
 	for shift := 56; shift >= 0; shift -= 8 {
 		rank := uint8(occupied >> shift)
 		table, width := &nibbles[rank], uint(4*bits.OnesCount8(rank))&63
