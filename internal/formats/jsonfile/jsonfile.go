@@ -24,8 +24,7 @@ const name = "json"
 var Format = formats.Format{Name: name, Recognise: recognise, Open: open}
 
 // beginning is more than a brace or a bracket, with which PGN may begin too.
-// With an anchor in each alternative, regexp would scan the whole head.
-var beginning = regexp.MustCompile(`^((\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*["\d-])|\[\s*")`)
+var beginning = regexp.MustCompile(`^(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*["\d-])`)
 
 // remarks matches the lines at the top that were added by hand or by pasting.
 var remarks = regexp.MustCompile("^\\s*((#|//|```)[^\\r\\n]*\\s*)*")
