@@ -114,21 +114,17 @@ func (e *Engine) Search(ctx context.Context, request Request) Result {
 	if len(main.rootMoves) == 0 {
 		return Result{}
 	}
-	if len(helpers) == 0 {
-		return main.deepen(max(request.MultiPV, 1), request.Report)
-	}
 
 	// Lazy SMP: the helpers search the same tree, and help only by filling the TT.
 	var running sync.WaitGroup
-	helping, dismiss := context.WithCancel(ctx)
+	defer running.Wait()
 	for _, w := range helpers {
+		helping, dismiss := context.WithCancel(ctx)
+		defer dismiss()
 		w.limits = newLimits(helping, &Request{})
 		running.Go(func() { w.deepen(1, nil) })
 	}
-	result := main.deepen(max(request.MultiPV, 1), request.Report)
-	dismiss()
-	running.Wait()
-	return result
+	return main.deepen(max(request.MultiPV, 1), request.Report)
 }
 
 func (w *worker) prepare(g *game, only []board.Move, team []*worker) {
