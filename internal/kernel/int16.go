@@ -25,10 +25,7 @@ func AllInt16() []*Int16 { return int16Sets }
 func (s *Int16) Update(dst, src, table []int16, add, sub, sub2 uint16) {
 	n := len(dst)
 	require(n > 0 && n%Int16Width == 0 && len(src) >= n && len(table) >= (int(max(add, sub, sub2))+1)*n)
-	row := func(i uint16) *int16 {
-		return (*int16)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(table)), 2*n*int(i)))
-	}
-	s.update(&dst[0], &src[0], row(add), row(sub), row(sub2), n/Int16Width)
+	s.update(&dst[0], &src[0], &table[n*int(add)], &table[n*int(sub)], &table[n*int(sub2)], n/Int16Width)
 }
 
 // CReLU returns Σ x × weight, where x is us followed by them, clamped to 0…limit.
