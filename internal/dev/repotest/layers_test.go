@@ -24,7 +24,7 @@ var layers = []string{
 	"pgn internal/formats/pgntext",
 	"board",
 	"internal/kernel internal/formats/safetensors internal/formats/tensorboard",
-	"internal/sys/{atomicfile,dirlock,extsort,input,limit,logfile,ordered,output,pext,stage,text} internal/dev/testenv",
+	"internal/sys/{atomicfile,dirlock,extsort,input,limit,logfile,ordered,output,pathname,pext,stage,text} internal/dev/testenv",
 }
 
 // expand reads a layer as a shell would.
