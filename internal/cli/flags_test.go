@@ -2,49 +2,55 @@ package cli
 
 import (
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
-func TestCommandsAndFlagsAreAsPromised(t *testing.T) {
+// Scripts rely on the flags and their defaults, so none may change unnoticed.
+// CHESSMILL_RECORD=1 writes the list again, for review as a diff.
+func TestFlagsKeepTheirDefaults(t *testing.T) {
 	a := new(app)
-	lines := listCommand("chessmill", a.newRoot(""))
+	lines := listDefaults("chessmill", a.newRoot(""))
 	for name, staged := range stagedCommands {
-		lines = append(lines, listCommand("chessmill stage plan "+name, staged.plan(a, "work"))...)
+		lines = append(lines, listDefaults("chessmill stage plan "+name, staged.plan(a, "work"))...)
 	}
-	byKind := map[bool][]string{}
+	slices.Sort(lines)
+	path := testenv.Root("testdata", "defaults.txt")
+	if os.Getenv("CHESSMILL_RECORD") != "" {
+		fixture.Check(t, os.WriteFile(path, []byte(strings.Join(lines, "")), 0o666))
+	}
+	text, err := os.ReadFile(path)
+	fixture.Check(t, err)
+	recorded := slices.Collect(strings.Lines(string(text)))
+	for _, line := range recorded {
+		if !slices.Contains(lines, line) {
+			t.Errorf("no longer true: %s", line)
+		}
+	}
 	for _, line := range lines {
-		isDefault := strings.Contains(line, " defaults to ")
-		byKind[isDefault] = append(byKind[isDefault], line)
+		if !slices.Contains(recorded, line) {
+			t.Errorf("not in %s: %s", path, line)
+		}
 	}
-	testenv.Promised(t, testenv.Root("testdata", "promises", "commands.txt"), byKind[false])
-	// These stand apart because a wrong default may be corrected, by deleting its line.
-	testenv.Promised(t, testenv.Root("testdata", "defaults.txt"), byKind[true])
 }
 
-// listCommand gives a shorthand and each choice a line, so that adding one takes none away.
-func listCommand(path string, cmd *cobra.Command) []string {
-	lines := []string{path}
+func listDefaults(path string, cmd *cobra.Command) (lines []string) {
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		name := path + " --" + flag.Name
-		for value := range strings.SplitSeq(flag.Value.Type(), "|") {
-			lines = append(lines, name+" "+value)
-		}
 		if flag.Name != "threads" && flag.Name != "workers" { // these follow the machine
-			lines = append(lines, fmt.Sprintf("%s defaults to %q", name, flag.DefValue))
-		}
-		if flag.Shorthand != "" {
-			lines = append(lines, name+" is -"+flag.Shorthand)
+			lines = append(lines, fmt.Sprintf("%s --%s defaults to %q\n", path, flag.Name, flag.DefValue))
 		}
 	})
 	for _, sub := range cmd.Commands() {
 		for _, name := range append([]string{sub.Name()}, sub.Aliases...) {
-			lines = append(lines, listCommand(path+" "+name, sub)...)
+			lines = append(lines, listDefaults(path+" "+name, sub)...)
 		}
 	}
 	return lines

@@ -14,15 +14,19 @@ import (
 const module = "github.com/chessmill/chessmill/"
 
 type goPackage struct {
-	ImportPath, Name, Export string
-	Imports                  []string
+	ImportPath, Name string
+	Imports          []string
 }
 
 func (p goPackage) path() string { return strings.TrimPrefix(p.ImportPath, module) }
 
-func listPackages(t *testing.T, flags ...string) []goPackage {
+func (p goPackage) isPublic() bool {
+	return p.Name != "main" && p.path() != "bench" && !slices.Contains(strings.Split(p.path(), "/"), "internal")
+}
+
+func listPackages(t *testing.T) []goPackage {
 	t.Helper()
-	list := exec.Command("go", slices.Concat([]string{"list", "-json=ImportPath,Name,Export,Imports"}, flags, []string{"./..."})...)
+	list := exec.Command("go", "list", "-json=ImportPath,Name,Imports", "./...")
 	list.Dir = testenv.Root()
 	out, err := list.Output()
 	if err != nil {
