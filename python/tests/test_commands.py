@@ -46,7 +46,7 @@ def test_flags_may_be_arrays_and_timestamps(pgn):
 def test_build_label_mine_and_train(pgn, capsys):
     data = chessmill.build(pgn, "-odd name", flip=True, max_games=12, val=0.3)
     labelled = chessmill.label(data, "labelled", static=True, all=True)
-    assert (labelled.load()["eval"] != chessmill.FILL["eval"]).all()
+    assert not np.isnan(labelled.load()["eval"]).any()
     mined = chessmill.mine(pgn, depth=1, max_games=3, dataset=labelled, keep="all", workers=1)
     assert mined["rows"] == (rows_in("labelled") - rows_in(data)) > 0
     run = chessmill.train(["-odd name", labelled], layers=[8, 4], epochs=2, threads=1)
@@ -82,7 +82,8 @@ def test_data_frames_give_one_dataset():
     fens = [f"4k3/8/8/8/8/8/4P3/4K3 w - - 0 {n}" for n in (1, 2, 3)]
     mixed = pandas.DataFrame({"fen": fens, "eval": [35, "#3", None]})
     evals = chessmill.build(mixed, "mixed", val=0, test=0).load()["eval"]
-    assert sorted(evals) == [chessmill.FILL["eval"], 35, 31997]
+    np.testing.assert_array_equal(np.sort(evals), [35, 31997, np.nan])
+    assert evals[np.abs(evals) < 300].tolist() == [35]
     with pytest.raises(chessmill.Error, match="no rows"):
         chessmill.build(mixed[:0], "empty")
 
@@ -133,6 +134,14 @@ def test_several_datasets(build):
         chessmill.load(paths, columns=["fen"])
     with pytest.raises(chessmill.Error, match=r"not flipped.* but .* flipped"):
         chessmill.load([build(), build("--flip")])
+
+
+def test_held_out_rows_of_another_datasets_training_games_are_refused(build):
+    paths = [build(), build("--val 0 --test 0")]
+    assert len(chessmill.load(paths)["ply"]) > len(chessmill.load(paths[1])["ply"])
+    for split in "val", "test":
+        with pytest.raises(chessmill.Error, match=f"{split} games of .* are training games in"):
+            chessmill.load(paths, split)
 
 
 def test_shuffled_rows_mix_several_datasets(build):

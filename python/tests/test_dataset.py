@@ -51,7 +51,7 @@ def test_columns_keep_their_order_and_type_and_nulls_are_filled(build, flags):
         for name in rows.keys() & names.split():
             fill = chessmill.FILL.get(name, np.nan)
             values = [fill if row[name] is None else row[name] for row in stored]
-            expected = np.array(values, type_.to_pandas_dtype())
+            expected = np.array(values, np.float32 if name == "eval" else type_.to_pandas_dtype())
             np.testing.assert_array_equal(rows[name], expected, name, strict=True)
 
 

@@ -1,6 +1,7 @@
 """`encode` against the datasets that build-dataset writes, and against python-chess."""
 
 import multiprocessing
+import pickle
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -120,6 +121,33 @@ def test_bad_input_is_named_and_does_no_lasting_harm():
         chessmill.decode_moves([0, -2], rows)
     with pytest.raises(ValueError, match="3 moves for 2 rows"):
         chessmill.decode_moves([0, 1, 2], rows)
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_moves_are_in_the_view_of_their_rows(build, flip):
+    rows = chessmill.encode(AFTER_E4, flip=flip)
+    index = chessmill.MOVES.index("e2e4" if flip else "e7e5")
+    for kept in rows, rows.copy(), pickle.loads(pickle.dumps(rows)):
+        assert chessmill.decode_moves(index, kept) == ["e7e5"]
+        assert chessmill.encode_moves("e7e5", kept).tolist() == [index]
+    assert chessmill.decode_moves(index, dict(rows), flip) == ["e7e5"]
+    with pytest.raises(chessmill.Error, match="give flip=True or flip=False"):
+        chessmill.decode_moves(index, dict(rows))
+    with pytest.raises(chessmill.Error, match="give flip=True or flip=False"):
+        chessmill.encode_moves("e7e5", dict(rows))
+
+    data, other = (chessmill.Dataset(build("--flip" * f)) for f in (flip, not flip))
+    for stored in data.load(), *data.batches(batch_size=999):
+        moves = stored["move"]
+        assert chessmill.decode_moves(moves, stored) == data.decode_moves(moves, dict(stored))
+    for misuse in (
+        lambda: other.fen(rows, 0),
+        lambda: other.legal_moves(rows),
+        lambda: other.decode_moves(index, rows),
+        lambda: other.encode_moves("e7e5", rows),
+    ):
+        with pytest.raises(chessmill.Error, match=f"these rows have flip={flip}"):
+            misuse()
 
 
 def plies(number):

@@ -146,24 +146,38 @@ def test_match_plays_a_function_of_this_process(tmp_path, monkeypatch):
         chessmill.match(lambda _: 1 / 0, "material", games=2, out="failed.pgn")
 
 
-@pytest.mark.parametrize("flip", [True, False])
-def test_a_checkpoint_scores_the_same_through_python(build, tmp_path, flip):
+@pytest.mark.parametrize("usual", ["mover", "white"])
+def test_the_view_is_the_one_given_or_shown_or_usual(usual):
+    def for_white(boards):
+        return [s if b.turn else -s for s, b in zip(count(boards), boards, strict=True)]
+
+    def view(score, **given):
+        return chessmill.Engine(score, unit="centipawns", **given)._with_view(usual).view
+
+    assert (view(count), view(for_white)) == ("mover", "white")
+    assert view(count, view="white") == "white"
+    assert view(lambda boards: [zlib.crc32(b.epd().encode()) % 999 for b in boards]) == usual
+
+
+@pytest.mark.parametrize("flags", ["", "--flip"])
+def test_a_checkpoint_scores_the_same_through_python(build, tmp_path, flags):
     """Any wrong plane, sign or scale on the way there and back would part the two."""
     torch = pytest.importorskip("torch")
     from chessmill.torch import Network
 
-    data = chessmill.Dataset(build("--flip" if flip else ""))
-    best = chessmill.train(data, out=tmp_path / "run", layers=8, epochs=3, lr=0.01)["best"]
-    net = Network.load(best)
-    engine = chessmill.Engine(
-        lambda boards: net(torch.from_numpy(data.encode(boards)["board"])),
-        view="mover" if flip else "white",
-    )
+    data = chessmill.Dataset(build(flags))
+    features = ["board", "state", *["history"] * ("history" in flags)]
+    # Random weights show no view of their own, and depend on every input.
+    torch.manual_seed(1)
+    net = Network("12x8x8", data.encoding.flip, data.encoding.history, layers=[], features=features)
+    torch.nn.init.normal_(net.layers[0].weight, std=0.2)
+    net.save(checkpoint := tmp_path / "net.safetensors")
+
     direct, served = (
-        chessmill.evaluate(data, split="train", rows=30, threads=1, **subject)
-        for subject in ({"model": best}, {"engine": engine})
+        chessmill.evaluate(data, split="train", rows=30, threads=1, **subject)["target"]["network"]
+        for subject in (
+            {"model": checkpoint},
+            {"engine": lambda boards: net(net.inputs(data.encode(boards)))},
+        )
     )
-    assert (direct["model"], served["model"]) == (best, "Python")
-    direct, served = direct["target"], served["target"]
-    assert direct["network"] < 0.9 * direct["constant"]
-    assert served["network"] == pytest.approx(direct["network"], rel=0.01)
+    assert served == pytest.approx(direct, rel=0.002)

@@ -49,7 +49,7 @@ def expected(board, lines, flip):
     padding = LINES - len(lines)
     return (
         [chessmill.MOVES.index(move) for move in moves] + [-1] * padding,
-        [line["score"].pov(side).score(mate_score=32000) for line in lines] + [-32768] * padding,
+        [line["score"].pov(side).score(mate_score=32000) for line in lines] + [np.nan] * padding,
         list(lines[0]["wdl"].pov(side)),
     )
 
@@ -61,18 +61,20 @@ def test_the_arrays_hold_what_stockfish_says(go, labelled, analyses, tmp_path, f
         go("build-dataset", labelled, "--out", dataset, "--val", 0, "--test", 0, *flags.split())
     rows, compared = chessmill.load(dataset), 0
     assert [(rows[name].shape[1], rows[name].dtype) for name in NAMES] == [
-        (width, np.int16) for width in (LINES, LINES, 3)
+        (LINES, np.int16),
+        (LINES, np.float32),
+        (3, np.int16),
     ]
     for i, key in enumerate(zip(rows["game_id"], rows["ply"], strict=True)):
         if key in analyses:
             got = tuple(rows[name][i].tolist() for name in NAMES)
-            assert got == expected(*analyses[key], flip=bool(flags)), analyses[key][0].fen()
+            np.testing.assert_equal(got, expected(*analyses[key], flip=bool(flags)), str(key))
             compared += 1
     assert compared == len(analyses) > 30
     unlabelled = rows["eval_source"] == 0
     assert unlabelled.any()
     for name in NAMES:
-        assert (rows[name][unlabelled] == chessmill.FILL[name]).all()
+        np.testing.assert_array_equal(rows[name][unlabelled], chessmill.FILL.get(name, np.nan))
 
 
 @pytest.fixture(scope="module", params=["arrow", "parquet"])
@@ -147,6 +149,6 @@ def test_the_stored_sample_of_format_2_loads(root):
     rows = chessmill.load(root / "testdata" / "datasets" / "format2", "test")
     start, unlabelled, mated = (rows["ply"].tolist().index(ply) for ply in (0, 3, 4))
     assert [chessmill.MOVES[move] for move in rows["line_moves"][start]] == ["d2d4", "g2g3", "e2e4"]
-    assert rows["line_evals"][[start, mated]].tolist() == [[54, 44, 35], [-32768] * 3]
+    np.testing.assert_array_equal(rows["line_evals"][[start, mated]], [[54, 44, 35], [np.nan] * 3])
     wdl = rows["wdl"][[start, unlabelled, mated]]
     assert wdl.tolist() == [[116, 883, 1], [-1, -1, -1], [0, 0, 1000]]

@@ -122,6 +122,43 @@ def test_go_predicts_with_a_saved_network(go, build, tmp_path, flags, activation
     np.testing.assert_allclose(np.array(printed.split(), float), for_white, atol=1e-5)
 
 
+@pytest.mark.parametrize("flip", [False, True])
+@pytest.mark.parametrize(("spec", "perspective"), [("12x8x8", 0), ("384", 0), ("12x8x8", 1)])
+def test_a_network_scores_rows_of_either_view_in_their_view(build, spec, perspective, flip):
+    torch.manual_seed(1)
+    if perspective:
+        network = Network.perspective(spec, flip, 2, hidden=8, king_buckets="4")
+    else:
+        network = Network(spec, flip, 2, layers=[8], features=["board", "history", "state"])
+    for weights in network.parameters():
+        torch.nn.init.normal_(weights, std=0.2)
+    own, other = (
+        chessmill.load(build(f"--spec {spec} --history 2" + " --flip" * f), limit=500)
+        for f in (flip, not flip)
+    )
+    with torch.no_grad():
+        expected, scores = network(network.inputs(own)), network(network.inputs(other))
+    assert expected.std() > 0.01
+    np.testing.assert_allclose(np.where(own["black_to_move"], 1 - scores, scores), expected, 1e-4)
+    with pytest.raises(chessmill.Error, match="give flip="):
+        network.inputs(dict(other))
+
+
+@pytest.mark.parametrize(("batch_size", "workers"), [(None, 0), (50, 0), (50, 1)])
+def test_rows_keep_their_view_through_a_data_loader(build, batch_size, workers):
+    data = chessmill.Dataset(build("--flip"))
+    rows = ShuffledRows(data, batch_size=batch_size)
+    batch = next(iter(DataLoader(rows, None if batch_size else 50, num_workers=workers)))
+    assert chessmill.decode_moves(batch["move"], batch) == data.decode_moves(batch["move"], batch)
+
+
+def test_ranks_get_their_shares_before_the_process_group_exists(build, monkeypatch):
+    expected = keys(ShuffledRows(build(), batch_size=100, rank=1, world_size=2))
+    for name, value in {"TORCHELASTIC_RUN_ID": "none", "RANK": "1", "WORLD_SIZE": "2"}.items():
+        monkeypatch.setenv(name, value)
+    assert keys(ShuffledRows(build(), batch_size=100)) == expected
+
+
 def test_checksums_are_shared_with_go(go, build, tmp_path):
     go("train", build(), "--layers", 8, "--epochs", 1, "--out", tmp_path / "run")
     ours, theirs = tmp_path / "net.safetensors", tmp_path / "run" / "best.safetensors"

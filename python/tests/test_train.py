@@ -192,7 +192,7 @@ def test_torchrun_with_two_processes(python, train, build, tmp_path, monkeypatch
 @pytest.mark.parametrize(("ranks", "batch_size"), [(1, 64), (3, 64), (3, 2)])
 def test_epochs_and_ranks_share_each_pass(build, ranks, batch_size):
     rows = chessmill.load(build())
-    labelled = ~np.isnan(rows["value"]) | (rows["eval"] != chessmill.FILL["eval"])
+    labelled = ~np.isnan(rows["value"]) | ~np.isnan(rows["eval"])
     count = int(labelled.sum())
     settings = Settings(epoch_size=2 * count // 3 + 1, chunks_in_memory=2)
     samples = Samples([chessmill.Dataset(build())], ["game_id", "ply"], settings)

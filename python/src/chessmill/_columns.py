@@ -1,6 +1,6 @@
 """Arrow columns as NumPy arrays, without a Python loop over rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ._encoding import Encoding
+from ._errors import Error
 
 Rows = dict[str, NDArray[Any]]
 """Columns by name. The first axis of each is the row."""
 
 FILL: dict[str, int] = {
     "result": -128,
-    "eval": -32768,
     "eval_source": -1,
     "move": -1,
     "best": -1,
@@ -23,12 +23,43 @@ FILL: dict[str, int] = {
     "white_elo": -1,
     "black_elo": -1,
     "line_moves": -1,
-    "line_evals": -32768,
     "wdl": -1,
 }
 """What stands for null in each integer column that can be null. In floats it is NaN."""
 
+EVALS = ("eval", "line_evals")  # stored as int16, and loaded as float32
 TENSORS = ("board", "history")
+
+
+class ViewedRows(Rows):
+    """Rows that know whether they are flipped. `DataLoader` and pickle keep that."""
+
+    flip: bool | None = None
+
+    def copy(self) -> Rows:
+        return viewed(self, self.flip)
+
+
+def viewed(columns: Mapping[str, Any], flip: bool | None) -> Rows:
+    rows = ViewedRows(columns)
+    rows.flip = flip
+    return rows
+
+
+def flip_of(rows: Mapping[str, Any]) -> bool | None:
+    """Returns None for rows that do not say, such as a plain dict."""
+    return rows.flip if isinstance(rows, ViewedRows) else None
+
+
+def required_flip(rows: Mapping[str, Any], given: bool | None) -> bool:
+    """Returns the caller's `flip` argument, or else the rows' own."""
+    flip = flip_of(rows) if given is None else given
+    if flip is None:
+        raise Error(
+            "a plain dict does not say whether its rows are flipped: give flip=True or flip=False,"
+            " or the rows as chessmill returned them"
+        )
+    return bool(flip)
 
 
 def column_names(stored: Sequence[str]) -> list[str]:
@@ -54,7 +85,7 @@ def to_rows(batch: pa.RecordBatch, columns: Sequence[str], encoding: Encoding, l
 
 
 def _plain(batch: pa.RecordBatch, name: str) -> NDArray[Any]:
-    column = batch[name]
+    column = batch[name].cast(pa.float32()) if name in EVALS else batch[name]
     if column.null_count and pa.types.is_integer(column.type):
         column = column.fill_null(FILL.get(name, -1))
     values: NDArray[Any] = column.to_numpy(zero_copy_only=False, writable=True)

@@ -63,7 +63,13 @@ def train(datasets: StrPath | Iterable[StrPath] | None = None, **flags: Flag) ->
 
 
 def evaluate(dataset: StrPath = "shards", **flags: Flag) -> dict[str, Any]:
-    """Runs `chessmill evaluate` on a dataset or on puzzles, and returns its figures."""
+    """Runs `chessmill evaluate` on a dataset or on puzzles, and returns its figures.
+
+    A function as `engine` scores in the dataset's view, like the column `value`.
+    """
+    if _is_own(flags.get("engine")) and Path(dataset).is_dir():
+        flipped = Dataset(dataset).encoding.flip
+        flags["engine"] = _engine(flags["engine"])._with_view("mover" if flipped else "white")
     return _call("evaluate", dataset, flags)
 
 
@@ -118,7 +124,7 @@ class _CommandLine:
         if _is_own(value):
             from ._bridge import as_program  # needs python-chess
 
-            engine = value if isinstance(value, Engine) else Engine(value)
+            engine = _engine(value)._with_view("mover")
             return str(self._stack.enter_context(as_program(engine)))
         if _is_table(value):
             return self._table(value)
@@ -152,6 +158,10 @@ def _text(value: object) -> str:
 
 def _is_own(value: object) -> bool:
     return callable(value) or isinstance(value, Engine)
+
+
+def _engine(value: Any) -> Engine:
+    return value if isinstance(value, Engine) else Engine(value)
 
 
 def _is_table(value: object) -> bool:

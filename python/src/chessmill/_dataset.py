@@ -5,16 +5,17 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
-from itertools import accumulate
+from itertools import accumulate, permutations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from . import _encode, _fen, _legal, _lists, _schema, _stream
-from ._columns import FILL, Rows, column_names, stored_names, to_rows
+from ._columns import Rows, column_names, flip_of, stored_names, to_rows, viewed
 from ._encoding import Encoding
 from ._errors import Error
 from ._moves import FLIPPED
@@ -93,10 +94,12 @@ class Dataset:
 
     def encode_moves(self, moves: _encode.Moves, rows: Mapping[str, Any]) -> NDArray[np.int16]:
         """Returns the index of each row's move, in the row's view."""
+        self._check_view(rows)
         return _encode.encode_moves(moves, rows, self.encoding.flip)
 
     def decode_moves(self, indices: ArrayLike, rows: Mapping[str, Any]) -> list[str | None]:
         """Returns the real move that each row's index stands for, in UCI notation."""
+        self._check_view(rows)
         return _encode.decode_moves(indices, rows, self.encoding.flip)
 
     def games(self, columns: Columns = None) -> pa.Table:
@@ -111,8 +114,9 @@ class Dataset:
 
     def fen(self, rows: Mapping[str, Any], index: int | None = None) -> str:
         """Returns the real, unflipped position of one row, or of a batch's row `index`."""
+        self._check_view(rows)
         row = {name: column if index is None else column[index] for name, column in rows.items()}
-        _require(row, "fen", *POSITION, "halfmove_clock", "ply")
+        require(row, "fen", *POSITION, "halfmove_clock", "ply")
         if np.ndim(row["ply"]):
             raise ValueError("these are several rows: say which, as in fen(rows, 0)")
         position = self._positions(row)
@@ -125,12 +129,24 @@ class Dataset:
 
         It is flipped with the board, as the columns `move` and `best` are.
         """
-        _require(rows, "legal_moves", *POSITION)
+        self._check_view(rows)
+        require(rows, "legal_moves", *POSITION)
         black = np.asarray(rows["black_to_move"])
         upside_down = black.ravel() & (not self.encoding.flip)
         mask = _legal.legal_moves(self._positions(rows).mirrored(upside_down))
         mask[upside_down] = mask[upside_down][:, FLIPPED]
         return mask.reshape(*black.shape, len(FLIPPED))
+
+    def _check_view(self, rows: Mapping[str, Any]) -> None:
+        if flip_of(rows) not in (None, self.encoding.flip):
+            raise Error(
+                f"these rows have flip={flip_of(rows)}, but {self.path} is {self.encoding}:"
+                " use the dataset that they came from, or this one's encode"
+            )
+
+    def _game_ids(self, split: str) -> NDArray[np.int64]:
+        games = self.games(["game_id", "split"])
+        return np.asarray(games["game_id"].filter(pc.equal(games["split"], split)))
 
     def _positions(self, rows: Mapping[str, Any]) -> _legal.Positions:
         """Decodes rows as they are stored."""
@@ -145,7 +161,7 @@ class Dataset:
         rights = (castling[:, None] >> np.arange(4) & 1).reshape(-1, 2, 2)
         doubtful = np.flatnonzero(chess960 & (castling != 0))
         for row in doubtful[(rights[doubtful] & _fen.two_rooks(pieces[doubtful])).any(axis=(1, 2))]:
-            _require(rows, "castling in Chess960", "game_id")
+            require(rows, "castling in Chess960", "game_id")
             if start := self._start_fens.get(int(column("game_id")[row])):
                 flipped = self.encoding.flip and column("black_to_move")[row]
                 named = _fen.named_rooks(start)[:: -1 if flipped else 1]
@@ -184,15 +200,15 @@ class Dataset:
     def _convert(self, batch: pa.RecordBatch, columns: Sequence[str]) -> Rows:
         widths = self._widths
         rows = to_rows(batch, [n for n in columns if n not in widths], self.encoding, self._layout)
-        rows |= {n: _lists.padded(batch, n, widths[n], FILL[n]) for n in columns if n in widths}
-        return {name: rows[name] for name in columns}
+        rows |= {n: _lists.padded(batch, n, widths[n]) for n in columns if n in widths}
+        return viewed({name: rows[name] for name in columns}, self.encoding.flip)
 
 
 class MissingColumnError(Error, KeyError):
     __str__ = Exception.__str__  # KeyError would put the message in quotes
 
 
-def _require(rows: Mapping[str, Any], purpose: str, *columns: str) -> None:
+def require(rows: Mapping[str, Any], purpose: str, *columns: str) -> None:
     if missing := [name for name in columns if name not in rows]:
         names = ", ".join(missing)
         raise MissingColumnError(f"{purpose} needs columns that the rows lack: load {names} too")
@@ -224,11 +240,23 @@ def _shared_columns(datasets: Sequence[Dataset], columns: Columns) -> list[str]:
     return names if columns else [n for n in names if all(n in d.columns for d in datasets)]
 
 
+def _check_held_out(datasets: Sequence[Dataset], split: str) -> None:
+    """Refuses held-out rows of games that another of the datasets trains on."""
+    for holder, trainer in permutations(datasets, 2):
+        if shared := np.intersect1d(holder._game_ids(split), trainer._game_ids("train")).size:
+            raise Error(
+                f"{shared} {split} games of {holder.path} are training games in {trainer.path}:"
+                " merge the datasets with chessmill.build, which puts each game in one split"
+            )
+
+
 def plan(
     datasets: Sequence[Dataset], split: str, columns: Columns, limit: int | None = None
 ) -> list[_stream.Span]:
     """Plans to read a split of each dataset in turn, by default in the columns that all have."""
     names = _shared_columns(datasets, columns)
+    if split != "train":
+        _check_held_out(datasets, split)
     spans: list[_stream.Span] = []
     for dataset in datasets:
         left = None if limit is None else limit - _stream.total(spans)
@@ -249,7 +277,7 @@ def _load(datasets: Sequence[Dataset], split: str, columns: Columns, limit: int 
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         list(pool.map(fill, spans, starts))
-    return rows
+    return viewed(rows, first.encoding.flip)
 
 
 def _batches(
@@ -268,8 +296,8 @@ def load(
 ) -> Rows:
     """Reads a split as NumPy arrays by column name, with `board` in the spec's shape.
 
-    A null is NaN in floats, and in integers the column's value in `FILL`. Several datasets
-    are read one after the other.
+    A null is NaN in floats, which `eval` and `line_evals` are, and in integers the column's value
+    in `FILL`. Several datasets are read one after the other.
     """
     return _load(open_all(path), split, columns, limit)
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from . import _program
-from ._columns import Rows, to_rows
+from ._columns import Rows, required_flip, to_rows, viewed
 from ._encoding import Encoding
 from ._errors import Error
 from ._moves import FLIPPED, INDEX, MOVES
@@ -111,7 +111,7 @@ def encode(
         _fill(rows, lines, encoding)
     # Once the castling rights are gone, a FEN no longer shows the variant.
     rows["chess960"][[i for i, p in enumerate(given) if not isinstance(p, str) and p.chess960]] = 1
-    return rows
+    return viewed(rows, encoding.flip)
 
 
 def _fill(rows: Rows, lines: list[str], encoding: Encoding) -> None:
@@ -152,22 +152,29 @@ def _line(board: "chess.Board", history: int) -> str:
     return f"{fen} moves {' '.join(move.uci() for move in moves)}" if moves else fen
 
 
-def encode_moves(moves: Moves, rows: Mapping[str, Any], flip: bool = False) -> NDArray[np.int16]:
+def encode_moves(
+    moves: Moves, rows: Mapping[str, Any], flip: bool | None = None
+) -> NDArray[np.int16]:
     """Returns the index in `MOVES` of each row's move, as the columns `move` and `best` hold it.
 
     Moves are UCI text or python-chess moves, and None is -1. One row may have any number of them.
+    Rows from chessmill know whether they are flipped; a plain dict needs `flip`.
     """
     try:
         indices = [-1 if move is None else INDEX[str(move)] for move in _listed(moves)]
     except KeyError as error:
         raise Error(f"{error} is not a move in UCI notation, such as e2e4 or a7a8q") from None
-    return _in_view(np.array(indices, np.int16), rows, flip)
+    return _in_view(np.array(indices, np.int16), rows, required_flip(rows, flip))
 
 
 def decode_moves(
-    indices: ArrayLike, rows: Mapping[str, Any], flip: bool = False
+    indices: ArrayLike, rows: Mapping[str, Any], flip: bool | None = None
 ) -> list[str | None]:
-    """Returns the real move that each row's index stands for, in UCI notation, or None for -1."""
+    """Returns the real move that each row's index stands for, in UCI notation, or None for -1.
+
+    Rows from chessmill know whether they are flipped; a plain dict needs `flip`.
+    """
+    flip = required_flip(rows, flip)
     numbers = np.asarray(indices).reshape(-1)
     if len(numbers) and not -1 <= numbers.min() <= numbers.max() < len(MOVES):
         raise Error(f"the index of a move is from 0 to {len(MOVES) - 1}, or -1 for none")
@@ -180,4 +187,4 @@ def _in_view(indices: NDArray[Any], rows: Mapping[str, Any], flip: bool) -> NDAr
         raise ValueError(f"there are {len(indices)} moves for {len(black)} rows")
     if not len(indices):
         return np.zeros(0, np.int16)
-    return np.where(black & bool(flip) & (indices >= 0), FLIPPED[indices], indices).astype(np.int16)
+    return np.where(black & flip & (indices >= 0), FLIPPED[indices], indices).astype(np.int16)

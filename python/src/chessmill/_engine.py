@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -16,27 +16,38 @@ if TYPE_CHECKING:
     import chess
 
 Score = Callable[[list["chess.Board"]], Any]
+View = Literal["mover", "white"]
 
 LARGEST_CENTIPAWNS = 30000
+
+# Positions in which White is a queen or more ahead, and nobody is in check.
+WHITE_WINS = (
+    "rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR",
+    "1nb1k1n1/ppp2ppp/4p3/3p4/3P4/2N2N2/PPP1PPPP/R1BQKB1R",
+    "5rk1/pp3ppp/8/8/8/2N5/PPQ2PPP/R4RK1",
+    "6k1/5ppp/8/8/8/8/5PPP/2RQ2K1",
+)
+CLEAR_LEAD = 100  # centipawns between such a position and its mirror image
 
 
 @dataclass(frozen=True)
 class Engine:
     """A function that scores a list of python-chess boards, and what its numbers mean.
 
-    By default they are the side to move's expected score from 0 to 1, like `value` in a flipped
-    dataset. That is the logistic function of `eval_scale` times centipawns.
+    By default they are expected scores from 0 to 1: the logistic function of `eval_scale` times
+    centipawns. Without `view`, they are White's or the mover's as the function's scores of a few
+    won positions show. If those do not tell, they are the mover's, or in `evaluate` the dataset's.
     """
 
     score: Score
     _: KW_ONLY
     name: str = "Python"
     unit: Literal["expected", "centipawns"] = "expected"
-    view: Literal["mover", "white"] = "mover"
+    view: View | None = None
     eval_scale: float = EVAL_SCALE
 
     def __post_init__(self) -> None:
-        if self.unit not in ("expected", "centipawns") or self.view not in ("mover", "white"):
+        if self.unit not in ("expected", "centipawns") or self.view not in ("mover", "white", None):
             raise ValueError('unit is "expected" or "centipawns", and view "mover" or "white"')
         if not 0 < self.eval_scale < math.inf:
             raise ValueError(f"eval_scale is {self.eval_scale}: give a number above 0")
@@ -44,6 +55,24 @@ class Engine:
             import chess  # noqa: F401
         except ModuleNotFoundError as error:
             raise Error("an engine needs python-chess: install chessmill[chess]") from error
+
+    def _with_view(self, usual: View) -> "Engine":
+        """Returns the engine with its view filled in: `usual`, unless the scores show another."""
+        if self.view:
+            return self
+        import chess
+
+        won = [chess.Board(f"{placement} {turn} - -") for turn in "wb" for placement in WHITE_WINS]
+        lost = [board.mirror() for board in won]
+        for board in lost:
+            board.turn = not board.turn
+        scores = np.array(replace(self, view="mover")._centipawns(won + lost))
+        white_moves, black_moves = (scores[: len(won)] - scores[len(won) :]).reshape(2, -1)
+        if white_moves.min() > CLEAR_LEAD and black_moves.min() > CLEAR_LEAD:
+            return replace(self, view="white")
+        if white_moves.min() > CLEAR_LEAD and black_moves.max() < -CLEAR_LEAD:
+            return replace(self, view="mover")
+        return replace(self, view=usual)
 
     def _centipawns(self, boards: Sequence["chess.Board"]) -> list[float]:
         """Scores the boards for their side to move."""
@@ -69,8 +98,8 @@ class Engine:
 def serve(score: Score | Engine) -> None:
     """Plays as a UCI engine on standard input and output, until told to quit.
 
-    `score` takes a list of python-chess boards, and returns the side to move's expected score
-    from 0 to 1 for each. An `Engine` allows other conventions, and a name.
+    `score` takes a list of python-chess boards, and returns an expected score from 0 to 1 for
+    each. An `Engine` allows other conventions, and a name.
     """
     engine = score if isinstance(score, Engine) else Engine(score)
     from ._uci import Session  # needs python-chess
@@ -79,4 +108,5 @@ def serve(score: Score | Engine) -> None:
     # Not sys.stdin itself, whose lock the interpreter needs at its exit, while a thread reads on.
     commands = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
     with redirect_stdout(sys.stderr):  # what the function prints is not UCI
+        engine = engine._with_view("mover")
         Session(engine, lambda line: print(line, file=out, flush=True)).run(commands)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ._columns import EVALS, FILL
 from ._errors import Error
 
 
@@ -17,11 +18,12 @@ def widths(settings: Mapping[str, Any]) -> dict[str, int]:
     return {name: width for name, width in most.items() if width}
 
 
-def padded(batch: pa.RecordBatch, name: str, width: int, fill: int) -> NDArray[np.int16]:
+def padded(batch: pa.RecordBatch, name: str, width: int) -> NDArray[Any]:
     lengths = batch[name].value_lengths().fill_null(0).to_numpy()
     items = batch[name].flatten()
     if items.null_count or lengths.max(initial=0) > width:
         raise Error(f"a shard is damaged: a row of {name} has a null item, or more than {width}")
-    rows = np.full((len(batch), width), fill, np.int16)
+    fill = np.float32("nan") if name in EVALS else np.int16(FILL[name])
+    rows = np.full((len(batch), width), fill)
     rows[np.arange(width) < lengths[:, None]] = items.to_numpy()
     return rows

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ._columns import FILL, TENSORS, stored_names
+from ._columns import EVALS, FILL, TENSORS, stored_names
 from ._encoding import Encoding
 from ._lists import widths
 
@@ -25,7 +25,7 @@ GAME_TYPES = {
     "bool": "chess960",
     "string": "split white black date tags start_fen moves file",
 }
-NULLABLE = {*FILL, "value", "clock"}
+NULLABLE = {*FILL, *EVALS, "value", "clock"}
 
 # Those that differ only in how they keep offsets have one name.
 TYPE_NAMES = {

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._columns import Rows
+from ._columns import Rows, flip_of, viewed
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,11 @@ def length(rows: Rows) -> int:
 
 
 def select(rows: Rows, index: Any) -> Rows:
-    return {name: column[index] for name, column in rows.items()}
+    return viewed({name: column[index] for name, column in rows.items()}, flip_of(rows))
 
 
 def concatenate(parts: Sequence[Rows]) -> Rows:
     if len(parts) == 1:
         return parts[0]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return viewed(columns, flip_of(parts[0]))

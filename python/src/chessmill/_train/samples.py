@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _stream
-from .._columns import FILL, TENSORS, Rows
+from .._columns import TENSORS, Rows
 from .._dataset import Dataset
 from .._errors import Error
 from .._stream import Span
@@ -73,7 +73,7 @@ class Samples:
         eval_weight = (self.settings.eval_weight + self.settings.last_eval_weight) / 2
         for dataset in self.datasets:
             for labels, _ in self._chunks(dataset, "train"):
-                has_eval, has_value = labels["eval"] != FILL["eval"], ~np.isnan(labels["value"])
+                has_eval, has_value = ~np.isnan(labels["eval"]), ~np.isnan(labels["value"])
                 rows += int((has_eval | has_value).sum())
                 results += float((has_value * (1 - eval_weight * has_eval)).sum())
         games = sum(dataset.manifest["games"]["kept"] for dataset in self.datasets)
@@ -119,7 +119,7 @@ class Samples:
 
 
 def usable(rows: Rows, mined: bool, mirrored: bool) -> NDArray[np.bool_]:
-    labelled = (rows["eval"] != FILL["eval"]) | ~np.isnan(rows["value"])
+    labelled = ~np.isnan(rows["eval"]) | ~np.isnan(rows["value"])
     chosen: NDArray[np.bool_] = labelled & ((rows["source"] == MINED) == mined)
     return chosen & (rows["castling"] == 0) if mirrored else chosen
 
@@ -128,7 +128,7 @@ def targets(rows: Rows, eval_weight: float, eval_scale: float) -> NDArray[np.flo
     value, score = rows["value"], rows["eval"]
     expected = 0.5 + 0.5 * np.tanh(score * (eval_scale / 2))  # the logistic, without overflow
     blend = np.where(np.isnan(value), expected, eval_weight * expected + (1 - eval_weight) * value)
-    return np.where(score == FILL["eval"], value, blend).astype(np.float32)
+    return np.where(np.isnan(score), value, blend).astype(np.float32)
 
 
 def mirror(samples: Rows) -> Rows:

@@ -122,7 +122,9 @@ class Trainer:
     def _forward(self, batch: Rows, bf16: bool) -> tuple[Tensor, Tensor]:
         """Returns logits and targets."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=bf16):
-            logits = self.network(self.network.inputs(batch), logits=True)
+            logits = self.network(
+                self.network.inputs(batch, self.network.encoding.flip), logits=True
+            )
         return logits.float(), torch.as_tensor(batch["target"], device=self.device)
 
     def _sum_over_ranks(self, values: Tensor) -> Tensor:

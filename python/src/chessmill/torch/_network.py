@@ -14,7 +14,8 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from .._dataset import StrPath
+from .._columns import required_flip
+from .._dataset import StrPath, require
 from .._encoding import EVAL_SCALE, Encoding
 from .._errors import Error
 from .._files import write_atomically
@@ -40,7 +41,8 @@ class Network(nn.Module):
     """A feed-forward value network that chessmill's commands can read.
 
     It maps inputs of shape (n, ...) to n expected scores from 0 to 1: the mover's with `flip`,
-    otherwise White's. `activation` is a name, or one for each hidden layer.
+    otherwise White's. Those of `inputs(batch)` are in the batch's view.
+    `activation` is a name, or one for each hidden layer.
     """
 
     def __init__(
@@ -101,29 +103,56 @@ class Network(nn.Module):
 
     @property
     def columns(self) -> list[str]:
-        """The columns that `inputs` reads."""
+        """The columns that `inputs` may read."""
         tensors = [name for name in self.features if name != "state"]
-        if self._buckets and not self.encoding.flip:
-            return [*tensors, "black_to_move"]
-        return [*tensors, *STATE_COLUMNS] if "state" in self.features else tensors
+        return [*tensors, *(STATE_COLUMNS if "state" in self.features else ["black_to_move"])]
 
-    def inputs(self, batch: Mapping[str, Any]) -> Tensor:
-        """Lays a batch of rows out as input vectors, on the network's device."""
-        weight = next(self.parameters())
-        rows = {name: torch.as_tensor(batch[name], device=weight.device) for name in self.columns}
-        parts = [rows[name].flatten(1) for name in self.features if name != "state"]
+    def inputs(self, batch: Mapping[str, Any], flip: bool | None = None) -> Tensor:
+        """Lays a batch of rows out as input vectors, on the network's device.
+
+        Rows in another view than the network's are turned, and get one more value, by which
+        `forward` turns their scores back. Rows from chessmill know whether they are flipped;
+        a plain dict needs `flip`.
+        """
+        weight, turn = next(self.parameters()), required_flip(batch, flip) != self.encoding.flip
+
+        def column(name: str) -> Tensor:
+            require(batch, "this network", name)
+            values = torch.as_tensor(batch[name], device=weight.device)
+            return values.flatten(1) if values.ndim > 1 else values[:, None]
+
+        parts = [column(name) for name in self.features if name != "state"]
+        if turn:
+            parts = [torch.where(column("black_to_move"), self._turned(p), p) for p in parts]
         if "state" in self.features:
-            black, castling, target = (rows[name][:, None] for name in STATE_COLUMNS)
+            black, castling, target = map(column, STATE_COLUMNS)
+            if turn:
+                castling = torch.where(black, castling >> 2 | (castling & 3) << 2, castling)
             numbers = torch.arange(8, dtype=torch.int8, device=weight.device)
             parts += [black, castling >> numbers[:4] & 1, (target >= 0) & (target % 8 == numbers)]
-        elif "black_to_move" in rows:
-            parts.append(rows["black_to_move"][:, None])
+        if self._buckets and not self.encoding.flip:
+            parts.append(column("black_to_move"))
+        if turn:
+            parts.append(column("black_to_move"))
         return torch.cat(parts, dim=1).to(weight.dtype)
+
+    def _turned(self, boards: Tensor) -> Tensor:
+        """Mirrors the ranks and swaps the colours of flat boards."""
+        planes = boards.unflatten(1, (-1, self.encoding.size // 64, 8, 8)).flip(3)
+        return (planes.roll(6, 2) if self.encoding.size == PIECE_SQUARES else -planes).flatten(1)
 
     def forward(self, inputs: Tensor, logits: bool = False) -> Tensor:
         """Returns the scores, or with `logits` the values before the sigmoid."""
-        x = inputs.flatten(1)
+        x, turned = inputs.flatten(1), None
+        if self._buckets:
+            width = self.encoding.size + (not self.encoding.flip)
+        else:
+            width = self.get_parameter("layers.0.weight").shape[1]
+        if x.shape[1] == width + 1:
+            x, turned = x[:, :width], x[:, width] != 0
         sums = self._two_views(x, self._buckets) if self._buckets else self._stack(x)
+        if turned is not None:
+            sums = torch.where(turned, -sums, sums)
         return sums if logits else sums.sigmoid()
 
     def _stack(self, x: Tensor) -> Tensor:

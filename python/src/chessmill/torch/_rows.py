@@ -1,5 +1,6 @@
 """A split as a PyTorch dataset."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,8 +16,11 @@ MAX_WORKERS = 1024  # that count their own passes
 
 def place() -> tuple[int, int]:
     """Returns this process's rank, and the number of processes."""
-    joined = dist.is_available() and dist.is_initialized()
-    return (dist.get_rank(), dist.get_world_size()) if joined else (0, 1)
+    if dist.is_available() and dist.is_initialized():
+        return dist.get_rank(), dist.get_world_size()
+    if dist.is_available() and dist.is_torchelastic_launched():  # before init_process_group
+        return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    return 0, 1
 
 
 class ShuffledRows(IterableDataset[dict[str, Any]]):
