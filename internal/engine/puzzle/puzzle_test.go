@@ -74,6 +74,14 @@ func tag(t *testing.T, input string) (output, faults string, err error) {
 	return out.String(), faults, err
 }
 
+func TestTaggingKeepsTheThemesThatItHasNoRuleFor(t *testing.T) {
+	input := strings.Replace(stale, "fork", "zugzwang crushing fork mateIn3 long lesson7 opening crushing", 1)
+	want := strings.Replace(fresh, "endgame mate mateIn1 oneMove rookEndgame", "crushing endgame lesson7 mate mateIn1 oneMove rookEndgame zugzwang", 1)
+	if got, _, err := tag(t, input); got != header+want || err != nil {
+		t.Errorf("%v\n%s", err, got)
+	}
+}
+
 func TestTaggingFilesAsPeopleSaveThem(t *testing.T) {
 	for name, input := range map[string]string{
 		"clean":      header + stale,

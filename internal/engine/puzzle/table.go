@@ -123,7 +123,7 @@ func (t *table) parse(row []string) (p *Puzzle, err error) {
 	if len(p.Moves) == 0 || len(p.Moves)%2 == 1 {
 		return nil, fmt.Errorf("a puzzle begins with the opponent's move and ends with the solver's, but this has %d half-moves", len(p.Moves))
 	}
-	p.Themes = theme.Of(p.Before, p.Moves)
+	p.Themes = theme.Update(strings.Fields(row[t.themes]), theme.Of(p.Before, p.Moves))
 	if t.id >= 0 {
 		p.ID = strings.TrimSpace(row[t.id])
 	}

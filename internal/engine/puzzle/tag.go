@@ -12,7 +12,8 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// A Tagger works out the Themes of a CSV of puzzles afresh, and keeps its other columns.
+// A Tagger works out the Themes of a CSV of puzzles afresh. It keeps the themes
+// that it has no rule for, and the other columns.
 type Tagger struct {
 	Name string // of the input, for messages
 	// Each gets every sound puzzle.

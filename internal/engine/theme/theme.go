@@ -27,6 +27,26 @@ func Of(before board.Position, moves []board.Move) []string {
 	return themes
 }
 
+// Update returns the themes that Of found, and those of earlier that it has no
+// rule for, such as crushing, zugzwang or a person's own.
+func Update(earlier, found []string) []string {
+	themes := append(slices.DeleteFunc(slices.Clone(earlier), hasRule), found...)
+	slices.Sort(themes)
+	return slices.Compact(themes)
+}
+
+// hasRule reports whether Of can give a theme.
+func hasRule(name string) bool {
+	named := func(r rule) bool { return r.name == name }
+	return slices.ContainsFunc(tactics, named) || slices.ContainsFunc(matingPatterns, named) ||
+		slices.Contains(lengthNames[:], name) || slices.Contains(endgameNames[:], name) || slices.Contains(otherNames, name)
+}
+
+var otherNames = []string{
+	"opening", "middlegame", "endgame", "queenRookEndgame", "kingsideAttack", "queensideAttack",
+	"mate", "mateIn1", "mateIn2", "mateIn3", "mateIn4", "mateIn5",
+}
+
 // OfScore names a line that does not mate by the score of its last move.
 func OfScore(centipawns int) string {
 	switch {
@@ -44,9 +64,9 @@ type rule struct {
 	in   func(*line) bool
 }
 
-func (l *line) length() string {
-	return [...]string{"oneMove", "short", "long", "veryLong"}[min(len(l.moves), 4)-1]
-}
+var lengthNames = [...]string{"oneMove", "short", "long", "veryLong"}
+
+func (l *line) length() string { return lengthNames[min(len(l.moves), len(lengthNames))-1] }
 
 func (l *line) mates() []string {
 	if !l.last().mates() {
