@@ -12,8 +12,11 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 )
 
 // DefaultTimeout is the [Config.Timeout] used when none is set.
@@ -55,7 +58,19 @@ func (c *Config) label() string {
 	if c.Serve != nil {
 		return "built-in engine"
 	}
-	return "engine " + c.Program
+	return "engine " + pathname.Stored(c.Program)
+}
+
+// withoutFolders joins words of an engine's that go into results and logs. An
+// engine may well name its network by an absolute path.
+func withoutFolders(words []string) string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		if path := strings.TrimLeft(word, `("'`); len(path) > 1 && filepath.IsAbs(path) {
+			words[i] = strings.TrimSuffix(word, path) + pathname.Stored(path)
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // Debian installs engines here, and leaves these folders off root's PATH.

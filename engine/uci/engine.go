@@ -93,7 +93,7 @@ func (e *Engine) kill() {
 func (e *Engine) launch(ctx context.Context) (err error) {
 	e.link, err = connect(&e.config)
 	if err != nil {
-		return fmt.Errorf("%s: %w", e.config.label(), err)
+		return fmt.Errorf("engine %s: %w", e.config.Program, err)
 	}
 	e.name, e.options, e.chess960 = filepath.Base(e.config.Program), nil, false
 	err = e.talkOn(ctx, greetingTimeout, e.greet)
@@ -130,7 +130,7 @@ func (e *Engine) greet(x *exchange) error {
 		case err != nil || words[0] == "uciok":
 			return err
 		case len(words) > 2 && words[0] == "id" && words[1] == "name":
-			e.name = strings.Join(words[2:], " ")
+			e.name = withoutFolders(words[2:])
 		case words[0] == "option":
 			if d, ok := option.Parse(words[1:]); ok {
 				e.options = append(e.options, d)

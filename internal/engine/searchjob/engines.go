@@ -52,15 +52,27 @@ func (e Engines) Start(ctx context.Context, log *slog.Logger) (pool searcher.Poo
 				return server.Serve(ctx, in, out, config.BuiltIn)
 			}
 		}
+		hide := e.pathHider()
 		config.Log = func(sent bool, line string) {
 			direction := "<< "
 			if sent {
 				direction = ">> "
 			}
-			log.Debug(direction + line)
+			log.Debug(direction + hide.Replace(line))
 		}
 	}
 	return searcher.StartPool(ctx, config, cmp.Or(e.Workers, max(runtime.GOMAXPROCS(0)/e.threads(), 1)))
+}
+
+// pathHider replaces the paths in the options by what a log may hold of them.
+func (e Engines) pathHider() *strings.Replacer {
+	var pairs []string
+	for _, option := range e.Settings("") {
+		if stored := searcher.StoredValue(option.Value); stored != option.Value {
+			pairs = append(pairs, option.Value, stored)
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 func (e Engines) warnOfMultiPV() {
@@ -137,7 +149,7 @@ func (e Engines) Settings(name string) []uci.Option {
 func (e Engines) Identity(name string) []uci.Option {
 	settings := e.Settings(name)
 	for _, network := range e.networks() {
-		settings = append(settings, uci.Option{Name: network.Name, Value: recorded(network)})
+		settings = append(settings, uci.Option{Name: network.Name, Value: searcher.Recorded(network)})
 	}
 	return settings
 }
@@ -155,10 +167,10 @@ func (e Engines) labeller(engine searcher.Searcher) *dataset.Labeller {
 		l.Limits["static"] = 1
 	}
 	for _, option := range engine.Settings() {
-		l.Options[option.Name] = recorded(option)
+		l.Options[option.Name] = searcher.Recorded(option)
 	}
 	if e.Weights != "" && e.Program == "" {
-		l.Options[weightsOption] = recorded(uci.Option{Name: weightsOption, Value: e.Weights})
+		l.Options[weightsOption] = searcher.Recorded(uci.Option{Name: weightsOption, Value: e.Weights})
 	} else if e.Program == "" && l.Options["EvalFile"] == "" {
 		l.Options[weightsOption] = builtin.Describe()
 	}

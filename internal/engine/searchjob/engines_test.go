@@ -11,6 +11,7 @@ import (
 
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/model"
 )
 
@@ -47,7 +48,7 @@ func TestANetworkIsRecordedByItsContent(t *testing.T) {
 			t.Errorf("a job would go on with another %s", name)
 		}
 	}
-	if got := recorded(uci.Option{Name: "Debug Log File", Value: path}); got != path {
+	if got := searcher.Recorded(uci.Option{Name: "Debug Log File", Value: path}); got != "best.safetensors" {
 		t.Errorf("a log is recorded as %q", got)
 	}
 }

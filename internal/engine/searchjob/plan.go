@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
@@ -39,7 +40,7 @@ func (e Engines) Plan(ctx context.Context, taskSize, positions int64) (Plan, err
 	}
 	e.Program, e.Weights, e.Options = AbsoluteProgram(e.Program), input.Absolute(e.Weights), slices.Clone(e.Options)
 	for i, option := range e.Options {
-		if namesNetwork(option) {
+		if searcher.NamesNetwork(option) {
 			e.Options[i].Value = input.Absolute(option.Value)
 		}
 	}
