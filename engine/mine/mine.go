@@ -34,7 +34,7 @@ func Mine(ctx context.Context, options Options) (Summary, error) {
 	defer j.Pool.Close()
 	name := j.Labeller.Engine
 	e.log.Info("settings", "engine", name, "workers", len(j.Pool), "limits", e.Engines.Limits,
-		"options", e.engines().Settings(name), "mintime", e.MinTime,
+		"options", j.Labeller.Options, "mintime", e.MinTime,
 		"rules", fmt.Sprintf("%+v", e.Rules), "screen", fmt.Sprintf("%+v", e.Screen))
 	if j.positions, err = j.games.countPositions(ctx); err != nil {
 		return Summary{}, err

@@ -150,7 +150,7 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (_ an
 	}
 	publish, flush := func(*entry) {}, func() error { return nil }
 	if j.Local() {
-		if j.out, err = j.openOutput(); err != nil {
+		if j.out, err = openOutput(j.Options, j.Labeller.Engine); err != nil {
 			return nil, err
 		}
 		defer func() { err = cmp.Or(err, j.out.close()) }()
@@ -167,6 +167,9 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (_ an
 	})
 	if err != nil {
 		return nil, err
+	}
+	if j.Local() {
+		j.out.epd.known = 0 // those so far are this job's own
 	}
 	journal.Flushed = flush // a record is never in a file before it is in the journal
 	r.Advance(receipt.Resumed)
@@ -187,14 +190,6 @@ func (j *mineJob) search(ctx context.Context, task int, r stage.Resources) (_ an
 	}
 	receipt.Games = j.games.counts
 	return receipt, journal.Close(err)
-}
-
-func (j *mineJob) openOutput() (*output, error) {
-	began, err := stage.Remember(j.Work, "sizes", j.Files.sizes())
-	if err != nil {
-		return nil, err
-	}
-	return openOutput(j.Options, j.Labeller.Engine, began)
 }
 
 // Commit implements stage.Job.
@@ -221,13 +216,14 @@ func (j *mineJob) Commit(ctx context.Context) (any, error) {
 		}
 	}
 	summary := out.summary
+	summary.Known = out.epd.known
 	summary.Games, summary.Engine, summary.Resumed = total.Games, EngineUse(total.Engine), total.Resumed
 	summary.Rows, err = j.appendRows(ctx, j.Labeller, entries)
 	return summary, err
 }
 
 func (j *mineJob) writeRecords(entries func(visit func(*entry) error) error) (*output, error) {
-	out, err := j.openOutput()
+	out, err := openOutput(j.Options, j.Labeller.Engine)
 	if err != nil {
 		return nil, err
 	}

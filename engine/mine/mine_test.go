@@ -202,6 +202,26 @@ func TestResumeLosesAndDoublesNothing(t *testing.T) {
 	}
 }
 
+func TestMiningAgainDoublesNothing(t *testing.T) {
+	o := newJob(t, randomGames(t, board.Start(), 6, 60), builtIn)
+	first := mustRun(t, o)
+	for _, newline := range []string{"\n", "\r\n"} {
+		for name, text := range contents(t, o.WorkDir) {
+			write(t, filepath.Join(o.WorkDir, name), []byte(strings.ReplaceAll(text, "\n", newline)))
+		}
+		before := contents(t, o.WorkDir)
+		again := mustRun(t, o)
+		if first.Kept == 0 || first.Known != 0 || again.Known != first.Kept || !maps.Equal(contents(t, o.WorkDir), before) {
+			t.Errorf("lines that end in %q: %+v, then %+v", newline, first, again)
+		}
+	}
+	o.Inputs = []string{randomGames(t, board.Start(), 12, 60)} // the same six, and six more
+	more := mustRun(t, o)
+	if lines := strings.Count(contents(t, o.WorkDir)["kept.epd"], "\n"); more.Kept <= first.Kept || int64(lines) != more.Kept {
+		t.Errorf("%d records of %d kept positions", lines, more.Kept)
+	}
+}
+
 func TestResumeKeepsWhatOthersAppended(t *testing.T) {
 	games := randomGames(t, board.Start(), 30, 60)
 	o := newJob(t, games, builtIn)

@@ -67,7 +67,8 @@ type Options struct {
 	Progress func(stage string, done, total int64) `json:"-"`
 }
 
-// Files are the text files that finds are appended to. An empty name is left out.
+// Files are the text files that finds are appended to, unless they have them
+// already. An empty name is left out.
 type Files struct {
 	EPD     string `json:"epd,omitempty"`     // the kept positions
 	Puzzles string `json:"puzzles,omitempty"` // the same as PGN
@@ -131,6 +132,8 @@ type Summary struct {
 	Skipped       map[string]int64 `json:"skipped"` // by reason
 	// Resumed is how many of the positions an earlier attempt had done.
 	Resumed int64 `json:"resumed"`
+	// Known is how many of this attempt's kept positions the EPD file had already.
+	Known int64 `json:"known"`
 	// Rows is how many rows the dataset gained.
 	Rows    int64     `json:"rows"`
 	Dataset string    `json:"dataset,omitempty"`

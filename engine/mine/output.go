@@ -2,6 +2,7 @@ package mine
 
 import (
 	"errors"
+	"regexp"
 	"time"
 )
 
@@ -13,19 +14,21 @@ type output struct {
 	summary            Summary
 }
 
-// sizes returns the present sizes of the files, for openOutput.
-func (f Files) sizes() [3]int64 {
-	return [3]int64{sizeOf(f.EPD), sizeOf(f.Puzzles), sizeOf(f.Dull)}
-}
+// searchFigures matches the operations of an EPD record in which two searches by
+// the clock differ even though they find the same move.
+var searchFigures = regexp.MustCompile(` (ce|acd|acs|pv|c1|c2|c4) [^;]*;`)
 
-// openOutput prepares the files of a job that began when they had the given sizes.
-func openOutput(o *Options, engine string, began [3]int64) (*output, error) {
-	out := &output{options: o, engine: engine, summary: Summary{Skipped: map[string]int64{}, Dataset: o.Dataset, Files: o.Files}}
-	var errs [3]error
-	out.epd, errs[0] = openRecordFile(o.Files.EPD, "\n", began[0])
-	out.puzzles, errs[1] = openRecordFile(o.Files.Puzzles, "\n\n", began[1])
-	out.dull, errs[2] = openRecordFile(o.Files.Dull, "\n", began[2])
-	return out, errors.Join(errs[:]...)
+func openOutput(o *Options, engine string) (*output, error) {
+	out := &output{
+		options: o, engine: engine, summary: Summary{Skipped: map[string]int64{}, Dataset: o.Dataset, Files: o.Files},
+		epd:     &recordFile{path: o.Files.EPD, ending: "\n"},
+		puzzles: &recordFile{path: o.Files.Puzzles, ending: "\n\n"},
+		dull:    &recordFile{path: o.Files.Dull, ending: "\n"},
+	}
+	if !o.engines().Repeatable() {
+		out.epd.ignored, out.dull.ignored = searchFigures, searchFigures
+	}
+	return out, errors.Join(out.epd.load(), out.puzzles.load(), out.dull.load())
 }
 
 func (o *output) add(e *entry) {

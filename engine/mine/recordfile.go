@@ -8,22 +8,26 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 
 	"github.com/zeebo/xxh3"
 
 	outputs "github.com/chessmill/chessmill/internal/sys/output"
+	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
 // recordFile appends records to one of the user's files, which it creates at
-// the first record. A resumed job hands it every record again, and it writes
-// those that the file lacks. Going by content keeps that right whatever else
-// was appended in between, and it never has to cut off what was there.
+// the first record. It writes only those that the file lacks, so a job that is
+// resumed or typed again doubles none, whatever else was appended in between.
 type recordFile struct {
-	path    string
-	ending  string // of every record
+	path   string
+	ending string // of every record
+	// ignored, if set, matches the parts in which two copies of a record may differ.
+	ignored *regexp.Regexp
+
 	present map[xxh3.Uint128]int
+	known   int64  // records that add found present
 	tail    []byte // what follows the file's last whole record
-	unended bool   // the file stops in the middle of a record, whoever wrote it
 	pending bytes.Buffer
 	file    *os.File
 }
@@ -36,61 +40,36 @@ func sizeOf(path string) int64 {
 	return 0
 }
 
-// openRecordFile notes the records from the offset at which the job began.
-func openRecordFile(path, ending string, began int64) (*recordFile, error) {
-	r := &recordFile{path: path, ending: ending, present: map[xxh3.Uint128]int{}}
-	size := sizeOf(path)
-	if size == 0 {
-		return r, nil
+// load notes the records that the file has.
+func (r *recordFile) load() error {
+	r.present = map[xxh3.Uint128]int{}
+	if sizeOf(r.path) == 0 {
+		return nil
 	}
-	file, err := os.Open(path)
+	file, err := os.Open(r.path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	if began > size { // the file has been replaced
-		began = 0
+	plain, err := outputs.Unpack(r.path, file)
+	if err == nil {
+		err = r.scan(bufio.NewReader(plain))
 	}
-	end, err := r.lastBytes(file, size)
 	if err != nil {
-		return nil, fmt.Errorf("cannot add to %s, which is cut off or damaged: %w", path, err)
+		return fmt.Errorf("cannot add to %s, which is cut off or damaged: %w", r.path, err)
 	}
-	r.unended = len(end) > 0 && string(end) != ending
-	if began == size {
-		return r, nil
-	}
-	added, err := outputs.Unpack(path, io.NewSectionReader(file, began, size-began))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return r, r.scan(bufio.NewReader(added))
+	return nil
 }
 
 func (r *recordFile) compressed() bool { return outputs.Uncompressed(r.path) != r.path }
 
-// lastBytes returns as many as an ending has. It reads a compressed file whole,
-// as nothing could be read that is appended to a damaged one.
-func (r *recordFile) lastBytes(file *os.File, size int64) (end []byte, err error) {
-	from := max(size-int64(len(r.ending)), 0)
-	if r.compressed() {
-		from = 0
-	}
-	text, err := outputs.Unpack(r.path, io.NewSectionReader(file, from, size-from))
-	for block := make([]byte, 64<<10); err == nil; {
-		var n int
-		n, err = text.Read(block)
-		end = append(end, block[max(n-len(r.ending), 0):n]...)
-		end = end[max(len(end)-len(r.ending), 0):]
-	}
-	if errors.Is(err, io.EOF) {
-		return end, nil
-	}
-	return nil, err
-}
-
-func (r *recordFile) scan(text *bufio.Reader) error {
+func (r *recordFile) scan(lines *bufio.Reader) error {
 	for {
-		line, err := text.ReadBytes('\n')
+		line, err := lines.ReadBytes('\n')
+		line = bytes.TrimPrefix(line, []byte(text.BOM))
+		if cut, ok := bytes.CutSuffix(line, []byte("\r\n")); ok {
+			line = append(cut, '\n')
+		}
 		r.tail = append(r.tail, line...)
 		if err != nil {
 			if errors.Is(err, io.EOF) {
@@ -99,30 +78,37 @@ func (r *recordFile) scan(text *bufio.Reader) error {
 			return err
 		}
 		// In PGN, the blank line after the tags does not end the record.
-		if bytes.HasSuffix(r.tail, []byte(r.ending)) && !bytes.HasSuffix(r.tail, []byte("]\n\n")) {
-			r.present[recordKey(r.tail)]++
+		ended := bytes.HasSuffix(r.tail, []byte(r.ending)) && !bytes.HasSuffix(r.tail, []byte("]\n\n"))
+		if ended || string(r.tail) == "\n" {
+			r.present[r.key(r.tail)]++
 			r.tail = r.tail[:0]
 		}
 	}
 }
 
-func recordKey(record []byte) xxh3.Uint128 { return xxh3.Hash128(bytes.TrimSpace(record)) }
+func (r *recordFile) key(record []byte) xxh3.Uint128 {
+	if r.ignored != nil {
+		record = r.ignored.ReplaceAll(record, nil)
+	}
+	return xxh3.Hash128(bytes.TrimSpace(record))
+}
 
 // add queues a record for flush, unless the file holds it from before.
 func (r *recordFile) add(record []byte) {
 	if r.path == "" {
 		return
 	}
-	if key := recordKey(record); r.present[key] > 0 {
+	if key := r.key(record); r.present[key] > 0 {
 		r.present[key]--
+		r.known++
 		return
 	}
-	if rest, torn := bytes.CutPrefix(record, r.tail); torn && len(r.tail) > 0 {
+	if rest, torn := bytes.CutPrefix(record, r.tail); torn {
 		record = rest
-	} else if r.unended {
+	} else {
 		r.pending.WriteString(r.ending)
 	}
-	r.tail, r.unended = nil, false
+	r.tail = nil
 	r.pending.Write(record)
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -35,8 +36,9 @@ func newMineCommand(a *app) *mineCommand {
 		Short: "Have an engine find the positions where only one move is good",
 		Long: `Walks each game backwards, has an engine find the two best moves, and keeps the
 positions where only one is good. They are appended to interesting.epd and
-interesting.pgn, and near misses to dull.epd. Scores are centipawns for the side
-to move. An interrupted run goes on when the same command is typed again.`,
+interesting.pgn, and near misses to dull.epd, unless those have them already.
+Scores are centipawns for the side to move. An interrupted run goes on when the
+same command is typed again.`,
 		Example: `  chessmill mine --inpgn games.pgn --engine stockfish --dataset shards
   chessmill mine -i games.pgn.zst -e stockfish --nodes 50000 --screen 3000 --html finds.html
   chessmill mine -i games.pgn --nodes 5000 --model runs/001/best.safetensors --disagree 0.25 --dataset shards`,
@@ -165,10 +167,7 @@ func (c *mineCommand) run(ctx context.Context, args []string) error {
 	}
 	var finds report.Finds
 	options.Kept = finds.Add
-	log, closeLogs, err := c.openLogs()
-	if err != nil {
-		return err
-	}
+	log, closeLogs := c.openLogs()
 	defer closeLogs()
 	options.Log = log
 	summary, err := mine.Mine(ctx, options)
@@ -187,23 +186,20 @@ func (c *mineCommand) run(ctx context.Context, args []string) error {
 	return c.showMined(summary)
 }
 
-func (c *mineCommand) openLogs() (*slog.Logger, func(), error) {
+func (c *mineCommand) openLogs() (log *slog.Logger, closeLogs func()) {
 	const maxBytes, backups = 5_000_000, 5
-	all, err := logfile.Open("all.log", maxBytes, backups)
-	if err != nil {
-		return nil, nil, err
-	}
-	failures, err := logfile.Open("error.log", maxBytes, backups)
-	if err != nil {
-		all.Close()
-		return nil, nil, err
-	}
+	all := &logfile.File{Path: "all.log", MaxBytes: maxBytes, Backups: backups}
+	failures := &logfile.File{Path: "error.log", MaxBytes: maxBytes, Backups: backups}
 	level := logfile.Levels[c.level]
-	log := slog.New(slog.NewMultiHandler(
+	log = slog.New(slog.NewMultiHandler(
 		logfile.Handler(all, level),
 		logfile.Handler(failures, slog.LevelError),
 		logfile.Handler(c.stderr, max(level, slog.LevelInfo))))
-	return log, func() { all.Close(); failures.Close() }, nil
+	return log, func() {
+		if err := errors.Join(all.Close(), failures.Close()); err != nil {
+			c.warnf("a log is not whole: %v", err)
+		}
+	}
 }
 
 func (a *app) showMined(s mine.Summary) error {
@@ -237,6 +233,9 @@ func printMined(w io.Writer, s mine.Summary) {
 	printEngineUse(w, s.Engine)
 	if s.Kept > 0 {
 		fmt.Fprintf(w, "kept in:    %s, %s\n", s.Files.EPD, s.Files.Puzzles)
+	}
+	if s.Known > 0 {
+		fmt.Fprintf(w, "  known:    %s were there already\n", thousands(s.Known))
 	}
 	if s.Dataset != "" {
 		fmt.Fprintf(w, "dataset:    %s new rows in %s\n", thousands(s.Rows), s.Dataset)

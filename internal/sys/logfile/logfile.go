@@ -3,6 +3,7 @@ package logfile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -57,24 +58,35 @@ func (h handler) Handle(_ context.Context, r slog.Record) error {
 	return err
 }
 
-// File is a log file that rotates. Any goroutine may write to it.
+// A File is a log file that is created at its first line, and appended to. Any
+// goroutine may write to it.
 type File struct {
+	Path string
+	// Once the file has MaxBytes it becomes Path.1, and the earlier ones move up
+	// as far as Path.Backups.
+	MaxBytes, Backups int
+
 	mu       sync.Mutex
 	rotating *rotate.RotatingFileHandler
+	err      error
 }
 
-// Open opens a file for appending. Once it has reached maxBytes it becomes
-// path.1, and the earlier ones move up as far as path.backups.
-func Open(path string, maxBytes, backups int) (*File, error) {
-	rotating, err := rotate.NewRotatingFileHandler(path, maxBytes, backups)
-	return &File{rotating: rotating}, err
-}
-
-func (f *File) Write(line []byte) (int, error) {
+func (f *File) Write(line []byte) (n int, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.rotating.Write(line)
+	if f.rotating == nil && f.err == nil {
+		f.rotating, f.err = rotate.NewRotatingFileHandler(f.Path, f.MaxBytes, f.Backups)
+	}
+	if f.err == nil {
+		n, f.err = f.rotating.Write(line)
+	}
+	return n, f.err
 }
 
-// Close closes the file.
-func (f *File) Close() error { return f.rotating.Close() }
+// Close also returns the error of a Write, which slog drops.
+func (f *File) Close() error {
+	if f.rotating == nil {
+		return f.err
+	}
+	return errors.Join(f.err, f.rotating.Close())
+}

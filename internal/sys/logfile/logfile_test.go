@@ -14,10 +14,7 @@ import (
 func TestRotation(t *testing.T) {
 	dir := t.TempDir()
 	for i := range 9 { // opened anew each time, as by separate runs
-		file, err := Open(filepath.Join(dir, "log"), 4, 2)
-		if err != nil {
-			t.Fatal(err)
-		}
+		file := &File{Path: filepath.Join(dir, "log"), MaxBytes: 4, Backups: 2}
 		fmt.Fprintln(file, i)
 		file.Close()
 	}
