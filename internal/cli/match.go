@@ -83,9 +83,19 @@ func standing(s *match.Summary, test *match.SPRT) string {
 	return text
 }
 
+func (a *app) explainRepeats(s match.Summary) {
+	const remedy = "for more, give more openings or add --random-plies"
+	if s.OutOfOpenings {
+		a.warnf("stopped after %s games, as further ones would only repeat these; %s", thousands(s.Games), remedy)
+	} else if s.Repeats > 0 {
+		a.warnf("%s games are left out, as they repeat earlier ones; %s", thousands(s.Repeats), remedy)
+	}
+}
+
 func (a *app) printMatch(s match.Summary, test *match.SPRT) error {
+	a.explainRepeats(s)
 	if s.Openings < s.Games/2 {
-		a.warnf("%d pairs of games began from only %d positions; if games repeat, the interval is too narrow", s.Games/2, s.Openings)
+		a.notef("the %d pairs began from only %d positions, and measure the Elo in those alone", s.Games/2, s.Openings)
 	}
 	elo, lowest, highest := s.Elo()
 	finite := func(x float64) *float64 {
@@ -113,9 +123,9 @@ func (a *app) printMatch(s match.Summary, test *match.SPRT) error {
 		fmt.Fprintf(w, "%s against %s: %d won, %d drawn, %d lost (%.1f%%)\n", s.Players[0], s.Players[1], s.Wins, s.Draws, s.Losses, 100*s.Score())
 		fmt.Fprintf(w, "Elo %+.0f", elo)
 		if margin := finite((highest - lowest) / 2); margin != nil {
-			fmt.Fprintf(w, " ± %.0f", *margin)
+			fmt.Fprintf(w, " ± %.0f", math.Ceil(*margin))
 		}
-		fmt.Fprintf(w, " (95%% interval: %+.0f to %+.0f)\n", lowest, highest)
+		fmt.Fprintf(w, " (95%% interval: %+.0f to %+.0f)\n", math.Floor(lowest), math.Ceil(highest))
 		fmt.Fprintf(w, "pairs with 0, ½, 1, 1½ and 2 points: %d, %d, %d, %d, %d\n", s.Pairs[0], s.Pairs[1], s.Pairs[2], s.Pairs[3], s.Pairs[4])
 		if test != nil {
 			printSPRT(w, test, s.Pairs)

@@ -14,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/internal/engine/match"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/output"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 )
 
 // matchFlags are what match and selfplay share.
@@ -45,7 +46,7 @@ func (m *matchFlags) add(cmd *cobra.Command, out string) {
 	f.Var((*positive)(&o.Openings.BookPlies), "book-plies", "half-moves to take from a book or an opening line at most")
 	f.IntVar(&o.Openings.RandomPlies, "random-plies", 0, "random half-moves after the opening (default 8 without --openings and --book)")
 	f.Var((*positive)(&o.Openings.Margin), "opening-margin", "draw cheaper random openings, which may change the score by N centipawns, and may repeat")
-	f.Uint64Var(&o.Openings.Seed, "seed", 1, "decides the openings")
+	f.Uint64Var(&o.Openings.Seed, "seed", 1, "decides the openings, which differ between match and selfplay")
 	f.StringArrayVar(&m.engineOptions, "option", nil, "UCI option of every engine, as `Name=Value`")
 	f.StringVar(&m.out, "out", out, "`file` to write")
 	f.BoolVar(&m.force, "force", false, "replace the file of --out")
@@ -75,7 +76,7 @@ func (m *matchFlags) player(engine string, arguments, options []string) (p match
 
 func useNetwork(p *match.Player, path string) error {
 	evaluation, err := search.LoadNetwork(path)
-	p.Name, p.Network, p.Engine.BuiltIn = path, path, builtinEngine(evaluation)
+	p.Name, p.Network, p.Engine.BuiltIn = pathname.Stored(path), path, builtinEngine(evaluation)
 	return err
 }
 
@@ -103,7 +104,7 @@ func (m *matchFlags) limits(nodes int, clock string) (match.Limits, error) {
 
 // complete returns the options with their openings and their file, and a function that closes the book.
 func (m *matchFlags) complete(a *app, cmd *cobra.Command, players []match.Player) (o match.Options, done func(), err error) {
-	done, err = m.setOpenings(a, cmd, len(players))
+	done, err = m.setOpenings(a, cmd)
 	o = m.options
 	o.Out = output.Target{Path: m.out, Format: ".pgn", Force: m.force, Inputs: []string{m.openings, m.book, o.Dataset, a.config.path}}
 	if o.To != "" {

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -20,7 +18,7 @@ import (
 )
 
 // setOpenings returns a function that closes the book.
-func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command, players int) (done func(), err error) {
+func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command) (done func(), err error) {
 	const mostRandomPlies = 100
 	v := &m.options.Openings
 	if v.RandomPlies < 0 || v.RandomPlies > mostRandomPlies {
@@ -32,12 +30,12 @@ func (m *matchFlags) setOpenings(a *app, cmd *cobra.Command, players int) (done 
 	if m.openings != "" {
 		sources, err := a.listInputs([]string{m.openings}, formats.Options{})
 		if err == nil {
-			err = listOpenings(cmd.Context(), sources, v, cmp.Or(m.options.Games/players, math.MaxInt), a.faultWarner())
+			err = listOpenings(cmd.Context(), sources, v, a.faultWarner())
 		}
 		if err != nil {
 			return nil, err
 		}
-		if len(v.List) == 0 {
+		if len(v.List)+v.Listed == 0 {
 			return nil, fmt.Errorf("%s has no position to play from: give EPD, FEN or PGN", m.openings)
 		}
 	}
@@ -68,8 +66,8 @@ func openOpeningBook(path string, v *match.Variety) (done func(), err error) {
 	return func() { b.Close() }, nil
 }
 
-// listOpenings gives v the n openings that it needs of a file.
-func listOpenings(ctx context.Context, sources []input.Source, v *match.Variety, n int, fault func(*pgn.Fault) error) error {
+// listOpenings gives v the openings of a file.
+func listOpenings(ctx context.Context, sources []input.Source, v *match.Variety, fault func(*pgn.Fault) error) error {
 	each := func(visit func(match.Opening)) error {
 		defer func() { fault = nil }() // one reading reports them all
 		return readOpenings(ctx, sources, v.BookPlies, fault, visit)
@@ -77,7 +75,7 @@ func listOpenings(ctx context.Context, sources []input.Source, v *match.Variety,
 	if isPipe := input.TotalSize(sources) == 0; isPipe {
 		return each(func(o match.Opening) { v.List = append(v.List, o) })
 	}
-	return v.Draw(n, each)
+	return v.Use(each)
 }
 
 // readOpenings visits the positions of a list, or the first half-moves of each game.

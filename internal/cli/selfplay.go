@@ -33,7 +33,8 @@ move. Or each position that was searched becomes a row, with its score, its move
 and the game's result, in a dataset or in another trainer's format.
 
 With --nodes, --soft-nodes or --depth, a seed gives the same bytes for any number
-of workers. An interrupted run goes on when the same command is typed again.`,
+of workers. Another network gets other openings, and so, without --seed, does
+each further run into a dataset. An interrupted run goes on when the same command is typed again.`,
 		Example: `  chessmill selfplay --model runs/001/best.safetensors --games 10000 --nodes 5000
   chessmill selfplay --games 10000 --soft-nodes 5000 --adjudicate --skip-checks --skip-captures --dataset shards
   chessmill selfplay --engine ./my-engine --soft-nodes 5000 --opening-margin 300 --out data.binpack`,
@@ -89,7 +90,7 @@ func (s *selfplayFlags) resolve(cmd *cobra.Command) (player match.Player, err er
 	if s.to != "pgn" {
 		o.To = s.to
 	}
-	o.Rows.Seed = o.Openings.Seed
+	o.Rows.Seed, o.FreshOpenings = o.Openings.Seed, !given("seed")
 	f, err := newFilter(o.Rows.Filters, o.Rows.Seed)
 	switch {
 	case err != nil:
@@ -136,9 +137,11 @@ func (a *app) showPositionRate() func(*match.Summary) {
 }
 
 func (a *app) printSelfplay(s match.Summary) error {
+	a.explainRepeats(s)
 	result := map[string]any{
 		"games": s.Games, "plies": s.Plies, "positions": s.Positions, "openings": s.Openings, "endings": s.Endings,
 		"white_wins": s.Wins, "draws": s.Draws, "black_wins": s.Losses, "out": s.Out,
+		"repeats": s.Repeats, "out_of_openings": s.OutOfOpenings,
 	}
 	rows := cmp.Or(s.InDataset, s.InFile)
 	if rows != nil {
@@ -162,7 +165,7 @@ func printWritten(w io.Writer, rows *match.Written, path string) {
 	case rows == nil:
 		return
 	case rows.Rows == 0 && rows.Duplicates > 0:
-		fmt.Fprintf(w, "added nothing to %s, which has these games already: give another --seed\n", path)
+		fmt.Fprintf(w, "added nothing to %s, which has these games already: give other openings, or another --seed\n", path)
 		return
 	}
 	fmt.Fprintf(w, "%s new rows in %s\n", thousands(rows.Rows), path)

@@ -83,7 +83,7 @@ func (p *selfplayPlan) load(ctx context.Context, v *match.Variety) (match.Player
 	if p.OpeningsFile != "" {
 		sources, err := feed.ListContext(ctx, []string{p.OpeningsFile}, nil, nil)
 		if err == nil {
-			err = listOpenings(ctx, sources, v, p.Games, nil)
+			err = listOpenings(ctx, sources, v, nil)
 		}
 		if err != nil {
 			return match.Player{}, err

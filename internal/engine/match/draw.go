@@ -27,13 +27,13 @@ type drawer struct {
 
 // newDrawer returns a drawer at the start of the series.
 func (v *Variety) newDrawer() *drawer {
-	d := &drawer{Variety: v, list: slices.Clone(v.List), state: *rand.NewPCG(v.Seed, 0), seen: map[uint64]bool{}, block: seriesBlock}
+	d := &drawer{Variety: v, list: slices.Clone(v.List), state: *rand.NewPCG(v.seed(), 0), seen: map[uint64]bool{}, block: seriesBlock}
 	d.random = rand.New(&d.state)
 	if len(d.list) == 0 {
 		d.list = []Opening{{Start: board.Start()}}
 	}
-	if v.drawnFrom > 0 {
-		d.random.Shuffle(v.drawnFrom, func(int, int) {}) // uses up the same random numbers
+	if v.each != nil { // choose has shuffled the list
+		d.random.Shuffle(v.Listed, func(int, int) {}) // uses up the same random numbers
 	} else {
 		d.random.Shuffle(len(d.list), func(i, j int) { d.list[i], d.list[j] = d.list[j], d.list[i] })
 	}
@@ -51,7 +51,7 @@ func (d *drawer) fork() *drawer {
 func (d *drawer) draw(n int) Opening {
 	const attempts = 100
 	if d.independent() {
-		d.state.Seed(d.Seed, uint64(n)+1)
+		d.state.Seed(d.seed(), uint64(n)+1)
 	} else if d.engine != nil && n%d.block == 0 {
 		d.engine.Clear()
 	}

@@ -42,6 +42,7 @@ type game struct {
 	limits       [2]Limits
 	start        board.Position
 	openingPlies int
+	repeat       bool   // it is sure to go as an earlier one did, and is not played
 	random       []byte // the state of the series of openings, if this game ends a block
 	position     board.Position
 	hashes       []uint64 // of the positions so far
@@ -164,6 +165,8 @@ func (g *game) loseOnTime(loser board.Color) {
 		g.end(board.WinFor(loser.Other()), TimeForfeit)
 	}
 }
+
+func (g *game) forfeited() bool { return g.ending == Fault || g.ending == TimeForfeit }
 
 func (g *game) end(result board.Result, reason ending.Reason) { g.result, g.ending = result, reason }
 

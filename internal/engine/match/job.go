@@ -64,22 +64,26 @@ func (e *event) playIntoPipe(ctx context.Context) (Summary, error) {
 	if e.Dataset != "" {
 		return Summary{}, errors.New("games for a dataset cannot go to a pipe or a device as well; name a file")
 	}
+	if err := e.startOpenings(0); err != nil {
+		return Summary{}, err
+	}
 	file, err := e.Out.Create()
 	if err != nil {
 		return Summary{}, err
 	}
 	defer file.Discard()
-	summary := e.newSummary()
+	t := e.newTally()
+	progress := func(g *game) error {
+		if e.Progress != nil {
+			e.Progress(activity, int64(g.number+1), int64(e.Games))
+		}
+		return nil
+	}
 	written, err := e.write(file, func(visit func(*game) error) error {
-		return e.playOn(ctx, e.newSchedule(), &summary, func(g *game) error {
-			if e.Progress != nil {
-				e.Progress(activity, int64(summary.Games), int64(e.Games))
-			}
-			return cmp.Or(visit(g), file.Flush())
-		})
+		return e.playOn(ctx, e.newSchedule(), t, progress, func(g *game) error { return cmp.Or(visit(g), file.Flush()) })
 	})
-	summary.InFile = written
-	return summary, cmp.Or(err, file.Commit())
+	t.InFile = written
+	return t.Summary, cmp.Or(err, file.Commit())
 }
 
 // begin plans or resumes the job in a folder beside the file, or else the dataset.
@@ -104,7 +108,7 @@ func (j *job) begin() error {
 
 // identity lists all that decides the games. The number of workers is no part of it.
 func (e *event) identity() []any {
-	all := []any{e.Games, e.SPRT, e.Adjudicate, e.Openings.hash()}
+	all := []any{e.Games, e.SPRT, e.Adjudicate, e.FreshOpenings, e.Openings.hash()}
 	for _, p := range e.players {
 		all = append(all, p.Name, p.Limits, p.Engine.Program, p.Engine.Args, p.Engine.Options)
 		for _, path := range p.Files() {
@@ -126,10 +130,16 @@ func (j *job) Phase(n int) (*stage.Phase, error) {
 }
 
 func (j *job) play(ctx context.Context, task int, r stage.Resources) (any, error) {
-	played, rest := j.newSummary(), j.newSchedule()
+	earlierRows, err := stage.Remember(j.work, "rows", j.earlierRows()) // the dataset may grow before the job resumes
+	if err == nil {
+		err = j.startOpenings(earlierRows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	played, rest := j.newTally(), j.newSchedule()
 	journal, err := stage.OpenJournal(j.work, phasePlay, task, j.decoding(func(g *game) error {
-		played.add(j.outcomeOf(g))
-		return rest.skip(g)
+		return cmp.Or(played.count(g, ignore), rest.skip(g))
 	}))
 	if err != nil {
 		return nil, err
@@ -139,14 +149,14 @@ func (j *job) play(ctx context.Context, task int, r stage.Resources) (any, error
 	} else if played.Games > 0 {
 		j.notef("resuming after %d games", played.Games)
 	}
-	r.Advance(int64(played.Games))
-	return nil, journal.Close(j.playOn(ctx, rest, &played, func(g *game) error {
+	r.Advance(int64(rest.next))
+	return nil, journal.Close(j.playOn(ctx, rest, played, func(g *game) error {
 		r.Advance(1)
-		if g.number == 0 && j.Dataset != "" && j.Warn != nil && j.datasetHas(ctx, g) {
-			j.Warn(fmt.Sprintf("%s has this run's first game already, and takes no game twice: for new games, interrupt this and give another --seed", j.Dataset))
+		if g.number == 0 && !j.FreshOpenings && j.Dataset != "" && j.Warn != nil && j.datasetHas(ctx, g) {
+			j.Warn(fmt.Sprintf("%s has this run's first game already, and takes no game twice: for new games, interrupt this and leave out --seed", j.Dataset))
 		}
 		return journal.Add(g.entry())
-	}))
+	}, ignore))
 }
 
 // Commit implements stage.Job.

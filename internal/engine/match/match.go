@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
@@ -22,7 +24,7 @@ const kindSelfplay = "selfplay"
 // Options say which games to play. If the limits are only on nodes and depth and
 // the engines are repeatable, so are the games, for any number of workers.
 type Options struct {
-	Games    int // with SPRT the most to play, or 0 for no limit
+	Games    int // the most to play, repeats included; with SPRT, 0 is no limit
 	Workers  int `json:"-"` // games played at once; 0: one
 	Openings Variety
 	Limits   Limits
@@ -41,6 +43,9 @@ type Options struct {
 	To, Dataset string
 	// Rows has the filters for both, and the form of a new dataset. Start from build.Defaults.
 	Rows build.Options
+	// FreshOpenings makes the openings depend on the size of Dataset too, so that
+	// the same options add other games each time.
+	FreshOpenings bool
 
 	// Each of these may be nil. They are called by one goroutine, in the games' order.
 	Note     func(text string)                     `json:"-"` // on resuming, and on where the games are kept
@@ -75,6 +80,8 @@ type event struct {
 	players  []Player
 	pools    []searcher.Pool   // for each player, an engine for each worker
 	labeller *dataset.Labeller // the first player
+	// repeatable says that an opening is sure to give the same games each time.
+	repeatable bool
 }
 
 func run(ctx context.Context, kind string, players []Player, o *Options) (Summary, error) {
@@ -105,7 +112,7 @@ func newEvent(ctx context.Context, kind string, players []Player, o *Options) (*
 	if err := o.checkOutputs(ctx); err != nil {
 		return nil, err
 	}
-	e := &event{Options: o, kind: kind, players: players}
+	e := &event{Options: o, kind: kind, players: players, repeatable: players[0].repeatable() && players[len(players)-1].repeatable()}
 	if err := e.startEngines(ctx, min(o.Workers, o.mostGames())); err != nil {
 		return nil, err
 	}
@@ -139,12 +146,12 @@ func (e *event) close() {
 // maxFailedStarts is how many games in a row may end at an engine's first move.
 const maxFailedStarts = 6
 
-// playOn plays the rest of a schedule. It adds the games to s, and hands them to keep, in order.
-func (e *event) playOn(ctx context.Context, rest *schedule, s *Summary, keep func(*game) error) error {
-	if e.decided(s) {
+// playOn plays the rest of a schedule. In order, it hands every game to keep, adds
+// it to t, and hands those that count to counted.
+func (e *event) playOn(ctx context.Context, rest *schedule, t *tally, keep, counted func(*game) error) error {
+	if t.over() {
 		return nil
 	}
-	errDecided := errors.New("decided")
 	drawers := make([]*drawer, len(e.pools[0]))
 	for i := range drawers {
 		drawers[i] = rest.drawer.fork()
@@ -154,15 +161,14 @@ func (e *event) playOn(ctx context.Context, rest *schedule, s *Summary, keep fun
 	keepWaiting := func() error {
 		for _, g := range waiting {
 			e.warnOf(g)
-			s.add(e.outcomeOf(g))
-			if e.Standing != nil {
-				e.Standing(s)
-			}
-			if err := keep(g); err != nil {
+			if err := cmp.Or(t.count(g, counted), keep(g)); err != nil {
 				return err
 			}
-			if e.decided(s) {
-				return errDecided
+			if e.Standing != nil {
+				e.Standing(&t.Summary)
+			}
+			if t.over() {
+				return errOver
 			}
 		}
 		waiting = waiting[:0]
@@ -173,6 +179,9 @@ func (e *event) playOn(ctx context.Context, rest *schedule, s *Summary, keep fun
 		Ahead:   64, // room for the games that end during a long one, or a sync of the journal
 		Next:    rest.nextGame,
 		Work: func(ctx context.Context, worker int, g *game) error {
+			if g.repeat {
+				return nil
+			}
 			if e.Openings.independent() {
 				g.open(drawers[worker].draw(g.number / len(e.players)))
 			}
@@ -192,14 +201,34 @@ func (e *event) playOn(ctx context.Context, rest *schedule, s *Summary, keep fun
 	if err == nil {
 		err = keepWaiting()
 	}
-	if errors.Is(err, errDecided) {
-		return nil
-	}
-	return err
+	return unlessOver(err)
 }
 
-func (e *event) decided(s *Summary) bool {
-	return e.SPRT != nil && s.Games%2 == 0 && e.SPRT.Verdict(s.Pairs) != ""
+func ignore(*game) error { return nil }
+
+// startOpenings settles which openings the event plays. A match never has those
+// of self-play, nor self-play those of another network or an earlier round, since
+// a network would be tested on what it learnt, or learn the same again.
+func (e *event) startOpenings(earlierRows int64) error {
+	parts := []any{e.kind}
+	if e.kind == kindSelfplay {
+		parts = append(parts, earlierRows, e.players[0].fingerprint())
+	}
+	e.Openings.Salt = xxh3.HashString(fmt.Sprintln(parts...))
+	return e.Openings.choose(e.mostGames() / len(e.players))
+}
+
+// earlierRows returns the size of the dataset, if the openings depend on that.
+func (o *Options) earlierRows() (rows int64) {
+	if !o.FreshOpenings || o.Dataset == "" {
+		return 0
+	}
+	if d, err := dataset.Open(o.Dataset); err == nil { // else there is none yet
+		for _, shard := range d.Shards {
+			rows += shard.Rows
+		}
+	}
+	return rows
 }
 
 // firstsColor returns the side that the first player has in a game.
@@ -220,16 +249,11 @@ func (e *event) playGame(ctx context.Context, g *game, first, second searcher.Se
 	if err := g.play(ctx, engines, e.Options); err != nil {
 		return fmt.Errorf("game %d, %s: %w", g.number+1, g.names[g.position.Turn()], err)
 	}
+	if e.kind == kindSelfplay && g.forfeited() { // so that no trainer takes it for a label
+		g.result = board.NoResult
+	}
 	return nil
 }
-
-func (e *event) newSummary() Summary {
-	s := newSummary(e.players[0].Name, e.players[len(e.players)-1].Name)
-	s.Out, s.Dataset = e.Out.Path, e.Dataset
-	return s
-}
-
-func (e *event) outcomeOf(g *game) outcome { return g.outcome(e.firstsColor(g)) }
 
 func (e *event) notef(format string, args ...any) {
 	if e.Note != nil {

@@ -294,12 +294,13 @@ func TestDrawChoosesAsTheWholeListDoes(t *testing.T) {
 		drawn := Variety{RandomPlies: 1, Seed: uint64(n)}
 		whole := drawn
 		whole.List = list
-		fixture.Check(t, drawn.Draw(n, func(visit func(Opening)) error {
+		fixture.Check(t, drawn.Use(func(visit func(Opening)) error {
 			for _, o := range list {
 				visit(o)
 			}
 			return nil
 		}))
+		fixture.Check(t, drawn.choose(n))
 		if len(drawn.List) != min(n, len(list)) || !reflect.DeepEqual(first(drawn, n), first(whole, n)) {
 			t.Errorf("the first %d differ, or %d are held", n, len(drawn.List))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/formats"
 )
 
 // An Opening is the part of a game that comes before the engines play.
@@ -43,53 +44,73 @@ type Variety struct {
 	// workers draw them side by side, by a cheaper search; two may be alike.
 	Margin int
 
-	// drawnFrom is the length of the list that Draw took List from, shuffled already.
-	drawnFrom int
+	// Salt is added to Seed. An event sets it, so as to have openings of its own.
+	Salt uint64
+	// Listed is the length of the list that [Variety.Use] was given.
+	Listed int
+
+	each   func(visit func(Opening)) error // reads that list
+	listID uint64
 }
 
-// Draw sets List to the first n openings of a long list's shuffled order, so the
-// first n of the series are those that the whole list would give. It calls each
-// twice, and holds four bytes for an opening that it leaves.
-func (v *Variety) Draw(n int, each func(visit func(Opening)) error) error {
-	total := 0
-	if err := each(func(Opening) { total++ }); err != nil {
-		return err
+// Use takes a list that is too long to hold, in place of List. It calls each now
+// and when the games begin, and holds four bytes for an opening that is not played.
+func (v *Variety) Use(each func(visit func(Opening)) error) error {
+	v.each, v.Listed, v.listID = each, 0, 0
+	err := each(func(o Opening) { v.Listed, v.listID = v.Listed+1, o.hash(v.listID) })
+	if err == nil && v.Listed > math.MaxInt32 {
+		return fmt.Errorf("there are %d openings; give at most %d", v.Listed, math.MaxInt32)
 	}
-	if total > math.MaxInt32 {
-		return fmt.Errorf("there are %d openings; give at most %d", total, math.MaxInt32)
+	return err
+}
+
+// choose sets List to the first n openings of a long list's shuffled order, so the
+// first n of the series are those that the whole list would give.
+func (v *Variety) choose(n int) error {
+	if v.each == nil {
+		return nil
 	}
-	order := make([]int32, total)
+	order := make([]int32, v.Listed)
 	for i := range order {
 		order[i] = int32(i)
 	}
-	rand.New(rand.NewPCG(v.Seed, 0)).Shuffle(total, func(i, j int) { order[i], order[j] = order[j], order[i] })
+	rand.New(rand.NewPCG(v.seed(), 0)).Shuffle(v.Listed, func(i, j int) { order[i], order[j] = order[j], order[i] })
 	places := map[int]int{}
-	for place, index := range order[:min(n, total)] {
+	for place, index := range order[:min(n, v.Listed)] {
 		places[int(index)] = place
 	}
 
-	v.List, v.drawnFrom = make([]Opening, len(places)), total
-	index := 0
-	err := each(func(o Opening) {
+	v.List = make([]Opening, len(places))
+	index, id := 0, uint64(0)
+	err := v.each(func(o Opening) {
 		if place, chosen := places[index]; chosen {
 			v.List[place] = o
 		}
-		index++
+		index, id = index+1, o.hash(id)
 	})
-	if err == nil && index != total {
+	if err == nil && id != v.listID {
 		err = errors.New("the openings changed while they were read; try again")
 	}
 	return err
 }
 
+func (v *Variety) seed() uint64 { return v.Seed + v.Salt }
+
+func (v *Variety) listed() int { return max(v.Listed, len(v.List)) }
+
 func (v *Variety) independent() bool { return v.Margin > 0 }
 
-// hash covers all that decides the openings.
+// hash covers all that decides the openings, but for the salt.
 func (v *Variety) hash() uint64 {
-	hash := xxh3.New()
-	fmt.Fprintln(hash, v.BookID, v.BookPlies, v.RandomPlies, v.Seed, v.Margin, v.drawnFrom)
+	id := v.listID
 	for _, o := range v.List {
-		fmt.Fprintln(hash, o.Start.FEN(), o.Moves)
+		id = o.hash(id)
 	}
-	return hash.Sum64()
+	return xxh3.HashString(fmt.Sprintln(v.BookID, v.BookPlies, v.RandomPlies, v.Seed, v.Margin, id))
+}
+
+// hash chains the opening onto the hash of those before it.
+func (o Opening) hash(earlier uint64) uint64 {
+	var buffer [256]byte
+	return xxh3.HashSeed(o.Start.AppendFEN(buffer[:0]), earlier+formats.LineHash(&o.Start, o.Moves))
 }

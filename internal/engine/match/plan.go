@@ -23,6 +23,9 @@ type Plan struct {
 	Name     string
 	Labeller *dataset.Labeller
 	TaskSize int // in games
+	// EarlierRows is what the openings know of the dataset's size.
+	EarlierRows int64
+	Repeatable  bool
 }
 
 // NewPlan checks that the player starts and that the outputs can be written.
@@ -48,20 +51,38 @@ func NewPlan(ctx context.Context, work string, taskSize int, player Player, o Op
 			return nil, err
 		}
 	}
+	p := &Plan{Name: e.players[0].Name, Labeller: e.labeller, TaskSize: taskSize, EarlierRows: o.earlierRows(), Repeatable: e.repeatable}
+	if w, err := stage.Open(work); err == nil { // planned again, perhaps after the commit
+		var earlier struct{ EarlierRows int64 }
+		if w.Load(&earlier) == nil {
+			p.EarlierRows = earlier.EarlierRows
+		}
+	}
+	if err := e.startOpenings(p.EarlierRows); err != nil {
+		return nil, err
+	}
 	o.Limits, o.Out.Inputs = e.players[0].Limits, nil
 	for _, path := range []*string{&o.Out.Path, &o.Dataset} {
 		if *path != "" && err == nil {
 			*path, err = filepath.Abs(*path)
 		}
 	}
-	return &Plan{Options: o, Name: e.players[0].Name, Labeller: e.labeller, TaskSize: taskSize}, err
+	p.Options = o
+	return p, err
 }
 
 // Job returns the plan's job. load supplies what the plan leaves out, and is
 // called only by the tasks that need it.
 func (p *Plan) Job(w *stage.Work, load func(context.Context, *Variety) (Player, error)) stage.Job {
 	players := []Player{{Name: p.Name, Limits: p.Limits}}
-	return &stagedJob{&event{Options: &p.Options, kind: kindSelfplay, players: players, labeller: p.Labeller}, w, p.TaskSize, load}
+	e := &event{Options: &p.Options, kind: kindSelfplay, players: players, labeller: p.Labeller, repeatable: p.Repeatable}
+	return &stagedJob{e, w, p.TaskSize, func(ctx context.Context) (Player, error) {
+		player, err := load(ctx, &p.Openings)
+		if err != nil {
+			return player, err
+		}
+		return player, p.Openings.choose(p.Games)
+	}}
 }
 
 // In a stagedJob each task plays a range of the games into a journal. Openings
@@ -70,7 +91,7 @@ type stagedJob struct {
 	*event
 	work     *stage.Work
 	taskSize int
-	load     func(context.Context, *Variety) (Player, error)
+	load     func(context.Context) (Player, error)
 }
 
 func (j *stagedJob) tasks() int { return (j.Games-1)/j.taskSize + 1 }
@@ -98,7 +119,7 @@ func (j *stagedJob) Phase(n int) (*stage.Phase, error) {
 }
 
 func (j *stagedJob) draw(ctx context.Context, _ int, r stage.Resources) (any, error) {
-	if _, err := j.load(ctx, &j.Openings); err != nil {
+	if _, err := j.load(ctx); err != nil {
 		return nil, err
 	}
 	d := j.Openings.newDrawer()
@@ -119,12 +140,12 @@ func (j *stagedJob) draw(ctx context.Context, _ int, r stage.Resources) (any, er
 }
 
 func (j *stagedJob) play(ctx context.Context, task int, r stage.Resources) (any, error) {
-	player, err := j.load(ctx, &j.Openings)
+	player, err := j.load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	from, to := j.gamesOf(task)
-	e := &event{Options: j.Options, kind: j.kind, players: slices.Clone(j.players)}
+	e := &event{Options: j.Options, kind: j.kind, players: slices.Clone(j.players), repeatable: j.repeatable}
 	e.players[0].Engine = player.Engine
 	if err := e.startEngines(ctx, min(cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), to-from)); err != nil {
 		return nil, err
@@ -146,11 +167,10 @@ func (j *stagedJob) play(ctx context.Context, task int, r stage.Resources) (any,
 	if err != nil {
 		return nil, err
 	}
-	summary := e.newSummary()
-	return nil, journal.Close(e.playOn(ctx, s, &summary, func(g *game) error {
+	return nil, journal.Close(e.playOn(ctx, s, e.newTally(), func(g *game) error {
 		r.Advance(1)
 		return journal.Add(g.entry())
-	}))
+	}, ignore))
 }
 
 // Commit implements stage.Job.

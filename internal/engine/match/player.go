@@ -4,10 +4,13 @@ import (
 	"maps"
 	"os/exec"
 	"regexp"
+	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/builtin"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // A Player is an engine and what to call it.
@@ -20,18 +23,36 @@ type Player struct {
 	Limits Limits
 }
 
-var networkOption = regexp.MustCompile(`(?i)evalfile|weights`)
-
 // Files returns the player's program and networks. Some may be empty.
 func (p *Player) Files() []string {
 	program, _ := exec.LookPath(p.Engine.Program)
 	files := []string{program, p.Network}
 	for _, option := range p.Engine.Options {
-		if networkOption.MatchString(option.Name) {
+		if searcher.NamesNetwork(option) {
 			files = append(files, option.Value)
 		}
 	}
 	return files
+}
+
+// fingerprint tells one program or network from another, whatever its file is called.
+func (p *Player) fingerprint() (parts []any) {
+	if p.Engine.Program == "" && p.Network == "" {
+		parts = append(parts, p.Name)
+	}
+	for _, path := range p.Files() {
+		parts = append(parts, stage.Digest(path))
+	}
+	return parts
+}
+
+var randomisingOption = regexp.MustCompile(`(?i)threads|book`)
+
+// repeatable reports whether the player is sure to play the same moves each time.
+// That cannot be known of a program.
+func (p *Player) repeatable() bool {
+	return p.Engine.Program == "" && p.Limits.MoveTime == 0 && p.Limits.Clock == 0 &&
+		!slices.ContainsFunc(p.Engine.Options, func(o uci.Option) bool { return randomisingOption.MatchString(o.Name) })
 }
 
 // labeller describes the player, whose engine this is, for a dataset's manifest.
@@ -42,10 +63,7 @@ func (p *Player) labeller(engine searcher.Searcher) *dataset.Labeller {
 	}}
 	maps.DeleteFunc(l.Limits, func(_ string, limit float64) bool { return limit == 0 })
 	for _, option := range engine.Settings() {
-		l.Options[option.Name] = option.Value
-		if networkOption.MatchString(option.Name) {
-			l.Options[option.Name] = searcher.DescribeNetwork(option.Value)
-		}
+		l.Options[option.Name] = searcher.Recorded(option)
 	}
 	if p.Network != "" {
 		l.Options["WeightsFile"] = searcher.DescribeNetwork(p.Network)

@@ -22,7 +22,7 @@ type games func(visit func(*game) error) error
 func (all games) playedOut(removed map[string]int64) games {
 	return func(visit func(*game) error) error {
 		return all(func(g *game) error {
-			if g.ending == Fault || g.ending == TimeForfeit {
+			if g.forfeited() {
 				removed["forfeit"] += int64(len(g.moves) - g.openingPlies)
 				return nil
 			}

@@ -79,6 +79,11 @@ func TestAForfeitGivesNoRows(t *testing.T) {
 	if s.InFile.Rows != 0 || s.InFile.Removed["forfeit"] != 1 {
 		t.Errorf("into a file: %+v", s.InFile)
 	}
+	o.To = ""
+	s, err = Selfplay(t.Context(), player, o)
+	if err != nil || saved(t, o)[0].Result != board.NoResult || s.Wins+s.Draws+s.Losses != 0 {
+		t.Errorf("as PGN: %+v, %v", s, err)
+	}
 }
 
 func TestRowsResume(t *testing.T) {

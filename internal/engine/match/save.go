@@ -37,13 +37,7 @@ func (e *event) decoding(visit func(*game) error) func(*entry) error {
 
 // save writes the games to the outputs, and sums them up.
 func (e *event) save(ctx context.Context, all games) (summary Summary, err error) {
-	counted := func(visit func(*game) error) error {
-		summary = e.newSummary()
-		return all(func(g *game) error {
-			summary.add(e.outcomeOf(g))
-			return visit(g)
-		})
-	}
+	counted := e.distinct(all, &summary)
 	var inDataset, inFile *Written
 	if e.Dataset != "" {
 		inDataset, err = e.appendRows(ctx, counted)
@@ -75,7 +69,7 @@ func (e *event) target(all games) output.Target {
 		return target
 	}
 	defer file.Close()
-	_, err = e.write(prefixCheck{bufio.NewReader(file)}, all)
+	_, err = e.write(prefixCheck{bufio.NewReader(file)}, e.distinct(all, new(Summary)))
 	target.Force = errors.Is(err, errPrefix)
 	return target
 }

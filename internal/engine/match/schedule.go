@@ -5,16 +5,18 @@ import "io"
 // A schedule hands out the games to play: each opening once for each player.
 type schedule struct {
 	next, end, players int
+	repeatable         bool
 	given              []Opening // that come next, if they are known already
 
 	drawer  *drawer
 	drawn   int // openings, of which latest is the last
 	latest  Opening
+	again   bool     // latest has been drawn before
 	skipped []uint64 // the openings' positions since the last whole block
 }
 
 func (e *event) newSchedule() *schedule {
-	return &schedule{end: e.mostGames(), players: len(e.players), drawer: e.Openings.newDrawer()}
+	return &schedule{end: e.mostGames(), players: len(e.players), repeatable: e.repeatable, drawer: e.Openings.newDrawer()}
 }
 
 // skip passes over a game that an earlier attempt played. Only the openings of
@@ -47,9 +49,12 @@ func (s *schedule) nextGame() (g *game, err error) {
 		g, s.given = newGame(s.next, s.given[0]), s.given[1:]
 	default:
 		for ; s.drawn <= s.next/s.players; s.drawn++ {
+			before := len(s.drawer.seen)
 			s.latest = s.drawer.draw(s.drawn)
+			s.again = len(s.drawer.seen) == before
 		}
 		g = newGame(s.next, s.latest)
+		g.repeat = s.again && s.repeatable
 		if (s.next+1)%(s.players*s.drawer.block) == 0 {
 			g.random, err = s.drawer.state.MarshalBinary()
 		}

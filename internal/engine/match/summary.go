@@ -27,6 +27,12 @@ type Summary struct {
 	// Openings counts the different positions from which the engines began.
 	Openings int `json:"openings"`
 
+	// Repeats counts the games that are left out of all these figures and of the
+	// outputs, since they or the other game of their pair came before.
+	Repeats int `json:"repeats"`
+	// OutOfOpenings says that the event ended early, as only repeats were left.
+	OutOfOpenings bool `json:"out_of_openings"`
+
 	// The outputs, and the rows that they got if they hold rows.
 	Out       string   `json:"out"`
 	Dataset   string   `json:"dataset,omitempty"`
@@ -43,7 +49,7 @@ func newSummary(first, second string) Summary {
 
 // An outcome is what a summary needs of a game.
 type outcome struct {
-	HalfPoints       int // of the first player
+	HalfPoints       int // of the first player, or -1 without a result
 	Plies, Positions int
 	Ending           ending.Reason
 	Opening          uint64 // the hash of the position that the engines took over
@@ -61,6 +67,8 @@ func (g *game) outcome(first board.Color) outcome {
 		o.HalfPoints = 2
 	case board.Draw:
 		o.HalfPoints = 1
+	case board.NoResult:
+		o.HalfPoints = -1
 	}
 	return o
 }
@@ -71,11 +79,11 @@ func (s *Summary) add(o outcome) {
 		s.Wins++
 	case 1:
 		s.Draws++
-	default:
+	case 0:
 		s.Losses++
 	}
 	s.Games++
-	if s.Games%2 == 0 {
+	if s.Games%2 == 0 && min(s.lastHalfPoints, o.HalfPoints) >= 0 {
 		s.Pairs[s.lastHalfPoints+o.HalfPoints]++
 	}
 	s.lastHalfPoints = o.HalfPoints
