@@ -32,6 +32,7 @@ type Game struct {
 	// Clocks[i] is the seconds left to the player who made Moves[i], or NoClock.
 	// It is empty if the game has no clock at all.
 	Clocks []float32
+	// Result is as recorded; see PlayedResult.
 	Result board.Result
 
 	// Line (from 1) and Offset (in bytes, after decompression) say where the

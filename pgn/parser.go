@@ -84,6 +84,7 @@ func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Faul
 	g.Moves, g.Evals, g.Clocks = g.Moves[:0], g.Evals[:0], g.Clocks[:0]
 	p.takeTags()
 	conflict := g.settleResult(p.scanner.Result)
+	g.readEnding(text, p.scanner.Comments, len(p.scanner.Words))
 	if p.Keep != nil && !p.Keep(g, p.scanner.Words) {
 		return true
 	}

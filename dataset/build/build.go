@@ -39,7 +39,7 @@ func Run(ctx context.Context, dir string, inputs []string, opts Options) (*Summa
 	if err != nil {
 		return nil, err
 	}
-	l, err := startLocal(dir, opts, func(p *plan) error { return p.addSources(ctx, sources, &opts, 0) })
+	l, err := startLocal(dir, opts, func(p *plan) error { return p.addSources(ctx, inputs, sources, &opts, 0) })
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func Plan(ctx context.Context, work, dir string, inputs []string, pieceSize int6
 	if err != nil {
 		return err
 	}
-	if err := p.addSources(ctx, sources, &opts, max(pieceSize, 1)); err != nil {
+	if err := p.addSources(ctx, inputs, sources, &opts, max(pieceSize, 1)); err != nil {
 		return err
 	}
 	if p.once {

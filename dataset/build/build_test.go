@@ -51,7 +51,7 @@ func TestGamesTableHoldsTheGames(t *testing.T) {
 		if got.Start != want.Start || !slices.Equal(got.Moves, want.Moves) || got.Result != want.Result || got.Tag("White") != want.Tag("White") {
 			t.Errorf("got %v, want %v", got, want)
 		}
-		if first, _, _ := strings.Cut(want.String(), "\n"); got.File != input || lines[got.Line-1] != first {
+		if first, _, _ := strings.Cut(want.String(), "\n"); got.File != "games.pgn" || lines[got.Line-1] != first {
 			t.Errorf("%s line %d is not where the game begins", got.File, got.Line)
 		}
 	}
@@ -253,13 +253,21 @@ func TestDatasetAsInput(t *testing.T) {
 	games := randomGames(9, 60)
 	other := func(o *build.Options) {
 		o.Flip, o.History, o.Layout, o.FileFormat, o.Spec = false, 2, dataset.Sparse, "parquet", encode.Spec6x8x8
+		o.Given = []string{"flip"}
 	}
 	input := writeGames(t, games...)
 	source := run(t, t.TempDir(), options(nil), input)
 	checkSameShards(t, run(t, t.TempDir(), options(other), source.Dir), run(t, t.TempDir(), options(other), input))
 
 	half := run(t, t.TempDir(), options(other), writeGames(t, games[:30]...))
-	merged := run(t, t.TempDir(), options(nil), half.Dir, source.Dir)
+	if copied := run(t, t.TempDir(), build.Defaults(), half.Dir); copied.Form != half.Form {
+		t.Errorf("a copy has the form %+v, want %+v", copied.Form, half.Form)
+	}
+	if _, err := build.Run(t.Context(), t.TempDir(), []string{half.Dir, source.Dir}, options(nil)); err == nil || !strings.Contains(err.Error(), "give --spec") {
+		t.Errorf("inputs that disagree: %v", err)
+	}
+	given := func(o *build.Options) { o.Given = []string{"spec", "history", "layout", "format"} }
+	merged := run(t, t.TempDir(), options(given), half.Dir, source.Dir)
 	checkRows(t, readRows(t, merged), readRows(t, source))
 	if merged.Games.Skipped["duplicate"] != 30 {
 		t.Errorf("skipped %v", merged.Games.Skipped)

@@ -10,11 +10,13 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
-// The phases of a build, in order. Only --dedupe has the third.
+// The phases of a build, in order. Only --dedupe has the third, and only some
+// appends the fourth.
 const (
 	phaseRead    = "read"
 	phaseShuffle = "shuffle"
 	phaseDedupe  = "dedupe"
+	phaseScores  = "scores"
 	phaseWrite   = "write"
 )
 
@@ -30,17 +32,20 @@ type job struct {
 
 // Phase implements stage.Job.
 func (j *job) Phase(n int) (*stage.Phase, error) {
-	if n >= 2 && !j.Form.Dedupe {
-		n++
-	}
 	switch n {
 	case 0:
 		return j.readPhase(), nil
 	case 1:
 		return j.shufflePhase()
-	case 2:
-		return j.dedupePhase()
-	case 3:
+	}
+	third := j.scoresPhase
+	if j.Form.Dedupe {
+		third = j.dedupePhase
+	}
+	switch extra, err := third(); {
+	case err != nil || n == 2 && extra != nil:
+		return extra, err
+	case n == 2 || n == 3 && extra != nil:
 		return j.writePhase()
 	}
 	return nil, nil
@@ -49,7 +54,7 @@ func (j *job) Phase(n int) (*stage.Phase, error) {
 // A receipt is the stored result of a task of the first three phases.
 type receipt struct {
 	// The task's files, within the work folder.
-	Runs  []string            // sorted entries, or rows that wait to be merged
+	Runs  []string            // sorted entries, rows that wait to be merged, or offers of scores
 	Dealt []extsort.DealtFile // packed rows and games that wait for their shards
 	spill.Tally
 

@@ -2,6 +2,7 @@ package build_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chessmill/chessmill/board"
@@ -46,10 +47,9 @@ func TestMergingKeepsTheLabelsOfEveryInput(t *testing.T) {
 	all := withLabels(t, plain, func(int32) bool { return true })
 	odd := withLabels(t, plain, func(ply int32) bool { return ply%2 == 1 })
 	even := withLabels(t, bare, func(ply int32) bool { return ply%2 == 0 })
-	unflipped := run(t, t.TempDir(), options(func(o *build.Options) { o.Flip = false }), odd.Dir)
+	unflipped := run(t, t.TempDir(), options(func(o *build.Options) { o.Flip, o.Given = false, []string{"flip"} }), odd.Dir)
 
 	filtered := run(t, t.TempDir(), options(func(o *build.Options) { o.Filters.PerGame = 3 }), text)
-	deduped := run(t, t.TempDir(), options(func(o *build.Options) { o.Dedupe = true }), text)
 
 	for _, dedupe := range []bool{false, true} {
 		opts := options(func(o *build.Options) { o.Dedupe = dedupe })
@@ -66,17 +66,57 @@ func TestMergingKeepsTheLabelsOfEveryInput(t *testing.T) {
 			checkRows(t, readRows(t, run(t, t.TempDir(), opts, c.b, c.a)), want)
 		}
 	}
+}
 
-	// The rows that --dedupe has merged do not come back, to be counted twice.
-	opts := options(func(o *build.Options) { o.Dedupe = true })
-	count := func(d *dataset.Dataset) (sum int) {
+func TestMergedRowsNeverCountAGameTwice(t *testing.T) {
+	games, opts := randomGames(62, 60), options(func(o *build.Options) { o.Dedupe = true })
+	early, late, overlap := writeGames(t, games[:30]...), writeGames(t, games[30:]...), writeGames(t, games[29:]...)
+	plain := run(t, t.TempDir(), options(nil), early).Dir
+	a, b, c := run(t, t.TempDir(), opts, plain), run(t, t.TempDir(), opts, late).Dir, run(t, t.TempDir(), opts, overlap).Dir
+	for _, other := range []string{c, plain, early, overlap} {
+		for _, inputs := range [][]string{{a.Dir, other}, {other, b, a.Dir}} {
+			if _, err := build.Run(t.Context(), t.TempDir(), inputs, opts); err == nil || !strings.Contains(err.Error(), "would count twice") {
+				t.Errorf("%v: %v", inputs, err)
+			}
+		}
+	}
+	count := func(d *dataset.Dataset) (sum int32) {
 		for _, r := range readRows(t, d) {
-			sum += int(r.count)
+			sum += r.count
 		}
 		return sum
 	}
-	if got, want := count(run(t, t.TempDir(), opts, deduped.Dir, all.Dir)), count(run(t, t.TempDir(), opts, deduped.Dir, plain.Dir)); got != want {
-		t.Errorf("the merged rows count %d, want %d", got, want)
+	if got, want := count(run(t, t.TempDir(), opts, a.Dir, b)), count(run(t, t.TempDir(), opts, early, late)); got != want {
+		t.Errorf("datasets without a common game count %d rows, want %d", got, want)
+	}
+	labelled := withLabels(t, a, func(int32) bool { return true })
+	checkRows(t, readRows(t, run(t, t.TempDir(), opts, a.Dir, labelled.Dir)), readRows(t, labelled))
+
+	opts.Filters.Players = []string{games[0].Tag("White")}
+	if _, err := build.Run(t.Context(), t.TempDir(), []string{a.Dir}, opts); err == nil || !strings.Contains(err.Error(), "--player cannot") {
+		t.Errorf("a filter on merged games: %v", err)
+	}
+}
+
+func TestAnAppendStopsRatherThanLoseScores(t *testing.T) {
+	games := randomGames(63, 40)
+	text := writeGames(t, games...)
+	d := run(t, t.TempDir(), options(nil), text)
+	bare := slices.IndexFunc(games, func(g *pgn.Game) bool { return len(g.Evals) == 0 && g.Start.Ply() > 0 })
+	annotated := games[bare].Clone()
+	annotated.Evals = slices.Repeat([]board.Score{board.NoScore}, len(annotated.Moves))
+	annotated.Evals[len(annotated.Moves)-1] = 12
+	labelled := withLabels(t, d, func(int32) bool { return true })
+	for _, inputs := range [][]string{{text, writeGames(t, annotated, randomGames(64, 1)[0])}, {labelled.Dir}} {
+		if _, err := build.Run(t.Context(), d.Dir, inputs, options(appending)); err == nil || !strings.Contains(err.Error(), "--force --out") {
+			t.Errorf("%v: %v", inputs, err)
+		}
+	}
+	// Scores that are stored, or that a labeller has replaced, are no loss.
+	for _, base := range []*dataset.Dataset{d, labelled} {
+		if run(t, base.Dir, options(appending), text).Hash() != base.Hash() {
+			t.Error("the dataset has changed")
+		}
 	}
 }
 

@@ -3,11 +3,10 @@ package build
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
 // licenseID takes in SPDX's identifiers and those of the Hugging Face Hub.
@@ -20,18 +19,28 @@ func checkLicense(name string) error {
 	return nil
 }
 
-// sharedLicense returns the licence of some inputs if they are all datasets, and
-// agree. That of any other mixture only the user can know.
-func sharedLicense(sources []input.Source) (license string) {
-	for i, source := range sources {
-		if source.Holds != formats.Dataset {
-			return ""
-		}
-		d, err := dataset.Open(source.Path)
-		if err != nil || i > 0 && !strings.EqualFold(d.License, license) {
-			return ""
-		}
-		license = d.License
+// inheritLicense takes over the licence of the inputs if they are all datasets
+// that have it. That of any other mixture only the user can know.
+func (p *plan) inheritLicense(inputs []*dataset.Dataset, opts *Options) error {
+	if opts.License != "" || slices.Contains(opts.Given, "license") {
+		return nil
 	}
-	return license
+	license, from, licensed := p.License, p.Dir, 0
+	for _, d := range inputs {
+		switch {
+		case d.License == "":
+			continue
+		case license == "":
+			license, from = d.License, d.Dir
+		case !strings.EqualFold(d.License, license):
+			return errDisagree("license", from, license, d.Dir, d.License)
+		}
+		licensed++
+	}
+	if p.Base == "" && licensed == len(p.Inputs) {
+		p.License = license
+	} else if p.License != license {
+		(&hooks{opts: opts}).note(fmt.Sprintf("%s is under %s, but the rest has no licence, so none is stored; --license gives one", from, license))
+	}
+	return nil
 }

@@ -21,11 +21,14 @@ import (
 
 // Options say what to build. Start from Defaults.
 type Options struct {
-	// Form is not used when appending to a dataset that exists. An empty
-	// Compression is lz4 for Arrow and zstd for Parquet, and an empty Splitting
-	// is that of the datasets among the inputs.
+	// Form is not used when appending to a dataset that exists. A setting that is
+	// left as in Defaults is taken from the datasets among the inputs, except for
+	// Dedupe. An empty Compression is otherwise lz4 for Arrow and zstd for Parquet.
 	dataset.Form
-	Seed uint64
+	// Given names, by their flags, settings that hold even at their default values:
+	// "flip" turns a flipped input back to White's view.
+	Given []string `json:",omitempty"`
+	Seed  uint64
 	// Buckets is the number of training shards; 0 is one for each million rows.
 	Buckets   int
 	SkipDraws bool
@@ -33,7 +36,7 @@ type Options struct {
 	Scores    dataset.Scores
 	Strict    bool // makes the first faulty game an error
 	// License, such as "cc0-1.0", goes into the manifest and the card. Without it
-	// an append keeps the dataset's, and a copy that of its sources if they agree.
+	// an append keeps the dataset's, and a copy that of its sources.
 	License string `json:",omitempty"`
 	// Labeller is where the scores come from that a Writer's AddMined and AddLabelled get.
 	Labeller *dataset.Labeller

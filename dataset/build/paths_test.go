@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chessmill/chessmill/dataset"
@@ -39,6 +40,15 @@ func TestStrippedDatasetsNeverNameAFolder(t *testing.T) {
 		return dir
 	}
 	opts := options(func(o *build.Options) { o.Compression = "none" })
+	outside := grow(run(t, t.TempDir(), opts, input, filepath.Dir(home)).Dir)
+	if got := filesWith(outside, filepath.Base(filepath.Dir(filepath.Dir(home)))); got != nil || filesWith(outside, `C:`+`\\private`) != nil {
+		t.Errorf("a folder outside the working one is named in %v, or a labeller's is", got)
+	}
+	if got := must(dataset.Open(outside)).Inputs; got[0].Path != "club.pgn" || got[1].Path != "private/club.pgn" {
+		t.Errorf("the inputs are stored as %v", got)
+	}
+
+	t.Chdir(filepath.Dir(home))
 	open := grow(run(t, filepath.Join(home, "shards"), opts, input).Dir)
 	if got, want := filesWith(open, "private"), []string{"games/0000-00000.arrow", "games/0001-00000.arrow", "manifest.json", "skipped.jsonl"}; !slices.Equal(got, want) {
 		t.Fatalf("without the flag, the folder is named in %v", got)
@@ -63,13 +73,16 @@ func TestALicenceIsKeptOnlyWhereItIsKnownToHold(t *testing.T) {
 	first, second := writeGames(t, games[:3]...), writeGames(t, games[3:]...)
 	under := func(license string) build.Options { return options(func(o *build.Options) { o.License = license }) }
 	free, attributed := run(t, t.TempDir(), under("cc0-1.0"), first), run(t, t.TempDir(), under("cc-by-4.0"), second)
+	if _, err := build.Run(t.Context(), t.TempDir(), []string{free.Dir, attributed.Dir}, under("")); err == nil || !strings.Contains(err.Error(), "give --license") {
+		t.Errorf("two licences: %v", err)
+	}
 	for _, c := range []struct {
 		got  *dataset.Dataset
 		want string
 	}{
 		{run(t, t.TempDir(), under(""), free.Dir), "cc0-1.0"},
 		{run(t, t.TempDir(), under("mit"), free.Dir), "mit"},
-		{run(t, t.TempDir(), under(""), free.Dir, attributed.Dir), ""},
+		{run(t, t.TempDir(), under("other"), free.Dir, attributed.Dir), "other"},
 		{run(t, t.TempDir(), under(""), free.Dir, second), ""},
 		{withLabels(t, free, func(int32) bool { return true }), "cc0-1.0"},
 		{run(t, free.Dir, options(appending), second), "cc0-1.0"},

@@ -35,6 +35,7 @@ type plan struct {
 	Force      bool
 	Base       string // the hash of the dataset that is appended to, if any
 	Generation int
+	Remedy     string // for an append that would lose scores; a Writer has none
 
 	Form      dataset.Form
 	Seed      uint64
@@ -55,6 +56,9 @@ type plan struct {
 
 type plannedInput struct {
 	dataset.Input
+	Name string // for messages, as Path may have lost its folders
+	// Merged is not 0 for a dataset that was built with --dedupe; see noteMerged.
+	Merged int `json:",omitempty"`
 	// EvalSources maps a dataset's eval_source values to the new ones.
 	EvalSources []int16 `json:",omitempty"`
 }
@@ -90,7 +94,10 @@ func newPlan(f *folder, opts *Options) (*plan, error) {
 	}
 	if f.base != nil {
 		p.Base, p.Form, p.Generation = f.base.Hash(), f.base.Form, len(f.base.Generations)
-		p.License, p.Labellers = cmp.Or(p.License, f.base.License), append(p.Labellers, f.base.Labellers...)
+		p.License = cmp.Or(p.License, f.base.License)
+		for _, labeller := range f.base.Labellers {
+			p.Labellers = append(p.Labellers, storedLabeller(&p.Form, labeller))
+		}
 		if err := p.addHeld(f.base); err != nil {
 			return nil, err
 		}
@@ -113,14 +120,14 @@ func (p *plan) addHeld(base *dataset.Dataset) error {
 		}
 		rejoined := shard.Generation < len(base.Generations) && base.Generations[shard.Generation].Rejoined > 0
 		if shard.Split == dataset.Games || shard.Mined > 0 || rejoined {
-			p.addShard(held, base, i)
+			p.addShard(held, base.Dir, base, i)
 		}
 	}
 	return nil
 }
 
-func (p *plan) addShard(in int, d *dataset.Dataset, shard int) {
-	source := input.Source{Path: d.Dir, Kind: input.Kind{Holds: formats.Dataset}, Size: d.Shards[shard].Bytes}
+func (p *plan) addShard(in int, dir string, d *dataset.Dataset, shard int) {
+	source := input.Source{Path: dir, Kind: input.Kind{Holds: formats.Dataset}, Size: d.Shards[shard].Bytes}
 	p.addPart(part{Input: in, Piece: feed.Piece{Source: source}, Shard: shard})
 }
 
@@ -143,11 +150,19 @@ func sizeOf(parts []part) (bytes int64) {
 
 // addSources plans to read the inputs. With a pieceSize, it is for other
 // processes: paths are made absolute and large plain files are cut.
-func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Options, pieceSize int64) (err error) {
+func (p *plan) addSources(ctx context.Context, arguments []string, sources []input.Source, opts *Options, pieceSize int64) error {
+	p.Inputs = make([]plannedInput, len(sources))
+	datasets, err := p.openInputs(sources, opts)
+	if err != nil {
+		return err
+	}
+	if p.Base != "" {
+		p.Remedy = p.remedy(arguments, datasets)
+	}
 	for i := range sources {
 		source := &sources[i]
-		name := storedPath(&p.Form, source.Name())
-		p.Inputs = append(p.Inputs, plannedInput{Input: dataset.Input{Path: name, Bytes: source.Size, Generation: p.Generation}})
+		p.Inputs[i].Name = source.Name()
+		p.Inputs[i].Input = dataset.Input{Path: storedPath(&p.Form, source.StoredName()), Bytes: source.Size, Generation: p.Generation}
 		switch {
 		case source.IsPipe(), pieceSize == 0 && !source.ShowsChange():
 			p.once = true
@@ -165,8 +180,8 @@ func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Opt
 		return err
 	}
 	for i, source := range sources {
-		if source.Holds == formats.Dataset {
-			if err := p.addDataset(i, source.Path, opts); err != nil {
+		if d := datasets[i]; d != nil {
+			if err := p.addDataset(i, source.Path, d, opts); err != nil {
 				return err
 			}
 			continue
@@ -178,11 +193,28 @@ func (p *plan) addSources(ctx context.Context, sources []input.Source, opts *Opt
 			p.addPart(part{Input: i, Piece: piece})
 		}
 	}
-	if p.License == "" && p.Base == "" {
-		p.License = sharedLicense(sources)
-	}
 	p.files = slices.Compact(p.files) // the members of one archive
 	return nil
+}
+
+// openInputs takes over the settings of the sources that are datasets, and returns
+// those by their index.
+func (p *plan) openInputs(sources []input.Source, opts *Options) (map[int]*dataset.Dataset, error) {
+	byIndex, all := map[int]*dataset.Dataset{}, []*dataset.Dataset(nil)
+	for i, source := range sources {
+		if source.Holds != formats.Dataset {
+			continue
+		}
+		d, err := dataset.Open(source.Path)
+		if err != nil {
+			return nil, err
+		}
+		if d.Dedupe && !p.Form.Dedupe {
+			return nil, fmt.Errorf("%s was built with --dedupe, and its merged rows would lose their count; give --dedupe, and build a new dataset", d.Dir)
+		}
+		byIndex[i], all = d, append(all, d)
+	}
+	return byIndex, cmp.Or(p.noteMerged(byIndex), p.inherit(all, opts), p.inheritLicense(all, opts))
 }
 
 // cut returns the pieces of each source. Cutting a file also gives its hash,
@@ -208,14 +240,8 @@ func (p *plan) cut(ctx context.Context, sources []input.Source, opts *Options, s
 	return pieces, group.Wait()
 }
 
-func (p *plan) addDataset(in int, dir string, opts *Options) error {
-	d, err := dataset.Open(dir)
-	if err != nil {
-		return err
-	}
-	if d.Dedupe && !p.Form.Dedupe {
-		return fmt.Errorf("%s was built with --dedupe, and its merged rows would lose their count; give --dedupe, and build a new dataset", dir)
-	}
+// addDataset plans to read d, which the tasks find in dir.
+func (p *plan) addDataset(in int, dir string, d *dataset.Dataset, opts *Options) error {
 	if err := cmp.Or(p.addColumnsOf(d), p.keepSplitting(d, opts)); err != nil {
 		return err
 	}
@@ -230,7 +256,7 @@ func (p *plan) addDataset(in int, dir string, opts *Options) error {
 	}
 	for i, shard := range d.Shards {
 		planned.Bytes += shard.Bytes
-		p.addShard(in, d, i)
+		p.addShard(in, dir, d, i)
 	}
 	return nil
 }

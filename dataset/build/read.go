@@ -1,7 +1,6 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -54,7 +53,7 @@ func (j *job) newReadTask(ctx context.Context, task int, r stage.Resources) *rea
 	t := &readTask{job: j, resources: r, sorter: j.newSorter(phaseRead, r), faults: faultLog{path: j.faultsPath(task)}}
 	t.result = receipt{Tally: spill.NewTally(), Hashes: map[int]string{}}
 	for range sortThreads(r) {
-		t.readers = append(t.readers, &reader{out: t.sorter.NewWriter(ctx), skipDraws: j.SkipDraws, skipped: map[string]int64{}})
+		t.readers = append(t.readers, &reader{out: t.sorter.NewWriter(ctx), skipDraws: j.SkipDraws, skipped: map[string]int64{}, paths: storedPaths{}})
 	}
 	return t
 }
@@ -141,7 +140,7 @@ func (t *readTask) readText(ctx context.Context, parts []part) error {
 	return nil
 }
 
-// nameOf returns a part's name as it was typed, which its absolute path is not.
+// nameOf returns the name under which a part is stored.
 func (t *readTask) nameOf(p part) string { return t.Inputs[p.Input].Path }
 
 func (t *readTask) feedOptions(parts []part) (feed.Options, error) {
@@ -162,9 +161,10 @@ func (t *readTask) feedOptions(parts []part) (feed.Options, error) {
 			reported = done
 		},
 		Fault: func(fault *pgn.Fault) error {
-			fault.File = cmp.Or(names[fault.File], fault.File)
 			t.hooks.fault(fault)
-			return t.faults.add(fault)
+			stored := *fault
+			stored.File = names[fault.File]
+			return t.faults.add(&stored)
 		},
 		Note: t.hooks.note,
 		Warn: func(text string) { t.result.Warnings = t.hooks.warn(t.result.Warnings, text) },
@@ -177,6 +177,7 @@ type reader struct {
 	entry     []byte
 	marks     []spill.Mark
 	skipDraws bool
+	paths     storedPaths
 
 	read, expected int64
 	skipped        map[string]int64
@@ -214,7 +215,7 @@ func emptiness(g *pgn.Game) (reason string) {
 	switch {
 	case len(g.Moves) == 0:
 		return "no_moves"
-	case g.Result == board.NoResult && !slices.ContainsFunc(g.Evals, func(s board.Score) bool { return s != board.NoScore }):
+	case g.PlayedResult() == board.NoResult && !slices.ContainsFunc(g.Evals, func(s board.Score) bool { return s != board.NoScore }):
 		return "no_result"
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
@@ -67,17 +68,22 @@ func (t *readTask) openPlanned(p part) (*dataset.Dataset, error) {
 	if p.Input != held {
 		hash = t.Inputs[p.Input].SHA256
 	}
-	if d, ok := t.datasets.Load(hash + p.Piece.Path); ok {
+	return t.openDataset(p.Piece.Path, hash)
+}
+
+// openDataset opens a dataset that must be as it was when the plan was made.
+func (j *job) openDataset(dir, hash string) (*dataset.Dataset, error) {
+	if d, ok := j.datasets.Load(hash + dir); ok {
 		return d.(*dataset.Dataset), nil
 	}
-	d, err := dataset.Open(p.Piece.Path)
+	d, err := dataset.Open(dir)
 	if err != nil {
 		return nil, err
 	}
 	if d.Hash() != hash {
 		return nil, errChanged(d.Dir)
 	}
-	t.datasets.Store(hash+p.Piece.Path, d)
+	j.datasets.Store(hash+dir, d)
 	return d, nil
 }
 
@@ -108,11 +114,20 @@ func (s *shardReading) readGames(r *reader, chunk dataset.Chunk, batch *dataset.
 		} else {
 			reason = checkGame(s.filter, &g.Game)
 		}
+		if s.dataset.Dedupe && reason != "" && reason != "sample_games" {
+			return errFilteredMerged(s.dataset.Dir, reason)
+		}
+		if s.dataset.Dedupe && s.SkipDraws && g.Result == board.Draw {
+			return errFilteredMerged(s.dataset.Dir, "skip_draws")
+		}
 		if reason == "" && s.Filters.MaxGames > 0 {
 			s.passed++
 		}
 		if r.admit(reason, g.Result) {
-			g.File = storedPath(&s.Form, g.File)
+			if s.dataset.Dedupe && g.Source == dataset.SourceMined {
+				g.Source = dataset.SourceGame // so that it is checked for overlap; its rows decide what is stored
+			}
+			g.File = r.paths.of(&s.Form, g.File)
 			r.entry = spill.AppendMarked(r.entry[:0], s.part.rank(), g)
 			err = r.add(0)
 		}
@@ -139,7 +154,6 @@ func (s *shardReading) readRows(r *reader, chunk dataset.Chunk, b *dataset.Batch
 		m := spill.Mark{
 			Ply: b.Ply[i], Count: 1, Value: b.Value[i], Clock: b.Clock[i], Eval: b.Eval[i],
 			Move: b.Move[i], Best: b.Best[i], Source: b.Source[i], Flipped: s.dataset.Flip && b.BlackToMove[i],
-			Deduped: s.dataset.Dedupe,
 		}
 		if source := int(b.EvalSource[i]); source > 0 && source < len(sources) {
 			m.EvalSource = sources[source]

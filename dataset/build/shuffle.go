@@ -36,7 +36,7 @@ type exchange struct {
 	// sorts says that the rows go on to be merged, so only games are dealt.
 	sorts bool
 	// start returns one thread's transformer, and the tally that it counts in.
-	start func(emitRow, emitGame emitter) (transformer, *spill.Tally)
+	start func(*output) (transformer, *spill.Tally)
 }
 
 // shufflePhase turns entries into rows, in the order of the shuffle or, for
@@ -48,8 +48,11 @@ func (j *job) shufflePhase() (*stage.Phase, error) {
 	}
 	f, err := filter.New(j.Filters, j.Seed)
 	x := exchange{job: j, name: phaseShuffle, runs: read.Runs, keys: spill.AllEntries, rows: read.Expected, sorts: j.Form.Dedupe}
-	x.start = func(emitRow, emitGame emitter) (transformer, *spill.Tally) {
-		e := &spill.Expander{Form: j.Form, Filter: f, Emit: emitRow, EmitGame: emitGame, Tally: spill.NewTally()}
+	x.start = func(out *output) (transformer, *spill.Tally) {
+		e := &spill.Expander{Form: j.Form, Filter: f, Emit: out.addRow, EmitGame: out.dealer.Add, CheckOverlap: j.checkOverlap(), Tally: spill.NewTally()}
+		if j.Remedy != "" {
+			e.EmitOffer = out.sorted.Add // which rows need only with --dedupe, and that takes no appends
+		}
 		return e, &e.Tally
 	}
 	return x.phase("shuffling (rows)"), err
@@ -63,8 +66,8 @@ func (j *job) dedupePhase() (*stage.Phase, error) {
 	}
 	rows := in.Rows[spill.Train] + in.Rows[spill.Val] + in.Rows[spill.Test]
 	x := exchange{job: j, name: phaseDedupe, runs: in.Runs, keys: spill.AllPositions, rows: rows}
-	x.start = func(emitRow, _ emitter) (transformer, *spill.Tally) {
-		m := &spill.Merger{Emit: emitRow, Tally: spill.NewTally()}
+	x.start = func(out *output) (transformer, *spill.Tally) {
+		m := &spill.Merger{Emit: out.addRow, Tally: spill.NewTally()}
 		return m, &m.Tally
 	}
 	return x.phase("merging (rows)"), nil
@@ -94,7 +97,7 @@ func (x *exchange) run(ctx context.Context, task int, r stage.Resources) (any, e
 		group.Go(func() error {
 			out := x.newOutput(groupCtx, sorter, in.Size(), r.Memory/int64(threads))
 			defer out.dealer.Close()
-			t, tally := x.start(out.addRow, out.dealer.Add)
+			t, tally := x.start(out)
 			keys := x.keys.Part(task, x.tasks).Part(i, threads)
 			meter := keyMeter{keys: keys, size: x.rows / int64(x.tasks*threads), advance: r.Advance}
 			if err := transform(groupCtx, in, &meter, t); err != nil {

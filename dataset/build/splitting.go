@@ -2,6 +2,7 @@ package build
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/formats/splittext"
@@ -16,7 +17,7 @@ func (p *plan) keepSplitting(d *dataset.Dataset, opts *Options) error {
 	}
 	if form, usual := &p.Form, Defaults(); p.Base == "" && form.Splitting == byGame {
 		form.Splitting = d.Splitting
-		if form.Val == usual.Val && form.Test == usual.Test {
+		if form.Val == usual.Val && form.Test == usual.Test && !slices.Contains(opts.Given, "val") && !slices.Contains(opts.Given, "test") {
 			form.Val, form.Test = d.Val, d.Test
 		}
 	}

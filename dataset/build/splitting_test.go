@@ -53,7 +53,7 @@ func TestASplitByPlayerIsKeptThroughAppendsAndMerges(t *testing.T) {
 	checkPlayersAreHeldOut(t, first)
 	checkPlayersAreHeldOut(t, run(t, first.Dir, options(appending), writeGames(t, clubGames(2, 200)...)))
 
-	plain := run(t, t.TempDir(), build.Defaults(), writeGames(t, clubGames(3, 200)...))
+	plain := run(t, t.TempDir(), options(nil), writeGames(t, clubGames(3, 200)...))
 	merged := run(t, t.TempDir(), build.Defaults(), plain.Dir, first.Dir)
 	checkPlayersAreHeldOut(t, merged)
 	if merged.Splitting != first.Splitting || merged.Test != first.Test || merged.Format != 2 {

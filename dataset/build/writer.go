@@ -130,7 +130,7 @@ func (w *Writer) accept(file string, g *pgn.Game, reason string) (*dataset.Game,
 	case len(g.Evals) != 0 && len(g.Evals) != moves || len(g.Clocks) != 0 && len(g.Clocks) != moves:
 		return nil, errors.New("a game needs an eval and a clock for each move, or none")
 	}
-	game := &dataset.Game{Game: *g, ID: spill.GameID(g), File: storedPath(&w.build.Form, file)}
+	game := &dataset.Game{Game: *g, ID: spill.GameID(g), File: w.reader.paths.of(&w.build.Form, file)}
 	if !w.passes(checkGame(w.filter, g), reason, g.Result) {
 		return nil, nil
 	}

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -87,7 +88,7 @@ func (o *Options) tagChecks() ([]tagCheck, error) {
 	})
 	add(o.SkipBots, "skip_bots", func(g *pgn.Game) bool { return !hasBot(g) })
 	add(len(openings) > 0, "eco", func(g *pgn.Game) bool { return openings.hold(g.Tag("ECO")) })
-	add(len(endings) > 0, "termination", func(g *pgn.Game) bool { return endedBy(g.Tag("Termination"), endings) })
+	add(len(endings) > 0, "termination", func(g *pgn.Game) bool { return endedBy(g, endings) })
 	return checks, nil
 }
 
@@ -158,7 +159,11 @@ func normalEndings(words []string) []string {
 	return endings
 }
 
-func endedBy(termination string, endings []string) bool {
+func endedBy(g *pgn.Game, endings []string) bool {
+	termination := g.Tag("Termination")
+	if g.PlayedResult() != g.Result && (standardEnding(termination) == "normal" || strings.EqualFold(termination, "normal")) {
+		termination = cmp.Or(g.Tag("TerminationDetails"), "abandoned")
+	}
 	class := standardEnding(termination)
 	return slices.ContainsFunc(endings, func(w string) bool {
 		return containsFold(class, w) || containsFold(termination, w)

@@ -14,12 +14,14 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/sys/extsort"
+	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
 // Options set the resources of an audit. The zero value works, and none changes the report.
@@ -155,7 +157,8 @@ func (a *auditor) checkFiles(ctx context.Context) ([]task, error) {
 func (a *auditor) noteDamage(shard int, err error) {
 	if name := a.data.Shards[shard].Path; !slices.Contains(a.DamagedShards, name) {
 		a.DamagedShards = append(a.DamagedShards, name)
-		a.find("files", Failure, "%v", err)
+		// The report may be published, so it names the shard within the dataset.
+		a.find("files", Failure, "%s", strings.ReplaceAll(err.Error(), filepath.Join(a.data.Dir, name), name))
 	}
 }
 
@@ -206,7 +209,7 @@ func (a *auditor) trace(examples []Example) []Example {
 	for i := range examples {
 		e := &examples[i]
 		if game, err := a.data.Game(e.gameID); err == nil {
-			e.White, e.Black, e.File, e.Line = game.Tag("White"), game.Tag("Black"), game.File, game.Line
+			e.White, e.Black, e.File, e.Line = game.Tag("White"), game.Tag("Black"), input.Stored(game.File), game.Line
 		}
 	}
 	return append([]Example{}, examples...)

@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
@@ -39,8 +42,9 @@ split by game into train, val and test.
 
 An input is a file, a folder, a URL or "-", compressed or not. It may hold PGN, FEN,
 EPD, a table (CSV, JSON, Parquet), another trainer's data (binpack, bulletformat and
-others) or a dataset. Without input it uses the built-in sample. An interrupted
-build goes on when it is typed again.`,
+others) or a dataset, which passes on its settings. If none is named, it reads what
+is piped in, or else the built-in sample. An interrupted build goes on when it is
+typed again.`,
 		Example: `  chessmill build-dataset --spec 12x8x8 --flip games.pgn.zst
   chessmill build-dataset --layout packed --min-elo 2000 --memory 512MiB --out strong archive/
   chessmill build-dataset --append more-games.pgn
@@ -81,7 +85,7 @@ func (c *buildCommand) addFlags() {
 	flags.BoolVar(&o.Force, "force", false, "replace the dataset")
 	flags.BoolVar(&o.Strict, "strict", false, "fail at the first faulty game")
 	flags.StringVar(&o.License, "license", "", "the dataset's licence for its card, by a `name` such as cc0-1.0")
-	flags.BoolVar(&o.StripPaths, "strip-paths", false, "store the names of local files without their folders, for publishing")
+	flags.BoolVar(&o.StripPaths, "strip-paths", false, "store the names of files without any folder, even one within the working folder")
 	threadsFlag(cmd, &o.Threads)
 	memoryFlag(cmd, &o.Memory)
 	addFilterFlags(cmd, &o.Filters)
@@ -109,12 +113,29 @@ func (c *buildCommand) run(ctx context.Context, inputs []string) (*build.Summary
 	if err != nil {
 		return nil, err
 	}
+	if inputs, err = c.orPiped(inputs); err != nil {
+		return nil, err
+	}
+	opts.Stdin = c.stdin
 	if len(inputs) == 0 {
+		if (opts.Force || opts.Append) && holdsOwnData(c.out) {
+			return nil, fmt.Errorf("no input is named or piped in, and the built-in sample never replaces or joins a dataset such as %s; name an input, or another --out", c.out)
+		}
 		c.notef("no input given: using the built-in sample of engine games")
 		inputs, opts.Stdin, opts.StdinName = []string{"-"}, bytes.NewReader(sample.PGN), sample.Name
 	}
 	defer limitResources(opts.Threads, opts.Memory)()
 	return build.Run(ctx, c.out, inputs, opts)
+}
+
+// holdsOwnData reports whether dir has a dataset with more than the sample in it.
+func holdsOwnData(dir string) bool {
+	d, err := dataset.Open(dir)
+	if err != nil {
+		_, err = os.Stat(filepath.Join(dir, dataset.ManifestName))
+		return err == nil
+	}
+	return len(d.Generations) != 1 || len(d.Inputs) != 1 || d.Inputs[0].Path != sample.Name
 }
 
 func newBuildPlanner(a *app, work string) *cobra.Command {
@@ -165,6 +186,11 @@ func (c *buildCommand) options() (build.Options, error) {
 	if err := opts.Validate(); err != nil {
 		return opts, usagef("%w", err)
 	}
+	c.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && build.IsInherited(flag.Name) {
+			opts.Given = append(opts.Given, flag.Name)
+		}
+	})
 	warnOfFault := c.faultWarner()
 	opts.Stdin, opts.Progress = c.stdin, c.progress.report
 	opts.Fault = func(f *pgn.Fault) { _ = warnOfFault(f) }

@@ -19,7 +19,7 @@ type gamesCommand struct {
 	to      string
 	filters filter.Options
 	reading feed.Options
-	pieces  []feed.Piece
+	names   []string // of the sources, as they are written
 }
 
 func newGamesCommand(a *app) *cobra.Command {
@@ -68,12 +68,14 @@ func (c *gamesCommand) run(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	c.pieces = feed.Whole(sources)
+	for _, source := range sources {
+		c.names = append(c.names, source.StoredName())
+	}
 	c.reading.Progress, c.reading.Fault = c.progress.report, c.faultWarner()
 	c.reading.Warn = func(text string) { c.warnf("%s", text) }
 
 	var workers []*gamesWorker
-	summary, err := feed.Run(ctx, c.pieces, c.reading, func() feed.Worker {
+	summary, err := feed.Run(ctx, feed.Whole(sources), c.reading, func() feed.Worker {
 		w := &gamesWorker{gamesCommand: c, positions: gamesPositions{Skipped: map[string]int64{}}}
 		workers = append(workers, w)
 		if c.to == "count" {
@@ -160,7 +162,7 @@ func (w *gamesWorker) add(piece int, g *pgn.Game) (err error) {
 	case "pgn":
 		w.out = g.AppendPGN(w.out, nil)
 	case "jsonl":
-		w.out, err = appendGameJSON(w.out, w.pieces[piece].Name(), g)
+		w.out, err = appendGameJSON(w.out, w.names[piece], g)
 	}
 	return err
 }

@@ -1,10 +1,33 @@
 package cli
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"io"
 	"os"
+	"time"
+
+	"github.com/chessmill/chessmill/internal/sys/input"
 )
+
+// orPiped returns the inputs or, if there are none and something is piped or
+// redirected into the program, standard input. It waits for a pipe's first byte.
+func (a *app) orPiped(inputs []string) ([]string, error) {
+	if info, err := os.Stdin.Stat(); len(inputs) > 0 || err != nil || info.Mode()&os.ModeCharDevice != 0 {
+		return inputs, nil
+	}
+	waiting := time.AfterFunc(2*time.Second, func() { a.notef("no input is named: waiting for standard input, which is a pipe") })
+	defer waiting.Stop()
+	piped := bufio.NewReader(a.stdin)
+	a.stdin = piped
+	if _, err := piped.Peek(1); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return []string{input.Stdin}, nil
+}
 
 // interruptible returns a reader of file whose wait for a silent pipe or
 // terminal ends with ctx.

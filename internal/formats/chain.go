@@ -31,7 +31,8 @@ func RecordsOf(g *pgn.Game, r *Record) iter.Seq2[int, *Record] {
 
 func replay(g *pgn.Game, records int, score func(int) board.Score, r *Record) iter.Seq2[int, *Record] {
 	return func(yield func(int, *Record) bool) {
-		*r = Record{Position: g.Start, Result: g.Result, Value: ValueOf(g.Result), Line: g.Line, Offset: g.Offset}
+		result := g.PlayedResult()
+		*r = Record{Position: g.Start, Result: result, Value: ValueOf(result), Line: g.Line, Offset: g.Offset}
 		for i := range records {
 			if i > 0 {
 				r.Position.Play(g.Moves[i-1])

@@ -43,8 +43,6 @@ type Mark struct {
 	Source       int8
 	// Flipped says that Value, Eval, Move and Best are in Black's view.
 	Flipped bool
-	// Deduped says that the row's dataset has merged the rows of each position.
-	Deduped bool
 	rich    richness
 }
 

@@ -21,6 +21,7 @@ type Tally struct {
 	Skipped  map[string]int64 // games, by reason
 	Removed  map[string]int64 // positions, by reason
 	Rejoined int64
+	Offers   int64
 }
 
 // NewTally returns an empty tally.
@@ -38,6 +39,7 @@ func (t *Tally) Add(other *Tally) {
 		t.Removed[reason] += n
 	}
 	t.Rejoined += other.Rejoined
+	t.Offers += other.Offers
 }
 
 // An Expander turns sorted entries into records of rows and of the games table.
@@ -46,7 +48,11 @@ type Expander struct {
 	Form           dataset.Form
 	Filter         *filter.Filter
 	Emit, EmitGame func(record []byte) error
-	Tally          Tally
+	// EmitOffer, if set, gets an Offer for each stored game that comes again with scores.
+	EmitOffer func(record []byte) error
+	// CheckOverlap, if set, is asked whether two inputs may have the same game.
+	CheckOverlap func(input, other int) error
+	Tally        Tally
 
 	group  group
 	stored storedGame
@@ -68,7 +74,14 @@ func (e *Expander) Add(entry []byte) error {
 		e.group.id = id
 	}
 	e.group.add(&h, body)
-	return nil
+	if e.CheckOverlap == nil || !e.group.isOrdinary(&h, body) {
+		return nil
+	}
+	input, before := int(be.Uint32(h.input[:])), e.group.playedIn
+	if e.group.playedIn = input; before == 0 || before == input {
+		return nil
+	}
+	return e.CheckOverlap(before, input)
 }
 
 // Flush emits the game whose entries were added last.
@@ -80,6 +93,11 @@ func (e *Expander) Flush() error {
 	}
 	if g.copies > 1 {
 		e.Tally.Skipped["duplicate"] += g.copies - 1
+	}
+	if g.heldRows && e.EmitOffer != nil {
+		if err := e.emitOffer(); err != nil {
+			return err
+		}
 	}
 	if !g.whole && len(g.marks) == 0 && g.held {
 		e.Tally.Skipped["duplicate"]++
@@ -125,6 +143,14 @@ func (e *Expander) load() (stored []byte, err error) {
 	}
 	g.shareLabels(game.Start.Ply())
 	g.addLabelled()
+	if e.stored.unplayed {
+		game.Result = board.NoResult
+		for i := range g.marks {
+			if g.marks[i].Count == 1 { // otherwise the value is a mean over other games too
+				g.marks[i].Value = nan
+			}
+		}
+	}
 	if !sorted {
 		sortMarks(g.marks)
 	}

@@ -3,6 +3,7 @@ package spill
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -22,7 +23,7 @@ type gameHeader struct {
 	result   board.Result
 	source   int8
 	chess960 bool
-	_        byte
+	unplayed bool // the result is no label; see pgn.Game.PlayedResult
 }
 
 // A storedGame points into the record that it was cut from.
@@ -38,7 +39,7 @@ type storedGame struct {
 var standardStart = board.Start()
 
 func appendGame(dst []byte, g *pgn.Game, source int8, file string) []byte {
-	fixed := gameHeader{line: g.Line, result: g.Result, source: source, chess960: g.Start.Chess960()}
+	fixed := gameHeader{line: g.Line, result: g.Result, source: source, chess960: g.Start.Chess960(), unplayed: g.PlayedResult() != g.Result}
 	if group := g.Tag(formats.SplitTag); group != "" {
 		fixed.group = formats.GroupHash(group)
 	}
@@ -191,6 +192,12 @@ func (c *GamesChunk) Add(record []byte) {
 		moves.Data = board.Move(le.Uint16(g.moves[i:])).AppendUCI(moves.Data, g.chess960)
 	}
 	moves.EndString()
+}
+
+// AddGame appends a game that was read from a games table.
+func (c *GamesChunk) AddGame(g *dataset.Game) {
+	section := uint8(max(slices.Index(Splits[:], g.Split), Train))
+	c.Add(appendTableRow(nil, g.ID, section, appendGame(nil, &g.Game, g.Source, g.File)))
 }
 
 func (c *GamesChunk) addText(column int, text []byte) {

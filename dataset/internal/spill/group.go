@@ -21,6 +21,7 @@ type group struct {
 	hasRows   bool
 	rowsInput [4]byte
 	gameInput [4]byte // of the latest copy
+	playedIn  int     // the latest input that has ordinary rows of the game, merged or not
 
 	game  []byte // the first copy, or the one that gave the ordinary rows
 	whole bool   // game is followed by evals and clocks, and gives all its rows
@@ -71,6 +72,15 @@ func (g *group) add(h *header, body []byte) {
 	default:
 		g.addCopy(h, body)
 	}
+}
+
+// isOrdinary reports whether an entry shows that its input has rows of the game
+// other than mined ones.
+func (g *group) isOrdinary(h *header, body []byte) bool {
+	if h.kind == looseMark {
+		return g.gameInput == h.input && view[Mark](body).Source != dataset.SourceMined
+	}
+	return h.kind <= markedGame && view[gameHeader](body).source != dataset.SourceMined
 }
 
 func (g *group) addCopy(h *header, body []byte) {
@@ -129,21 +139,17 @@ func (g *group) shareLabels(firstPly int) {
 }
 
 // addLabelled adds the labelled rows that the input which gave the others lacks.
-// Deduped rows stand for others too, which would then be counted twice.
 func (g *group) addLabelled() {
 	if len(g.labels) == 0 || g.heldRows {
 		return
 	}
 	for i := range g.marks {
 		if key := keyOf(&g.marks[i]); !key.mined {
-			if g.marks[i].Deduped {
-				return
-			}
 			delete(g.labels, key)
 		}
 	}
 	for key, m := range g.labels {
-		if !key.mined && !m.Deduped && m.label().byLabeller() {
+		if !key.mined && m.label().byLabeller() {
 			g.marks = append(g.marks, m)
 		}
 	}

@@ -118,5 +118,5 @@ var statuses = map[string]struct {
 	"mate": {"Normal", false}, "resign": {"Normal", false}, "draw": {"Normal", true}, "stalemate": {"Normal", true},
 	"insufficientMaterialClaim": {"Normal", true}, "outoftime": {"Time forfeit", true}, "timeout": {"Abandoned", true},
 	"aborted": {"Abandoned", false}, "noStart": {"Abandoned", false}, "cheat": {"Rules infraction", false},
-	"created": {"Unterminated", false}, "started": {"Unterminated", false},
+	"created": {"Unterminated", false}, "started": {"Unterminated", false}, "abandoned": {"Abandoned", false},
 }

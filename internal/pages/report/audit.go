@@ -6,12 +6,13 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/audit"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/internal/pages/diagram"
 )
 
 // Audit returns the page of a dataset's audit.
 func Audit(r *audit.Report) *Page {
-	page := &Page{Title: "Audit of " + r.Dataset}
+	page := &Page{Title: "Audit of " + pathname.Stored(r.Dataset)}
 	page.Text(AuditSummary(r))
 	for _, f := range r.Findings {
 		name := strings.ToUpper(f.Check[:1]) + f.Check[1:]

@@ -127,7 +127,7 @@ func (l *lister) addFolder(dir string) error {
 			return nil
 		}
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			files = append(files, Source{Path: path, Size: info.Size()})
+			files = append(files, Source{Path: path, Size: info.Size(), folder: dir})
 		} else {
 			l.passOver(path)
 		}

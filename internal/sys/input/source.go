@@ -32,9 +32,10 @@ type Source struct {
 	// BOM is the size of the mark in front of text that is UTF-8 already.
 	BOM int64 `json:"bom,omitempty"`
 
-	data []byte          // the content of Path, if that is in memory
-	pipe io.Reader       // the content of Path, if that can be read only once
-	ctx  context.Context // of the requests for a URL, or nil
+	folder string          // the argument in which the file was found, if that is a folder
+	data   []byte          // the content of Path, if that is in memory
+	pipe   io.Reader       // the content of Path, if that can be read only once
+	ctx    context.Context // of the requests for a URL, or nil
 }
 
 // A Kind is what a source was recognised as. Holds is "" if that failed.
