@@ -25,7 +25,7 @@ func init() { stage.Register(mineKind, openMineJob) }
 type minePlan struct {
 	Options
 	searchjob.Plan
-	// Sources have absolute paths. Names are the same as they were typed, for the games table.
+	// Sources have absolute paths. Names are what the games table gets of them.
 	Sources []input.Source
 	Names   []string
 }

@@ -54,7 +54,7 @@ func (j *job) listSources(ctx context.Context) error {
 	shown := input.RedactAll(j.Inputs)
 	for _, source := range found {
 		if source.Holds != formats.Positions && source.Holds != formats.Dataset {
-			j.sources, j.names = append(j.sources, source), append(j.names, source.Name())
+			j.sources, j.names = append(j.sources, source), append(j.names, source.StoredName())
 		} else if source.Member == "" && slices.Contains(shown, source.Path) {
 			return fmt.Errorf("%s holds positions, and puzzles are found in games; --tag reads a CSV of puzzles", source.Path)
 		}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
@@ -21,7 +22,7 @@ func Find(ctx context.Context, options Options) (Summary, error) {
 		return Summary{}, err
 	}
 	// The games' content is no part of this: it is checked as they are read.
-	err = j.Begin(kind, filepath.Join(j.WorkDir, kind), j.names, j.CSV.Path, j.Reading, j.Filters, j.MinMoves, j.Labeller, j.Scale)
+	err = j.Begin(kind, filepath.Join(j.WorkDir, kind), input.RedactAll(j.Inputs), j.names, j.CSV.Path, j.Reading, j.Filters, j.MinMoves, j.Labeller, j.Scale)
 	if err != nil {
 		return Summary{}, err
 	}
