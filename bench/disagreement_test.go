@@ -15,6 +15,7 @@ import (
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 // A way chooses the positions that Stockfish searches.
@@ -123,7 +124,7 @@ func trainFurther(b *testing.B, data, judge, checkpoint string, seed uint64) flo
 	})
 	network, err := model.Load(filepath.Join(status.Dir, fmt.Sprintf("epoch_%d.safetensors", epochs-1)))
 	fixture.Check(b, err)
-	e, err := train.Evaluate(b.Context(), network, judge, train.EvaluateOptions{Split: dataset.Test, Threads: 1})
+	e, err := evaluate.Network(b.Context(), network, judge, evaluate.Options{Split: dataset.Test, Threads: 1})
 	fixture.Check(b, err)
 	return e.Evals.Network
 }

@@ -23,6 +23,7 @@ const (
 	// written in format 1, so that older versions read it.
 	format      = 2
 	metadataKey = "chessmill"
+	gamesKey    = "chessmill_games"
 )
 
 // metadata is what a checkpoint holds beside its tensors.
@@ -50,7 +51,12 @@ func (n *Network) Write(w io.Writer) error {
 	for _, p := range n.Parameters() {
 		tensors[p.Name] = safetensors.Tensor{Shape: p.Shape, Data: p.Values}
 	}
-	return safetensors.Write(w, &safetensors.File{Metadata: map[string]string{metadataKey: meta}, Tensors: tensors})
+	file := &safetensors.File{Metadata: map[string]string{metadataKey: meta}, Tensors: tensors}
+	if len(n.Games) > 0 {
+		games, _ := json.Marshal(n.Games)
+		file.Metadata[gamesKey] = string(games)
+	}
+	return safetensors.Write(w, file)
 }
 
 // metadata returns the JSON that describes n, if n is fit to be written.
@@ -104,6 +110,9 @@ func Read(r io.Reader) (*Network, error) {
 		return nil, err
 	}
 	n, err := assemble(meta, file.Tensors)
+	if games, ok := file.Metadata[gamesKey]; ok && err == nil {
+		err = json.Unmarshal([]byte(games), &n.Games)
+	}
 	if err != nil {
 		return nil, damaged(err)
 	}

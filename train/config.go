@@ -27,12 +27,18 @@ const (
 	Perspective = "perspective" // see model.Perspective
 )
 
+// The sides that a network sees the board from, as Config.View names them.
+const (
+	MoverView = "mover"
+	WhiteView = "white"
+)
+
 const maxMinedWeight = 1000
 
 // Config describes a run. Start from DefaultConfig. The keys are those of the
 // run's config.toml and the flags of the train command.
 type Config struct {
-	// Datasets are the folders to learn from. They must share an encoding.
+	// Datasets are the folders to learn from. They must share a spec and a history.
 	Datasets []string `toml:"dataset"`
 	// DatasetHashes, if given, are the hashes that the datasets must have.
 	DatasetHashes []string `toml:"dataset-hash"`
@@ -50,6 +56,7 @@ type Config struct {
 	Activation    model.Activation `toml:"activation"`
 	Features      []string         `toml:"features"`
 	EvalScale     float64          `toml:"eval-scale"`
+	View          string           `toml:"view"` // MoverView unless Init has the other, whatever the datasets' flip
 
 	Epochs    int   `toml:"epochs"`
 	EpochSize int64 `toml:"epoch-size"` // in samples; 0 is one pass over the data
@@ -130,6 +137,7 @@ func (c *Config) Validate() error {
 	return cmp.Or(
 		inputs,
 		kings,
+		among("view", cmp.Or(c.View, MoverView), MoverView, WhiteView),
 		among("arch", cmp.Or(c.Arch, MLP), MLP, Perspective),
 		need(c.OutputBuckets >= 0 && c.OutputBuckets <= features.MaxOutputBuckets, "output-buckets", c.OutputBuckets, fmt.Sprint("1 to ", features.MaxOutputBuckets)),
 		need(c.Clip == NoClip || c.Clip == 0 || within(c.Clip, 1e-6, 1e6), "clip", c.Clip, "a number from 0.000001 to 1000000, or 0 for none"),

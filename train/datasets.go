@@ -1,6 +1,7 @@
 package train
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -26,7 +27,9 @@ func openDatasets(config *Config) (*trainingData, error) {
 	var hashes []string
 	for i, dir := range config.Datasets {
 		d, err := dataset.Open(dir)
-		if err != nil {
+		if errors.Is(err, dataset.ErrNotDataset) && len(config.DatasetHashes) > 0 {
+			return nil, fmt.Errorf("the run's dataset is no longer at %s: name it as an argument", dir)
+		} else if err != nil {
 			return nil, err
 		}
 		if i == 0 {
@@ -50,15 +53,10 @@ func openDatasets(config *Config) (*trainingData, error) {
 	return c, nil
 }
 
-// sameEncoding treats 12x8x8 and 768 as equal, since their bytes are; likewise 6x8x8 and 384.
+// sameEncoding treats 12x8x8 and 768 as equal, since their bytes are; likewise 6x8x8
+// and 384. The flip does not matter, as rows are turned when they are read.
 func sameEncoding(a, b encode.Encoding) bool {
-	return a.Flip == b.Flip && a.History == b.History && a.Spec.Size() == b.Spec.Size()
+	return a.History == b.History && a.Spec.Size() == b.Spec.Size()
 }
 
-func describe(e encode.Encoding) string {
-	flip := "not flipped"
-	if e.Flip {
-		flip = "flipped"
-	}
-	return fmt.Sprintf("%s, %s, history %d", e.Spec, flip, e.History)
-}
+func describe(e encode.Encoding) string { return fmt.Sprintf("%s with history %d", e.Spec, e.History) }

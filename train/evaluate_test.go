@@ -14,19 +14,19 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 func TestEvaluateAgreesWithPredictAndWithTraining(t *testing.T) {
 	dir := withGaps(t, fixture.Dataset(t, fixture.Games(t, 0, 60)))
 	status := run(t, small(dir))
 	net := must(model.Load(status.BestPath()))
-	e := must(train.Evaluate(t.Context(), net, dir, train.EvaluateOptions{Split: dataset.Val, EvalWeight: 0.75, Worst: 3}))
+	e := must(evaluate.Network(t.Context(), net, dir, evaluate.Options{Split: dataset.Val, EvalWeight: 0.75, Worst: 3}))
 	if got := e.Target; !near(got.Network, status.Best().ValLoss) || !near(got.Material, status.MaterialLoss) || !near(got.Constant, status.ConstantLoss) {
 		t.Errorf("got %+v, but training measured %+v", got, status.Best())
 	}
 
-	var results, evals train.Losses
+	var results, evals evaluate.Losses
 	var worst float64
 	fixture.Rows(t, dir, func(rows *dataset.Batch, i int) {
 		score := net.Score(plainSample(rows, i))
@@ -40,7 +40,7 @@ func TestEvaluateAgreesWithPredictAndWithTraining(t *testing.T) {
 			worst = miss
 		}
 	}, dataset.Val)
-	for got, want := range map[train.Losses]train.Losses{e.Results: results, e.Evals: evals} {
+	for got, want := range map[*evaluate.Losses]evaluate.Losses{&e.Results: results, &e.Evals: evals} {
 		if got.Rows != want.Rows || !near(got.Network, want.Network/float64(want.Rows)) {
 			t.Errorf("got %+v, want the sums %+v", got, want)
 		}
@@ -74,11 +74,11 @@ func TestEvaluateTakesAnyEncoding(t *testing.T) {
 	config.Features = []string{"board", "history", "state"}
 	net := must(model.Load(run(t, config).BestPath()))
 
-	want := must(train.Evaluate(t.Context(), net, flipped, train.EvaluateOptions{}))
-	if got := must(train.Evaluate(t.Context(), net, plain, train.EvaluateOptions{})); !near(got.Evals.Network, want.Evals.Network) || got.Split != dataset.Test {
+	want := must(evaluate.Network(t.Context(), net, flipped, evaluate.Options{}))
+	if got := must(evaluate.Network(t.Context(), net, plain, evaluate.Options{})); !near(got.Evals.Network, want.Evals.Network) || got.Split != dataset.Test {
 		t.Errorf("got %+v on %s, want %+v", got.Evals, got.Split, want.Evals)
 	}
-	_, err := train.Evaluate(t.Context(), net, fixture.Dataset(t, games[:3]), train.EvaluateOptions{})
+	_, err := evaluate.Network(t.Context(), net, fixture.Dataset(t, games), evaluate.Options{})
 	wantError(t, err, "--history 1")
 }
 
@@ -92,16 +92,25 @@ func materialCounter(flip bool) *model.Network {
 }
 
 func TestAnEngineIsMeasuredLikeItsNetwork(t *testing.T) {
-	net, games := materialCounter(true), fixture.Games(t, 0, 20)
-	engine := func(_ context.Context, p board.Position, _ []board.Move) (board.Move, board.Score, error) {
-		white := net.Predict(p)
+	input := encode.Input{Encoding: encode.Encoding{History: 2}, Features: encode.Features{History: true, State: true}}
+	net, games := must(model.New(input, nil, model.ReLU, 1)), fixture.Games(t, 0, 20)
+	for i := range net.Layers[0].Weight {
+		net.Layers[0].Weight[i] *= 10
+	}
+	engine := func(_ context.Context, p board.Position, moves []board.Move) (board.Move, board.Score, error) {
+		game := []board.Position{p}
+		for _, move := range moves {
+			p.Play(move)
+			game = append(game, p)
+		}
+		white := net.Predict(game...)
 		return board.NoMove, board.Score(math.Round(math.Log(white/(1-white)) / net.EvalScale)).For(p.Turn()), nil
 	}
 	for _, flip := range []bool{false, true} {
-		dir := fixture.Dataset(t, games, func(o *build.Options) { o.Flip, o.Filters.HasMove = flip, true })
-		o := train.EvaluateOptions{Split: dataset.Train, Threads: 3}
-		got, want := must(train.EvaluateEngine(t.Context(), engine, dir, o)).Evals, must(train.Evaluate(t.Context(), net, dir, o)).Evals
-		if got.Rows != want.Rows || math.Abs(got.Network/want.Network-1) > 0.01 {
+		dir := fixture.Dataset(t, games, func(o *build.Options) { o.Flip, o.History, o.Filters.HasMove = flip, 2, true })
+		o := evaluate.Options{Split: dataset.Train, Threads: 3}
+		got, want := must(must(evaluate.Open(t.Context(), dir, o)).Engine(t.Context(), engine)).Evals, must(evaluate.Network(t.Context(), net, dir, o)).Evals
+		if got.Rows != want.Rows || math.Abs(got.Network/want.Network-1) > 0.001 {
 			t.Errorf("flip %t: got %+v, want %+v", flip, got, want)
 		}
 	}
@@ -118,8 +127,8 @@ func TestGamesLostOnTimeAreNotAmongTheWorst(t *testing.T) {
 	}
 	dir := fixture.Dataset(t, games, func(o *build.Options) { o.Val, o.Test, o.Filters.HasEval = 0, 0, true })
 	for weight, want := range map[float64]int{0.5: 6, 1: 12} {
-		worst := must(train.Evaluate(t.Context(), materialCounter(true), dir, train.EvaluateOptions{Worst: 20, EvalWeight: weight})).Worst
-		if len(worst) != want || weight < 1 && slices.ContainsFunc(worst, func(m train.Miss) bool { return m.White == "on time" }) {
+		worst := must(evaluate.Network(t.Context(), materialCounter(true), dir, evaluate.Options{Worst: 20, EvalWeight: weight})).Worst
+		if len(worst) != want || weight < 1 && slices.ContainsFunc(worst, func(m evaluate.Miss) bool { return m.White == "on time" }) {
 			t.Errorf("eval weight %v: %+v", weight, worst)
 		}
 	}
@@ -134,28 +143,28 @@ another mate,1r4k1/5ppp/8/8/8/8/8/R3R1K1 b - - 0 1,b8a8 e1e7,2000,80,90,100,mate
 greed fails,6k1/5ppp/1n6/8/8/8/8/R3R1K1 b - - 0 1,b6a4 e1e8,2000,80,90,100,mate,
 faulty,6k1/5ppp/8/n7/8/8/8/R3R1K1 b - - 0 1,a5a5 e1e8,2000,80,90,100,mate,
 `
-	want := &train.PuzzleResult{
-		PuzzleCounts: train.PuzzleCounts{Puzzles: 5, FirstMove: 4, Solved: 3, FirstMoveShare: 0.8, SolvedShare: 0.6},
-		Bands: []train.RatingBand{
-			{From: 400, To: 799, PuzzleCounts: train.PuzzleCounts{Puzzles: 2, FirstMove: 2, Solved: 2, FirstMoveShare: 1, SolvedShare: 1}},
-			{From: 800, To: 1199, PuzzleCounts: train.PuzzleCounts{Puzzles: 1, FirstMove: 1, FirstMoveShare: 1}},
-			{From: 2000, To: 2399, PuzzleCounts: train.PuzzleCounts{Puzzles: 2, FirstMove: 1, Solved: 1, FirstMoveShare: 0.5, SolvedShare: 0.5}},
+	want := &evaluate.PuzzleResult{
+		PuzzleCounts: evaluate.PuzzleCounts{Puzzles: 5, FirstMove: 4, Solved: 3, FirstMoveShare: 0.8, SolvedShare: 0.6},
+		Bands: []evaluate.RatingBand{
+			{From: 400, To: 799, PuzzleCounts: evaluate.PuzzleCounts{Puzzles: 2, FirstMove: 2, Solved: 2, FirstMoveShare: 1, SolvedShare: 1}},
+			{From: 800, To: 1199, PuzzleCounts: evaluate.PuzzleCounts{Puzzles: 1, FirstMove: 1, FirstMoveShare: 1}},
+			{From: 2000, To: 2399, PuzzleCounts: evaluate.PuzzleCounts{Puzzles: 2, FirstMove: 1, Solved: 1, FirstMoveShare: 0.5, SolvedShare: 0.5}},
 		},
-		Themes: []train.Theme{
-			{Name: "hangingPiece", PuzzleCounts: train.PuzzleCounts{Puzzles: 2, FirstMove: 2, Solved: 2, FirstMoveShare: 1, SolvedShare: 1}},
-			{Name: "mate", PuzzleCounts: train.PuzzleCounts{Puzzles: 2, FirstMove: 1, Solved: 1, FirstMoveShare: 0.5, SolvedShare: 0.5}},
-			{Name: "long", PuzzleCounts: train.PuzzleCounts{Puzzles: 1, FirstMove: 1, FirstMoveShare: 1}},
+		Themes: []evaluate.Theme{
+			{Name: "hangingPiece", PuzzleCounts: evaluate.PuzzleCounts{Puzzles: 2, FirstMove: 2, Solved: 2, FirstMoveShare: 1, SolvedShare: 1}},
+			{Name: "mate", PuzzleCounts: evaluate.PuzzleCounts{Puzzles: 2, FirstMove: 1, Solved: 1, FirstMoveShare: 0.5, SolvedShare: 0.5}},
+			{Name: "long", PuzzleCounts: evaluate.PuzzleCounts{Puzzles: 1, FirstMove: 1, FirstMoveShare: 1}},
 		},
 		Skipped: 1,
 	}
 	for _, flip := range []bool{false, true} {
-		got := must(train.SolvePuzzles(t.Context(), materialCounter(flip), "-", train.PuzzleOptions{Stdin: strings.NewReader(puzzles)}))
+		got := must(evaluate.SolvePuzzles(t.Context(), materialCounter(flip), "-", evaluate.PuzzleOptions{Stdin: strings.NewReader(puzzles)}))
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("flip %v: got %+v", flip, got)
 		}
 	}
 	for _, other := range []string{board.StartFEN + "\n", "1. e4 e5 1-0\n"} {
-		_, err := train.SolvePuzzles(t.Context(), materialCounter(true), "-", train.PuzzleOptions{Stdin: strings.NewReader(other)})
+		_, err := evaluate.SolvePuzzles(t.Context(), materialCounter(true), "-", evaluate.PuzzleOptions{Stdin: strings.NewReader(other)})
 		wantError(t, err, "nor a Lichess puzzle CSV")
 	}
 }

@@ -35,9 +35,8 @@ var ErrExists = errors.New("holds a run already")
 
 // A folder is a run on disk.
 type folder struct {
-	dir     string
-	unlock  func()
-	metrics []byte // the finished epochs' lines, as whichever trainer wrote them
+	dir    string
+	unlock func()
 }
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
@@ -148,39 +147,17 @@ func ReadConfig(dir string) (Config, error) {
 	if len(tables.Train.DatasetHashes) == 0 {
 		return Config{}, fmt.Errorf("%s holds no run, as its %s has no dataset-hash: name a run's folder, or start a new run with --config %s", dir, configFile, path)
 	}
-	c := tables.Train
-	for i, path := range c.Datasets {
-		c.Datasets[i] = text.Unescape(path)
-	}
-	c.Init = text.Unescape(c.Init)
-	return c, nil
+	tables.Train.findPaths(dir)
+	return tables.Train, nil
 }
 
-func (f *folder) saveConfig(c Config) (err error) {
-	c.Datasets = slices.Clone(c.Datasets)
-	for i := range c.Datasets {
-		c.Datasets[i], err = savedPath(c.Datasets[i])
-		if err != nil {
-			return err
-		}
-	}
-	if c.Init != "" {
-		c.Init, err = savedPath(c.Init)
-		if err != nil {
-			return err
-		}
-	}
+func (f *folder) saveConfig(c Config) error {
+	c.storePaths(f.dir)
 	content, err := toml.Marshal(configTables{c})
 	if err != nil {
 		return err
 	}
 	return atomicfile.WriteFile(f.path(configFile), content)
-}
-
-// savedPath returns a path as config.toml holds it.
-func savedPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	return text.Escape(path), err
 }
 
 // saveEpoch writes the latest of the status's epochs. The epoch is finished once
@@ -195,15 +172,20 @@ func (f *folder) saveEpoch(status *Status, net *model.Network, state *backend.St
 			return err
 		}
 	}
-	line, err := json.Marshal(epoch)
-	if err != nil {
-		return err
-	}
-	f.metrics = append(append(f.metrics, line...), '\n')
-	if err := atomicfile.WriteFile(f.path(metricsFile), f.metrics); err != nil {
+	if err := f.saveMetrics(status.Epochs); err != nil {
 		return err
 	}
 	return saveState(f.path(resumeFile), len(status.Epochs), net, state)
+}
+
+func (f *folder) saveMetrics(epochs []Epoch) error {
+	var lines bytes.Buffer
+	for _, epoch := range epochs {
+		if err := json.NewEncoder(&lines).Encode(epoch); err != nil {
+			return err
+		}
+	}
+	return atomicfile.WriteFile(f.path(metricsFile), lines.Bytes())
 }
 
 // readMetrics returns the first lines of the metrics.
@@ -223,7 +205,6 @@ func (f *folder) readMetrics(count int) ([]Epoch, error) {
 			break
 		}
 		epochs = append(epochs, epoch)
-		f.metrics = append(append(f.metrics, bytes.TrimSpace(line)...), '\n')
 	}
 	if len(epochs) < count {
 		return nil, fmt.Errorf("%s: line %d is not that of epoch %d; %s", path, len(epochs)+1, len(epochs), initRemedy)
@@ -245,5 +226,5 @@ func (f *folder) rollBack(status *Status) error {
 			return err
 		}
 	}
-	return atomicfile.WriteFile(f.path(metricsFile), f.metrics)
+	return f.saveMetrics(status.Epochs)
 }

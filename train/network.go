@@ -20,16 +20,21 @@ import (
 func (c *Config) startingNetwork(checkpoint string, data *trainingData) (*model.Network, error) {
 	var net *model.Network
 	var err error
+	encoding := data.encoding
+	encoding.Flip = c.View != WhiteView
 	switch {
 	case checkpoint != "":
-		net, err = c.loadNetwork(checkpoint, data.encoding)
+		net, err = c.loadNetwork(checkpoint, encoding)
 	case c.Arch == Perspective:
-		net, err = c.newPerspective(data.encoding)
+		net, err = c.newPerspective(encoding)
 	default:
-		net, err = c.newMLP(data.encoding)
+		net, err = c.newMLP(encoding)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if c.View = viewOf(net); c.Arch == Perspective && c.View != MoverView {
+		return nil, errors.New("a perspective network always has the mover's view: leave out --view")
 	}
 	if c.Arch == Perspective {
 		c.suitPerspective(net, data.rows)
@@ -40,8 +45,15 @@ func (c *Config) startingNetwork(checkpoint string, data *trainingData) (*model.
 	return net, c.checkSize(net.Layers[0].In, math.MaxInt64)
 }
 
-// tidy gives settings that have several spellings the one that a run saves. An
-// MLP's saves none of a perspective network's, so older versions can resume it.
+func viewOf(net *model.Network) string {
+	if net.Input.Flip {
+		return MoverView
+	}
+	return WhiteView
+}
+
+// tidy gives settings that have several spellings the one that a run saves.
+// An MLP saves none of a perspective network's.
 func (c *Config) tidy() {
 	if kings, err := features.ParseKings(c.KingBuckets); err == nil {
 		c.KingBuckets = kings.String()
@@ -106,7 +118,10 @@ func (c *Config) adopt(net *model.Network, encoding encode.Encoding) error {
 	}
 	inputs, _ := encode.ParseFeatures(c.Features)
 
+	encoding.Flip = net.Input.Flip
 	switch input := net.Input; {
+	case c.View != "" && c.View != viewOf(net):
+		return fmt.Errorf("its view is %s, not %s: leave out --view", viewOf(net), c.View)
 	case !sameInput(input, encode.Input{Encoding: encoding, Features: input.Features}):
 		return fmt.Errorf("it was trained on %s, but %s is %s: build the dataset with the network's settings",
 			describe(input.Encoding), c.Datasets[0], describe(encoding))
@@ -126,7 +141,7 @@ func (c *Config) adopt(net *model.Network, encoding encode.Encoding) error {
 // sameInput reports whether two inputs with the same features give the same
 // vectors, as 12x8x8 and 768 do, or two histories that are not fed.
 func sameInput(a, b encode.Input) bool {
-	return a.Flip == b.Flip && a.Spec.Size() == b.Spec.Size() && a.Size() == b.Size()
+	return a.Spec.Size() == b.Spec.Size() && a.Size() == b.Size()
 }
 
 // newBackend returns the back end that the settings ask for. state is nil in a new run.

@@ -14,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 func smallPerspective(datasets ...string) train.Config {
@@ -34,7 +35,7 @@ func TestPerspectiveLearnsAlikeFromAnyEncoding(t *testing.T) {
 		losses = append(losses, best.Best().ValLoss)
 		net := must(model.Load(best.BestPath()))
 		for _, dir := range []string{flipped, unflipped} {
-			e := must(train.Evaluate(t.Context(), net, dir, train.EvaluateOptions{Split: dataset.Val, EvalWeight: 0.75}))
+			e := must(evaluate.Network(t.Context(), net, dir, evaluate.Options{Split: dataset.Val, EvalWeight: 0.75}))
 			losses = append(losses, e.Target.Network)
 		}
 	}

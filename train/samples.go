@@ -16,15 +16,16 @@ import (
 	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/loader"
+	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
 // A sampleIndex knows how many samples each training chunk gives. That fixes the
 // place of every sample in the run before the first is read.
 type sampleIndex struct {
 	config          *Config
-	blend, endBlend blend     // at the start of the run, and at its end
-	streams         []stream  // each dataset's ordinary rows, then its mined ones
-	buffers         sync.Pool // of *dataset.Batch
+	blend, endBlend rows.Blend // at the start of the run, and at its end
+	streams         []stream   // each dataset's ordinary rows, then its mined ones
+	buffers         sync.Pool  // of *dataset.Batch
 }
 
 // A stream is the mined or the other rows of a dataset's training split.
@@ -32,6 +33,21 @@ type stream struct {
 	mined  bool
 	chunks []chunk
 	counts []count // by chunk
+}
+
+// A chunk is a chunk of one of several datasets.
+type chunk struct {
+	dataset.Chunk
+	from *dataset.Dataset
+}
+
+func chunksOf(d *dataset.Dataset, split dataset.Split) ([]chunk, error) {
+	listed, err := d.Chunks(split)
+	chunks := make([]chunk, len(listed))
+	for i, c := range listed {
+		chunks[i] = chunk{c, d}
+	}
+	return chunks, err
 }
 
 // A count is what a stream has of one chunk.
@@ -47,7 +63,11 @@ func (c *trainingData) indexSamples(ctx context.Context, config *Config) (*sampl
 	if err := c.verify(ctx, config); err != nil {
 		return nil, err
 	}
-	n := &sampleIndex{config: config, blend: blend{config.EvalWeight, config.EvalScale}, endBlend: blend{config.LastEvalWeight(), config.EvalScale}}
+	n := &sampleIndex{
+		config:   config,
+		blend:    rows.Blend{EvalWeight: config.EvalWeight, EvalScale: config.EvalScale},
+		endBlend: rows.Blend{EvalWeight: config.LastEvalWeight(), EvalScale: config.EvalScale},
+	}
 	n.buffers.New = func() any { return new(dataset.Batch) }
 	var total int64
 	for _, d := range c.datasets {
@@ -104,33 +124,33 @@ func (c *trainingData) verify(ctx context.Context, config *Config) error {
 }
 
 func (n *sampleIndex) countChunk(c chunk, ordinary, mined *count) error {
-	rows := n.buffers.Get().(*dataset.Batch)
-	defer n.buffers.Put(rows)
-	if err := c.read(labelColumns|dataset.Castling, rows); err != nil {
+	b := n.buffers.Get().(*dataset.Batch)
+	defer n.buffers.Put(b)
+	if err := c.from.Read(c.Chunk, rows.LabelColumns|dataset.Castling, b); err != nil {
 		return err
 	}
-	for i := range rows.Len {
-		if !hasLabel(rows, i) {
+	for i := range b.Len {
+		if !rows.HasLabel(b, i) {
 			continue
 		}
-		if rows.Value[i] < 0 || rows.Value[i] > 1 {
+		if b.Value[i] < 0 || b.Value[i] > 1 {
 			return fmt.Errorf("%s: %s holds the value %g, which is no score from 0 to 1: run chessmill audit on it",
-				c.from.Dir, c.from.Shards[c.Shard].Path, rows.Value[i])
+				c.from.Dir, c.from.Shards[c.Shard].Path, b.Value[i])
 		}
 		count := ordinary
-		if isMined(rows, i) {
+		if rows.IsMined(b, i) {
 			count = mined
 		}
 		count.rows++
-		count.samples += n.copies(rows, i)
-		count.results += 1 - (n.blend.evalShare(rows, i)+n.endBlend.evalShare(rows, i))/2
+		count.samples += n.copies(b, i)
+		count.results += 1 - (n.blend.EvalShare(b, i)+n.endBlend.EvalShare(b, i))/2
 	}
 	return nil
 }
 
 // copies returns how many samples a row gives: 2 with its mirror image.
-func (n *sampleIndex) copies(rows *dataset.Batch, i int) int {
-	if n.config.Mirror && rows.Castling[i] == 0 {
+func (n *sampleIndex) copies(b *dataset.Batch, i int) int {
+	if n.config.Mirror && b.Castling[i] == 0 {
 		return 2
 	}
 	return 1
@@ -153,41 +173,42 @@ func (n *sampleIndex) newLoader(input encode.Input, set features.Set) *loader.Lo
 		config.Streams = append(config.Streams, loader.Stream{Chunks: samples, Repeat: n.repeat(&s)})
 	}
 	config.Read = func(piece loader.Piece, batch *backend.Batch) error {
-		return n.readPiece(piece, inputColumns(input), set, batch)
+		return n.readPiece(piece, input, set, batch)
 	}
 	return loader.New(config)
 }
 
 // readPiece appends a range of the samples that a stream has of a chunk.
-func (n *sampleIndex) readPiece(piece loader.Piece, columns dataset.Columns, set features.Set, batch *backend.Batch) error {
+func (n *sampleIndex) readPiece(piece loader.Piece, input encode.Input, set features.Set, batch *backend.Batch) error {
 	s := &n.streams[piece.Stream]
-	rows := n.buffers.Get().(*dataset.Batch)
-	defer n.buffers.Put(rows)
-	if err := s.chunks[piece.Chunk].read(columns|labelColumns, rows); err != nil {
+	b := n.buffers.Get().(*dataset.Batch)
+	defer n.buffers.Put(b)
+	c := s.chunks[piece.Chunk]
+	if err := rows.Read(c.from, c.Chunk, rows.InputColumns(input)|rows.LabelColumns, input.Flip, b); err != nil {
 		return err
 	}
 	var sample encode.Sample
 	next := 0
-	for i := 0; i < rows.Len && next < piece.To; i++ {
-		if !hasLabel(rows, i) || isMined(rows, i) != s.mined {
+	for i := 0; i < b.Len && next < piece.To; i++ {
+		if !rows.HasLabel(b, i) || rows.IsMined(b, i) != s.mined {
 			continue
 		}
-		for image := range n.copies(rows, i) {
+		for image := range n.copies(b, i) {
 			if next >= piece.From && next < piece.To {
-				sampleAt(rows, i, &sample)
+				rows.SampleAt(b, i, &sample)
 				if image == 1 {
 					sample.Mirror()
 				}
-				batch.Add(set, &sample, n.blend.target(rows, i))
+				batch.Add(set, &sample, n.blend.Target(b, i))
 				if n.endBlend != n.blend {
-					batch.EndTargets = append(batch.EndTargets, backend.Turn(set, &sample, n.endBlend.target(rows, i)))
+					batch.EndTargets = append(batch.EndTargets, backend.Turn(set, &sample, n.endBlend.Target(b, i)))
 				}
 			}
 			next++
 		}
 	}
 	if next < piece.To {
-		return fmt.Errorf("%s changed during the run: leave a dataset alone while it is in use", s.chunks[piece.Chunk].from.Dir)
+		return fmt.Errorf("%s changed during the run: leave a dataset alone while it is in use", c.from.Dir)
 	}
 	return nil
 }

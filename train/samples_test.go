@@ -8,6 +8,7 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
 // BenchmarkLoader gives what a row costs on one thread beyond decoding its chunk.
@@ -25,12 +26,12 @@ func BenchmarkLoader(b *testing.B) {
 	loader := samples.newLoader(input, set)
 
 	var decoding, loading time.Duration
-	var rows dataset.Batch
+	var batch dataset.Batch
 	var done int64
 	for b.Loop() {
 		began := time.Now()
 		for _, c := range samples.streams[0].chunks {
-			fixture.Check(b, c.read(inputColumns(input)|labelColumns, &rows))
+			fixture.Check(b, c.from.Read(c.Chunk, rows.InputColumns(input)|rows.LabelColumns, &batch))
 		}
 		decoding, began = decoding+time.Since(began), time.Now()
 		for _, err := range loader.Batches(b.Context(), done, done+loader.Len(), config.BatchSize) {

@@ -3,7 +3,9 @@ package train
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"reflect"
 	"slices"
@@ -12,6 +14,8 @@ import (
 	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
+	"github.com/chessmill/chessmill/train/internal/heldout"
+	"github.com/chessmill/chessmill/train/internal/native"
 )
 
 // Run trains a network and keeps the run in the folder dir, which must not hold
@@ -98,13 +102,53 @@ func Resume(ctx context.Context, dir string, config Config) (*Status, error) {
 		return &r.Status, err
 	}
 	defer r.backend.Close()
-	if len(r.Epochs) > 0 {
-		_, r.Calibration, err = r.validation.measure(ctx, r.backend)
-		if err != nil {
-			return &r.Status, err
-		}
+	if err := r.measureAgain(ctx); err != nil {
+		return &r.Status, err
+	}
+	if err := r.folder.rollBack(&r.Status); err != nil {
+		return &r.Status, err
 	}
 	return &r.Status, r.train(ctx)
+}
+
+// measureAgain validates the finished epochs that were measured on other rows, and
+// then the best and the latest, whose figures by game are not stored.
+func (r *run) measureAgain(ctx context.Context) (err error) {
+	if len(r.Epochs) == 0 {
+		return nil
+	}
+	asStored := Status{Epochs: r.Epochs, Validation: Validation{JudgedOn: r.Epochs[0].JudgedOn, MaterialLoss: r.Epochs[0].MaterialLoss}}
+	storedBest := asStored.Best().Epoch
+	measure := func(epoch *Epoch) (measurement, error) {
+		net, err := model.Load(r.folder.checkpoint(epoch.Epoch))
+		if errors.Is(err, fs.ErrNotExist) && epoch.Epoch == storedBest {
+			net, err = model.Load(r.BestPath())
+		}
+		if errors.Is(err, fs.ErrNotExist) { // people delete old checkpoints
+			return measurement{}, nil
+		} else if err != nil {
+			return measurement{}, err
+		}
+		scorer, err := native.New(net, backend.Config{Loss: backend.MSE, Threads: r.Config.Threads})
+		if err != nil {
+			return measurement{}, err
+		}
+		defer scorer.Close()
+		return r.validation.measure(ctx, scorer, epoch)
+	}
+	for i := range r.Epochs {
+		if !r.measured(r.Epochs[i]) {
+			if _, err := measure(&r.Epochs[i]); err != nil {
+				return err
+			}
+		}
+	}
+	if r.best, err = measure(new(r.Best())); err != nil {
+		return err
+	}
+	latest, err := measure(new(r.Epochs[len(r.Epochs)-1]))
+	r.noteLatest(latest)
+	return err
 }
 
 // inherit fills in what c leaves open from a run's saved settings, and refuses
@@ -113,6 +157,8 @@ func (c *Config) inherit(saved Config) error {
 	c.Init, c.DatasetHashes = saved.Init, saved.DatasetHashes
 	c.Activation, c.EvalScale = cmp.Or(c.Activation, saved.Activation), cmp.Or(c.EvalScale, saved.EvalScale)
 	c.Arch, c.Clip = cmp.Or(c.Arch, saved.Arch), cmp.Or(c.Clip, saved.Clip)
+	c.View = cmp.Or(c.View, saved.View)
+	saved.View = cmp.Or(saved.View, c.View) // a run that stores none has its checkpoints' view
 	c.KingBuckets, c.OutputBuckets = cmp.Or(c.KingBuckets, saved.KingBuckets), cmp.Or(c.OutputBuckets, saved.OutputBuckets)
 	c.tidy()
 	if c.AutoBatchSize && c.Arch == Perspective {
@@ -181,14 +227,14 @@ func (r *run) restore(data *trainingData) (*model.Network, *backend.State, error
 	if err != nil {
 		return nil, nil, err
 	}
-	return net, state, r.folder.rollBack(&r.Status)
+	return net, state, nil
 }
 
 // prepare checks and counts the data, and sets up all that the loop uses.
 func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Network, state *backend.State) (err error) {
 	config := &r.Config
-	if config.Arch != Perspective && !net.Input.Flip && !net.Input.Features.State {
-		config.warnf("the network cannot see whose turn it is: build the dataset with --flip, or train with --features board,state")
+	if !net.Input.Flip && !net.Input.Features.State {
+		config.warnf("in White's view the network cannot see whose turn it is: train a new one with --view mover or --features board,state")
 	}
 	set, err := features.New(net.FeatureSet, net.Input)
 	if err != nil {
@@ -205,13 +251,15 @@ func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Networ
 	if config.WeightDecay == AutoWeightDecay {
 		config.WeightDecay = samples.weightDecay(data.games)
 	}
-	r.validation, err = data.loadValidation(ctx, config, net.Input, set)
+	if net.Games, err = heldout.LowestIDs(data.datasets, net.Games); err != nil {
+		return err
+	}
+	r.validation, err = data.loadValidation(ctx, config, net, set)
 	if err != nil {
 		return err
 	}
 	r.Network, r.Samples = net.String(), cmp.Or(config.EpochSize, r.loader.Len())
-	r.ValRows, r.HeldOut = r.validation.rows, r.validation.heldOut
-	r.ConstantLoss, r.MaterialLoss = r.validation.constantLoss, r.validation.materialLoss
+	r.Validation = r.validation.Validation
 	r.backend, err = config.newBackend(net, state)
 	return err
 }

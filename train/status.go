@@ -2,7 +2,10 @@ package train
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
+
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 // Status is where a run stands.
@@ -11,16 +14,34 @@ type Status struct {
 	Config  Config // with every default filled in
 	Network string // its sizes, such as 768-256-32-1
 	Samples int64  // in an epoch
-	ValRows int
-	// HeldOut is false if there were no validation rows, so that training rows stand in.
-	HeldOut bool
-	// ConstantLoss and MaterialLoss are the baselines' losses on the validation rows.
-	ConstantLoss, MaterialLoss float64
+	Validation
 	// Epochs are those finished so far, before an interruption too.
 	Epochs []Epoch
 	// Calibration is the latest epoch's, on the validation rows.
-	Calibration []Bin
+	Calibration []evaluate.Bin
+	// SinceBest compares the latest epoch's validation loss with the best one's.
+	SinceBest *evaluate.Change
 }
+
+// Validation describes the rows that a run's epochs are measured on.
+type Validation struct {
+	JudgedOn Judge
+	// LeftOut says why val rows were left out, if any were.
+	LeftOut           string
+	ValRows, ValGames int
+	// ConstantLoss and MaterialLoss are the baselines' losses.
+	ConstantLoss, MaterialLoss float64
+}
+
+// A Judge is a kind of validation rows.
+type Judge string
+
+// A run takes the first of these that it can trust.
+const (
+	OnVal    Judge = "val"    // the datasets' val games that were not trained on
+	OnSample Judge = "sample" // games of the built-in sample
+	OnTrain  Judge = "train"  // training rows, from which nothing is claimed
+)
 
 // An Epoch is a line of a run's metrics.jsonl.
 type Epoch struct {
@@ -32,41 +53,22 @@ type Epoch struct {
 	LearningRate float64 `json:"lr"`            // of the last step
 	ConstantLoss float64 `json:"constant_loss"`
 	MaterialLoss float64 `json:"material_loss"`
+	JudgedOn     Judge   `json:"judged_on"`
+	// AgainstMaterial is nil on training rows, and on too few games.
+	AgainstMaterial *evaluate.Change `json:"against_material"`
 }
 
-// A Bin holds the rows that a network gave about the same score. It is
-// calibrated if their mean score and mean target agree.
-type Bin struct {
-	Rows   int64   `json:"rows"`
-	Score  float64 `json:"score"`
-	Target float64 `json:"target"`
+// measured reports whether an epoch's validation loss is of these rows.
+func (v *Validation) measured(e Epoch) bool {
+	return e.JudgedOn == v.JudgedOn && math.Abs(e.MaterialLoss-v.MaterialLoss) <= 1e-6*v.MaterialLoss
 }
 
-// calibration sums scores and targets by score.
-type calibration [20]Bin
-
-func (c *calibration) add(score, target float64) {
-	bin := &c[min(max(int(score*float64(len(c))), 0), len(c)-1)]
-	bin.Rows, bin.Score, bin.Target = bin.Rows+1, bin.Score+score, bin.Target+target
-}
-
-// bins returns the means of the bins that are not empty.
-func (c *calibration) bins() []Bin {
-	var bins []Bin
-	for _, bin := range c {
-		if n := float64(bin.Rows); n > 0 {
-			bins = append(bins, Bin{bin.Rows, bin.Score / n, bin.Target / n})
-		}
-	}
-	return bins
-}
-
-// Best returns the first epoch with the lowest validation loss, or the zero
-// Epoch if none is finished.
+// Best returns the first epoch with the lowest validation loss, or the latest if
+// training rows stand in. It is the zero Epoch if none is finished.
 func (s *Status) Best() Epoch {
 	var best Epoch
 	for i, e := range s.Epochs {
-		if i == 0 || e.ValLoss < best.ValLoss {
+		if i == 0 || s.JudgedOn == OnTrain || !s.measured(best) || s.measured(e) && e.ValLoss < best.ValLoss {
 			best = e
 		}
 	}
@@ -85,54 +87,59 @@ func (s *Status) StoppedEarly() bool {
 // Finished reports whether there is no epoch left to train.
 func (s *Status) Finished() bool { return len(s.Epochs) >= s.Config.Epochs || s.StoppedEarly() }
 
-// A Verdict says in words how a run is going.
-type Verdict struct {
-	Good bool   `json:"good"`
-	Text string `json:"text"`
+// Note says what the epochs are judged on, unless that is all of the val rows.
+func (v *Validation) Note() string {
+	switch {
+	case v.JudgedOn == OnSample:
+		return "The epochs are judged on unrelated games, those of the built-in sample: " + v.LeftOut + "."
+	case v.JudgedOn == OnTrain:
+		return "Nothing can judge this network: " + v.LeftOut + ", and it was trained on the built-in sample's games too. " +
+			"The validation loss is of training rows, and best.safetensors is the latest epoch."
+	case v.LeftOut != "":
+		return "Validation leaves out some rows: " + v.LeftOut + "."
+	}
+	return ""
 }
 
-// overfitMargin is how far validation loss may rise over its best before that is more than noise.
+// overfitMargin is the least rise of the validation loss that is worth a verdict.
 const overfitMargin = 0.01
 
 // Verdicts judges the epochs so far: whether the network beats material, and whether it overfits.
-func (s *Status) Verdicts() []Verdict {
-	if len(s.Epochs) == 0 {
-		return nil
+func (s *Status) Verdicts() (verdicts []evaluate.Verdict) {
+	if note := s.Note(); note != "" {
+		verdicts = append(verdicts, evaluate.Verdict{Text: note})
 	}
-	if !s.HeldOut {
-		return []Verdict{{Text: "There are no validation rows, so these losses are of training rows and say nothing about unseen games. " +
-			"Build the dataset from more games, or with a larger --val."}}
+	if len(s.Epochs) == 0 || s.JudgedOn == OnTrain {
+		return verdicts
 	}
 	best, last := s.Best(), s.Epochs[len(s.Epochs)-1]
-	verdicts := []Verdict{s.againstMaterial(best)}
-	if rise := last.ValLoss/best.ValLoss - 1; rise > overfitMargin && last.TrainLoss < best.TrainLoss {
+	verdicts = append(verdicts, s.againstMaterial(best))
+	if s.SinceBest.Worse() && s.SinceBest.Change > overfitMargin && last.TrainLoss < best.TrainLoss {
 		moreData := "More games, --mirror"
 		if s.Config.Mirror {
 			moreData = "More games"
 		}
-		verdicts = append(verdicts, Verdict{Text: fmt.Sprintf(
-			"The network overfits: since epoch %d its training loss has fallen, while its validation loss has risen by %.1f%%. "+
-				"best.safetensors keeps that epoch. %s, a higher --weight-decay or fewer epochs help.", best.Epoch, 100*rise, moreData)})
+		verdicts = append(verdicts, evaluate.Verdict{Text: fmt.Sprintf(
+			"The network overfits: since epoch %d its training loss has fallen, while its validation loss has changed by %s. "+
+				"best.safetensors keeps that epoch. %s, a higher --weight-decay or fewer epochs help.", best.Epoch, s.SinceBest, moreData)})
 	}
 	return verdicts
 }
 
-func (s *Status) againstMaterial(best Epoch) Verdict {
-	if best.ValLoss < s.MaterialLoss && best.ValLoss >= s.ConstantLoss {
-		return Verdict{Text: fmt.Sprintf(
-			"The network fails to beat a constant: its best validation loss is %.5f against %.5f. Material does no better, so there are too few games to tell.",
-			best.ValLoss, s.ConstantLoss)}
+func (s *Status) againstMaterial(best Epoch) evaluate.Verdict {
+	change := best.AgainstMaterial
+	text := fmt.Sprintf("The network %s. That is epoch %d, on %d %s games.", change.Words("material"), best.Epoch, s.ValGames, s.JudgedOn)
+	switch {
+	case change.Better() && best.ValLoss < s.ConstantLoss:
+		return evaluate.Verdict{Good: true, Text: text}
+	case change.Better():
+		text += " A constant does as well as the network, though, so material is no yardstick here."
+	case !s.Finished():
+		text += " The run is not over."
+	case change.Worse():
+		text += " It needs more games, or engine labels."
+	default:
+		text += " More games, or a larger --val, would tell."
 	}
-	if best.ValLoss < s.MaterialLoss {
-		return Verdict{Good: true, Text: fmt.Sprintf(
-			"The network beats material: its best validation loss, %.5f at epoch %d, is %.1f%% under that of a logistic fit on material.",
-			best.ValLoss, best.Epoch, 100*(1-best.ValLoss/s.MaterialLoss))}
-	}
-	advice := "It needs more games, engine labels, or another --weight-decay or --lr."
-	if !s.Finished() {
-		advice = "It may yet, as the run is not over."
-	}
-	return Verdict{Text: fmt.Sprintf(
-		"The network fails to beat material: its best validation loss is %.5f, and a logistic fit on material has %.5f. %s",
-		best.ValLoss, s.MaterialLoss, advice)}
+	return evaluate.Verdict{Text: text}
 }

@@ -1,4 +1,4 @@
-// Package train teaches a value network from datasets on disk, and measures it.
+// Package train teaches a value network from datasets on disk.
 //
 // A run streams its data, so a dataset may be far larger than memory. It keeps
 // a folder with its settings, a checkpoint for each epoch, its metrics and what
@@ -26,6 +26,7 @@ type run struct {
 	loader     *loader.Loader
 	validation *validation
 	backend    backend.Backend
+	best       measurement // of the best epoch
 }
 
 // train saves the settings, which prepare has completed, and runs the loop.
@@ -43,12 +44,12 @@ func (r *run) train(ctx context.Context) error {
 			return nil
 		}
 
-		epoch := Epoch{Epoch: len(r.Epochs), ConstantLoss: r.ConstantLoss, MaterialLoss: r.MaterialLoss}
+		epoch := Epoch{Epoch: len(r.Epochs)}
 		err := r.trainEpoch(ctx, &epoch)
 		if err != nil {
 			return err
 		}
-		epoch.ValLoss, r.Calibration, err = r.validation.measure(ctx, r.backend)
+		latest, err := r.validation.measure(ctx, r.backend, &epoch)
 		if err != nil {
 			return err
 		}
@@ -57,10 +58,19 @@ func (r *run) train(ctx context.Context) error {
 			return r.diverged(fmt.Sprintf("the network computes NaN after epoch %d", epoch.Epoch))
 		}
 		r.Epochs = append(r.Epochs, epoch)
+		r.noteLatest(latest)
 		if err := r.folder.saveEpoch(&r.Status, net, r.backend.State()); err != nil {
 			return err
 		}
 	}
+}
+
+// noteLatest takes in the measurement of the latest epoch.
+func (r *run) noteLatest(latest measurement) {
+	if r.Best().Epoch == len(r.Epochs)-1 {
+		r.best = latest
+	}
+	r.Calibration, r.SinceBest = latest.calibration.Bins(), latest.byGame.Against(r.best.byGame)
 }
 
 // trainEpoch takes a step for each batch of an epoch, and fills in its figures.

@@ -16,6 +16,7 @@ import (
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 func small(datasets ...string) train.Config {
@@ -184,7 +185,6 @@ func TestSeveralDatasets(t *testing.T) {
 		t.Errorf("%d samples and %d validation rows, want %d and 100", status.Epochs[0].Samples, status.ValRows, want)
 	}
 	for _, edit := range []func(*build.Options){
-		func(o *build.Options) { o.Flip = false },
 		func(o *build.Options) { o.History = 1 },
 		func(o *build.Options) { o.Spec = encode.Spec6x8x8 },
 	} {
@@ -209,13 +209,34 @@ func TestInit(t *testing.T) {
 	_, err := train.Run(t.Context(), t.TempDir(), config)
 	wantError(t, err, config.Init, "[16 4], not [8]")
 
-	config.Layers, config.Datasets = nil, []string{fixture.Dataset(t, games[:5], func(o *build.Options) { o.Flip = false })}
+	config.Layers, config.View = nil, train.WhiteView
 	_, err = train.Run(t.Context(), t.TempDir(), config)
-	wantError(t, err, config.Init, "not flipped")
+	wantError(t, err, config.Init, "its view is mover")
+}
+
+func TestTheViewIsTheSameWhateverTheFlip(t *testing.T) {
+	games := fixture.Games(t, 0, 30)
+	for _, view := range []string{"", train.WhiteView} {
+		var checkpoints [][]byte
+		for _, flip := range []bool{false, true} {
+			config := small(withGaps(t, fixture.Dataset(t, games, func(o *build.Options) { o.Flip, o.History = flip, 1 })))
+			config.View, config.Features, config.Mirror = view, []string{"board", "history", "state"}, true
+			status := run(t, config)
+			net := must(model.Load(status.BestPath()))
+			e := must(evaluate.Network(t.Context(), net, config.Datasets[0], evaluate.Options{Split: dataset.Val, EvalWeight: 0.75}))
+			if net.Input.Flip != (view == "") || !near(e.Target.Network, status.Best().ValLoss) {
+				t.Errorf("view %q, flip %t: the network's flip is %t, and its error %g, not %g", view, flip, net.Input.Flip, e.Target.Network, status.Best().ValLoss)
+			}
+			checkpoints = append(checkpoints, must(os.ReadFile(status.BestPath())))
+		}
+		if !slices.Equal(checkpoints[0], checkpoints[1]) {
+			t.Errorf("view %q: the dataset's flip changes the network", view)
+		}
+	}
 }
 
 func TestPatienceEndsARunThatOverfits(t *testing.T) {
-	config := small(fixture.Dataset(t, fixture.Games(t, 0, 40)))
+	config := small(fixture.Dataset(t, fixture.Games(t, 0, 200), func(o *build.Options) { o.Val = 0.7 }))
 	config.Epochs, config.Patience, config.EvalWeight, config.WeightDecay, config.LearningRate = 100, 3, 0, 0, 0.003
 	status := run(t, config)
 	if !status.StoppedEarly() || len(status.Epochs) != status.Best().Epoch+4 {
@@ -223,34 +244,6 @@ func TestPatienceEndsARunThatOverfits(t *testing.T) {
 	}
 	if verdicts := status.Verdicts(); len(verdicts) != 2 || !strings.Contains(verdicts[1].Text, "overfits") {
 		t.Errorf("got %v", verdicts)
-	}
-}
-
-func TestAdviceLeavesOutWhatIsOn(t *testing.T) {
-	status := train.Status{HeldOut: true, Epochs: []train.Epoch{{TrainLoss: 0.2, ValLoss: 0.2}, {Epoch: 1, TrainLoss: 0.1, ValLoss: 0.3}}}
-	for _, mirror := range []bool{false, true} {
-		status.Config.Mirror = mirror
-		if advice := status.Verdicts()[1].Text; strings.Contains(advice, "--mirror") == mirror {
-			t.Errorf("with mirror %v: %s", mirror, advice)
-		}
-	}
-}
-
-func TestVerdicts(t *testing.T) {
-	for want, losses := range map[string][]float64{
-		"beats material: its best validation loss, 0.19000 at epoch 1, is 5.0% under": {0.21, 0.19, 0.191},
-		"fails to beat material":  {0.22, 0.21, 0.2},
-		"overfits: since epoch 0": {0.19, 0.2, 0.21},
-		"as the run is not over":  {0.22},
-	} {
-		status := train.Status{Config: train.Config{Epochs: 3}, HeldOut: true, MaterialLoss: 0.2, ConstantLoss: 0.25}
-		for i, loss := range losses {
-			status.Epochs = append(status.Epochs, train.Epoch{Epoch: i, TrainLoss: 0.2 - 0.01*float64(i), ValLoss: loss})
-		}
-		verdicts := status.Verdicts()
-		if last := verdicts[len(verdicts)-1]; !strings.Contains(last.Text, want) || last.Good != strings.HasPrefix(want, "beats") {
-			t.Errorf("%v: got %v, want %q", losses, verdicts, want)
-		}
 	}
 }
 
@@ -337,16 +330,7 @@ func TestDamageStopsTraining(t *testing.T) {
 
 func TestDataThatFallsShort(t *testing.T) {
 	games := fixture.Games(t, 0, 5)
-	var warnings []string
-	config := small(fixture.Dataset(t, games, func(o *build.Options) { o.Val, o.Flip = 0, false }))
-	config.Warn = func(text string) { warnings = append(warnings, text) }
-	if status := run(t, config); status.HeldOut || status.Verdicts()[0].Good {
-		t.Error("training rows pass for unseen ones")
-	}
-	if len(warnings) != 2 || !strings.Contains(warnings[0], "whose turn") || !strings.Contains(warnings[1], "no validation row") {
-		t.Errorf("got the warnings %q", warnings)
-	}
-
+	config := small(fixture.Dataset(t, games))
 	config.Features = []string{"board", "history"}
 	_, err := train.Run(t.Context(), t.TempDir(), config)
 	wantError(t, err, "--history")

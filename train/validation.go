@@ -2,118 +2,166 @@ package train
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train/evaluate"
 	"github.com/chessmill/chessmill/train/internal/backend"
+	"github.com/chessmill/chessmill/train/internal/baseline"
+	"github.com/chessmill/chessmill/train/internal/heldout"
+	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
 // validation is the rows that every epoch is measured on, held in memory.
 type validation struct {
-	batches                    []*backend.Batch
-	rows                       int
-	heldOut                    bool
-	loss                       backend.Loss
-	constantLoss, materialLoss float64
+	Validation
+	batches  []*backend.Batch
+	games    []int32 // of each row
+	loss     backend.Loss
+	material evaluate.GameSums
 }
 
-// loadValidation takes an equal share of the validation rows from each dataset.
-func (c *trainingData) loadValidation(ctx context.Context, config *Config, input encode.Input, set features.Set) (*validation, error) {
+// loadValidation chooses the validation rows, and measures the baselines on them.
+func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *model.Network, set features.Set) (*validation, error) {
 	v := &validation{loss: backend.Loss(config.Loss)}
-	targets := blend{config.LastEvalWeight(), config.EvalScale}
-	baselines, err := c.fitBaselines(ctx, targets, v.loss, config.Threads)
+	targets := rows.Blend{EvalWeight: config.LastEvalWeight(), EvalScale: config.EvalScale}
+	fit, err := c.fitBaselines(ctx, targets, v.loss, config.Threads)
 	if err != nil {
 		return nil, err
 	}
-	take := func(rows *dataset.Batch, selected []int) error {
-		batch := new(backend.Batch)
-		var sample encode.Sample
-		for _, i := range selected {
-			sampleAt(rows, i, &sample)
-			target := targets.target(rows, i)
-			batch.Add(set, &sample, target)
-			v.constantLoss += lossOf(v.loss, baselines.constant, float64(target))
-			v.materialLoss += lossOf(v.loss, baselines.material(balanceOf(&sample.Board)), float64(target))
-		}
-		for from := 0; from < batch.Len(); from += config.BatchSize {
-			v.batches = append(v.batches, batch.Slice(from, min(from+config.BatchSize, batch.Len())))
-		}
-		return nil
-	}
-
-	used, rows, err := c.scanFirst(ctx, config.ValRows, inputColumns(input), config.Threads, take,
-		selection{split: dataset.Val}, selection{split: dataset.Val, mined: true}, selection{split: dataset.Train, mined: true})
+	sets, remove, err := c.chooseValidation(ctx, config, net, &v.Validation)
 	if err != nil {
 		return nil, err
 	}
-	v.rows, v.heldOut = rows, used.split == dataset.Val
-	if !v.heldOut {
-		config.warnf("no validation row has a label, so training rows stand in, and the losses say nothing about unseen games")
-	} else if used.mined {
-		config.warnf("all validation rows are mined, so more mining will change them")
+	defer remove()
+	firstGame := 0
+	for _, s := range sets {
+		err := s.Scan(ctx, rows.InputColumns(net.Input), func(b *dataset.Batch, selected []int) error {
+			batch := new(backend.Batch)
+			var sample encode.Sample
+			for _, i := range selected {
+				target, game := targets.Target(b, i), firstGame+s.Game(b.GameID[i])
+				material := v.loss.Of(fit.Material(baseline.BalanceOf(&b.Board[i])), float64(target))
+				v.games, v.MaterialLoss = append(v.games, int32(game)), v.MaterialLoss+material
+				v.material.Add(game, material)
+				v.ConstantLoss += v.loss.Of(fit.Constant, float64(target))
+				if rows.SampleFor(net.Input, b, i, &sample) {
+					target = 1 - target
+				}
+				batch.Add(set, &sample, target)
+			}
+			for from := 0; from < batch.Len(); from += config.BatchSize {
+				v.batches = append(v.batches, batch.Slice(from, min(from+config.BatchSize, batch.Len())))
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		v.ValGames, firstGame = v.ValGames+s.Trusted, firstGame+s.Trusted+s.Seen+s.Shuffled
 	}
-	v.constantLoss, v.materialLoss = v.constantLoss/float64(rows), v.materialLoss/float64(rows)
+	v.ValRows = len(v.games)
+	v.ConstantLoss, v.MaterialLoss = v.ConstantLoss/float64(v.ValRows), v.MaterialLoss/float64(v.ValRows)
 	return v, nil
 }
 
-// scanFirst scans the first of the selections that has any rows, taking up to
-// limit of them in equal shares from the datasets.
-func (c *trainingData) scanFirst(ctx context.Context, limit int, columns dataset.Columns, threads int,
-	take func(*dataset.Batch, []int) error, selections ...selection,
-) (used selection, rows int, err error) {
-	for _, used = range selections {
-		used.limit = max(limit/len(c.datasets), 1)
+// chooseValidation takes the datasets' val games that were not trained on, or else
+// games of the built-in sample, or else training rows. It says which in v.
+func (c *trainingData) chooseValidation(ctx context.Context, config *Config, net *model.Network, v *Validation) (sets []*heldout.Set, remove func(), err error) {
+	training := heldout.Training{Datasets: c.datasets, LowestIDs: [][]int64{net.Games}}.With(DatasetsOf(config.Init))
+	sets, counts, err := c.chooseRows(ctx, config, dataset.Val, training)
+	switch v.JudgedOn, v.LeftOut = OnVal, counts.Reason(dataset.Val); {
+	case errors.Is(err, heldout.ErrUnknownGames):
+		v.LeftOut = "the network of --init was trained on some of the val games"
+	case err != nil || counts.Usable():
+		return sets, func() {}, err
+	case v.LeftOut == "":
+		v.LeftOut = "there are no val rows with a label"
+	}
+
+	sample, remove, err := heldout.Sample(ctx, net.Input.History, config.Threads, training)
+	if err == nil && sample.Trusted >= heldout.EnoughGames {
+		v.JudgedOn = OnSample
+		return []*heldout.Set{sample}, remove, nil
+	} else if err == nil {
+		remove()
+	} else if !errors.Is(err, heldout.ErrUnknownGames) {
+		return nil, nil, err
+	}
+
+	v.JudgedOn = OnTrain
+	sets, _, err = c.chooseRows(ctx, config, dataset.Train, heldout.Training{})
+	for _, s := range sets {
+		s.KeepShuffled = true
+	}
+	return sets, func() {}, err
+}
+
+// chooseRows takes an equal share of a split's rows from each dataset. It takes mined
+// rows only if there are no others, so that mining does not change the validation.
+func (c *trainingData) chooseRows(ctx context.Context, config *Config, split dataset.Split, training heldout.Training) (sets []*heldout.Set, counts heldout.Counts, err error) {
+	for _, mined := range []bool{false, true} {
+		sets = nil
 		for _, d := range c.datasets {
-			n, err := used.scan(ctx, d, columns, threads, take)
+			limit := max(config.ValRows/len(c.datasets), 1)
+			s, err := heldout.Choose(ctx, rows.Selection{Data: d, Split: split, Mined: mined, Limit: limit, Threads: config.Threads}, training)
 			if err != nil {
-				return used, 0, err
+				return nil, counts, err
 			}
-			rows += n
+			sets = append(sets, s)
+			counts.Add(s.Counts)
 		}
-		if rows > 0 {
+		if counts != (heldout.Counts{}) {
 			break
 		}
 	}
-	return used, rows, nil
+	return sets, counts, nil
 }
 
 // fitBaselines fits them on the first training rows that are not mined, or else on the mined ones.
-func (c *trainingData) fitBaselines(ctx context.Context, targets blend, loss backend.Loss, threads int) (*baselines, error) {
-	var sums materialSums
-	_, _, err := c.scanFirst(ctx, baselineRows, dataset.Board, threads, func(rows *dataset.Batch, selected []int) error {
+func (c *trainingData) fitBaselines(ctx context.Context, targets rows.Blend, loss backend.Loss, threads int) (*baseline.Fit, error) {
+	var sums baseline.Sums
+	err := rows.ScanFirst(ctx, c.datasets, baseline.Rows, dataset.Board, func(b *dataset.Batch, selected []int) error {
 		for _, i := range selected {
-			sums.add(balanceOf(&rows.Board[i]), float64(targets.target(rows, i)))
+			sums.Add(baseline.BalanceOf(&b.Board[i]), float64(targets.Target(b, i)))
 		}
 		return nil
-	}, selection{split: dataset.Train}, selection{split: dataset.Train, mined: true})
-	return sums.fit(loss), err
+	}, rows.Selection{Split: dataset.Train, Threads: threads}, rows.Selection{Split: dataset.Train, Mined: true, Threads: threads})
+	return sums.Fit(loss), err
 }
 
-// measure returns the mean loss and the calibration of the back end's network.
-func (v *validation) measure(ctx context.Context, b backend.Backend) (float64, []Bin, error) {
+// A measurement is what validation finds of one network.
+type measurement struct {
+	byGame      evaluate.GameSums
+	calibration evaluate.Calibration
+}
+
+// measure fills in an epoch's validation figures for the back end's network.
+func (v *validation) measure(ctx context.Context, b backend.Backend, epoch *Epoch) (m measurement, err error) {
 	var sum float64
-	var bins calibration
 	var scores []float32
+	games := v.games
 	for _, batch := range v.batches {
-		err := ctx.Err()
-		if err == nil {
-			scores, err = predict(b, batch, scores)
-		}
-		if err != nil {
-			return 0, nil, err
+		scores = slices.Grow(scores[:0], batch.Len())[:batch.Len()]
+		if err := errors.Join(ctx.Err(), b.Predict(batch, scores)); err != nil {
+			return m, err
 		}
 		for i, score := range scores {
-			sum += lossOf(v.loss, float64(score), float64(batch.Targets[i]))
-			bins.add(float64(score), float64(batch.Targets[i]))
+			loss := v.loss.Of(float64(score), float64(batch.Targets[i]))
+			sum += loss
+			m.byGame.Add(int(games[i]), loss)
+			m.calibration.Add(float64(score), float64(batch.Targets[i]))
 		}
+		games = games[len(scores):]
 	}
-	return sum / float64(v.rows), bins.bins(), nil
-}
-
-// predict returns a batch's scores, in the memory of earlier ones.
-func predict(b backend.Backend, batch *backend.Batch, scores []float32) ([]float32, error) {
-	scores = slices.Grow(scores[:0], batch.Len())[:batch.Len()]
-	return scores, b.Predict(batch, scores)
+	epoch.ValLoss, epoch.ConstantLoss, epoch.MaterialLoss = sum/float64(v.ValRows), v.ConstantLoss, v.MaterialLoss
+	epoch.JudgedOn, epoch.AgainstMaterial = v.JudgedOn, nil
+	if v.JudgedOn != OnTrain {
+		epoch.AgainstMaterial = m.byGame.Against(v.material)
+	}
+	return m, nil
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/compare"
 	"github.com/chessmill/chessmill/internal/pages/report"
+	"github.com/chessmill/chessmill/train/compare"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 type compareCommand struct {
@@ -64,14 +65,14 @@ func (c *compareCommand) run(ctx context.Context, paths []string) error {
 	if o.Split == "" && ranking.Split != dataset.Test {
 		c.warnf("%s has no test rows to score, so these are its %s rows", o.Dataset, ranking.Split)
 	}
-	for _, warning := range ranking.Warnings {
-		c.warnf("%s", warning)
-	}
 	if err := c.page.save(func() *report.Page { return report.Comparison(ranking) }); err != nil {
 		return err
 	}
 	return c.result(compareResultOf(ranking), func(w io.Writer) {
 		fmt.Fprintf(w, "%s\n\n", report.RankingSummary(ranking))
+		if ranking.Note != "" {
+			fmt.Fprintf(w, "%s\n\n", ranking.Note)
+		}
 		printTable(w, report.RankingTable(ranking))
 		if table := report.SettingsTable(ranking); table != nil {
 			fmt.Fprintln(w)
@@ -83,23 +84,32 @@ func (c *compareCommand) run(ctx context.Context, paths []string) error {
 // compareResult is what compare --json prints.
 type compareResult struct {
 	Models []comparedModel `json:"models"`
+	Note   string          `json:"note,omitempty"`
 }
 
 type comparedModel struct {
 	Model   string   `json:"model"`
 	Results *float64 `json:"results"`
 	Evals   *float64 `json:"evals"`
+	// These are by the label that ranks.
+	AgainstMaterial *evaluate.Change `json:"against_material"`
+	AgainstFirst    *evaluate.Change `json:"against_first"`
 }
 
 func compareResultOf(ranking *compare.Comparison) (result compareResult) {
+	result.Note = ranking.Note
+	first := ranking.Models[0].Errors[ranking.By]
 	for _, m := range ranking.Models {
+		ranked := m.Errors[ranking.By]
 		against := func(label compare.Label) *float64 {
 			if m.Errors[label].Rows == 0 {
 				return nil
 			}
 			return new(m.Errors[label].Network)
 		}
-		result.Models = append(result.Models, comparedModel{m.Name, against(compare.Results), against(compare.Evals)})
+		result.Models = append(result.Models, comparedModel{
+			m.Name, against(compare.Results), against(compare.Evals), ranked.AgainstMaterial, ranked.NetworkByGame.Against(first.NetworkByGame),
+		})
 	}
 	return result
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/chessmill/chessmill/internal/sys/text"
+	"github.com/chessmill/chessmill/train"
 )
 
 // configFile is the TOML file of --config: flags, in a table for each command.
@@ -72,7 +74,21 @@ func (c *configFile) read() (map[string]map[string]any, error) {
 			tables[name] = table
 		}
 	}
+	c.findRunsPaths(tables["train"])
 	return tables, nil
+}
+
+// findRunsPaths resolves the paths of a run's own config.toml, which lead from its folder.
+func (c *configFile) findRunsPaths(table map[string]any) {
+	run, err := train.ReadConfig(filepath.Dir(c.path))
+	if err != nil || filepath.Base(c.path) != "config.toml" || table == nil {
+		return
+	}
+	var datasets []any
+	for _, dir := range run.Datasets {
+		datasets = append(datasets, dir)
+	}
+	table["dataset"], table["init"] = datasets, run.Init
 }
 
 var (

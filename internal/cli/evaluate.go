@@ -19,7 +19,9 @@ import (
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 type evaluateCommand struct {
@@ -27,7 +29,7 @@ type evaluateCommand struct {
 	model   string
 	engine  engineFlags
 	page    pageFlags
-	options train.EvaluateOptions
+	options evaluate.Options
 
 	engineName string // once it has started
 }
@@ -39,7 +41,9 @@ func newEvaluateCommand(a *app) *cobra.Command {
 		Short: "Measure a network or an engine on a dataset or on puzzles",
 		Long: `On a dataset (default "shards"): the mean squared error against results and evals,
 beside a constant and a logistic fit on material, by game phase, with the worst
-positions. On a Lichess puzzle CSV: the share that is solved by always playing
+positions. Games that the network was trained on are left out.
+
+On a Lichess puzzle CSV: the share that is solved by always playing
 the move after which the network scores best, by rating and by theme.
 
 --engine measures a UCI program instead, or "builtin", by its scores and moves at
@@ -55,8 +59,8 @@ depth 1 unless --nodes or --depth is given.`,
 			if c.model != "" && slices.ContainsFunc([]string{"nodes", "depth", "option"}, cmd.Flags().Changed) {
 				return usagef("--nodes, --depth and --option are for --engine; a --model does not search")
 			}
-			if c.model != "" && !cmd.Flags().Changed("eval-weight") {
-				c.takeRunsEvalWeight()
+			if run := train.ConfigOf(c.model); c.model != "" && run != nil && !cmd.Flags().Changed("eval-weight") {
+				c.options.EvalWeight = run.LastEvalWeight()
 			}
 			return c.run(cmd.Context(), append(args, "shards")[0])
 		},
@@ -76,18 +80,6 @@ depth 1 unless --nodes or --depth is given.`,
 	return cmd
 }
 
-// takeRunsEvalWeight makes the target the one that the network was trained on,
-// if its checkpoint lies in a run's folder.
-func (c *evaluateCommand) takeRunsEvalWeight() {
-	checkpoint, err := filepath.EvalSymlinks(c.model)
-	if err != nil {
-		return
-	}
-	if config, err := train.ReadConfig(filepath.Dir(checkpoint)); err == nil {
-		c.options.EvalWeight = config.LastEvalWeight()
-	}
-}
-
 func (c *evaluateCommand) run(ctx context.Context, path string) error {
 	if o := c.options; o.Rows < 0 || o.Worst < 0 || !(o.EvalWeight >= 0 && o.EvalWeight <= 1) {
 		return usagef("--rows and --worst cannot be negative, and --eval-weight is from 0 to 1")
@@ -103,7 +95,7 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 	if filepath.Base(path) == dataset.ManifestName {
 		path = filepath.Dir(path)
 	}
-	title := fmt.Sprintf("%s on %s", c.name(), input.Redact(path))
+	title := fmt.Sprintf("%s on %s", pathname.Stored(c.name()), pathname.Stored(input.Redact(path)))
 	if info, err := os.Stat(path); path == "-" || input.IsURL(path) || err == nil && !info.IsDir() {
 		return c.puzzles(subject, path, title)
 	}
@@ -116,11 +108,11 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 	if c.options.Split == "" && e.Split != dataset.Test {
 		c.warnf("%s has no test rows to score, so these are its %s rows", path, e.Split)
 	}
-	if err := c.page.save(func() *report.Page { return report.Evaluation(title, e) }); err != nil {
+	if err := c.page.save(func() *report.Page { return report.Evaluation(title, c.noun(), e) }); err != nil {
 		return err
 	}
 	named := struct {
-		*train.Evaluation
+		*evaluate.Evaluation
 		Model      string  `json:"model"`
 		EvalWeight float64 `json:"eval_weight"`
 	}{e, c.name(), c.options.EvalWeight}
@@ -132,21 +124,29 @@ func (c *evaluateCommand) name() string {
 	return cmp.Or(c.model, c.engineName, c.engine.engines.Program)
 }
 
+func (c *evaluateCommand) noun() string {
+	if c.model == "" {
+		return "the engine"
+	}
+	return "the network"
+}
+
 // A subject is the network or engine that is measured.
 type subject struct {
-	evaluate func(dir string, o train.EvaluateOptions) (*train.Evaluation, error)
-	solve    func(path string, o train.PuzzleOptions) (*train.PuzzleResult, error)
+	evaluate func(dir string, o evaluate.Options) (*evaluate.Evaluation, error)
+	solve    func(path string, o evaluate.PuzzleOptions) (*evaluate.PuzzleResult, error)
 	close    func()
 }
 
 func (c *evaluateCommand) open(ctx context.Context) (s subject, err error) {
 	if c.model != "" {
 		net, err := builtin.Load(c.model)
-		s.evaluate = func(dir string, o train.EvaluateOptions) (*train.Evaluation, error) {
-			return train.Evaluate(ctx, net, dir, o)
+		s.evaluate = func(dir string, o evaluate.Options) (*evaluate.Evaluation, error) {
+			o.TrainedOn = train.DatasetsOf(c.model)
+			return evaluate.Network(ctx, net, dir, o)
 		}
-		s.solve = func(path string, o train.PuzzleOptions) (*train.PuzzleResult, error) {
-			return train.SolvePuzzles(ctx, net, path, o)
+		s.solve = func(path string, o evaluate.PuzzleOptions) (*evaluate.PuzzleResult, error) {
+			return evaluate.SolvePuzzles(ctx, net, path, o)
 		}
 		s.close = func() {}
 		return s, err
@@ -160,11 +160,16 @@ func (c *evaluateCommand) open(ctx context.Context) (s subject, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.evaluate = func(dir string, o train.EvaluateOptions) (*train.Evaluation, error) {
-		return train.EvaluateEngine(ctx, engines.Ask, dir, o)
+	s.evaluate = func(dir string, o evaluate.Options) (*evaluate.Evaluation, error) {
+		test, err := evaluate.Open(ctx, dir, o)
+		if err != nil {
+			return nil, err
+		}
+		defer test.Close()
+		return test.Engine(ctx, engines.Ask)
 	}
-	s.solve = func(path string, o train.PuzzleOptions) (*train.PuzzleResult, error) {
-		return train.SolvePuzzlesWith(ctx, engines.Ask, path, o)
+	s.solve = func(path string, o evaluate.PuzzleOptions) (*evaluate.PuzzleResult, error) {
+		return evaluate.SolvePuzzlesWith(ctx, engines.Ask, path, o)
 	}
 	s.close = engines.Close
 	if e.Program != "" {
@@ -174,7 +179,7 @@ func (c *evaluateCommand) open(ctx context.Context) (s subject, err error) {
 }
 
 func (c *evaluateCommand) puzzles(subject subject, path, title string) error {
-	result, err := subject.solve(path, train.PuzzleOptions{
+	result, err := subject.solve(path, evaluate.PuzzleOptions{
 		Stdin: c.stdin, Threads: c.options.Threads, Progress: c.progress.report, Fault: c.faultWarner(),
 	})
 	if err != nil {
@@ -184,7 +189,7 @@ func (c *evaluateCommand) puzzles(subject subject, path, title string) error {
 		return err
 	}
 	named := struct {
-		*train.PuzzleResult
+		*evaluate.PuzzleResult
 		Model string `json:"model"`
 	}{result, c.name()}
 	return c.result(named, func(w io.Writer) {
@@ -200,9 +205,13 @@ func (c *evaluateCommand) puzzles(subject subject, path, title string) error {
 	})
 }
 
-func (c *evaluateCommand) printEvaluation(w io.Writer, e *train.Evaluation) {
+func (c *evaluateCommand) printEvaluation(w io.Writer, e *evaluate.Evaluation) {
 	fmt.Fprintf(w, "Mean squared error on the %s split, for %s with eval weight %g:\n\n", e.Split, c.name(), c.options.EvalWeight)
 	printTable(w, report.ErrorTable(e))
+	fmt.Fprintln(w)
+	for _, verdict := range e.Verdicts(c.noun()) {
+		fmt.Fprintln(w, verdict.Text)
+	}
 	if len(e.Worst) > 0 {
 		fmt.Fprintf(w, "\nWorst positions, with scores for White, leaving out games lost on time:\n\n")
 	}

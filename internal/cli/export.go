@@ -28,9 +28,9 @@ A name that ends in .bin or .nnue gets bullet's quantised.bin, with its constant
 in a .json file beside it. That needs a network trained with --arch perspective.
 
 Any other name gets ONNX. Its input "board" is a batch of flat float32 boards in
-the network's encoding. Its output "value" is the expected score: the mover's if
-the network was trained with --flip, otherwise White's. A perspective network
-always takes flipped boards.`,
+the network's encoding. Its output "value" is the expected score: the mover's, or
+White's if the network was trained with --view white. In the mover's view, it
+takes boards that are flipped where Black is to move.`,
 		Example: `  chessmill export --model runs/001/best.safetensors --out net.bin
   chessmill export --model runs/001/best.safetensors --out net.onnx`,
 		Args: cobra.NoArgs,
@@ -95,10 +95,10 @@ func (a *app) exportONNX(net *model.Network, target output.Target) error {
 	}
 	input, boards, view := net.Input, "", "White"
 	if _, ok := net.Perspective(); ok {
-		input.Flip, boards = true, ", flipped where Black is to move"
+		input.Flip = true
 	}
 	if input.Flip {
-		view = "the mover"
+		view, boards = "the mover", ", flipped where Black is to move"
 	}
 	summary := map[string]any{"out": target.Path, "format": "onnx", "shape": net.String(), "input": input, "inputs": input.Size()}
 	return a.result(summary, func(w io.Writer) {

@@ -15,6 +15,7 @@ import (
 	"github.com/chessmill/chessmill/internal/loop"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 // runCommand connects the loop to flags, the terminal and the report.
@@ -112,19 +113,22 @@ type runOutcome struct {
 	BestRound int        `json:"best_round"`
 	Report    string     `json:"report"`
 	Rounds    []runRound `json:"rounds"`
+	// AgainstMaterial is that of the best round, on its test rows.
+	AgainstMaterial *evaluate.Change `json:"against_material"`
 }
 
 type runRound struct {
-	Round     int           `json:"round"`
-	Run       string        `json:"run"`
-	MinedRows int64         `json:"mined_rows"`
-	ValLoss   float64       `json:"val_loss"`
-	Split     dataset.Split `json:"split"`
-	Test      train.Errors  `json:"test"`
+	Round     int             `json:"round"`
+	Run       string          `json:"run"`
+	MinedRows int64           `json:"mined_rows"`
+	ValLoss   float64         `json:"val_loss"`
+	Split     dataset.Split   `json:"split"`
+	Test      evaluate.Errors `json:"test"`
 }
 
 func runOutcomeOf(l *loop.Result) runOutcome {
 	o := runOutcome{Out: string(l.Folder), Dataset: l.DatasetPath(), Best: l.BestPath(), BestRound: l.Best, Report: l.ReportPath()}
+	o.AgainstMaterial = l.Rounds[l.Best].Test.AgainstMaterial
 	for i, r := range l.Rounds {
 		o.Rounds = append(o.Rounds, runRound{i, r.Training.Dir, r.Mined.Rows, r.ValError, r.Test.Split, r.Test.Errors})
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 func trainReportPath(status *train.Status) string { return filepath.Join(status.Dir, "report.html") }
@@ -14,6 +15,9 @@ func (j *trainJob) printStart(s *train.Status) {
 	c := s.Config
 	j.notef("training %s in %s: %s samples an epoch, %s, rate %g, weight decay %g",
 		s.Network, s.Dir, thousands(s.Samples), c.Optimizer, c.LearningRate, c.WeightDecay)
+	if s.JudgedOn != train.OnVal {
+		j.notef("validating on %s rows, as %s", s.JudgedOn, s.LeftOut)
+	}
 	if done := len(s.Epochs); done > 0 {
 		j.notef("resuming with %d of %d epochs done", done, c.Epochs)
 	}
@@ -26,27 +30,35 @@ func (j *trainJob) printEpoch(e train.Epoch) {
 
 // trainResult is what train --json prints.
 type trainResult struct {
-	Run          string          `json:"run"`
-	Network      string          `json:"network"`
-	Best         string          `json:"best"`
-	Report       string          `json:"report"`
-	Epochs       int             `json:"epochs"`
-	StoppedEarly bool            `json:"stopped_early"`
-	BestEpoch    int             `json:"best_epoch"`
-	ValRows      int             `json:"val_rows"`
-	ValLoss      float64         `json:"val_loss"` // of the best epoch
-	ConstantLoss float64         `json:"constant_loss"`
-	MaterialLoss float64         `json:"material_loss"`
-	Verdicts     []train.Verdict `json:"verdicts"`
+	Run          string             `json:"run"`
+	Network      string             `json:"network"`
+	Best         string             `json:"best"`
+	Report       string             `json:"report"`
+	Epochs       int                `json:"epochs"`
+	StoppedEarly bool               `json:"stopped_early"`
+	BestEpoch    int                `json:"best_epoch"`
+	ValRows      int                `json:"val_rows"`
+	ValLoss      float64            `json:"val_loss"` // of the best epoch
+	ConstantLoss float64            `json:"constant_loss"`
+	MaterialLoss float64            `json:"material_loss"`
+	Verdicts     []evaluate.Verdict `json:"verdicts"`
+	JudgedOn     train.Judge        `json:"judged_on"`
+	// AgainstMaterial is on the datasets' own val games, and OnSample on the built-in sample's.
+	AgainstMaterial *evaluate.Change `json:"against_material"`
+	OnSample        *evaluate.Change `json:"against_material_on_sample,omitempty"`
 }
 
 func trainResultOf(s *train.Status) trainResult {
-	return trainResult{
+	result := trainResult{
 		Run: s.Dir, Network: s.Network, Best: s.BestPath(), Report: trainReportPath(s),
 		Epochs: len(s.Epochs), StoppedEarly: s.StoppedEarly(), BestEpoch: s.Best().Epoch,
 		ValRows: s.ValRows, ValLoss: s.Best().ValLoss, ConstantLoss: s.ConstantLoss, MaterialLoss: s.MaterialLoss,
-		Verdicts: s.Verdicts(),
+		Verdicts: s.Verdicts(), JudgedOn: s.JudgedOn, AgainstMaterial: s.Best().AgainstMaterial,
 	}
+	if s.JudgedOn == train.OnSample {
+		result.AgainstMaterial, result.OnSample = nil, result.AgainstMaterial
+	}
+	return result
 }
 
 func printTrainResult(w io.Writer, s *train.Status) {

@@ -18,6 +18,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 // A Result is the rounds so far.
@@ -42,7 +43,7 @@ type Round struct {
 	Training *train.Status
 	// ValError and Test are by the labels that round 0 had, so that rounds compare.
 	ValError float64
-	Test     *train.Evaluation
+	Test     *evaluate.Evaluation
 }
 
 // add notes a round, and reports whether it is the best.
@@ -248,18 +249,23 @@ func (r *run) train(ctx context.Context, round int) error {
 // judge scores a round's network by the labels that round 0 had.
 func (r *run) judge(ctx context.Context, network *model.Network, t *trained) (err error) {
 	config := t.Status.Config
-	o := train.EvaluateOptions{
+	o := evaluate.Options{
 		EvalWeight: config.LastEvalWeight(), InputLabels: r.options.Labels == LabelAfter, Threads: config.Threads, Progress: config.Progress,
+		TrainedOn: train.DatasetsOf(t.BestPath()),
 	}
-	if t.Test, err = train.Evaluate(ctx, network, r.result.DatasetPath(), o); err != nil {
+	if rows := r.result.Data.Rows; rows[dataset.Test]+rows[dataset.Val] == 0 {
+		o.Split = dataset.Train
+	}
+	if t.Test, err = evaluate.Network(ctx, network, r.result.DatasetPath(), o); err != nil {
 		return err
 	}
-	if !o.InputLabels || r.result.Data.Rows[dataset.Val] == 0 {
+	t.TestByGame = t.Test.Target.NetworkByGame
+	if !o.InputLabels || t.JudgedOn != train.OnVal {
 		t.ValError = t.Best().ValLoss
 		return nil
 	}
 	o.Split, o.Rows = dataset.Val, config.ValRows
-	val, err := train.Evaluate(ctx, network, r.result.DatasetPath(), o)
+	val, err := evaluate.Network(ctx, network, r.result.DatasetPath(), o)
 	if err == nil {
 		t.ValError = val.Target.Network
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/pgn"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 // A step is an entry of the journal, with one field set. It holds all that
@@ -36,9 +37,10 @@ type mined struct {
 
 type trained struct {
 	*train.Status
-	Config   struct{} // hides that of Status, which the round's folder has
-	Test     *train.Evaluation
-	ValError float64
+	Config     struct{} // hides that of Status, which the round's folder has
+	Test       *evaluate.Evaluation
+	TestByGame evaluate.GameSums // which the JSON of Test lacks
+	ValError   float64
 }
 
 // progress is what the steps so far have left, beside the result.
@@ -100,6 +102,7 @@ func (r *run) applyTrained(t *trained) (err error) {
 	}
 	given := r.training(number)
 	status.Config.Datasets, status.Config.Init = given.Datasets, given.Init // as typed, not absolute
+	t.Test.Target.NetworkByGame = t.TestByGame
 	round := Round{Training: &status, Test: t.Test, ValError: t.ValError}
 	if r.done.mined != nil {
 		round.Mined = r.done.mined.Summary

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chessmill/chessmill/internal/compare"
-	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
+	"github.com/chessmill/chessmill/train/compare"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 // ComparedCurves is how many models a chart can tell apart by colour.
@@ -15,10 +16,18 @@ var comparedLabels = []compare.Label{compare.Results, compare.Evals}
 
 // Comparison returns the page of a ranking.
 func Comparison(c *compare.Comparison) *Page {
-	page := &Page{Title: "Networks compared on " + c.Dataset}
+	shown := *c
+	shown.Models = nil
+	for _, m := range c.Models {
+		m := *m
+		m.Name = pathname.Stored(m.Name)
+		shown.Models = append(shown.Models, &m)
+	}
+	c = &shown
+	page := &Page{Title: "Networks compared on " + pathname.Stored(c.Dataset)}
 	page.Text(RankingSummary(c))
-	for _, warning := range c.Warnings {
-		page.Verdict(false, "Warning: "+warning+".")
+	if c.Note != "" {
+		page.Verdict(false, c.Note)
 	}
 	table := RankingTable(c)
 	page.Table(table[0], table[1:])
@@ -48,19 +57,20 @@ func RankingSummary(c *compare.Comparison) string {
 
 // RankingTable returns a header, a row for each model, and the baselines.
 func RankingTable(c *compare.Comparison) [][]string {
-	table, best := [][]string{{"Model", "Results", "Evals", "Behind the best"}}, c.Models[0].Errors
-	add := func(name string, errors compare.Errors, of func(train.Losses) float64) {
+	table, best := [][]string{{"Model", "Results", "Evals", "Behind the first (95% interval)"}}, c.Models[0].Errors
+	add := func(name string, errors compare.Errors, of func(evaluate.Losses) float64, byGame evaluate.GameSums) {
 		row := []string{name}
 		for _, label := range comparedLabels {
 			row = append(row, errorCell(errors[label], of))
 		}
-		table = append(table, append(row, lossChange(of(errors[c.By]), best[c.By].Network)))
+		table = append(table, append(row, byGame.Against(best[c.By].NetworkByGame).String()))
 	}
 	for i, m := range c.Models {
-		add(rankedName(i, m.Name), m.Errors, func(l train.Losses) float64 { return l.Network })
+		add(rankedName(i, m.Name), m.Errors, func(l evaluate.Losses) float64 { return l.Network }, m.Errors[c.By].NetworkByGame)
 	}
-	add("material", best, func(l train.Losses) float64 { return l.Material })
-	add("constant", best, func(l train.Losses) float64 { return l.Constant })
+	add("material", best, func(l evaluate.Losses) float64 { return l.Material }, best[c.By].MaterialByGame)
+	add("constant", best, func(l evaluate.Losses) float64 { return l.Constant }, best[c.By].ConstantByGame)
+	table[1][len(table[1])-1] = ""
 	return table
 }
 

@@ -5,18 +5,14 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/pages/diagram"
-	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
-// Evaluation returns the page of a network's errors on a dataset.
-func Evaluation(title string, e *train.Evaluation) *Page {
+// Evaluation returns the page of the errors of a subject, such as "the network".
+func Evaluation(title, subject string, e *evaluate.Evaluation) *Page {
 	page := &Page{Title: title}
-	word := "fails to beat"
-	if e.Target.Network < e.Target.Material {
-		word = "beats"
-	}
-	page.Verdict(word == "beats", fmt.Sprintf("On %s %s rows the network %s material: its mean squared error is %.5f against %.5f.",
-		Thousands(e.Target.Rows), e.Split, word, e.Target.Network, e.Target.Material))
+	page.verdicts(e.Verdicts(subject))
 	table := ErrorTable(e)
 	page.Table(table[0], table[1:])
 
@@ -35,35 +31,35 @@ func Evaluation(title string, e *train.Evaluation) *Page {
 }
 
 // ErrorTable returns a header, then a row for each kind of label and each of its phases.
-func ErrorTable(e *train.Evaluation) [][]string {
-	table := [][]string{{"Against", "Rows", "Network", "Material", "Constant", "Change from material"}}
-	add := func(kind string, of func(train.Errors) train.Losses) {
-		for _, phase := range append([]train.Phase{{Name: "all", Errors: e.Errors}}, e.Phases...) {
+func ErrorTable(e *evaluate.Evaluation) [][]string {
+	table := [][]string{{"Against", "Rows", "Network", "Material", "Constant", "Against material (95% interval)"}}
+	add := func(kind string, of func(evaluate.Errors) evaluate.Losses) {
+		for _, phase := range append([]evaluate.Phase{{Name: "all", Errors: e.Errors}}, e.Phases...) {
 			if l := of(phase.Errors); l.Rows > 0 {
 				table = append(table, []string{
 					kind + ", " + phase.Name, Thousands(l.Rows), fmt.Sprintf("%.5f", l.Network),
-					fmt.Sprintf("%.5f", l.Material), fmt.Sprintf("%.5f", l.Constant), lossChange(l.Network, l.Material),
+					fmt.Sprintf("%.5f", l.Material), fmt.Sprintf("%.5f", l.Constant), l.AgainstMaterial.String(),
 				})
 			}
 		}
 	}
-	add("results", func(e train.Errors) train.Losses { return e.Results })
-	add("evals", func(e train.Errors) train.Losses { return e.Evals })
+	add("results", func(e evaluate.Errors) evaluate.Losses { return e.Results })
+	add("evals", func(e evaluate.Errors) evaluate.Losses { return e.Evals })
 	if e.Results.Rows > 0 && e.Evals.Rows > 0 {
-		add("target", func(e train.Errors) train.Losses { return e.Target })
+		add("target", func(e evaluate.Errors) evaluate.Losses { return e.Target })
 	}
 	return table
 }
 
 // errorCell returns one of the losses, or a dash if there are no rows.
-func errorCell(losses train.Losses, of func(train.Losses) float64) string {
+func errorCell(losses evaluate.Losses, of func(evaluate.Losses) float64) string {
 	if losses.Rows == 0 {
 		return "-"
 	}
 	return fmt.Sprintf("%.5f", of(losses))
 }
 
-func missDiagrams(misses []train.Miss) []Diagram {
+func missDiagrams(misses []evaluate.Miss) []Diagram {
 	var diagrams []Diagram
 	for _, miss := range misses {
 		position, err := board.ParseFEN(miss.FEN)
@@ -90,13 +86,13 @@ func origin(white, black, file string, line int64) []string {
 		lines = append(lines, white+" – "+black)
 	}
 	if file != "" {
-		lines = append(lines, fmt.Sprintf("%s, line %d", file, line))
+		lines = append(lines, fmt.Sprintf("%s, line %d", pathname.Stored(file), line))
 	}
 	return lines
 }
 
 // Puzzles returns the page of a network's puzzle results.
-func Puzzles(title string, r *train.PuzzleResult) *Page {
+func Puzzles(title string, r *evaluate.PuzzleResult) *Page {
 	page := &Page{Title: title}
 	page.Text("A network plays, with no search, the move after which it scores best; an engine plays its own. A puzzle is solved if all its moves are right.")
 	table := PuzzleTable(r)
@@ -114,7 +110,7 @@ func Puzzles(title string, r *train.PuzzleResult) *Page {
 }
 
 // PuzzleTable returns a header, a row for each rating band, and the sum.
-func PuzzleTable(r *train.PuzzleResult) [][]string {
+func PuzzleTable(r *evaluate.PuzzleResult) [][]string {
 	table := puzzleHeader("Rating")
 	for _, band := range r.Bands {
 		name := fmt.Sprintf("%d-%d", band.From, band.To)
@@ -127,7 +123,7 @@ func PuzzleTable(r *train.PuzzleResult) [][]string {
 }
 
 // ThemeTable returns a header, and a row for each theme.
-func ThemeTable(r *train.PuzzleResult) [][]string {
+func ThemeTable(r *evaluate.PuzzleResult) [][]string {
 	table := puzzleHeader("Theme")
 	for _, theme := range r.Themes {
 		table = append(table, puzzleRow(theme.Name, theme.PuzzleCounts))
@@ -139,6 +135,6 @@ func puzzleHeader(first string) [][]string {
 	return [][]string{{first, "Puzzles", "First move right", "Solved"}}
 }
 
-func puzzleRow(name string, c train.PuzzleCounts) []string {
+func puzzleRow(name string, c evaluate.PuzzleCounts) []string {
 	return []string{name, Thousands(c.Puzzles), percent(c.FirstMoveShare), percent(c.SolvedShare)}
 }

@@ -7,11 +7,12 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/audit"
-	"github.com/chessmill/chessmill/internal/compare"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/compare"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 func wantOnPage(t *testing.T, page *Page, texts ...string) {
@@ -45,20 +46,20 @@ func TestPagesOfADatasetAndItsNetwork(t *testing.T) {
 	t.Run("evaluation", func(t *testing.T) {
 		net, err := model.Load(status.BestPath())
 		fixture.Check(t, err)
-		e, err := train.Evaluate(t.Context(), net, dir, train.EvaluateOptions{EvalWeight: 0.75, Worst: 4})
+		e, err := evaluate.Network(t.Context(), net, dir, evaluate.Options{EvalWeight: 0.75, Worst: 4})
 		fixture.Check(t, err)
-		wantOnPage(t, Evaluation("Errors", e), testenv.Markup+" – ", "evals, endgame", e.Worst[3].FEN)
+		wantOnPage(t, Evaluation("Errors", "the network", e), testenv.Markup+" – ", "evals, endgame", e.Worst[3].FEN)
 	})
 	t.Run("comparison", func(t *testing.T) {
 		c, err := compare.Run(t.Context(), []string{status.Dir, status.BestPath()},
 			compare.Options{Dataset: dir, Split: dataset.Train, Rows: 500, Curves: 1, Progress: func(string, int64, int64) {}})
 		fixture.Check(t, err)
 		c.Models[0].Name, c.Models[1].Name, c.Settings = testenv.Markup, "<b id=injected>", [][]string{{"init", "from " + testenv.Markup, ""}}
-		wantOnPage(t, Comparison(c), "1. "+testenv.Markup, "from "+testenv.Markup, "was trained on", "Against evals", "millions of samples")
+		wantOnPage(t, Comparison(c), "1. "+testenv.Markup, "from "+testenv.Markup, "are among the training rows", "Against evals", "millions of samples")
 	})
 	t.Run("puzzles", func(t *testing.T) {
-		counts := train.PuzzleCounts{Puzzles: 1000, FirstMove: 400, Solved: 125, FirstMoveShare: 0.4, SolvedShare: 0.125}
-		result := &train.PuzzleResult{PuzzleCounts: counts, Bands: []train.RatingBand{{From: 800, To: 1199, PuzzleCounts: counts}}}
+		counts := evaluate.PuzzleCounts{Puzzles: 1000, FirstMove: 400, Solved: 125, FirstMoveShare: 0.4, SolvedShare: 0.125}
+		result := &evaluate.PuzzleResult{PuzzleCounts: counts, Bands: []evaluate.RatingBand{{From: 800, To: 1199, PuzzleCounts: counts}}}
 		wantOnPage(t, Puzzles(testenv.Markup, result), testenv.Markup, "800-1199", "12.5%")
 	})
 	t.Run("audit", func(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/loop"
 	"github.com/chessmill/chessmill/internal/loop/sample"
-	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 const loopDiagrams = 8
@@ -19,31 +19,25 @@ type Loop struct {
 }
 
 // Verdicts says in words how the best network does, and what the later rounds added.
-func (l *Loop) Verdicts() []train.Verdict {
-	first, test := l.Rounds[0].Test, l.Rounds[l.Best].Test
-	verdicts := []train.Verdict{{
-		Good: test.Target.Network < test.Target.Material,
-		Text: fmt.Sprintf("On %s %s rows the network of round %d has an error of %.5f, %s against a count of material.",
-			Thousands(test.Target.Rows), test.Split, l.Best, test.Target.Network, lossChange(test.Target.Network, test.Target.Material)),
-	}}
-	if len(l.Rounds) > 1 {
-		last := l.Rounds[len(l.Rounds)-1].Test
-		verdicts = append(verdicts, train.Verdict{
-			Good: last.Target.Network < first.Target.Network,
-			Text: fmt.Sprintf("%s and further training together changed the error by %s from round 0 to round %d.",
-				l.additions(), lossChange(last.Target.Network, first.Target.Network), len(l.Rounds)-1),
+func (l *Loop) Verdicts() []evaluate.Verdict {
+	verdicts := l.Rounds[l.Best].Test.Verdicts(fmt.Sprint("the network of round ", l.Best))
+	last := len(l.Rounds) - 1
+	if change := l.Rounds[last].Test.Target.NetworkByGame.Against(l.Rounds[0].Test.Target.NetworkByGame); last > 0 && change != nil {
+		verdicts = append(verdicts, evaluate.Verdict{
+			Good: change.Better(),
+			Text: fmt.Sprintf("After %s and further training, round %d %s.", l.additions(), last, change.Words("round 0")),
 		})
 	}
-	return append(verdicts, train.Verdict{Good: true, Text: l.comparison()})
+	return append(verdicts, evaluate.Verdict{Good: true, Text: l.comparison()})
 }
 
 func (l *Loop) labelledLater() bool { return l.Labelled != nil && !l.LabelledFirst }
 
 func (l *Loop) additions() string {
 	if l.labelledLater() {
-		return fmt.Sprintf("Labels for %s rows from %s, mining", Thousands(l.Labelled.Labelled), l.Labelled.Engine.Name)
+		return fmt.Sprintf("labels for %s rows from %s, mining", Thousands(l.Labelled.Labelled), l.Labelled.Engine.Name)
 	}
-	return "Mining"
+	return "mining"
 }
 
 // comparison says what the rounds learnt from, and what judges them.
@@ -59,20 +53,20 @@ func (l *Loop) comparison() string {
 
 // Table returns the header and the rows of the comparison of the rounds.
 func (l *Loop) Table() (header []string, rows [][]string) {
-	errors := func(e *train.Evaluation, of func(train.Losses) float64) (cells []string) {
-		for _, losses := range []train.Losses{e.Target, e.Evals, e.Results} {
+	errors := func(e *evaluate.Evaluation, of func(evaluate.Losses) float64) (cells []string) {
+		for _, losses := range []evaluate.Losses{e.Target, e.Evals, e.Results} {
 			cells = append(cells, errorCell(losses, of))
 		}
 		return cells
 	}
 	for i, round := range l.Rounds {
 		rows = append(rows, append([]string{fmt.Sprint("round ", i), Thousands(round.Mined.Rows), fmt.Sprintf("%.5f", round.ValError)},
-			errors(round.Test, func(l train.Losses) float64 { return l.Network })...))
+			errors(round.Test, func(l evaluate.Losses) float64 { return l.Network })...))
 	}
 	first := l.Rounds[0]
 	rows = append(rows,
-		append([]string{"material", "", ""}, errors(first.Test, func(l train.Losses) float64 { return l.Material })...),
-		append([]string{"constant", "", ""}, errors(first.Test, func(l train.Losses) float64 { return l.Constant })...))
+		append([]string{"material", "", ""}, errors(first.Test, func(l evaluate.Losses) float64 { return l.Material })...),
+		append([]string{"constant", "", ""}, errors(first.Test, func(l evaluate.Losses) float64 { return l.Constant })...))
 	return []string{"", "Rows mined", "Validation error", "Test error", "on evals", "on results"}, rows
 }
 

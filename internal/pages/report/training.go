@@ -4,24 +4,24 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 // Training returns the page of a run, finished or not.
 func Training(s *train.Status) *Page {
-	page := &Page{Title: "Training run " + s.Dir}
+	page := &Page{Title: "Training run " + pathname.Stored(s.Dir)}
 	state := fmt.Sprintf("%d of %d epochs done", len(s.Epochs), s.Config.Epochs)
 	if s.StoppedEarly() {
 		state += ", then stopped early for want of a new best"
 	}
 	page.Text(fmt.Sprintf("Network %s: %s.", s.Network, state))
-	for _, verdict := range s.Verdicts() {
-		page.Verdict(verdict.Good, verdict.Text)
-	}
+	page.verdicts(s.Verdicts())
 	if len(s.Epochs) > 0 {
 		page.Charts(lossChart(s), calibrationChart("Calibration of the latest epoch", s.Calibration))
 		page.Heading("Epochs")
-		page.Table([]string{"Epoch", "Training loss", "Validation loss", "Against material", "Samples", "Seconds"}, epochRows(s))
+		page.Table([]string{"Epoch", "Training loss", "Validation loss", "Against material (95% interval)", "Samples", "Seconds"}, epochRows(s))
 	}
 	page.Heading("Settings")
 	page.Table(nil, settingRows(s))
@@ -40,7 +40,7 @@ func lossChart(s *train.Status) Chart {
 	}
 }
 
-func calibrationChart(title string, bins []train.Bin) Chart {
+func calibrationChart(title string, bins []evaluate.Bin) Chart {
 	network := Line{Name: "network"}
 	for _, bin := range bins {
 		network.X, network.Y = append(network.X, bin.Score), append(network.Y, bin.Target)
@@ -60,30 +60,32 @@ func epochRows(s *train.Status) [][]string {
 			name += " (best)"
 		}
 		rows = append(rows, []string{
-			name, fmt.Sprintf("%.5f", e.TrainLoss), fmt.Sprintf("%.5f", e.ValLoss), lossChange(e.ValLoss, s.MaterialLoss),
+			name, fmt.Sprintf("%.5f", e.TrainLoss), fmt.Sprintf("%.5f", e.ValLoss), e.AgainstMaterial.String(),
 			Thousands(e.Samples), fmt.Sprintf("%.1f", e.TrainSeconds),
 		})
 	}
 	return rows
 }
 
-// lossChange says how far a loss is above or below a baseline's.
-func lossChange(loss, baseline float64) string {
-	if baseline <= 0 {
-		return ""
+func (p *Page) verdicts(verdicts []evaluate.Verdict) {
+	for _, verdict := range verdicts {
+		p.Verdict(verdict.Good, verdict.Text)
 	}
-	return fmt.Sprintf("%+.1f%%", 100*(loss/baseline-1))
 }
 
 func settingRows(s *train.Status) [][]string {
 	c := s.Config
+	var datasets []string
+	for _, dir := range c.Datasets {
+		datasets = append(datasets, pathname.Stored(dir))
+	}
 	rows := [][]string{
-		{"Datasets", strings.Join(c.Datasets, ", ")},
-		{"Network", fmt.Sprintf("%s, %s, fed %s", s.Network, c.Activation, strings.Join(c.Features, ", "))},
+		{"Datasets", strings.Join(datasets, ", ")},
+		{"Network", fmt.Sprintf("%s, %s, fed %s, view %s", s.Network, c.Activation, strings.Join(c.Features, ", "), c.View)},
 		{"Optimiser", fmt.Sprintf("%s, rate %g, %s schedule, weight decay %g, batches of %d", c.Optimizer, c.LearningRate, c.Schedule, c.WeightDecay, c.BatchSize)},
 		{"Target", fmt.Sprintf("eval weight %g, eval scale %g, loss %s", c.EvalWeight, c.EvalScale, c.Loss)},
 		{"Samples", fmt.Sprintf("%s an epoch, mined weight %g, mirror %t, seed %d", Thousands(s.Samples), c.MinedWeight, c.Mirror, c.Seed)},
-		{"Validation", fmt.Sprintf("%s rows; material %.5f, constant %.5f", Thousands(s.ValRows), s.MaterialLoss, s.ConstantLoss)},
+		{"Validation", fmt.Sprintf("%s %s rows; material %.5f, constant %.5f", Thousands(s.ValRows), s.JudgedOn, s.MaterialLoss, s.ConstantLoss)},
 		{"Back end", c.Backend + ", " + c.Precision},
 	}
 	if c.Clip > 0 {
@@ -93,7 +95,7 @@ func settingRows(s *train.Status) [][]string {
 		rows = append(rows, []string{"Eval weight at the end", fmt.Sprintf("%g, which validation has throughout", *c.EvalWeightEnd)})
 	}
 	if c.Init != "" {
-		rows = append(rows, []string{"Started from", c.Init})
+		rows = append(rows, []string{"Started from", pathname.Stored(c.Init)})
 	}
 	return rows
 }

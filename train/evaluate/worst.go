@@ -1,4 +1,4 @@
-package train
+package evaluate
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
 // A Miss is a position that a network scores far from its target. All scores are White's.
@@ -29,8 +30,8 @@ func (m Miss) size() float64 { return math.Abs(m.Score - m.Target) }
 
 // noteMiss keeps a row if it is among the worst so far. One lost game would fill
 // the list with its neighbouring positions, so a game gets one place.
-func (e *evaluator) noteMiss(rows *dataset.Batch, i int, score, target float64) error {
-	miss := Miss{Score: score, Target: target, GameID: rows.GameID[i]}
+func (e *evaluator) noteMiss(b *dataset.Batch, i int, score, target float64) error {
+	miss := Miss{Score: score, Target: target, GameID: b.GameID[i]}
 	if e.options.Worst == 0 || len(e.Worst) == e.options.Worst && miss.size() <= e.Worst[len(e.Worst)-1].size() {
 		return nil
 	}
@@ -43,7 +44,7 @@ func (e *evaluator) noteMiss(rows *dataset.Batch, i int, score, target float64) 
 		return err
 	}
 	// Such a result says nothing of the position, and would take every place.
-	if byResult := hasValue(rows, i) && (!hasEval(rows, i) || e.options.EvalWeight < 1); byResult && onTime.Game(&game.Game) == "" {
+	if byResult := rows.HasValue(b, i) && (!rows.HasEval(b, i) || e.options.EvalWeight < 1); byResult && onTime.Game(&game.Game) == "" {
 		return nil
 	}
 	if same >= 0 {
@@ -52,17 +53,17 @@ func (e *evaluator) noteMiss(rows *dataset.Batch, i int, score, target float64) 
 	miss.White, miss.Black, miss.Result = game.Tag("White"), game.Tag("Black"), game.Result.String()
 	miss.File, miss.Line = game.File, game.Line
 
-	position, err := e.position(rows, i)
+	position, err := e.position(b, i)
 	if err != nil {
 		return err
 	}
 	view := board.White
-	if e.data.Flips(position.Turn()) {
+	if position.Turn() == board.Black {
 		view, miss.Score, miss.Target = board.Black, 1-score, 1-target
 	}
 	miss.FEN = position.FEN()
-	if hasEval(rows, i) {
-		miss.Eval = rows.Eval[i].For(view).String()
+	if rows.HasEval(b, i) {
+		miss.Eval = b.Eval[i].For(view).String()
 	}
 	place, _ := slices.BinarySearchFunc(e.Worst, miss, func(a, b Miss) int { return cmp.Compare(b.size(), a.size()) })
 	e.Worst = slices.Insert(e.Worst, place, miss)
@@ -75,7 +76,7 @@ var onTime, _ = filter.New(filter.Options{Terminations: []string{"time forfeit"}
 
 func (e *evaluator) game(id int64) (game *dataset.Game, err error) {
 	if game = e.games[id]; game == nil {
-		game, err = e.data.Game(id)
+		game, err = e.rows.Data.Game(id)
 		e.games[id] = game
 	}
 	return game, err

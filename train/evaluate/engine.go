@@ -1,4 +1,4 @@
-package train
+package evaluate
 
 import (
 	"context"
@@ -17,22 +17,21 @@ import (
 // goroutines call it as there are threads.
 type Engine func(ctx context.Context, start board.Position, moves []board.Move) (board.Move, board.Score, error)
 
-// EvaluateEngine is [Evaluate] for an engine, which sees each row's position alone.
+// Engine measures an engine, which is given each row's game up to that row.
 // Its scores and the rows' become expected scores at [model.DefaultEvalScale].
-func EvaluateEngine(ctx context.Context, engine Engine, dir string, options EvaluateOptions) (*Evaluation, error) {
-	e, err := newEvaluator(dir, options)
-	if err != nil {
+func (t *Test) Engine(ctx context.Context, engine Engine) (_ *Evaluation, err error) {
+	e := t.newEvaluator(model.DefaultEvalScale)
+	if e.games, err = t.rows.Data.FindGames(t.rows.Has); err != nil {
 		return nil, err
 	}
-	e.targets = blend{options.EvalWeight, model.DefaultEvalScale}
-	return e.run(ctx, 0, func(rows *dataset.Batch, selected []int) ([]float64, error) {
+	return e.run(ctx, 0, func(b *dataset.Batch, selected []int) ([]float64, error) {
 		scores := make([]float64, len(selected))
 		group, ctx := errgroup.WithContext(ctx)
 		var taken atomic.Int64
-		for range e.options.Threads {
+		for range t.options.Threads {
 			group.Go(func() (err error) {
 				for k := taken.Add(1) - 1; k < int64(len(scores)) && err == nil; k = taken.Add(1) - 1 {
-					scores[k], err = e.askEngine(ctx, engine, rows, selected[k])
+					scores[k], err = e.askEngine(ctx, engine, b, selected[k])
 				}
 				return err
 			})
@@ -41,16 +40,22 @@ func EvaluateEngine(ctx context.Context, engine Engine, dir string, options Eval
 	})
 }
 
-// askEngine returns a row's expected score in the dataset's view.
-func (e *evaluator) askEngine(ctx context.Context, engine Engine, rows *dataset.Batch, i int) (float64, error) {
-	position, err := e.position(rows, i)
+// askEngine returns the mover's expected score in a row.
+func (e *evaluator) askEngine(ctx context.Context, engine Engine, b *dataset.Batch, i int) (float64, error) {
+	position, err := e.position(b, i)
 	if err != nil {
 		return 0, err
 	}
 	var score board.Score
 	switch {
 	case position.HasLegalMove():
-		if _, score, err = engine(ctx, position, nil); err != nil {
+		start, moves := position, []board.Move(nil)
+		if g := e.games[b.GameID[i]]; g != nil {
+			if played := position.Ply() - g.Start.Ply(); played > 0 && played <= len(g.Moves) {
+				start, moves = g.Start, g.Moves[:played:played]
+			}
+		}
+		if _, score, err = engine(ctx, start, moves); err != nil {
 			return 0, err
 		}
 		if score == board.NoScore {
@@ -59,10 +64,7 @@ func (e *evaluator) askEngine(ctx context.Context, engine Engine, rows *dataset.
 	case position.InCheck():
 		score = board.MateIn(0)
 	}
-	if !e.data.Flip {
-		score = score.For(position.Turn())
-	}
-	return e.targets.expected(score), nil
+	return e.targets.Expected(score), nil
 }
 
 // SolvePuzzlesWith is [SolvePuzzles] with an engine's moves.

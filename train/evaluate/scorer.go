@@ -1,4 +1,4 @@
-package train
+package evaluate
 
 import (
 	"slices"
@@ -10,6 +10,7 @@ import (
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/native"
+	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
 // A scorer puts batches of positions through a network. It serves one goroutine.
@@ -31,25 +32,25 @@ func newScorer(net *model.Network, threads int) (s *scorer, err error) {
 	return s, err
 }
 
-// scoreRows returns the expected scores of the selected rows in the view of their
-// dataset, which flipped gives.
-func (s *scorer) scoreRows(rows *dataset.Batch, selected []int, flipped bool) (scores []float64, err error) {
+// predict scores the batch.
+func (s *scorer) predict() error {
+	s.scores = slices.Grow(s.scores[:0], s.batch.Len())[:s.batch.Len()]
+	return s.Predict(&s.batch, s.scores)
+}
+
+// scoreRows returns the movers' expected scores in the selected rows.
+func (s *scorer) scoreRows(b *dataset.Batch, selected []int) ([]float64, error) {
 	s.batch.Reset()
-	opposed := make([]bool, len(selected)) // the score is the other side's than the labels
+	opposed := make([]bool, len(selected)) // the network's output is for the side that is not to move
 	var sample encode.Sample
 	for k, i := range selected {
-		sampleAt(rows, i, &sample)
-		flip := s.input.Flip != flipped && rows.BlackToMove[i]
-		if flip {
-			flipSample(&sample)
-		}
+		opposed[k] = rows.SampleFor(s.input, b, i, &sample) != s.features.Opposed(&sample)
 		s.batch.Add(s.features, &sample, 0)
-		opposed[k] = flip != s.features.Opposed(&sample)
 	}
-	if s.scores, err = predict(s.Backend, &s.batch, s.scores); err != nil {
+	if err := s.predict(); err != nil {
 		return nil, err
 	}
-	scores = make([]float64, len(selected))
+	scores := make([]float64, len(selected))
 	for k := range scores {
 		if scores[k] = float64(s.scores[k]); opposed[k] {
 			scores[k] = 1 - scores[k]
@@ -58,20 +59,8 @@ func (s *scorer) scoreRows(rows *dataset.Batch, selected []int, flipped bool) (s
 	return scores, nil
 }
 
-// flipSample mirrors the ranks and swaps the colours.
-func flipSample(s *encode.Sample) {
-	s.Board = s.Board.Flip()
-	for i := range s.History {
-		s.History[i] = s.History[i].Flip()
-	}
-	s.Castling = s.Castling>>2 | s.Castling&3<<2
-	if s.EnPassant != 0 {
-		s.EnPassant ^= 56
-	}
-}
-
 // choose returns the first of the moves that score best for the mover after the moves played.
-func (s *scorer) choose(position board.Position, played []board.Move) (_ board.Move, err error) {
+func (s *scorer) choose(position board.Position, played []board.Move) (board.Move, error) {
 	game := []board.Position{position}
 	for _, move := range played {
 		position.Play(move)
@@ -85,7 +74,7 @@ func (s *scorer) choose(position board.Position, played []board.Move) (_ board.M
 		sample := s.input.Sample(game...)
 		s.batch.Add(s.features, &sample, 0)
 	}
-	if s.scores, err = predict(s.Backend, &s.batch, s.scores); err != nil {
+	if err := s.predict(); err != nil {
 		return board.NoMove, err
 	}
 	// The scores are the opponent's, unless the network gives White's and White is choosing.

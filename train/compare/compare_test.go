@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,9 +99,13 @@ func TestALeakIsFollowedThroughInit(t *testing.T) {
 	first := trainRun(t, seen, func(*train.Config) {})
 	tuned := trainRun(t, others, func(c *train.Config) { c.Init = first.BestPath() })
 	clean := trainRun(t, others, func(*train.Config) {})
-	c, err := Run(t.Context(), []string{tuned.Dir, clean.Dir}, Options{Dataset: seen, Split: dataset.Train, Progress: quiet})
+	mixed := fixture.Dataset(t, slices.Concat(fixture.Games(t, 0, 10), fixture.Games(t, 20, 50)), func(o *build.Options) { o.Val, o.Test = 0, 1 })
+	c, err := Run(t.Context(), []string{tuned.Dir, clean.Dir}, Options{Dataset: mixed, Progress: quiet})
 	fixture.Check(t, err)
-	if len(c.Warnings) != 1 || !strings.HasPrefix(c.Warnings[0], tuned.Dir+" was trained on") {
-		t.Errorf("got %q", c.Warnings)
+	want := fixture.Open(t, mixed).Rows[dataset.Test] - fixture.Open(t, seen).Rows[dataset.Train]
+	for _, m := range c.Models {
+		if m.Errors[Results].Rows != want || !strings.Contains(c.Note, "among the training rows") {
+			t.Errorf("%s is scored on %d rows, want %d; the note is %q", m.Name, m.Errors[Results].Rows, want, c.Note)
+		}
 	}
 }

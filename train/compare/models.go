@@ -10,6 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )
@@ -21,6 +22,7 @@ type Model struct {
 	Curve  []Point // of a run, if asked for
 
 	checkpoint string
+	net        *model.Network
 	config     *train.Config // nil unless the checkpoint lies in a run's folder
 	settings   map[string]string
 }
@@ -37,29 +39,21 @@ func open(path string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.config = configOf(m.checkpoint)
+	m.net, m.config = net, train.ConfigOf(m.checkpoint)
 	m.settings, err = settingsOf(net, m.config)
 	return m, err
-}
-
-// configOf returns the settings of the run that a checkpoint lies in, or nil.
-func configOf(checkpoint string) *train.Config {
-	checkpoint, err := filepath.EvalSymlinks(checkpoint)
-	if err != nil {
-		return nil
-	}
-	config, err := train.ReadConfig(filepath.Dir(checkpoint))
-	if err != nil {
-		return nil
-	}
-	return &config
 }
 
 // settingsOf returns what config.toml says, and what the checkpoint itself does.
 func settingsOf(net *model.Network, config *train.Config) (map[string]string, error) {
 	values := map[string]any{}
 	if config != nil {
-		text, err := toml.Marshal(config)
+		shown := *config
+		shown.Init, shown.Datasets = pathname.Stored(config.Init), nil
+		for _, dir := range config.Datasets {
+			shown.Datasets = append(shown.Datasets, pathname.Stored(dir))
+		}
+		text, err := toml.Marshal(shown)
 		if err != nil {
 			return nil, err
 		}
@@ -72,6 +66,7 @@ func settingsOf(net *model.Network, config *train.Config) (map[string]string, er
 		}
 		values["dataset-hash"] = strings.Join(hashes, ",")
 		delete(values, "layers") // the network's name has them
+		delete(values, "view")   // and its flip says this
 	}
 	maps.Copy(values, map[string]any{
 		"network": net, "activation": net.Layers[0].Activation, "eval-scale": net.EvalScale,

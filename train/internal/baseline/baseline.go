@@ -1,4 +1,6 @@
-package train
+// Package baseline fits what a network has to beat: a constant, and a logistic
+// function of the material.
+package baseline
 
 import (
 	"math"
@@ -11,32 +13,33 @@ import (
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 
-// baselineRows is how many training rows the baselines are fitted on: plenty for six numbers.
-const baselineRows = 250_000
+// Rows is how many training rows the baselines are fitted on: plenty for six numbers.
+const Rows = 250_000
 
-// A balance is how many more pawns, knights, bishops, rooks and queens the view's side has.
-type balance [5]int8
+// A Balance is how many more pawns, knights, bishops, rooks and queens the mover has.
+type Balance [5]int8
 
-func balanceOf(planes *encode.Planes) balance {
-	var b balance
+// BalanceOf counts the pieces of a board in the mover's view.
+func BalanceOf(planes *encode.Planes) Balance {
+	var b Balance
 	for role := range b {
 		b[role] = int8(bits.OnesCount64(planes[role]) - bits.OnesCount64(planes[6+role]))
 	}
 	return b
 }
 
-// baselines are what a network has to beat: the mean target, and a logistic
-// function of the balance.
-type baselines struct {
-	constant float64
+// A Fit holds both baselines.
+type Fit struct {
+	Constant float64    // the mean target
 	weights  [6]float64 // of the five roles, then the bias
 }
 
-func (b balance) terms() [6]float64 {
+func (b Balance) terms() [6]float64 {
 	return [6]float64{float64(b[0]), float64(b[1]), float64(b[2]), float64(b[3]), float64(b[4]), 1}
 }
 
-func (f *baselines) material(b balance) float64 {
+// Material returns the expected score for a balance.
+func (f *Fit) Material(b Balance) float64 {
 	sum := 0.0
 	for i, term := range b.terms() {
 		sum += f.weights[i] * term
@@ -44,22 +47,23 @@ func (f *baselines) material(b balance) float64 {
 	return sigmoid(sum)
 }
 
-// A materialSums sums the targets by balance, of which real games have a few thousand.
-type materialSums struct {
-	index  map[balance]int
+// Sums adds up the targets by balance, of which real games have a few thousand.
+type Sums struct {
+	index  map[Balance]int
 	groups []materialGroup // in order of appearance, so that sums repeat exactly
 }
 
 type materialGroup struct {
-	balance   balance
+	balance   Balance
 	rows, sum float64
 }
 
-func (t *materialSums) add(b balance, target float64) {
+// Add adds a row.
+func (t *Sums) Add(b Balance, target float64) {
 	i, ok := t.index[b]
 	if !ok {
 		if t.index == nil {
-			t.index = map[balance]int{}
+			t.index = map[Balance]int{}
 		}
 		i, t.index[b] = len(t.groups), len(t.groups)
 		t.groups = append(t.groups, materialGroup{balance: b})
@@ -68,15 +72,15 @@ func (t *materialSums) add(b balance, target float64) {
 	t.groups[i].sum += target
 }
 
-// fit returns the baselines with the least loss, by Gauss-Newton steps.
-func (t *materialSums) fit(loss backend.Loss) *baselines {
-	f := &baselines{constant: 0.5}
+// Fit returns the baselines with the least loss, by Gauss-Newton steps.
+func (t *Sums) Fit(loss backend.Loss) *Fit {
+	f := &Fit{Constant: 0.5}
 	var rows, sum float64
 	for _, g := range t.groups {
 		rows, sum = rows+g.rows, sum+g.sum
 	}
 	if rows > 0 {
-		f.constant = sum / rows
+		f.Constant = sum / rows
 	}
 	for range 100 {
 		step := t.newtonStep(f, loss)
@@ -90,7 +94,7 @@ func (t *materialSums) fit(loss backend.Loss) *baselines {
 	return f
 }
 
-func (t *materialSums) newtonStep(f *baselines, loss backend.Loss) []float64 {
+func (t *Sums) newtonStep(f *Fit, loss backend.Loss) []float64 {
 	// A weak pull towards 0 keeps the weights finite on a handful of games.
 	const ridge = 0.01
 	n := len(f.weights)
@@ -100,7 +104,7 @@ func (t *materialSums) newtonStep(f *baselines, loss backend.Loss) []float64 {
 		curvature.SetSym(i, i, ridge)
 	}
 	for _, g := range t.groups {
-		score, terms := f.material(g.balance), g.balance.terms()
+		score, terms := f.Material(g.balance), g.balance.terms()
 		slope, factor := score*(1-score), 1.0
 		if loss == backend.MSE {
 			factor = slope
@@ -123,13 +127,3 @@ func (t *materialSums) newtonStep(f *baselines, loss backend.Loss) []float64 {
 }
 
 func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
-
-func lossOf(loss backend.Loss, score, target float64) float64 {
-	if loss == backend.BCE {
-		// A float32 score rounds to 1 from here on, which must not cost infinity.
-		const edge = 6e-8
-		score = min(max(score, edge), 1-edge)
-		return -target*math.Log(score) - (1-target)*math.Log(1-score)
-	}
-	return (score - target) * (score - target)
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 // EvalScale turns every network's centipawns, and the rows' evals, into expected scores.
@@ -27,7 +28,7 @@ const (
 // Options say which rows are scored, and what is reported.
 type Options struct {
 	Dataset string
-	Split   dataset.Split // as in train.EvaluateOptions, like the next three
+	Split   dataset.Split // as in evaluate.Options, like the next three
 	Rows    int
 	Mined   bool
 	Threads int
@@ -46,31 +47,40 @@ type Comparison struct {
 	Models  []*Model // the best first
 	// Settings are those that differ: a row has a name, then each model's value.
 	Settings [][]string
-	Warnings []string
+	// Note says which rows were left out, or what stands in for them.
+	Note string
+
+	test *evaluate.Test
 }
 
 // Errors are a network's on each label, beside the baselines'.
-type Errors map[Label]train.Losses
+type Errors map[Label]evaluate.Losses
 
 // Run scores the runs and checkpoints that paths name.
 func Run(ctx context.Context, paths []string, o Options) (*Comparison, error) {
-	data, err := dataset.Open(o.Dataset)
-	if err != nil {
-		return nil, err
-	}
 	c := &Comparison{Dataset: o.Dataset, By: o.By}
+	options := evaluate.Options{Split: o.Split, Rows: o.Rows, Mined: o.Mined, Threads: o.Threads}
+	var nets []*model.Network
 	for _, path := range paths {
 		m, err := open(path)
 		if err != nil {
 			return nil, err
 		}
-		c.Models = append(c.Models, m)
+		c.Models, nets = append(c.Models, m), append(nets, m.net)
+		options.TrainedOn = append(options.TrainedOn, train.DatasetsOf(m.checkpoint)...)
+	}
+	test, err := evaluate.Open(ctx, o.Dataset, options, nets...)
+	if err != nil {
+		return nil, err
+	}
+	defer test.Close()
+	if err := c.choose(test); err != nil {
+		return nil, err
 	}
 	for i, m := range c.Models {
 		o.Progress("scoring (networks)", int64(i), int64(len(c.Models)))
-		m.Errors, err = c.score(ctx, m.checkpoint, o)
-		if err != nil {
-			return nil, err
+		if m.Errors, err = c.score(ctx, m.net); err != nil {
+			return nil, fmt.Errorf("scoring %s: %w", m.checkpoint, err)
 		}
 	}
 	if rows := c.Models[0].Errors[c.By].Rows; rows == 0 {
@@ -78,10 +88,6 @@ func Run(ctx context.Context, paths []string, o Options) (*Comparison, error) {
 	}
 	slices.SortStableFunc(c.Models, func(a, b *Model) int { return cmp.Compare(a.Errors[c.By].Network, b.Errors[c.By].Network) })
 	c.Settings = differences(c.Models)
-	c.Warnings, err = leaks(ctx, data, c.Split, c.Models)
-	if err != nil {
-		return nil, err
-	}
 	for _, m := range c.Models[:min(o.Curves, len(c.Models))] {
 		if err := c.trace(ctx, m, o); err != nil {
 			return nil, err
@@ -90,18 +96,27 @@ func Run(ctx context.Context, paths []string, o Options) (*Comparison, error) {
 	return c, nil
 }
 
-// score measures a checkpoint. The first call settles the split and the label to rank by.
-func (c *Comparison) score(ctx context.Context, checkpoint string, o Options) (Errors, error) {
-	net, err := model.Load(checkpoint)
+// choose takes the test's own rows, unless they would favour a network that has learnt them by heart.
+func (c *Comparison) choose(test *evaluate.Test) error {
+	const cause = "is a shuffled list, whose games lie in every split, and a network was trained on it"
+	switch c.test = test; {
+	case !test.Flatters:
+		test.Sample = nil
+	case test.Sample == nil:
+		return fmt.Errorf("%s %s: give a --dataset of other games", c.Dataset, cause)
+	default:
+		c.test, c.Note = test.Sample, "These rows are of unrelated games, those of the built-in sample: the dataset "+cause+"."
+	}
+	return nil
+}
+
+// score measures a network. The first call settles the split and the label to rank by.
+func (c *Comparison) score(ctx context.Context, net *model.Network) (Errors, error) {
+	e, err := c.test.Network(ctx, net)
 	if err != nil {
 		return nil, err
 	}
-	options := train.EvaluateOptions{Split: o.Split, Rows: o.Rows, Mined: o.Mined, Threads: o.Threads}
-	e, err := train.Evaluate(ctx, net, o.Dataset, options)
-	if err != nil {
-		return nil, fmt.Errorf("scoring %s: %w", checkpoint, err)
-	}
-	c.Split = e.Split
+	c.Split, c.Note = e.Split, cmp.Or(c.Note, e.Note)
 	if 2*e.Evals.Rows >= e.Target.Rows {
 		c.By = cmp.Or(c.By, Evals)
 	}
@@ -110,9 +125,9 @@ func (c *Comparison) score(ctx context.Context, checkpoint string, o Options) (E
 	errors := Errors{Results: e.Results, Evals: e.Evals}
 	if e.Evals.Rows > 0 && net.EvalScale != EvalScale {
 		rescale(net)
-		e, err = train.Evaluate(ctx, net, o.Dataset, options)
+		e, err = c.test.Network(ctx, net)
 		if err != nil {
-			return nil, fmt.Errorf("scoring %s: %w", checkpoint, err)
+			return nil, err
 		}
 		errors[Evals] = e.Evals
 	}

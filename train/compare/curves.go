@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/chessmill/chessmill/internal/sys/text"
+	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )
 
@@ -35,10 +36,14 @@ func (c *Comparison) trace(ctx context.Context, m *Model, o Options) error {
 	for i := range points {
 		o.Progress("scoring "+m.Name+" (epochs)", int64(i), int64(points))
 		epoch := i * (len(samples) - 1) / max(points-1, 1)
-		scored, err := c.score(ctx, filepath.Join(m.Name, fmt.Sprintf("epoch_%d.safetensors", epoch)), o)
+		net, err := model.Load(filepath.Join(m.Name, fmt.Sprintf("epoch_%d.safetensors", epoch)))
 		if errors.Is(err, fs.ErrNotExist) { // people delete old checkpoints
 			continue
 		}
+		if err != nil {
+			return err
+		}
+		scored, err := c.score(ctx, net)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,100 @@
+package rows
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/dataset"
+)
+
+// A Selection is the first labelled rows of a split, in the mover's view.
+type Selection struct {
+	Data        *dataset.Dataset
+	Split       dataset.Split
+	Mined       bool // with the mined rows
+	Limit       int  // 0 for all
+	InputLabels bool // without a labeller's evals
+	Threads     int
+}
+
+// A Visitor is given a chunk and its selected rows. It must not keep them.
+type Visitor func(b *dataset.Batch, selected []int) error
+
+// Scan visits the selected rows in order, and returns how many there were.
+func (s Selection) Scan(ctx context.Context, columns dataset.Columns, visit Visitor) (int, error) {
+	chunks, err := s.Data.Chunks(s.Split)
+	if err != nil {
+		return 0, err
+	}
+	batches, taken := make([]dataset.Batch, s.Threads), 0
+	var selected []int
+	for group := range slices.Chunk(chunks, s.Threads) {
+		var reading errgroup.Group
+		for i, c := range group {
+			reading.Go(func() error { return s.read(c, columns|LabelColumns, &batches[i]) })
+		}
+		if err := reading.Wait(); err != nil {
+			return 0, err
+		}
+		for i := range group {
+			selected = s.pick(selected[:0], &batches[i], taken)
+			if err := ctx.Err(); err != nil {
+				return 0, err
+			}
+			if len(selected) == 0 {
+				continue
+			}
+			taken += len(selected)
+			if err := visit(&batches[i], selected); err != nil || taken == s.Limit {
+				return taken, err
+			}
+		}
+	}
+	return taken, nil
+}
+
+func (s Selection) read(c dataset.Chunk, columns dataset.Columns, b *dataset.Batch) error {
+	if !s.InputLabels {
+		return Read(s.Data, c, columns, true, b)
+	}
+	err := Read(s.Data, c, columns|dataset.EvalSource, true, b)
+	for i := 0; i < b.Len && err == nil; i++ {
+		if b.EvalSource[i] > 0 {
+			b.Eval[i] = board.NoScore
+		}
+	}
+	return err
+}
+
+// pick appends the rows of a chunk that are selected after so many earlier ones.
+func (s Selection) pick(selected []int, b *dataset.Batch, earlier int) []int {
+	for i := 0; i < b.Len && (s.Limit == 0 || earlier+len(selected) < s.Limit); i++ {
+		if HasLabel(b, i) && (s.Mined || !IsMined(b, i)) {
+			selected = append(selected, i)
+		}
+	}
+	return selected
+}
+
+// ScanFirst tries each choice of rows in turn, until one has any. It takes up
+// to limit rows, in equal shares from the datasets.
+func ScanFirst(ctx context.Context, datasets []*dataset.Dataset, limit int, columns dataset.Columns, visit Visitor, choices ...Selection) error {
+	for _, s := range choices {
+		taken := 0
+		for _, s.Data = range datasets {
+			s.Limit = max(limit/len(datasets), 1)
+			n, err := s.Scan(ctx, columns, visit)
+			if err != nil {
+				return err
+			}
+			taken += n
+		}
+		if taken > 0 {
+			break
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package train
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
+	"github.com/chessmill/chessmill/internal/sys/text"
+)
+
+// People publish runs, so config.toml names a dataset or checkpoint by its path from
+// the run's folder, or by its name alone if that path would show other folders.
+// The full path is then kept in the user's cache folder, for resuming on this machine.
+
+// paths returns the settings that name files.
+func (c *Config) paths() []*string {
+	paths := []*string{&c.Init}
+	for i := range c.Datasets {
+		paths = append(paths, &c.Datasets[i])
+	}
+	return paths
+}
+
+// storePaths gives the paths the form that they have in the config.toml of dir.
+func (c *Config) storePaths(dir string) {
+	c.Datasets = slices.Clone(c.Datasets)
+	run, elsewhere := realPath(dir), map[int]string{}
+	for i, path := range c.paths() {
+		if *path == "" {
+			continue
+		}
+		full, _ := filepath.Abs(*path)
+		full = filepath.Join(realPath(filepath.Dir(full)), filepath.Base(full))
+		stored := pathname.Stored(*path)
+		relative, err := filepath.Rel(run, full)
+		relative = filepath.ToSlash(relative)
+		named := slices.DeleteFunc(strings.Split(relative, "/"), func(part string) bool { return part == ".." })
+		switch {
+		case err != nil || len(named) > 0 && !strings.HasSuffix("/"+stored, "/"+strings.Join(named, "/")):
+			elsewhere[i] = text.Escape(full)
+		case strings.HasPrefix(relative, "../"):
+			stored = relative
+		default:
+			stored = "./" + relative
+		}
+		*path = text.Escape(stored)
+	}
+	if cached := cachedPaths(run); len(elsewhere) > 0 && cached != "" {
+		// Without this file, resuming asks for the datasets to be named again.
+		content, _ := json.Marshal(elsewhere)
+		if os.MkdirAll(filepath.Dir(cached), 0o700) == nil {
+			_ = atomicfile.WriteFile(cached, content)
+		}
+	}
+}
+
+// findPaths undoes storePaths.
+func (c *Config) findPaths(dir string) {
+	run, elsewhere := realPath(dir), map[int]string{}
+	if content, err := os.ReadFile(cachedPaths(run)); err == nil {
+		_ = json.Unmarshal(content, &elsewhere)
+	}
+	for i, path := range c.paths() {
+		*path = text.Unescape(*path)
+		if strings.HasPrefix(*path, "./") || strings.HasPrefix(*path, "../") {
+			*path = filepath.Join(run, *path)
+			if local, ok := pathname.Local(*path); ok {
+				*path = filepath.FromSlash(local)
+			}
+		} else if full := text.Unescape(elsewhere[i]); full != "" && !filepath.IsAbs(*path) && filepath.Base(full) == filepath.Base(*path) {
+			*path = full
+		}
+	}
+}
+
+// cachedPaths returns the file for a run's full paths, or "" if the user has no cache folder.
+func cachedPaths(run string) string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(cache, "chessmill", "runs", fmt.Sprintf("%x.json", sha256.Sum256([]byte(run))))
+}
+
+// realPath returns a folder's absolute path, without links if it exists.
+func realPath(dir string) string {
+	dir, _ = filepath.Abs(dir)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	return dir
+}
+
+// ConfigOf returns the settings of the run in whose folder a checkpoint lies, or nil.
+func ConfigOf(checkpoint string) *Config {
+	checkpoint, err := filepath.EvalSymlinks(checkpoint)
+	if err != nil {
+		return nil
+	}
+	config, err := ReadConfig(filepath.Dir(checkpoint))
+	if err != nil {
+		return nil
+	}
+	return &config
+}
+
+// DatasetsOf returns the datasets of the run in whose folder a checkpoint lies,
+// and of the runs that Config.Init led it from.
+func DatasetsOf(checkpoint string) (datasets []string) {
+	for visited := map[string]bool{"": true}; !visited[checkpoint]; {
+		visited[checkpoint] = true
+		if config := ConfigOf(checkpoint); config != nil {
+			datasets, checkpoint = append(datasets, config.Datasets...), config.Init
+		}
+	}
+	return datasets
+}
