@@ -51,6 +51,9 @@ func TestMergingKeepsTheLabelsOfEveryInput(t *testing.T) {
 
 	filtered := run(t, t.TempDir(), options(func(o *build.Options) { o.Filters.PerGame = 3 }), text)
 
+	opening := run(t, t.TempDir(), options(func(o *build.Options) { o.Filters.MaxPly = 9 }), text)
+	rest := run(t, t.TempDir(), options(func(o *build.Options) { o.Filters.MinPly = 10 }), text)
+
 	for _, dedupe := range []bool{false, true} {
 		opts := options(func(o *build.Options) { o.Dedupe = dedupe })
 		for _, c := range []struct{ a, b, want string }{
@@ -58,6 +61,7 @@ func TestMergingKeepsTheLabelsOfEveryInput(t *testing.T) {
 			{text, all.Dir, all.Dir},
 			{filtered.Dir, all.Dir, all.Dir},
 			{even.Dir, unflipped.Dir, all.Dir},
+			{opening.Dir, rest.Dir, text},
 			{bare.Dir, text, text},
 			{bareText, text, text},
 		} {

@@ -142,7 +142,7 @@ func (e *Expander) load() (stored []byte, err error) {
 		g.marks = appendMarks(g.marks, game, len(game.Moves)+1)
 	}
 	g.shareLabels(game.Start.Ply())
-	g.addLabelled()
+	g.addMissing()
 	if e.stored.unplayed {
 		game.Result = board.NoResult
 		for i := range g.marks {

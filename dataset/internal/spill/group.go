@@ -11,7 +11,7 @@ import (
 // A group gathers the entries of one game, and settles which of them count.
 // Ordinary rows come from the first input that has any, and each mined row from
 // the first that has its ply. The other copies of a row can still give it a label,
-// and other inputs add the rows that a labeller has scored.
+// and later datasets add the rows that the first input lacks.
 type group struct {
 	id     int64
 	copies int64 // of the game in the input
@@ -138,8 +138,8 @@ func (g *group) shareLabels(firstPly int) {
 	}
 }
 
-// addLabelled adds the labelled rows that the input which gave the others lacks.
-func (g *group) addLabelled() {
+// addMissing adds the rows that only later inputs have, as when they were filtered otherwise.
+func (g *group) addMissing() {
 	if len(g.labels) == 0 || g.heldRows {
 		return
 	}
@@ -149,7 +149,7 @@ func (g *group) addLabelled() {
 		}
 	}
 	for key, m := range g.labels {
-		if !key.mined && m.label().byLabeller() {
+		if !key.mined {
 			g.marks = append(g.marks, m)
 		}
 	}
