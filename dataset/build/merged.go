@@ -48,10 +48,10 @@ func (p *plan) checkOverlap() func(a, b int) error {
 	}
 	return func(rankA, rankB int) error {
 		a, b := &p.Inputs[rankA-1], &p.Inputs[rankB-1]
-		switch {
-		case a.Merged == b.Merged:
+		if a.Merged == b.Merged {
 			return nil
-		case a.Merged == 0:
+		}
+		if a.Merged == 0 {
 			a, b = b, a
 		}
 		return errSharedGames(a.Name, b.Name)
