@@ -27,13 +27,22 @@ var ErrNoRows = errors.New("the input gave no rows")
 const outcomeName = "outcome.json"
 
 type outcome struct {
-	Manifest string // its hash
-	Summary  *Summary
+	Manifest string   // its hash
+	Summary  *Summary // of a build
+	Source   string   // of a rewrite: the hash of the dataset that it copied
 }
 
-// outcomeOf returns the summary of the job in a work folder if that job wrote
+func (o outcome) save(work string) error {
+	text, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteFile(filepath.Join(work, outcomeName), text)
+}
+
+// outcomeOf returns the outcome of the job in a work folder if that job wrote
 // the current manifest, and otherwise nil.
-func (f *folder) outcomeOf(work string) *Summary {
+func (f *folder) outcomeOf(work string) *outcome {
 	var o outcome
 	text, err := os.ReadFile(filepath.Join(work, outcomeName))
 	if err == nil {
@@ -42,7 +51,7 @@ func (f *folder) outcomeOf(work string) *Summary {
 	if err != nil || !f.holds(o.Manifest) {
 		return nil
 	}
-	return o.Summary
+	return &o
 }
 
 // Commit implements stage.Job.
@@ -52,8 +61,8 @@ func (j *job) Commit(ctx context.Context) (_ any, err error) {
 		return nil, err
 	}
 	defer j.folder.unlock()
-	if summary := j.folder.outcomeOf(j.work.Dir); summary != nil {
-		return summary, nil
+	if o := j.folder.outcomeOf(j.work.Dir); o != nil {
+		return o.Summary, nil
 	}
 	if j.Base != "" && !j.folder.holds(j.Base) {
 		return nil, errChanged(j.Dir)
@@ -94,8 +103,7 @@ func (j *job) commit(ctx context.Context) (*Summary, error) {
 	if usual, place := j.folder.path(cardName), j.folder.place(cardName); place != usual {
 		summary.Warnings = j.hooks.warn(summary.Warnings, fmt.Sprintf("%s has been edited and is kept; the new card is %s", usual, place))
 	}
-	text, err := json.Marshal(outcome{hashOf(m), summary})
-	if err := cmp.Or(err, ctx.Err(), atomicfile.WriteFile(j.work.Path(outcomeName), text)); err != nil {
+	if err := cmp.Or(ctx.Err(), outcome{Manifest: hashOf(m), Summary: summary}.save(j.work.Dir)); err != nil {
 		return nil, err
 	}
 	if err := j.folder.publish(m, shards, j.work.Dir, j.writeFaults); err != nil {

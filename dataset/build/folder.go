@@ -78,7 +78,22 @@ func lockFolder(dir string) (*folder, error) {
 	if f.outcomeOf(f.path(workName)) != nil {
 		_ = stage.Remove(f.path(workName))
 	}
+	stage.Sweep(f.path(workName))
 	return f, nil
+}
+
+// Recover finishes or undoes a commit into dir that was killed. Every writer does
+// so first, which may move the shards. So a job that reads the dataset that it
+// will replace calls Recover before it opens that.
+func Recover(dir string) error {
+	if !exists(filepath.Join(dir, dataset.ManifestName)) {
+		return nil
+	}
+	f, err := lockFolder(dir)
+	if err == nil {
+		f.unlock()
+	}
+	return err
 }
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }

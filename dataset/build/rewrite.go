@@ -110,7 +110,16 @@ func (r *Rewriter) addNulls(b *dataset.Batch) {
 
 // Commit puts the dataset in place, given what Shard returned. The shards that
 // are not among those, such as the games table's, are copied. It may be repeated.
-func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) (err error) {
+func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error {
+	f, err := lockFolder(r.dir)
+	if err != nil {
+		return err
+	}
+	defer f.unlock()
+	if f.outcomeOf(r.work) != nil && isSound(ctx, f.current) {
+		return nil
+	}
+
 	m := r.source.Manifest
 	m.Form, m.Format = r.form, max(m.Format, describe(r.form).Format())
 	m.Labellers, m.Shards = r.labellers, slices.Clone(m.Shards)
@@ -137,11 +146,6 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) (err e
 		return fmt.Errorf("some rewritten shards are not those of %s", r.source.Dir)
 	}
 
-	f, err := lockFolder(r.dir)
-	if err != nil {
-		return err
-	}
-	defer f.unlock()
 	if f.holds(hashOf(&m)) && isSound(ctx, f.current) {
 		return nil
 	}
@@ -158,7 +162,20 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) (err e
 			return err
 		}
 	}
+	if err := (outcome{Manifest: hashOf(&m), Source: r.source.Hash()}).save(r.work); err != nil {
+		return err
+	}
 	return f.publish(&m, m.Shards, r.work, func(w io.Writer) error { return copyFaults(w, r.source) })
+}
+
+// RewrittenFrom returns the hash of the source that a Rewriter with that work
+// folder copied, if the dataset in dir is what it committed, and otherwise "".
+func RewrittenFrom(dir, work string) string {
+	current, _ := dataset.Open(dir)
+	if o := (&folder{current: current}).outcomeOf(work); o != nil {
+		return o.Source
+	}
+	return ""
 }
 
 // isSound checks the shards, as a damaged copy has the same manifest as a finished commit.

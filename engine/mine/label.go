@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -81,6 +81,9 @@ func (s *LabelSummary) add(counts map[verdict]int64) {
 // row, and all else as it was. The copy appears at the end, whole. If Label
 // fails or is killed, a call with the same options goes on where it stopped.
 func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
+	if err := build.Recover(options.Out); err != nil {
+		return LabelSummary{}, err
+	}
 	l, err := newLabeller(&options)
 	if err != nil {
 		return LabelSummary{}, err
@@ -94,14 +97,14 @@ func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
 	}
 	defer j.Pool.Close()
 	j.divide()
-	name := j.Labeller.Engine
-	err = j.Begin(labelKind, input.Absolute(l.Out)+".label",
-		l.data.Hash(), l.All, l.MultiPV, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.engines().Identity(name))
+	name, prefix := j.Labeller.Engine, input.Absolute(l.Out)+".label"
+	stage.Sweep(stage.ResumeDirs(prefix)...)
+	err = j.Begin(labelKind, prefix,
+		l.sourceHash(prefix), l.All, l.MultiPV, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.engines().Identity(name))
 	if err != nil {
 		return LabelSummary{}, err
 	}
-	// Once an earlier attempt has begun to write, a copy in Out may be its own.
-	if _, err := os.Stat(j.Work.Path(phaseWrite)); err != nil {
+	if !j.Work.Committing() {
 		if err := l.checkOut(j.Labeller, j.Work.Dir); err != nil {
 			j.Work.Close()
 			return LabelSummary{}, err
@@ -118,9 +121,24 @@ func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
 	return summary, err
 }
 
+// sourceHash names the dataset that is labelled. If a job was killed just after it
+// replaced its own source, that is the dataset as it was, so that the job resumes.
+func (l *labeller) sourceHash(prefix string) string {
+	hash := l.data.Hash()
+	for _, work := range stage.ResumeDirs(prefix) {
+		if from := build.RewrittenFrom(l.Dataset, work); from != "" {
+			hash = from
+		}
+	}
+	return hash
+}
+
 // PlanLabel is to [Label] what [Plan] is to [Mine]. A task takes taskSize rows.
 func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOptions) error {
 	if err := stage.CheckOutputs(work, options.Out); err != nil {
+		return err
+	}
+	if err := build.Recover(options.Out); err != nil {
 		return err
 	}
 	p := labelPlan{LabelOptions: options}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -158,6 +159,12 @@ func (j *labelJob) write(ctx context.Context, task int, r stage.Resources) (any,
 
 // Commit implements stage.Job.
 func (j *labelJob) Commit(ctx context.Context) (any, error) {
+	if err := build.Recover(j.Out); err != nil {
+		return nil, err
+	}
+	if err := j.Work.CheckInputs(); err != nil && build.RewrittenFrom(j.Out, j.Work.Dir) == "" {
+		return nil, err
+	}
 	receipts, err := stage.Receipts[writeReceipt](j.Work, phaseWrite)
 	if err != nil {
 		return nil, err

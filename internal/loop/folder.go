@@ -2,7 +2,6 @@ package loop
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,13 +47,7 @@ func (f Folder) checkFree(force bool) error {
 }
 
 // unfinished lists the work folders of the runs in f that have not ended.
-func (f Folder) unfinished() []string {
-	names, _ := fs.Glob(os.DirFS(string(f)), kind+"-????????.resume")
-	for i, name := range names {
-		names[i] = f.path(name)
-	}
-	return names
-}
+func (f Folder) unfinished() []string { return stage.ResumeDirs(f.path(kind)) }
 
 // holds reports whether a file is among those of an earlier run in the folder.
 func (f Folder) holds(path string) bool {

@@ -38,6 +38,7 @@ func (r *run) begin(ctx context.Context) (unlock func(), err error) {
 	entries, _ := os.ReadDir(runsFolder)
 	for _, entry := range slices.Backward(entries) {
 		f := Folder(filepath.Join(runsFolder, entry.Name()))
+		stage.Sweep(f.unfinished()...)
 		if numbered := entry.Name()[0] >= '0' && entry.Name()[0] <= '9'; !numbered || !f.awaits(job) {
 			continue
 		}
@@ -55,7 +56,7 @@ func (r *run) begin(ctx context.Context) (unlock func(), err error) {
 
 // awaits reports whether f holds an unfinished attempt at the job.
 func (f Folder) awaits(job stage.Local) bool {
-	return !job.Once && exists(filepath.Join(f.path(job.Dir), phaseSteps))
+	return !job.Once && stage.Planned(f.path(job.Dir))
 }
 
 func (r *run) beginIn(f Folder, job stage.Local, force bool) (unlock func(), err error) {
@@ -63,6 +64,8 @@ func (r *run) beginIn(f Folder, job stage.Local, force bool) (unlock func(), err
 	if err != nil {
 		return nil, err
 	}
+	stage.Sweep(f.unfinished()...)
+	atomicfile.RemoveStale(string(f), func(name string) bool { return slices.Contains(f.files(), f.path(name)) })
 	r.result.Folder = f
 	r.work, err = f.openWork(job, force)
 	if err != nil {
@@ -80,7 +83,7 @@ func (f Folder) openWork(job stage.Local, force bool) (*stage.Work, error) {
 		if work, err := job.Begin(); err == nil || !force {
 			return work, err
 		}
-	} else if err := stage.Remove(job.Dir); err != nil { // killed before its first step
+	} else if err := stage.Remove(job.Dir); err != nil { // of a run that cannot resume
 		return nil, err
 	}
 	if err := f.checkFree(force); err != nil {

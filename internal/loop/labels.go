@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"os"
+	"reflect"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
@@ -38,15 +39,25 @@ func (r *run) refilter(ctx context.Context) error {
 	if !o.Filters.SkipCaptures && o.Filters.MaxEval == 0 {
 		return nil
 	}
-	o.Force, o.Append = true, false
-	summary, err := build.Run(ctx, r.result.DatasetPath(), []string{r.result.DatasetPath()}, o)
+	dir := r.result.DatasetPath()
+	if err := build.Recover(dir); err != nil {
+		return err
+	}
+	data, err := dataset.Open(dir)
 	if err != nil {
 		return err
 	}
-	r.onBuilt(summary)
-	data, err := dataset.Open(r.result.DatasetPath())
-	if err != nil {
-		return err
+	// Other inputs show that an earlier attempt was killed after this build's commit.
+	if reflect.DeepEqual(data.Inputs, r.result.Data.Inputs) {
+		o.Force, o.Append = true, false
+		summary, err := build.Run(ctx, dir, []string{dir}, o)
+		if err != nil {
+			return err
+		}
+		r.onBuilt(summary)
+		if data, err = dataset.Open(dir); err != nil {
+			return err
+		}
 	}
 	return r.record(&step{Built: &data.Manifest, Refiltered: true})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/chessmill/chessmill/internal/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
@@ -24,7 +25,7 @@ import (
 // A Result is the rounds so far.
 type Result struct {
 	Folder
-	Inputs   []string           // none: the built-in sample
+	Inputs   []string           // as a report may show them; none: the built-in sample
 	Data     *dataset.Manifest  // before any mining
 	Labelled *mine.LabelSummary // or nil
 	Rounds   []Round
@@ -74,14 +75,16 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err := check(ctx, &options); err != nil {
 		return nil, err
 	}
-	r := &run{options: options, result: Result{
-		Inputs: input.RedactAll(options.Inputs), Withheld: options.withholdsScores(), LabelledFirst: options.labelsAt(0),
-	}}
+	r := &run{options: options, result: Result{Withheld: options.withholdsScores(), LabelledFirst: options.labelsAt(0)}}
+	for _, path := range input.RedactAll(options.Inputs) {
+		r.result.Inputs = append(r.result.Inputs, pathname.Stored(path))
+	}
 	unlock, err := r.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
 	err = r.work.RunAll(ctx, r, stage.Resources{}, nil)
+	unlock() // first, so that the work folder is the last thing to go
 	// A build that fails, unless it was interrupted, leaves nothing to go on from.
 	if err == nil || r.result.Data == nil && ctx.Err() == nil || !r.work.Resumable() {
 		r.work.Abandon()
@@ -89,7 +92,6 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		r.work.Close()
 		r.notef("what was finished is kept in %s; the same command goes on from there", r.result.Folder)
 	}
-	unlock()
 	if err != nil {
 		_ = os.Remove(string(r.result.Folder)) // if it is empty
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/pgn"
 	"github.com/chessmill/chessmill/train"
 	"github.com/chessmill/chessmill/train/evaluate"
@@ -100,9 +101,12 @@ func (r *run) applyTrained(t *trained) (err error) {
 	if err != nil {
 		return err
 	}
-	given := r.training(number)
-	status.Config.Datasets, status.Config.Init = given.Datasets, given.Init // as typed, not absolute
 	t.Test.Target.NetworkByGame = t.TestByGame
+	folder := string(r.result.Folder) // the report shows these paths
+	status.Config.Datasets = []string{pathname.StoredIn(folder, r.result.DatasetPath())}
+	if init := r.training(number).Init; init != "" {
+		status.Config.Init = pathname.StoredIn(folder, init)
+	}
 	round := Round{Training: &status, Test: t.Test, ValError: t.ValError}
 	if r.done.mined != nil {
 		round.Mined = r.done.mined.Summary

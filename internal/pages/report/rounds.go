@@ -7,6 +7,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/loop"
 	"github.com/chessmill/chessmill/internal/loop/sample"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/train/evaluate"
 )
 
@@ -72,7 +73,7 @@ func (l *Loop) Table() (header []string, rows [][]string) {
 
 // Page returns the report of the rounds so far.
 func (l *Loop) Page() *Page {
-	page, best := &Page{Title: "From games to a network: " + string(l.Folder)}, l.Rounds[l.Best]
+	page, best := &Page{Title: "From games to a network: " + pathname.Stored(string(l.Folder))}, l.Rounds[l.Best]
 	rows, inputs := l.Data.Rows, strings.Join(l.Inputs, ", ")
 	if inputs == "" {
 		inputs = "The " + sample.Name + " of engine games"

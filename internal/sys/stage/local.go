@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -39,6 +42,38 @@ func ResumeDir(prefix string, settings any) (string, error) {
 	return fmt.Sprintf("%s-%08x.resume", prefix, uint32(xxh3.Hash(text))), err
 }
 
+// ResumeDirs lists the folders that ResumeDir has named with a prefix.
+func ResumeDirs(prefix string) (dirs []string) {
+	parent, name := filepath.Split(prefix)
+	entries, _ := os.ReadDir(cmp.Or(parent, "."))
+	for _, entry := range entries {
+		if end, ok := strings.CutPrefix(entry.Name(), name); ok && entry.IsDir() && resumeEnding.MatchString(end) {
+			dirs = append(dirs, prefix+end)
+		}
+	}
+	return dirs
+}
+
+var resumeEnding = regexp.MustCompile(`^-[0-9a-f]{8}\.resume$`)
+
+// Planned reports whether a folder holds a job's plan.
+func Planned(dir string) bool { return exists(filepath.Join(dir, planName)) }
+
+// Sweep deletes the folders of local jobs that were killed before they wrote
+// their plans, or while they removed them. Such a folder is never resumed.
+func Sweep(dirs ...string) {
+	for _, dir := range dirs {
+		if !exists(dir) || Planned(dir) {
+			continue
+		}
+		if unlock, err := dirlock.Lock(dir); err == nil && Planned(dir) {
+			unlock()
+		} else if err == nil {
+			(&Work{Dir: dir, unlock: unlock}).Abandon()
+		}
+	}
+}
+
 // Digest returns a hash of a file's content for a job's settings, so that the job
 // is another once the file has changed. It is 0 if there is no such file, which
 // is for whatever reads it to report.
@@ -67,7 +102,7 @@ func (l Local) Begin() (*Work, error) {
 	if w.unlock, err = dirlock.Lock(l.Dir); err != nil {
 		return nil, err
 	}
-	if !l.Once && exists(w.Path(planName)) {
+	if !l.Once && Planned(l.Dir) {
 		err := w.establish()
 		if err == nil && l.Journaled {
 			err = w.dropReceipts()
@@ -96,7 +131,7 @@ func (l Local) Begin() (*Work, error) {
 func (w *Work) Finish(ctx context.Context, job Job, r Resources, progress Progress) (result any, err error) {
 	err = w.RunAll(ctx, job, r, progress)
 	if err == nil {
-		result, err = job.Commit(ctx)
+		result, err = w.beginCommit(ctx, job)
 	}
 	if err != nil && (w.local.Journaled || ctx.Err() != nil) {
 		w.Close()

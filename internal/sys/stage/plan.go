@@ -221,7 +221,7 @@ func Open(dir string) (*Work, error) {
 		return nil, fmt.Errorf("the plan in %s was made by chessmill version %s, and this is %s; use one binary everywhere",
 			dir, w.Version, version())
 	}
-	if w.Committed() {
+	if w.Committed() || w.Committing() {
 		return w, nil
 	}
 	if err := w.CheckInputs(); err != nil {

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	resultName    = "result.json"
-	receiptSuffix = ".json"
+	resultName     = "result.json"
+	receiptSuffix  = ".json"
+	committingName = "committing"
 )
 
 func (w *Work) receiptPath(phase string, task int) string {
@@ -211,6 +212,17 @@ func (w *Work) runPhase(parent context.Context, s Status, r Resources, progress 
 	return cmp.Or(group.Wait(), parent.Err())
 }
 
+// Committing reports whether an attempt at the commit has begun. An output that
+// exists may then be the job's own, and may have replaced one of its inputs.
+func (w *Work) Committing() bool { return exists(w.Path(committingName)) }
+
+func (w *Work) beginCommit(ctx context.Context, job Job) (result any, err error) {
+	if err := os.WriteFile(w.Path(committingName), nil, 0o666); err != nil {
+		return nil, err
+	}
+	return job.Commit(ctx)
+}
+
 // Committed reports whether the job has ended.
 func (w *Work) Committed() bool { return exists(w.Path(resultName)) }
 
@@ -242,7 +254,7 @@ func (w *Work) commit(ctx context.Context, job Job) error {
 			return fmt.Errorf("%d of the %d tasks of stage %s are not finished; run them first", len(s.Pending), s.Tasks, s.Name)
 		}
 	}
-	result, err := job.Commit(ctx)
+	result, err := w.beginCommit(ctx, job)
 	if err != nil {
 		return err
 	}
