@@ -14,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	outputs "github.com/chessmill/chessmill/internal/sys/output"
 )
 
 // What a label has beside its eval and best move: lines and WDL.
@@ -76,14 +77,31 @@ func (o *LabelOptions) checkLines() error {
 	return nil
 }
 
+// checkDropped keeps All from erasing the only copy of the lines or the WDL.
+func (l *labeller) checkDropped() error {
+	var flags []string
+	if l.data.MultiPV > 0 && l.MultiPV == 0 {
+		flags = append(flags, "--multipv")
+	}
+	if l.data.WDL && !l.WDL {
+		flags = append(flags, "--wdl")
+	}
+	if !l.All || flags == nil {
+		return nil
+	}
+	text := "--all replaces each label whole, so without " + strings.Join(flags, " and ")
+	if outputs.SameFile(l.Dataset, l.Out) {
+		return fmt.Errorf("%s it would erase those columns of %s: ask for them again, or choose another --out", text, l.Dataset)
+	}
+	l.warn(text + " those columns of the copy will be null")
+	return nil
+}
+
 // checkEngine refuses an engine that cannot give the lines or WDL, before any
 // row is searched. Only a search shows that it does what its options promise.
 func (l *labeller) checkEngine(ctx context.Context) error {
-	if l.All && l.data.MultiPV > 0 && l.MultiPV == 0 {
-		l.warn("--all replaces each label whole, so without --multipv the copy's lines will be null")
-	}
-	if l.All && l.data.WDL && !l.WDL {
-		l.warn("--all replaces each label whole, so without --wdl the copy's wdl will be null")
+	if err := l.checkDropped(); err != nil {
+		return err
 	}
 	if !l.wantsDetails() {
 		return nil

@@ -21,11 +21,10 @@ import (
 const standardOutput = "-"
 
 // A lineJob holds the input and the outputs of one of the collection tools.
-// Unlike other commands, these replace an earlier output without --force, as the
-// programs that they are modelled on do.
 type lineJob struct {
 	app   *app
 	input collections.Input
+	force bool
 	out   io.Writer
 	files []*output.File
 	held  *strings.Builder // what --json keeps from standard output
@@ -42,14 +41,20 @@ func lineToolArgs(usage string) cobra.PositionalArgs {
 	}
 }
 
-func lineSortFlags(cmd *cobra.Command, in *collections.Input) {
+func lineSortFlags(cmd *cobra.Command, in *lineFlags) {
 	threadsFlag(cmd, &in.Threads)
 	memoryFlag(cmd, &in.Memory)
 	cmd.Flags().StringVar(&in.TempDir, "temp-dir", "", "`folder` for what does not fit in memory (default: the output's)")
 }
 
-func lineForceFlag(cmd *cobra.Command, in *collections.Input) {
-	cmd.Flags().BoolVar(&in.Force, "force", false, "replace OUTPUT even if it is no earlier output of this tool")
+// lineFlags are the flags that the collection tools share.
+type lineFlags struct {
+	collections.Input
+	force bool
+}
+
+func lineForceFlag(cmd *cobra.Command, in *lineFlags) {
+	cmd.Flags().BoolVar(&in.force, "force", false, "replace output files that hold something else")
 }
 
 // isFileOutput is false for standard output, a device or a pipe.
@@ -59,7 +64,7 @@ func isFileOutput(path string) bool {
 }
 
 // startLineJob returns a job whose discard must be deferred.
-func (a *app) startLineJob(in collections.Input, input, out, format string) (job *lineJob, err error) {
+func (a *app) startLineJob(in lineFlags, input, out, format string) (job *lineJob, err error) {
 	in.Paths, in.Stdin = []string{input}, a.stdin
 	in.Progress, in.Warn = a.progress.report, func(message string) { a.warnf("%s", message) }
 	if in.TempDir == "" && isFileOutput(out) {
@@ -67,7 +72,7 @@ func (a *app) startLineJob(in collections.Input, input, out, format string) (job
 	}
 	extsort.RemoveAbandoned(in.TempDir)
 	signal.Ignore(syscall.SIGPIPE) // it would end the program with temporary files in place
-	job = &lineJob{app: a, input: in}
+	job = &lineJob{app: a, input: in.Input, force: in.force}
 	switch {
 	case out != standardOutput:
 		job.out, err = job.create(out, format)
@@ -81,10 +86,9 @@ func (a *app) startLineJob(in collections.Input, input, out, format string) (job
 }
 
 func (j *lineJob) create(path, format string) (io.Writer, error) {
-	_, err := os.Stat(path)
-	exists := err == nil // the tool itself judges what is in it, and searches folders
+	// Of a folder, the tool knows which files it reads, and checks those itself.
 	inputs := slices.DeleteFunc(slices.Clone(j.input.Paths), isFolder)
-	file, err := output.Target{Path: path, Format: format, Force: exists || j.input.Force, Inputs: j.app.used(inputs)}.Create()
+	file, err := output.Target{Path: path, Format: format, Force: j.force, Inputs: j.app.used(inputs)}.Create()
 	if err != nil {
 		return nil, err
 	}
@@ -110,10 +114,9 @@ func (j *lineJob) finish(err error, counts map[string]any) error {
 	if errors.Is(err, syscall.EPIPE) {
 		return nil // the reader, such as head, has had enough
 	}
-	for _, file := range slices.Backward(j.files) {
-		if err == nil {
-			err = file.Commit()
-		}
+	if err == nil {
+		slices.Reverse(j.files)
+		err = output.Commit(j.files...)
 	}
 	if err != nil || !j.app.json {
 		return err
@@ -135,7 +138,7 @@ func lineOutput(args []string) string {
 
 // runLineTool runs a tool on the arguments INPUT [OUTPUT]. What the tool counts
 // is called unit, and format is the usual ending of what it writes.
-func (a *app) runLineTool(in collections.Input, args []string, unit, format string, tool func(io.Writer, collections.Input) (int64, error)) error {
+func (a *app) runLineTool(in lineFlags, args []string, unit, format string, tool func(io.Writer, collections.Input) (int64, error)) error {
 	job, err := a.startLineJob(in, args[0], lineOutput(args), format)
 	if err != nil {
 		return err

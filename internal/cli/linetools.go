@@ -11,7 +11,7 @@ import (
 )
 
 func newLine2PGNCommand(a *app) *cobra.Command {
-	var in collections.Input
+	var in lineFlags
 	cmd := &cobra.Command{
 		Use:   "line2pgn INPUT OUTPUT",
 		Short: "Turn one game a line back into PGN",
@@ -30,7 +30,7 @@ func newLine2PGNCommand(a *app) *cobra.Command {
 }
 
 func newTournamentsCommand(a *app) *cobra.Command {
-	var in collections.Input
+	var in lineFlags
 	var asList bool
 	cmd := &cobra.Command{
 		Use:   "tournaments [flags] INPUT [OUTPUT]",
@@ -50,7 +50,7 @@ func newTournamentsCommand(a *app) *cobra.Command {
 }
 
 func newPlayersCommand(a *app) *cobra.Command {
-	var in collections.Input
+	var in lineFlags
 	var opts collections.PlayerOptions
 	cmd := &cobra.Command{
 		Use:   "players [flags] INPUT [OUTPUT]",
@@ -73,7 +73,7 @@ func newPlayersCommand(a *app) *cobra.Command {
 }
 
 func newWordsearchCommand(a *app) *cobra.Command {
-	var in collections.Input
+	var in lineFlags
 	var ignoreCase bool
 	cmd := &cobra.Command{
 		Use:   "wordsearch [flags] WORD INPUT [OUTPUT]",

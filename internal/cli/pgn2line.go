@@ -14,7 +14,7 @@ import (
 
 type pgn2lineFlags struct {
 	collections.Options
-	input                        collections.Input
+	input                        lineFlags
 	withPGN                      bool
 	whitelist, blacklist, fixups string
 }
@@ -28,7 +28,7 @@ func newPGN2LineCommand(a *app) *cobra.Command {
 		Long: `Write games one to a line (.lpgn), sorted by tournament, without duplicates.
 
 INPUT is a PGN file, compressed or not, a folder, or - for standard input.
-An earlier OUTPUT is replaced once the new file is whole; - is standard output.
+OUTPUT may be - for standard output.
 Lists of tournaments have lines like "2021 Harbour Open@Port Elm".`,
 		Example: `  chessmill pgn2line games.pgn.zst games.lpgn
   chessmill pgn2line -d -z -p +y 2018 -y2019 downloads/ recent.lpgn
@@ -106,7 +106,7 @@ func (f *pgn2lineFlags) run(a *app, cmd *cobra.Command, input, output string) er
 		return err
 	}
 	if f.OnlyFixed && !f.Fixups.RenamesPlayers() {
-		a.warnf("-2 keeps no game, since no fixup (-f) renames a player")
+		return usagef("-2 would keep no game, since no fixup (-f) renames a player")
 	}
 	job, err := a.startLineJob(f.input, input, output, ".lpgn")
 	if err != nil {

@@ -78,8 +78,11 @@ func (f *playFlags) run(a *app, cmd *cobra.Command) error {
 	f.setUpScreen(a)
 	var saved *output.File
 	if f.pgnPath != "" { // opened now, so that a wrong path does not cost a game
-		var err error
-		saved, err = a.target(f.pgnPath, ".pgn", f.force).Create()
+		target := a.target(f.pgnPath, ".pgn", f.force)
+		err := target.Check()
+		if err == nil {
+			saved, err = target.Create()
+		}
 		if err != nil {
 			return err
 		}

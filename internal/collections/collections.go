@@ -34,9 +34,6 @@ func ToPGN(ctx context.Context, w io.Writer, in Input) (games int64, err error) 
 		return 0, err
 	}
 	defer texts.close()
-	if err := texts.mayConvert(pgntext.Lines, pgntext.PGN); err != nil {
-		return 0, err
-	}
 	if err := texts.writeBOM(w); err != nil {
 		return 0, err
 	}

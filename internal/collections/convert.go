@@ -62,9 +62,6 @@ func FromPGN(ctx context.Context, w io.Writer, in Input, opts Options) (Summary,
 		return Summary{}, err
 	}
 	defer texts.close()
-	if err := texts.mayConvert(pgntext.PGN, pgntext.Lines); err != nil {
-		return Summary{}, err
-	}
 	out := output{lines: w, pgn: opts.PGN}
 	if err := texts.writeBOM(out.both()); err != nil {
 		return Summary{}, err

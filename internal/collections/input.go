@@ -23,13 +23,10 @@ type Input struct {
 	Paths []string
 	Stdin io.Reader // a read that waits must end with the context, as the command's does
 	// Listed says that Paths are text files that list the paths to read, one a
-	// line. A listed file that cannot be opened is skipped with a warning.
+	// line. Each must be readable.
 	Listed bool
-	// Outputs are the files that the caller will replace, the main one first.
-	// None may be among the files read. The main one may hold only what the
-	// tool could have written, unless Force is set.
+	// Outputs are the files that the caller writes. None may be among those read.
 	Outputs []string
-	Force   bool
 
 	// Threads defaults to the number of cores. Each needs 16 MiB of Memory, or
 	// fewer are used.
@@ -45,7 +42,8 @@ type Input struct {
 	Progress func(stage string, done, total int64)
 	Warn     func(message string)
 
-	chunkSize int // tests make it tiny
+	anyLines  bool // a named file may have any format
+	chunkSize int  // tests make it tiny
 }
 
 func (in Input) withDefaults() Input {
@@ -89,6 +87,25 @@ func (in Input) open(ctx context.Context, want []string) (*texts, error) {
 	return t, nil
 }
 
+func (t *texts) checkOutputs() error {
+	paths := slices.Clone(t.Paths)
+	for _, s := range t.sources {
+		paths = append(paths, s.Path)
+	}
+	for _, output := range t.Outputs {
+		existing, err := os.Stat(output)
+		if err != nil || !existing.Mode().IsRegular() {
+			continue
+		}
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil && os.SameFile(info, existing) {
+				return fmt.Errorf("%s is both input and output; choose another name for the output", output)
+			}
+		}
+	}
+	return nil
+}
+
 func (t *texts) find(ctx context.Context, want []string) error {
 	for _, path := range t.Paths {
 		add := t.add
@@ -121,8 +138,8 @@ func (t *texts) add(ctx context.Context, path string, want []string) error {
 		case !named:
 			passOver(s.Name())
 			continue
-		case s.Size > 0:
-			t.Warn(fmt.Sprintf("%s looks like %s, but this tool reads %s", path, describe(s.Kind), want[0]))
+		case s.Size > 0 && !t.anyLines:
+			return fmt.Errorf("%s looks like %s, but this tool reads %s", path, describe(s.Kind), want[0])
 		}
 		t.sources = append(t.sources, s)
 	}
@@ -151,11 +168,11 @@ func (t *texts) addListed(ctx context.Context, list string, want []string) error
 			path = bytes.Trim(path, `"`) // as Windows' "Copy as path" gives it
 		}
 		if err := t.add(ctx, string(path), want); err != nil {
-			t.Warn(fmt.Sprintf("%s:%d: skipped: %v", list, entry.line, err))
+			return fmt.Errorf("%s:%d: %w; the list should hold one path a line, relative to the working directory", list, entry.line, err)
 		}
 	}
 	if len(t.sources) == before {
-		return fmt.Errorf("%s lists no file that can be read; it should hold one path a line, relative to the working directory", list)
+		return fmt.Errorf("%s lists no file", list)
 	}
 	return nil
 }

@@ -42,9 +42,6 @@ func Players(ctx context.Context, w io.Writer, in Input, opts PlayerOptions) (na
 		return 0, err
 	}
 	defer texts.close()
-	if err := texts.mayList(); err != nil {
-		return 0, err
-	}
 	sorter := texts.newSorter(50)
 	defer sorter.Close()
 	if err := countNames(ctx, texts, sorter); err != nil {

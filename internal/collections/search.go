@@ -15,15 +15,13 @@ func Search(ctx context.Context, w io.Writer, in Input, word string, ignoreCase 
 	if word == "" || strings.ContainsAny(word, "\r\n") {
 		return 0, errors.New("the word to search for must be one line of text that is not empty")
 	}
+	in.anyLines = true
 	texts, err := in.open(ctx, wantGames)
 	if err != nil {
 		return 0, err
 	}
 	defer texts.close()
 	f := finder{word, ignoreCase}
-	if err := texts.maySearch(ctx, f); err != nil {
-		return 0, err
-	}
 	return texts.mapLines(ctx, w, f.copyLines)
 }
 

@@ -87,15 +87,14 @@ func TestSearchAgreesWithARegularExpression(t *testing.T) {
 	}
 }
 
-func TestSwappedArgumentsReplaceNothing(t *testing.T) {
+func TestTheOtherFormatIsRefused(t *testing.T) {
 	const game = "[Event \"A\"]\n\n1. e4 *\n"
 	pgn, lpgn := writeFile(t, game), writeFile(t, convert(t, whole(game), Options{}))
-	_, toLines := FromPGN(t.Context(), io.Discard, Input{Paths: []string{lpgn}, Outputs: []string{pgn}}, Options{})
-	_, toPGN := ToPGN(t.Context(), io.Discard, Input{Paths: []string{pgn}, Outputs: []string{lpgn}})
+	_, toLines := FromPGN(t.Context(), io.Discard, Input{Paths: []string{lpgn}}, Options{})
+	_, toPGN := ToPGN(t.Context(), io.Discard, Input{Paths: []string{pgn}})
 	for _, err := range []error{toLines, toPGN} {
-		if err == nil || !strings.Contains(err.Error(), "give the input first") {
+		if err == nil || !strings.Contains(err.Error(), "but this tool reads") {
 			t.Errorf("got %v", err)
 		}
 	}
-	must(ToPGN(t.Context(), io.Discard, Input{Paths: []string{lpgn}, Outputs: []string{pgn}}))
 }

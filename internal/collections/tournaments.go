@@ -18,9 +18,6 @@ func Tournaments(ctx context.Context, w io.Writer, in Input, asList bool) (tourn
 		return 0, err
 	}
 	defer texts.close()
-	if err := texts.mayList(); err != nil {
-		return 0, err
-	}
 	t := tally{asList: asList}
 	_, err = texts.mapLines(ctx, w, func(c *chunk) {
 		for line := range eachLine(c.text) {

@@ -10,10 +10,6 @@ import (
 
 func (t Target) checkInputs() error {
 	existing, err := os.Stat(t.Path)
-	// No command reads a page, so one may be written again beside its data. A link
-	// is judged by the file that it leads to, as that is what would be replaced.
-	resolved, _ := filepath.EvalSymlinks(t.Path)
-	searchFolders := err == nil && Format(resolved) != ".html" && Format(resolved) != ".htm"
 	for _, input := range t.Inputs {
 		if input == "" {
 			continue
@@ -22,7 +18,7 @@ func (t Target) checkInputs() error {
 		if SamePath(t.Path, input) || SameFile(t.Path, program) {
 			return NameError{fmt.Errorf("writing %s would replace a file that this command uses: choose another name", t.Path)}
 		}
-		if searchFolders && holds(input, existing, map[string]bool{}) {
+		if err == nil && holds(input, existing, map[string]bool{}) {
 			return NameError{fmt.Errorf("%s is part of %s, which this command uses: choose another name", t.Path, input)}
 		}
 	}

@@ -28,14 +28,15 @@ type Target struct {
 	// here. It may exist. What is added goes through Pack.
 	Appended bool
 	// Checked says that Check passed when the work began. A file that has
-	// appeared since is then left to Commit, which keeps both.
+	// appeared since is then left to Commit, which keeps both if they differ.
 	Checked bool
 }
 
 // NameError is a name that no state of the disk would make right.
 type NameError struct{ error }
 
-// Check refuses a target before the work is done rather than after.
+// Check refuses a target before costly work is done rather than after. Unlike
+// Create, it refuses any file that exists and may not be replaced.
 func (t Target) Check() error {
 	info, err := os.Stat(t.Path)
 	exists := err == nil
@@ -56,7 +57,7 @@ func (t Target) Check() error {
 		return err
 	}
 	if exists && !t.Force && !t.Appended && !t.Checked {
-		return fmt.Errorf("%s exists: choose another name, or replace it with --force", t.Path)
+		return errExists(t.Path)
 	}
 	if _, err := os.Stat(filepath.Dir(t.Path)); err != nil && !t.Appended {
 		return fmt.Errorf("cannot write %s: %w", t.Path, err)
@@ -66,51 +67,80 @@ func (t Target) Check() error {
 
 // File is a target that is being written. It appears at Commit; defer Discard.
 type File struct {
-	file       *atomicfile.File
-	compressor io.WriteCloser // nil for a plain file
-	buffer     *bufio.Writer
-	replace    bool
+	target Target
+	buffer *bufio.Writer
+	closer io.Closer        // a compressor, a comparer, or nil
+	file   *atomicfile.File // nil with a comparer
 }
 
 // Create checks the target, removes what killed runs left of it, and starts it.
+// Without Force, a file that exists stays as it is, and writing fails unless
+// the content turns out the same.
 func (t Target) Create() (*File, error) {
-	if err := t.Check(); err != nil {
+	named := t
+	named.Checked = true
+	if err := named.Check(); err != nil {
 		return nil, err
 	}
 	atomicfile.RemoveAbandoned(t.Path)
+	if !t.Force && !t.Checked && isRegular(t.Path) {
+		c, err := newComparer(t.Path)
+		if err != nil {
+			return nil, err
+		}
+		return &File{target: t, buffer: bufio.NewWriterSize(c, bufferSize), closer: c}, nil
+	}
 	file, err := atomicfile.Create(t.Path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file, replace: t.Force}
+	f := &File{target: t, file: file}
 	var w io.Writer = struct{ io.Writer }{file} // hides ReadFrom, which would go round Write
 	if compress := compressors[ending(t.Path)]; compress != nil {
-		f.compressor = compress(w)
-		w = f.compressor
+		compressor := compress(w)
+		w, f.closer = compressor, compressor
 	}
-	f.buffer = bufio.NewWriterSize(w, 64<<10)
+	f.buffer = bufio.NewWriterSize(w, bufferSize)
 	return f, nil
 }
+
+const bufferSize = 64 << 10
 
 // Write is buffered. After an error, Commit fails too.
 func (f *File) Write(data []byte) (int, error) { return f.buffer.Write(data) }
 
-// Commit puts the file in place. If that name has been taken meanwhile, or
-// cannot be had, the file is kept under another, which the error gives.
-func (f *File) Commit() error {
-	err := f.buffer.Flush()
-	if err == nil && f.compressor != nil {
-		err = f.compressor.Close()
+// Commit puts the file in place. If other content has taken that name meanwhile,
+// or the name cannot be had, the file is kept under another, which the error gives.
+func (f *File) Commit() error { return Commit(f) }
+
+// Commit commits files that belong together, in order. If one cannot be written
+// to its end, or differs from the file that it may not replace, none appears.
+func Commit(files ...*File) (err error) {
+	for _, f := range files {
+		defer f.Discard()
+		if err == nil {
+			err = f.buffer.Flush()
+		}
+		if err == nil && f.closer != nil {
+			err = f.closer.Close()
+		}
 	}
-	if err != nil {
-		f.Discard()
-		return err
+	for _, f := range files {
+		if err == nil && f.file != nil && (f.target.Force || !holdsSame(f.target.Path, f.file.Name())) {
+			err = f.file.Publish(f.target.Force)
+		}
 	}
-	return f.file.Publish(f.replace)
+	return err
 }
 
 // Discard drops what was written. After Commit it does nothing.
-func (f *File) Discard() { f.file.Discard() }
+func (f *File) Discard() {
+	if f.file != nil {
+		f.file.Discard()
+	} else {
+		_ = f.closer.Close()
+	}
+}
 
 // Write makes the file of what write produces, unless write fails.
 func (t Target) Write(write func(io.Writer) error) error {

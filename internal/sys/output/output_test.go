@@ -55,7 +55,7 @@ func TestAnInputIsNeverAnOutput(t *testing.T) {
 	t.Setenv("PATH", bin)
 	for path, allowed := range map[string]bool{
 		"./model": false, "soft": false, "data/train/shard": false, "hard": false, "moved": false, "bin/engine": false, "data/../planned": false,
-		"soft.html": false, "other": true, "data/new": true, "data/page.html": true,
+		"soft.html": false, "other": true, "data/new": true, "data/page.html": false,
 	} {
 		err := Target{Path: path, Format: ".html", Force: true, Inputs: []string{"", "model", "data", "engine", "planned"}}.Check()
 		if allowed != (err == nil) || err != nil && !strings.Contains(err.Error(), "this command uses") {
@@ -112,6 +112,33 @@ func TestRunsAtOnceKeepEveryFile(t *testing.T) {
 	checkFile(t, "games-3.pgn", "3")
 	if files, _ := os.ReadDir("."); len(files) != 3 {
 		t.Errorf("the folder holds %v", files)
+	}
+}
+
+func TestOnlyTheSameContentTakesAFilesPlace(t *testing.T) {
+	old := strings.Repeat("1. e4 *\n", 20_000)
+	for _, name := range []string{"a.pgn", "a.pgn.gz", "a.pgn.zst"} {
+		for _, text := range []string{old, "", old[1:], old[:len(old)-1], old + "\n", old[:len(old)-1] + "!"} {
+			t.Chdir(t.TempDir())
+			target := Target{Path: name, Format: ".pgn"}
+			must(t, start(t, target, old).Commit())
+			stored, err := os.ReadFile(name)
+			must(t, err)
+			side := start(t, Target{Path: "side"}, "")
+			f, err := target.Create()
+			must(t, err)
+			_, _ = io.WriteString(f, text) // Commit repeats the error
+			err = Commit(side, f)
+			checkFile(t, name, string(stored))
+			if files, _ := os.ReadDir("."); (err == nil) != (text == old) || (len(files) == 2) != (text == old) {
+				t.Errorf("%s with %d bytes: %v, and the folder holds %v", name, len(text), err, files)
+			}
+			target.Checked = true
+			if err := start(t, target, text).Commit(); (err == nil) != (text == old) {
+				t.Errorf("%s with %d bytes, after a check: %v", name, len(text), err)
+			}
+			checkFile(t, name, string(stored))
+		}
 	}
 }
 
