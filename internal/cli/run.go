@@ -75,6 +75,10 @@ func (c *runCommand) addFlags(cmd *cobra.Command) {
 }
 
 func (c *runCommand) run(ctx context.Context, inputs []string) error {
+	inputs, err := c.orPiped(inputs)
+	if err != nil {
+		return err
+	}
 	o, err := c.resolve(inputs)
 	if err != nil {
 		return err
