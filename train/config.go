@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -34,6 +35,8 @@ const (
 )
 
 const maxMinedWeight = 1000
+
+var devices = regexp.MustCompile(`^(auto|cpu|cuda(:\d{1,3})?)$`)
 
 // Config describes a run. Start from DefaultConfig. The keys are those of the
 // run's config.toml and the flags of the train command.
@@ -93,6 +96,11 @@ type Config struct {
 
 	// Force lets Run replace an earlier run, once the data has been checked.
 	Force bool `toml:"-"`
+	// Device, if set, has PyTorch take the steps in Backend's place: on auto, cpu,
+	// cuda or cuda:N. It runs in $CHESSMILL_PYTHON, or else python3.
+	Device string `toml:"-"`
+	// TensorBoard also writes events into the run's folder. A run that has them keeps them up.
+	TensorBoard bool `toml:"-"`
 	// Threads changes no result; 0 means every core.
 	Threads int `toml:"-"`
 
@@ -162,7 +170,8 @@ func (c *Config) Validate() error {
 		need(c.Seed <= math.MaxInt64, "seed", c.Seed, "a number below 2^63"),
 		among("backend", c.Backend, "native", "gorgonia"),
 		among("precision", c.Precision, "fp32", "bf16"),
-		need(c.Backend == "native" || c.Precision == "fp32", "precision", c.Precision, "fp32 with the gorgonia back end"),
+		need(c.Device == "" || devices.MatchString(c.Device), "device", fmt.Sprintf("%q", c.Device), "auto, cpu, cuda or cuda:N"),
+		need(c.Backend == "native" || c.Device != "" || c.Precision == "fp32", "precision", c.Precision, "fp32 with the gorgonia back end"),
 	)
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/limit"
 )
 
-// maxWeights is the largest network that a run starts afresh. The Python trainer agrees.
+// maxWeights is the largest network that a run starts afresh.
 const maxWeights = 1 << 27
 
 // checkSize refuses hidden layers of over most weights, and ones that would not

@@ -10,9 +10,6 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/train/internal/backend"
-	"github.com/chessmill/chessmill/train/internal/graph"
-	"github.com/chessmill/chessmill/train/internal/native"
 )
 
 // startingNetwork returns the network in a checkpoint, or a new one if the path
@@ -142,24 +139,4 @@ func (c *Config) adopt(net *model.Network, encoding encode.Encoding) error {
 // vectors, as 12x8x8 and 768 do, or two histories that are not fed.
 func sameInput(a, b encode.Input) bool {
 	return a.Spec.Size() == b.Spec.Size() && a.Size() == b.Size()
-}
-
-// newBackend returns the back end that the settings ask for. state is nil in a new run.
-func (c *Config) newBackend(net *model.Network, state *backend.State) (backend.Backend, error) {
-	config := backend.Config{
-		Loss: backend.Loss(c.Loss), WeightDecay: c.WeightDecay, Decoupled: c.Optimizer == "adamw",
-		Clip: max(c.Clip, 0), BF16: c.Precision == "bf16", Threads: c.Threads, State: state,
-	}
-	if c.Backend == "gorgonia" {
-		return graph.New(net, config)
-	}
-	if config.BF16 && c.Arch == Perspective {
-		c.warnf("a perspective network has no bf16 kernels, so training runs in fp32")
-		config.BF16 = false
-	}
-	if config.BF16 && !native.HasBF16() {
-		c.warnf("this CPU lacks AVX-512 BF16, so training runs in fp32")
-		config.BF16 = false
-	}
-	return native.New(net, config)
 }

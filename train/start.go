@@ -75,7 +75,8 @@ func (r *run) replace(ctx context.Context, data *trainingData, net *model.Networ
 
 // Resume goes on with the run in dir from its last finished epoch. config is
 // what ReadConfig returns, or what the run was started with. Only the datasets'
-// paths, Epochs, Patience, Backend, Precision, Threads and the functions may change.
+// paths, Epochs, Patience, Backend, Precision, Device, TensorBoard, Threads and
+// the functions may change.
 func Resume(ctx context.Context, dir string, config Config) (*Status, error) {
 	saved, err := ReadConfig(dir)
 	if err != nil {
@@ -260,6 +261,5 @@ func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Networ
 	}
 	r.Network, r.Samples = net.String(), cmp.Or(config.EpochSize, r.loader.Len())
 	r.Validation = r.validation.Validation
-	r.backend, err = config.newBackend(net, state)
-	return err
+	return r.startBackend(ctx, net, state)
 }

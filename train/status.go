@@ -13,6 +13,7 @@ type Status struct {
 	Dir     string
 	Config  Config // with every default filled in
 	Network string // its sizes, such as 768-256-32-1
+	Device  string // what PyTorch trains on, if Config.Device is set
 	Samples int64  // in an epoch
 	Validation
 	// Epochs are those finished so far, before an interruption too.

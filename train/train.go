@@ -25,7 +25,7 @@ type run struct {
 	folder     *folder
 	loader     *loader.Loader
 	validation *validation
-	backend    backend.Backend
+	backend    backend.Trainer
 	best       measurement // of the best epoch
 }
 
@@ -35,6 +35,9 @@ func (r *run) train(ctx context.Context) error {
 		return err
 	}
 	for {
+		if err := r.updateEvents(); err != nil {
+			return err
+		}
 		if r.Config.OnStatus != nil {
 			if err := r.Config.OnStatus(&r.Status); err != nil {
 				return err
@@ -46,6 +49,9 @@ func (r *run) train(ctx context.Context) error {
 
 		epoch := Epoch{Epoch: len(r.Epochs)}
 		err := r.trainEpoch(ctx, &epoch)
+		if errors.Is(err, backend.ErrNotFinite) {
+			return r.diverged(fmt.Sprintf("%v in epoch %d", err, epoch.Epoch))
+		}
 		if err != nil {
 			return err
 		}
@@ -53,13 +59,16 @@ func (r *run) train(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		net := r.backend.Network()
+		net, state, err := r.backend.Snapshot()
+		if err != nil {
+			return err
+		}
 		if !finite(epoch.ValLoss) || net.Validate() != nil {
 			return r.diverged(fmt.Sprintf("the network computes NaN after epoch %d", epoch.Epoch))
 		}
 		r.Epochs = append(r.Epochs, epoch)
 		r.noteLatest(latest)
-		if err := r.folder.saveEpoch(&r.Status, net, r.backend.State()); err != nil {
+		if err := r.folder.saveEpoch(&r.Status, net, state); err != nil {
 			return err
 		}
 	}
@@ -90,21 +99,16 @@ func (r *run) trainEpoch(ctx context.Context, epoch *Epoch) error {
 		done := (float64(epoch.Epoch) + float64(step)/float64(steps)) / float64(config.Epochs)
 		epoch.LearningRate = config.rate(done)
 		batch.MoveTargets(done)
-		loss, err := r.backend.Step(batch, epoch.LearningRate)
-		if err != nil {
+		if err := r.backend.Step(batch, epoch.LearningRate); err != nil {
 			return err
 		}
-		if !finite(loss) {
-			return r.diverged(fmt.Sprintf("the loss is NaN or infinite at step %d of epoch %d", step, epoch.Epoch))
-		}
 		step++
-		epoch.TrainLoss += loss * float64(batch.Len())
 		epoch.Samples += int64(batch.Len())
 		progressFunc(config.Progress).report(stage, epoch.Samples, r.Samples)
 	}
-	epoch.TrainLoss /= float64(epoch.Samples)
-	epoch.TrainSeconds = time.Since(began).Seconds()
-	return nil
+	loss, err := r.backend.Loss()
+	epoch.TrainLoss, epoch.TrainSeconds = loss/float64(epoch.Samples), time.Since(began).Seconds()
+	return err
 }
 
 func (r *run) diverged(symptom string) error {

@@ -141,7 +141,7 @@ type measurement struct {
 }
 
 // measure fills in an epoch's validation figures for the back end's network.
-func (v *validation) measure(ctx context.Context, b backend.Backend, epoch *Epoch) (m measurement, err error) {
+func (v *validation) measure(ctx context.Context, b backend.Predictor, epoch *Epoch) (m measurement, err error) {
 	var sum float64
 	var scores []float32
 	games := v.games

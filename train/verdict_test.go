@@ -129,7 +129,7 @@ func TestVerdictsNeedTheirInterval(t *testing.T) {
 		"cannot be told from material: its error differs by -1.2% (95% interval": {Change: -0.012, Low: -0.031, High: 0.007},
 		"cannot be told from material: its error differs by +1.2%":               {Change: 0.012, Low: -0.007, High: 0.031},
 		"fails to beat material": {Change: 0.05, Low: 0.02, High: 0.08},
-		"takes 10 games or more":        nil,
+		"takes 10 games or more": nil,
 	} {
 		status := train.Status{
 			Validation: train.Validation{JudgedOn: train.OnVal, ConstantLoss: 0.25},

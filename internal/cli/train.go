@@ -27,7 +27,6 @@ type trainJob struct {
 	settings      train.Config
 	out, resume   string
 	evalWeightEnd float64
-	tensorboard   bool
 }
 
 func newTrainCommand(a *app) *trainJob {
@@ -62,7 +61,7 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f.StringVar(&j.out, "out", "", "`folder` for the run (default runs/001, runs/002, ...)")
 	f.BoolVar(&s.Force, "force", false, "replace the run in --out")
 	f.StringVar(&j.resume, "resume", "", "go on with the run in this `folder`")
-	f.BoolVar(&j.tensorboard, "tensorboard", false, "also write TensorBoard events into the run's folder")
+	f.BoolVar(&s.TensorBoard, "tensorboard", false, "also write TensorBoard events into the run's folder")
 	f.StringVar(&s.Init, "init", "", "start from this `checkpoint`, with its layers and features")
 
 	s.Arch, s.Activation = train.MLP, model.LeakyReLU
@@ -96,6 +95,7 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f.Var((*positive)(&s.ValRows), "val-rows", "most rows to validate on")
 	f.Var((*positive)(&s.ChunksInMemory), "chunks-in-memory", "chunks that are shuffled together")
 	choiceFlag(cmd, &s.Backend, "backend", "the tuned back end, or the slow independent one", "native", "gorgonia")
+	f.StringVar(&s.Device, "device", "", "take the steps with PyTorch on this `device`: cuda, cuda:N, cpu, or auto for a GPU if there is one")
 	choiceFlag(cmd, &s.Precision, "precision", "bf16 is faster where the CPU has AVX-512 BF16", "fp32", "bf16")
 	f.Uint64Var(&s.Seed, "seed", s.Seed, "`number` that decides the first weights and the shuffles")
 	threadsFlag(cmd, &s.Threads)
@@ -142,7 +142,7 @@ func (j *trainJob) connect(config *train.Config) {
 			j.printStart(status)
 		}
 		started = status.Dir
-		return errors.Join(report.Training(status).Save(trainReportPath(status)), j.updateEvents(status))
+		return report.Training(status).Save(trainReportPath(status))
 	}
 }
 
@@ -160,7 +160,11 @@ func (j *trainJob) run(ctx context.Context, datasets []string) (*train.Status, e
 		status, err = j.start(ctx, config)
 	}
 	if status != nil && ctx.Err() != nil {
-		j.notef("to go on: chessmill train --resume %s", status.Dir)
+		command := "chessmill train --resume " + status.Dir
+		if config.Device != "" {
+			command = "python -m " + command + " --device " + config.Device
+		}
+		j.notef("to go on: %s", command)
 	}
 	return status, err
 }

@@ -18,6 +18,9 @@ func (j *trainJob) printStart(s *train.Status) {
 	if s.JudgedOn != train.OnVal {
 		j.notef("validating on %s rows, as %s", s.JudgedOn, s.LeftOut)
 	}
+	if s.Device != "" {
+		j.notef("PyTorch takes the steps, on %s", s.Device)
+	}
 	if done := len(s.Epochs); done > 0 {
 		j.notef("resuming with %d of %d epochs done", done, c.Epochs)
 	}

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import random_games
-from chessmill.__main__ import main
 
 ROOT = Path(__file__).resolve().parents[2]
 WITHOUT_SHARED = "needs ../shared, and CHESSMILL_NO_SHARED is set"
@@ -79,20 +78,6 @@ def go(tmp_path_factory):
 @pytest.fixture(scope="session")
 def python():
     return Program(sys.executable)
-
-
-@pytest.fixture
-def train(monkeypatch, capsys, tmp_path):
-    """Runs `python -m chessmill train` in this process, which has PyTorch loaded already."""
-    monkeypatch.chdir(tmp_path)
-
-    def train(*args, status=0):
-        monkeypatch.setattr(sys, "argv", ["chessmill", "train", "--device", "cpu", *map(str, args)])
-        got, output = main(), capsys.readouterr()
-        assert got == status, output.err
-        return output
-
-    return train
 
 
 @pytest.fixture(scope="session")

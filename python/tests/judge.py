@@ -21,6 +21,7 @@ from chess.engine import Cp, Mate, PovScore
 
 SPLITS = ("train", "val", "test")
 SHAPES = {"12x8x8": (12, 8, 8), "6x8x8": (6, 8, 8), "768": (768,), "384": (384,)}
+UNPLAYED = {"abandoned", "unterminated", "rules infraction", "illegal move", "stalled connection"}
 RESULTS = {"1-0": 1, "1/2-1/2": 0, "0-1": -1}
 
 # Scores that python-chess does not read: a pattern, whether for White, and mate units a move.
@@ -74,6 +75,11 @@ class Game:
     @property
     def result(self):
         return RESULTS.get(self.tags["Result"])
+
+    @property
+    def played_result(self):
+        """The result as a label: none if the game was not decided by play."""
+        return None if self.tags.get("Termination", "").lower() in UNPLAYED else self.result
 
     @property
     def date(self):
@@ -134,7 +140,7 @@ def read_games(path):
     while (start := stream.tell(), parsed := chess.pgn.read_game(stream))[1]:
         assert not parsed.errors
         game, count = replay(parsed, 1 + text.count("\n", 0, text.index("[", start))), count + 1
-        labelled = game.result is not None or any(score is not None for score in game.evals)
+        labelled = game.played_result is not None or any(score is not None for score in game.evals)
         if game.moves and labelled:
             kept.setdefault(game.identity, game)
     return list(kept.values()), count
@@ -181,8 +187,8 @@ def expected_row(game, index, game_id, manifest):
     score, clock = game.evals[index], game.clocks[index]
     row = {
         **stored("board", [seen], manifest),
-        "value": None if game.result is None else 0.5 + sign * game.result / 2,
-        "result": game.result,
+        "value": None if game.played_result is None else 0.5 + sign * game.played_result / 2,
+        "result": game.played_result,
         "eval": None if score is None else sign * score,
         "eval_source": None if score is None else 0,
         "move": MOVE_INDEX[move] if move else None,

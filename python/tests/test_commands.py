@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 from datetime import datetime
 from pathlib import Path
 
@@ -153,3 +154,23 @@ def test_shuffled_rows_mix_several_datasets(build):
     stored = chessmill.load(paths)["game_id"].tolist()
     assert mixed != stored
     assert sorted(mixed) == sorted(stored)
+
+
+def test_results_hold_no_folder(pgn, tmp_path):
+    """A dataset, a data frame and a function all reach the program as absolute paths."""
+
+    def score(boards):
+        return [0.5] * len(boards)
+
+    data = chessmill.build([pa.table(GAMES)[:1], pa.table(GAMES)[1:]], val=0, test=0)
+    data = chessmill.label(data, "labelled", engine=score, depth=1, all=True)
+    chessmill.mine(pgn, depth=1, max_games=1, model_engine=score, disagree=0.01, dataset=data)
+    chessmill.train(data, epochs=1, layers=4, threads=1)
+    printed = [
+        chessmill.evaluate(data, engine=score, rows=2, html="errors.html"),
+        chessmill.match(score, "material", games=2, depth=1, out="match.pgn"),
+    ]
+    texts = {"--json": json.dumps(printed), "games": str(data.games().to_pylist())}
+    texts |= {f: f.read_bytes().decode("latin-1") for f in Path().rglob("*") if f.is_file()}
+    folders = [tmp_path, pgn.parent, Path(tempfile.gettempdir(), "chessmill-"), sys.executable]
+    assert [name for name, text in texts.items() if any(str(f) in text for f in folders)] == []

@@ -159,7 +159,7 @@ def test_the_view_is_the_one_given_or_shown_or_usual(usual):
     assert view(lambda boards: [zlib.crc32(b.epd().encode()) % 999 for b in boards]) == usual
 
 
-@pytest.mark.parametrize("flags", ["", "--flip"])
+@pytest.mark.parametrize("flags", ["", "--flip", "--history 2", "--flip --history 2"])
 def test_a_checkpoint_scores_the_same_through_python(build, tmp_path, flags):
     """Any wrong plane, sign or scale on the way there and back would part the two."""
     torch = pytest.importorskip("torch")
@@ -181,3 +181,19 @@ def test_a_checkpoint_scores_the_same_through_python(build, tmp_path, flags):
         )
     )
     assert served == pytest.approx(direct, rel=0.002)
+
+
+def test_a_network_of_the_movers_view_scores_the_same_on_an_unflipped_dataset(build, tmp_path):
+    pytest.importorskip("torch")
+    from chessmill.torch import Network
+
+    data = chessmill.Dataset(build())
+    best = chessmill.train(data, out=tmp_path / "run", layers=8, epochs=3, lr=0.01)["best"]
+    net = Network.load(best)
+    assert net.encoding.flip
+    direct, served = (
+        chessmill.evaluate(data, split="train", rows=30, threads=1, **subject)["target"]
+        for subject in ({"model": best}, {"engine": lambda b: net(net.inputs(data.encode(b)))})
+    )
+    assert direct["network"] < 0.9 * direct["constant"]
+    assert served["network"] == pytest.approx(direct["network"], rel=0.005)

@@ -11,7 +11,7 @@ import judge
 
 datasets = pytest.importorskip("datasets")
 
-RICH = "--spec 6x8x8 --history 2 --fen --dedupe --test 0"
+RICH = "--spec 6x8x8 --flip=false --history 2 --fen --dedupe --val 0.05 --test 0 --chunk-size 250"
 
 
 def as_stored(rows):

@@ -1,35 +1,31 @@
-"""TensorBoard reads the events of both trainers."""
+"""TensorBoard reads the events of a run."""
 
 import json
 
 import pytest
 
-pytest.importorskip("torch")
 accumulator = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
 
 SMALL = ["--layers", "4", "--epoch-size", "100", "--val-rows", "100"]
 
 
-@pytest.mark.parametrize("go_first", [True, False])
-def test_events_across_resumes(go_first, go, train, build, tmp_path):
-    trainers = [lambda *args: go("train", *args), train]
-    first, second = trainers if go_first else reversed(trainers)
+def test_events_across_resumes(go, build, tmp_path):
     run = tmp_path / "run"
     file = run / "events.out.tfevents.chessmill"
 
-    first(build(), *SMALL, "--epochs", 1, "--out", run)
+    go("train", build(), *SMALL, "--epochs", 1, "--out", run)
     assert not file.exists()
-    first("--resume", run, "--epochs", 2, "--tensorboard")
+    go("train", "--resume", run, "--epochs", 2, "--tensorboard")
     assert "tensorboard" not in (run / "config.toml").read_text()
     begun = file.read_bytes()
     live = accumulator.EventAccumulator(str(run), purge_orphaned_data=False).Reload()
 
-    second("--resume", run, "--epochs", 3)
+    go("train", "--resume", run, "--epochs", 3)
     assert file.read_bytes().startswith(begun)
     assert [event.step for event in live.Reload().Scalars("lr")] == [0, 1, 2]
 
     file.write_bytes(file.read_bytes()[:-9])  # as a kill leaves it
-    second("--resume", run, "--epochs", 4)
+    go("train", "--resume", run, "--epochs", 4)
     epochs = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
     events = accumulator.EventAccumulator(str(run), purge_orphaned_data=False).Reload()
     for tag in ("loss/train", "loss/val", "baseline/material", "baseline/constant"):
@@ -37,5 +33,5 @@ def test_events_across_resumes(go_first, go, train, build, tmp_path):
         assert [event.step for event in events.Scalars(tag)] == [0, 1, 2, 3]
         assert [e.value for e in events.Scalars(tag)] == pytest.approx([e[key] for e in epochs])
 
-    second(build(), *SMALL, "--epochs", 1, "--out", run, "--force")
+    go("train", build(), *SMALL, "--epochs", 1, "--out", run, "--force")
     assert not file.exists()

@@ -2,6 +2,8 @@
 
 import copy
 import json
+import os
+import stat
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ import safetensors.torch  # noqa: E402
 from torch.utils.data import DataLoader  # noqa: E402
 
 from chessmill.torch import Network, ShuffledRows  # noqa: E402
+from chessmill.torch._network import read_tensors, write_tensors  # noqa: E402
 
 KEY = ["game_id", "ply"]
 HISTORY = "--flip --history 2 --fen"
@@ -167,6 +170,7 @@ def test_checksums_are_shared_with_go(go, build, tmp_path):
         network.save(ours)
         saved.add(ours.read_bytes())
     assert len(saved) == 1
+    assert json.loads(read_tensors(ours)[2]) == json.loads(read_tensors(theirs)[2]) != []
     go("predict", "--model", ours, "startpos")
     for path in (ours, theirs):
         path.write_bytes(path.read_bytes()[:-64] + bytes(64))
@@ -217,3 +221,23 @@ def test_foreign_checkpoints_are_refused(tmp_path, metadata, message):
     path.write_bytes(path.read_bytes()[:-1])
     with pytest.raises(chessmill.Error, match="damaged or not safetensors"):
         Network.load(path)
+
+
+def test_an_unknown_feature_set_is_refused(tmp_path):
+    path = tmp_path / "net.safetensors"
+    Network(layers=[2]).save(path)
+    tensors, about, games = read_tensors(path)
+    write_tensors(path, tensors, about | {"feature_set": "halfkp"}, games)
+    with pytest.raises(chessmill.Error, match="unknown feature set 'halfkp'"):
+        Network.load(path)
+
+
+def test_saving_syncs_the_file_and_then_its_folder(tmp_path, monkeypatch):
+    synced, path = [], tmp_path / "file"
+
+    def record(descriptor):
+        synced.append((stat.S_ISDIR(os.fstat(descriptor).st_mode), path.exists()))
+
+    monkeypatch.setattr(os, "fsync", record)
+    Network(layers=[2]).save(path)
+    assert synced == [(False, False), (True, True)]

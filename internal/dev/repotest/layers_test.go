@@ -16,7 +16,7 @@ var layers = []string{
 	"internal/engine/puzzler",
 	"engine/{mine,uci,search,book} internal/engine/{searcher,searchjob,builtin,option,server,match,play,ending,nnue}",
 	"internal/engine/{puzzle,theme}",
-	"train train/{evaluate,compare} train/internal/{backend,loader,native,graph,rows,baseline,heldout}",
+	"train train/{evaluate,compare} train/internal/{backend,loader,native,graph,pytorch,rows,baseline,heldout}",
 	"model internal/network/{features,param,quantised}",
 	"dataset dataset/build dataset/internal/{card,schema,spill,table} internal/formats/{convert,splittext} internal/audit internal/collections",
 	"internal/formats/feed dataset/filter",

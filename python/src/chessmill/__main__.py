@@ -7,7 +7,7 @@ import sys
 from ._errors import Error, UsageError
 
 # The module of each command, and the extra that it needs.
-COMMANDS = {"train": ("._train.command", "torch"), "cluster": ("._cluster.command", "ray")}
+COMMANDS = {"train": ("._train", "torch"), "cluster": ("._cluster.command", "ray")}
 
 
 def run(name: str, arguments: list[str]) -> None:

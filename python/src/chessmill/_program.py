@@ -53,6 +53,11 @@ def find_program(name: str | None = None) -> Path:
     )
 
 
+def environment() -> dict[str, str]:
+    """The program's variables, by which `train --device` uses this interpreter's PyTorch."""
+    return os.environ | {"CHESSMILL_PYTHON": sys.executable}
+
+
 def failure(status: int, message: str) -> Error:
     message = message.strip() or f"the program ended with status {status}"
     return UsageError(message) if status == 2 else Error(message)
@@ -61,7 +66,6 @@ def failure(status: int, message: str) -> Error:
 def run(command: str, arguments: Sequence[str], stdin: IO[bytes] | None = None) -> dict[str, Any]:
     """Runs a command, shows its progress and its notes, and returns what `--json` prints."""
     words = [str(find_program()), command, "--json", *arguments]
-    environment = os.environ | {"CHESSMILL_PROGRESS": "json"}
     complaint: list[str] = []
 
     def follow(lines: IO[str]) -> None:
@@ -79,7 +83,7 @@ def run(command: str, arguments: Sequence[str], stdin: IO[bytes] | None = None) 
             stdin=stdin,
             stdout=result,
             stderr=subprocess.PIPE,
-            env=environment,
+            env=environment() | {"CHESSMILL_PROGRESS": "json"},
             encoding="utf-8",
             errors="replace",
             **APART,

@@ -15,11 +15,10 @@ import (
 // A Backend owns a copy of a network and trains it. It keeps no reference to
 // a batch after a call, and is not for use by several goroutines at once.
 type Backend interface {
+	Predictor
 	// Step takes one optimiser step and returns the batch's mean loss before
 	// it. Batches may differ in size but are never empty.
 	Step(b *Batch, learningRate float64) (loss float64, err error)
-	// Predict writes each sample's score to scores. It needs no targets.
-	Predict(b *Batch, scores []float32) error
 	// Gradients returns the gradients of the batch's mean loss, without weight
 	// decay, and changes nothing.
 	Gradients(b *Batch) (Tensors, error)
@@ -58,7 +57,7 @@ type Config struct {
 	// Clip, unless 0, holds every parameter within ±Clip after each step. A
 	// factoriser and the weights that it is added to get half of that each.
 	Clip    float64
-	BF16    bool   // multiply in bfloat16; native only
+	BF16    bool   // multiply in bfloat16; not in gorgonia
 	Threads int    // 0 means every core
 	State   *State // where to resume; nil starts afresh
 }

@@ -64,12 +64,6 @@ class Buckets:
     def king_count(self) -> int:
         return max(self.kings, default=0) + 1
 
-    def describe(self, hidden: int) -> str:
-        kings = f"x{self.king_count}" * (self.king_count > 1)
-        mirrored = " mirrored" * (len(self.kings) == 32)
-        outputs = f"x{self.outputs}" * (self.outputs > 1)
-        return f"(768{kings}{mirrored} -> {hidden})x2 -> 1{outputs}"
-
     def output(self, pieces: Tensor) -> Tensor:
         """Returns the output bucket for each number of pieces."""
         return ((pieces - 2) // -(-32 // self.outputs)).clamp(0, self.outputs - 1)

@@ -21,7 +21,9 @@ from .._errors import Error
 from .._files import write_atomically
 from ._buckets import PIECE_SQUARES, Buckets
 
-FORMATS = {"chessmill": 2, "chessmill_resume": 1}  # the newest, by metadata key
+FORMAT = 2  # the newest
+KEY = "chessmill"  # of the metadata
+GAMES_KEY = "chessmill_games"  # a sample of the training games, which `evaluate` checks
 CHECKSUM_KEY = "chessmill_sha256"
 PERSPECTIVE_EVAL_SCALE = 0.0025
 FEATURES = ("board", "history", "state")
@@ -73,6 +75,7 @@ class Network(nn.Module):
         self.factoriser: nn.Linear | None = None
         self._buckets: Buckets | None = None
         self._quantisation: dict[str, int] = {}  # an imported network's qa and qb
+        self._games: str | None = None
 
     @classmethod
     def perspective(
@@ -139,7 +142,8 @@ class Network(nn.Module):
     def _turned(self, boards: Tensor) -> Tensor:
         """Mirrors the ranks and swaps the colours of flat boards."""
         planes = boards.unflatten(1, (-1, self.encoding.size // 64, 8, 8)).flip(3)
-        return (planes.roll(6, 2) if self.encoding.size == PIECE_SQUARES else -planes).flatten(1)
+        swapped: Tensor = planes.roll(6, 2) if self.encoding.size == PIECE_SQUARES else -planes
+        return swapped.flatten(1)
 
     def forward(self, inputs: Tensor, logits: bool = False) -> Tensor:
         """Returns the scores, or with `logits` the values before the sigmoid."""
@@ -196,12 +200,12 @@ class Network(nn.Module):
             **({"feature_set": self._buckets.feature_set} if self._buckets else {}),
             **self._quantisation,
         }
-        write_tensors(Path(path), self.state_dict(), "chessmill", about)
+        write_tensors(Path(path), self.state_dict(), about, self._games)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Reads a checkpoint onto the CPU."""
-        tensors, about = read_tensors(Path(path), "chessmill")
+        tensors, about, games = read_tensors(Path(path))
         try:
             if about["activations"][-1:] != ["sigmoid"]:
                 raise ValueError("the last activation is not sigmoid")
@@ -212,6 +216,7 @@ class Network(nn.Module):
             network.load_state_dict(tensors, assign=True)
         except (KeyError, ValueError, TypeError, RuntimeError) as error:
             raise Error(f"{path} is damaged ({error}): use another checkpoint") from error
+        network._games = games
         return network
 
     @classmethod
@@ -245,9 +250,11 @@ class Network(nn.Module):
         return network
 
 
-def write_tensors(path: Path, tensors: Mapping[str, Tensor], key: str, about: object) -> None:
+def write_tensors(
+    path: Path, tensors: Mapping[str, Tensor], about: object, games: str | None
+) -> None:
     plain = {name: t.detach().to("cpu", torch.float32).contiguous() for name, t in tensors.items()}
-    metadata = {key: json.dumps(about)}
+    metadata = {KEY: json.dumps(about)} | ({GAMES_KEY: games} if games else {})
     metadata[CHECKSUM_KEY] = checksum(metadata, plain)
     write_atomically(path, with_sorted_header(safetensors.torch.save(plain, metadata)))
 
@@ -270,17 +277,17 @@ def checksum(metadata: Mapping[str, str], tensors: Mapping[str, Tensor]) -> str:
     return digest.hexdigest()
 
 
-def read_tensors(path: Path, key: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """Reads a safetensors file, and the JSON that chessmill keeps under a key of its metadata."""
+def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any], str | None]:
+    """Reads a checkpoint's tensors, its description, and its list of games as JSON."""
     if not path.is_file():
         raise Error(f"{path} is not a file: name a checkpoint, such as a run's best.safetensors")
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata, names = file.metadata() or {}, file.keys()
-            if key not in metadata:
-                raise Error(f"{path} is not chessmill's: it has no metadata key {key!r}")
-            about = json.loads(metadata[key])
-            if about["format"] > FORMATS[key]:
+            if KEY not in metadata:
+                raise Error(f"{path} is not chessmill's: it has no metadata key {KEY!r}")
+            about = json.loads(metadata[KEY])
+            if about["format"] > FORMAT:
                 raise Error(f"{path} has the newer format {about['format']}: update chessmill")
             tensors = {name: file.get_tensor(name).clone() for name in names}
             if CHECKSUM_KEY in metadata and metadata[CHECKSUM_KEY] != checksum(metadata, tensors):
@@ -288,6 +295,6 @@ def read_tensors(path: Path, key: str) -> tuple[dict[str, Tensor], dict[str, Any
                     f"{path} is damaged: its content does not match its checksum (the metadata"
                     f" key {CHECKSUM_KEY}); copy it again, or use another checkpoint of the run"
                 )
-            return tensors, about
+            return tensors, about, metadata.get(GAMES_KEY)
     except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
         raise Error(f"{path} is damaged or not safetensors ({error}): copy it again") from error

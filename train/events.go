@@ -1,21 +1,19 @@
-package cli
+package train
 
 import (
 	"os"
-	"path/filepath"
 
 	"github.com/chessmill/chessmill/internal/formats/tensorboard"
-	"github.com/chessmill/chessmill/train"
 )
 
-// updateEvents keeps a run's TensorBoard file up to date, if one is asked for or begun.
-func (j *trainJob) updateEvents(status *train.Status) error {
-	path := filepath.Join(status.Dir, tensorboard.FileName)
-	if _, err := os.Stat(path); err != nil && !j.tensorboard {
+// updateEvents keeps the run's TensorBoard file up to date, if one is asked for or exists.
+func (r *run) updateEvents() error {
+	path := r.folder.path(tensorboard.FileName)
+	if _, err := os.Stat(path); err != nil && !r.Config.TensorBoard {
 		return nil
 	}
 	var steps [][]tensorboard.Scalar
-	for _, e := range status.Epochs {
+	for _, e := range r.Epochs {
 		steps = append(steps, []tensorboard.Scalar{
 			{Tag: "loss/train", Value: e.TrainLoss},
 			{Tag: "loss/val", Value: e.ValLoss},

@@ -1,1 +1,0 @@
-"""`python -m chessmill train`: `chessmill train` in PyTorch."""
