@@ -152,7 +152,7 @@ func (j *job) manifest(g dataset.Generation, hashes map[int]string, shards []dat
 		Format: describe(j.Form).Format(), Form: j.Form, License: j.License, Labellers: j.Labellers,
 		Games:       dataset.Counts{Skipped: map[string]int64{}},
 		Generations: append(slices.Clone(base.Generations), g),
-		Inputs:      append([]dataset.Input{}, base.Inputs...),
+		Inputs:      storedInputs(&j.Form, base.Inputs),
 		Shards:      slices.Concat(base.Shards, shards),
 	}
 	slices.SortStableFunc(m.Shards, func(a, b dataset.Shard) int {
@@ -177,7 +177,7 @@ func (j *job) writeFaults(w io.Writer) (err error) {
 		err = copyFaults(w, j.folder.base)
 	}
 	for task := 0; task < len(j.Reads) && err == nil; task++ {
-		err = copyLines(w, j.faultsPath(task), 1<<62)
+		err = copyLines(w, j.faultsPath(task), 1<<62, nil)
 	}
 	return err
 }

@@ -31,7 +31,11 @@ func (l *faultLog) add(fault *pgn.Fault) (err error) {
 		l.out = bufio.NewWriter(struct{ io.Writer }{l.file})
 	}
 	l.count++
-	encoder := json.NewEncoder(l.out)
+	return encodeFault(l.out, fault)
+}
+
+func encodeFault(w io.Writer, fault *pgn.Fault) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(fault)
 }
@@ -59,11 +63,12 @@ func copyFaults(w io.Writer, d *dataset.Dataset) error {
 	for _, g := range d.Generations {
 		lines += g.Faults
 	}
-	return copyLines(w, filepath.Join(d.Dir, faultsName), lines)
+	paths := storedPaths{}
+	return copyLines(w, filepath.Join(d.Dir, faultsName), lines, func(line []byte) []byte { return paths.fault(&d.Form, line) })
 }
 
-// copyLines copies up to so many lines of a file, which need not exist.
-func copyLines(w io.Writer, path string, lines int64) error {
+// copyLines copies up to so many lines of a file, which need not exist. edit may be nil.
+func copyLines(w io.Writer, path string, lines int64, edit func([]byte) []byte) error {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -77,6 +82,9 @@ func copyLines(w io.Writer, path string, lines int64) error {
 			return nil
 		} else if err != nil {
 			return err
+		}
+		if edit != nil {
+			line = edit(line)
 		}
 		if _, err := w.Write(line); err != nil {
 			return err

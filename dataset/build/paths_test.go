@@ -2,9 +2,12 @@ package build_test
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +68,43 @@ func TestStrippedDatasetsNeverNameAFolder(t *testing.T) {
 		if got := filesWith(dir, "private"); got != nil || !slices.Contains(filesWith(dir, "club.pgn"), "games/0000-00000.arrow") {
 			t.Errorf("%s names the folder in %v, and the file in %v", name, got, filesWith(dir, "club.pgn"))
 		}
+	}
+}
+
+// No build stores such a path, so the test edits a dataset.
+func TestCopiesOfADatasetDropItsAbsolutePaths(t *testing.T) {
+	const relative, absolute = "xprivate/club.pgn", "/private/club.pgn"
+	t.Chdir(t.TempDir())
+	must(0, os.Mkdir("xprivate", 0o777))
+	must(0, os.WriteFile(relative, append(must(os.ReadFile(writeGames(t, randomGames(82, 9)...))), "[White \"A\"]\n\n1. e5 1-0\n"...), 0o666))
+	old := run(t, "old", options(func(o *build.Options) { o.Compression = "none" }), relative)
+	games, manifest := old.Shards[len(old.Shards)-1], string(must(os.ReadFile("old/manifest.json")))
+	edit := func(name string) []byte {
+		data := bytes.ReplaceAll(must(os.ReadFile("old/"+name)), []byte(relative), []byte(absolute))
+		must(0, os.WriteFile("old/"+name, data, 0o666))
+		return data
+	}
+	edit("skipped.jsonl")
+	hash := fmt.Sprintf("%x", sha256.Sum256(edit(games.Path)))
+	manifest = strings.NewReplacer(relative, absolute, games.SHA256, hash, games.Footer, "").Replace(manifest)
+	must(0, os.WriteFile("old/manifest.json", []byte(manifest), 0o666))
+	old = must(dataset.Open("old"))
+	if got := filesWith("old", absolute); len(got) != 3 {
+		t.Fatalf("the path is in %v", got)
+	}
+
+	for _, d := range []*dataset.Dataset{run(t, "copy", build.Defaults(), "old"), withLabels(t, old, func(int32) bool { return true })} {
+		want := readGames(old)
+		for i := range want {
+			want[i].File = "club.pgn"
+		}
+		if got := filesWith(d.Dir, "private"); got != nil || !reflect.DeepEqual(readGames(d), want) {
+			t.Errorf("%s names the folder in %v, or has other games", d.Dir, got)
+		}
+	}
+	run(t, "old", options(appending), writeGames(t, randomGames(83, 2)...))
+	if got := filesWith("old", "private"); !slices.Equal(got, []string{games.Path}) {
+		t.Errorf("after an append the folder is named in %v", got)
 	}
 }
 

@@ -94,10 +94,7 @@ func newPlan(f *folder, opts *Options) (*plan, error) {
 	}
 	if f.base != nil {
 		p.Base, p.Form, p.Generation = f.base.Hash(), f.base.Form, len(f.base.Generations)
-		p.License = cmp.Or(p.License, f.base.License)
-		for _, labeller := range f.base.Labellers {
-			p.Labellers = append(p.Labellers, storedLabeller(&p.Form, labeller))
-		}
+		p.License, p.Labellers = cmp.Or(p.License, f.base.License), storedLabellers(&p.Form, f.base.Labellers)
 		if err := p.addHeld(f.base); err != nil {
 			return nil, err
 		}

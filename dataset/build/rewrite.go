@@ -30,7 +30,7 @@ type Rewriter struct {
 // added to the manifest. With force a dataset in dir is replaced.
 func NewRewriter(source *dataset.Dataset, dir, work string, labeller *dataset.Labeller, force bool) (r *Rewriter, err error) {
 	r = &Rewriter{source: source, form: source.Form, dir: dir, work: work, force: force}
-	r.labellers = append([]dataset.Labeller{}, source.Labellers...)
+	r.labellers = storedLabellers(&r.form, source.Labellers)
 	if labeller != nil {
 		r.evalSource, err = addLabeller(&r.labellers, storedLabeller(&r.form, *labeller))
 	}
@@ -122,7 +122,7 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 
 	m := r.source.Manifest
 	m.Form, m.Format = r.form, max(m.Format, describe(r.form).Format())
-	m.Labellers, m.Shards = r.labellers, slices.Clone(m.Shards)
+	m.Inputs, m.Labellers, m.Shards = storedInputs(&r.form, m.Inputs), r.labellers, slices.Clone(m.Shards)
 	byPath := map[string]dataset.Shard{}
 	for _, s := range rewritten {
 		byPath[s.Path] = s
@@ -135,6 +135,13 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 				return err
 			}
 			byPath[old.Path], ok = s, true
+		}
+		if !ok && old.Split == dataset.Games {
+			if s, ok, err = r.storeGames(ctx, i); err != nil {
+				return err
+			} else if ok {
+				byPath[old.Path] = s
+			}
 		}
 		if ok {
 			m.Shards[i] = s
