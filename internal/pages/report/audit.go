@@ -6,8 +6,8 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/audit"
-	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/internal/pages/diagram"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 )
 
 // Audit returns the page of a dataset's audit.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/pages/diagram"
-	"github.com/chessmill/chessmill/internal/sys/pathname"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/train/evaluate"
 )
 
@@ -86,7 +86,7 @@ func origin(white, black, file string, line int64) []string {
 		lines = append(lines, white+" – "+black)
 	}
 	if file != "" {
-		lines = append(lines, fmt.Sprintf("%s, line %d", pathname.Stored(file), line))
+		lines = append(lines, fmt.Sprintf("%s, line %d", input.Stored(file), line))
 	}
 	return lines
 }

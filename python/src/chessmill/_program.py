@@ -80,7 +80,7 @@ def run(command: str, arguments: Sequence[str], stdin: IO[bytes] | None = None) 
     with tempfile.TemporaryFile() as result, Progress() as progress:
         with subprocess.Popen(
             words,
-            stdin=stdin,
+            stdin=stdin or subprocess.DEVNULL,
             stdout=result,
             stderr=subprocess.PIPE,
             env=environment() | {"CHESSMILL_PROGRESS": "json"},
