@@ -2,6 +2,7 @@ package loop
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"testing"
 
@@ -40,7 +41,7 @@ func TestEachRoundStartsFromTheBestSoFar(t *testing.T) {
 		if got := r.Rounds[len(r.Rounds)-1].Training.Config.Init; got != start {
 			t.Errorf("round %d started from %q, want %q", len(r.Rounds)-1, got, start)
 		}
-		start = r.Rounds[r.Best].Training.BestPath()
+		start = fmt.Sprintf("round-%d/best.safetensors", r.Best)
 		return nil
 	}
 	r, err := Run(t.Context(), o)
@@ -49,7 +50,7 @@ func TestEachRoundStartsFromTheBestSoFar(t *testing.T) {
 	if last := r.Rounds[2]; last.Mined.Rows == 0 || len(last.Training.Epochs) != laterEpochs || last.Training.Config.MinedWeight != DefaultMinedWeight {
 		t.Errorf("round 2 mined %d rows, and trained with %+v", last.Mined.Rows, last.Training.Config)
 	}
-	if !bytes.Equal(weights(t, r.BestPath()), weights(t, start)) {
+	if !bytes.Equal(weights(t, r.BestPath()), weights(t, r.bestCheckpoint())) {
 		t.Errorf("%s is not the network of round %d", r.BestPath(), r.Best)
 	}
 }

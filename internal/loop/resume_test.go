@@ -3,6 +3,7 @@ package loop
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -38,7 +39,10 @@ func smallRun() Options {
 func outcome(t *testing.T, r *Result, finds []string) map[string]string {
 	all := map[string]string{"finds": strings.Join(finds, "\n")}
 	for i, round := range r.Rounds {
-		all[fmt.Sprint("round ", i)] = fmt.Sprint(round.Mined.Rows, round.Mined.Kept, round.Training.Best().ValLoss, round.Training.Calibration, *round.Test)
+		test, err := json.Marshal(round.Test)
+		fixture.Check(t, err)
+		all[fmt.Sprint("round ", i)] = fmt.Sprint(round.Mined.Rows, round.Mined.Kept, round.Training.Best().ValLoss, round.Training.Calibration,
+			string(test), round.Test.Target.NetworkByGame)
 	}
 	fixture.Check(t, filepath.WalkDir(runsFolder, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() != "metrics.jsonl" {
