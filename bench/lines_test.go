@@ -29,7 +29,7 @@ func BenchmarkLines(b *testing.B) {
 
 	b.Run("pgn2line", func(b *testing.B) {
 		for b.Loop() {
-			ours, peer := linesRace(b, out, []string{chessmill, "pgn2line", games.Path, out}, []string{sort, unsorted})
+			ours, peer := linesRace(b, out, []string{chessmill, "pgn2line", "--force", games.Path, out}, []string{sort, unsorted})
 			b.ReportMetric(float64(games.Size)/1e6/ours, "MB/s")
 			b.ReportMetric(peer, "sort-s")
 			b.ReportMetric(ours/peer, "x-time-of-sort")
@@ -37,7 +37,7 @@ func BenchmarkLines(b *testing.B) {
 	})
 	b.Run("line2pgn", func(b *testing.B) {
 		for b.Loop() {
-			ours, _ := linesRace(b, out, []string{chessmill, "line2pgn", sorted, out}, nil)
+			ours, _ := linesRace(b, out, []string{chessmill, "line2pgn", "--force", sorted, out}, nil)
 			b.ReportMetric(float64(info.Size())/1e6/ours, "MB/s")
 		}
 	})
