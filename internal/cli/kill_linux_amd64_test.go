@@ -91,9 +91,9 @@ func differences(got, want map[string]uint64) (paths []string) {
 }
 
 const killSetup = `set -e
-	chessmill selfplay --games 2 --nodes 30 --out a.pgn
+	chessmill selfplay --games 4 --nodes 30 --out a.pgn
 	chessmill selfplay --games 2 --nodes 30 --out b.pgn --seed 2
-	printf '[build-dataset]\nval=0\ntest=0\nmax-eval=900\n[train]\nlayers=[8]\nepochs=1\n' > small.toml
+	printf '[build-dataset]\nval=0.3\ntest=0\nmax-eval=900\n[train]\nlayers=[8]\nepochs=1\n' > small.toml
 	build() { chessmill build-dataset --val 0 --test 0 --out s a.pgn; }
 	stage() {
 		chessmill stage plan work "$@"
@@ -128,8 +128,9 @@ func TestAKillAtEveryStep(t *testing.T) {
 	}
 }
 
-// taskFiles matches the differences that a job makes before it commits.
-var taskFiles = regexp.MustCompile(`^(\S*\.resume|\S*\.chessmill-work|work)/.*(/|-tmp$)|^no .*-tmp$`)
+// taskFiles matches the differences that a job makes before it commits, and the
+// hidden files of a run's dataset, whose steps the other commands have too.
+var taskFiles = regexp.MustCompile(`^(\S*\.resume|\S*\.chessmill-work|work)/.*(/|-tmp$)|^no .*-tmp$|r/shards/\.chessmill-\w+/`)
 
 // killAtEveryStep copies the folder at each step of a command's commits, and
 // types the command again in each copy.
