@@ -4,11 +4,15 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 
 from . import _program
+from ._errors import Error
 
 
 def main(arguments: list[str]) -> None:
+    if not find_spec("torch"):  # the worker would say so only after the shards are checked
+        raise Error("train needs torch: install chessmill[torch]")
     if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
         # Under torchrun, rank 0 runs the program, and the others follow its worker.
         if not {"-h", "--help"} & set(arguments):
