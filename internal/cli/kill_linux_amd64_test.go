@@ -113,6 +113,8 @@ func TestAKillAtEveryStep(t *testing.T) {
 		"label":                 {"build", "label s --out t --depth 1 --all --workers 1"},
 		"label in place":        {"build", "label s --out s --force --depth 1 --all --workers 1"},
 		"mine":                  {"build", "mine b.pgn --nodes 20 --workers 1 --dataset s"},
+		"puzzles":               {"", "puzzles a.pgn --nodes 20 --workers 1 --out p.csv"},
+		"staged puzzles":        {"stage puzzles a.pgn --nodes 20 --task-size 9999 --out p.csv", "stage commit work"},
 		"selfplay":              {"build", "selfplay --games 2 --nodes 30 --seed 3 --workers 1 --out c.pgn --dataset s"},
 		"run":                   {"", "run a.pgn --config small.toml --label first --nodes 20 --threads 1 --out r"},
 		"staged replace":        {"build; stage build-dataset --force" + small + "b.pgn", "stage commit work"},

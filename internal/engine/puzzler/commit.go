@@ -6,7 +6,6 @@ import (
 	"encoding/csv"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -49,7 +48,8 @@ func (j *job) Commit(ctx context.Context) (any, error) {
 	}
 	save := func(target output.Target, write func(io.Writer, Puzzles) error) {
 		if err == nil && target.Path != "" {
-			err = saveOnce(target, func(w io.Writer) error { return write(w, results.puzzles) })
+			target.Checked = true
+			err = target.Write(func(w io.Writer) error { return write(w, results.puzzles) })
 			summary.Files = append(summary.Files, target.Path)
 		}
 	}
@@ -159,26 +159,6 @@ func (r results) sum() (Summary, error) {
 		return nil
 	})
 	return s, err
-}
-
-// saveOnce writes a file, unless an interrupted commit has written those very bytes.
-func saveOnce(target output.Target, write func(io.Writer) error) error {
-	target.Checked = true
-	if info, err := os.Stat(target.Path); err == nil && info.Mode().IsRegular() && holds(target.Path, write) {
-		return nil
-	}
-	return target.Write(write)
-}
-
-func holds(path string, write func(io.Writer) error) bool {
-	file, err := output.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	saved, fresh := xxh3.New(), xxh3.New()
-	_, err = io.Copy(saved, file)
-	return err == nil && write(fresh) == nil && saved.Sum128() == fresh.Sum128()
 }
 
 func writeCSV(w io.Writer, puzzles Puzzles) error {

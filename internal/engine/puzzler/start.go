@@ -26,6 +26,12 @@ func Find(ctx context.Context, options Options) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
+	if !j.Work.Committing() {
+		if err := j.checkOutputs(ctx); err != nil {
+			j.Work.Close()
+			return Summary{}, err
+		}
+	}
 	return searchjob.Finish[Summary](ctx, j.Work, j, j.Progress)
 }
 
@@ -42,6 +48,9 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 		return err
 	}
 	j.Pool.Close()
+	if err := j.checkOutputs(ctx); err != nil {
+		return err
+	}
 	const searchesPerGame = 4
 	taskSize = cmp.Or(taskSize, max(searchjob.NodesPerTask/searchesPerGame/cmp.Or(j.Engines.Limits.Nodes, DefaultNodes), 1))
 	p := plan{Options: j.Options, Names: j.names}
@@ -66,13 +75,10 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 	return err
 }
 
-// prepare checks all that can be checked early, and starts the engines. The caller closes j.Pool.
+// prepare checks the options and the inputs, and starts the engines. The caller closes j.Pool.
 func prepare(ctx context.Context, options Options) (j *job, err error) {
 	j = &job{Options: options}
 	if err := j.Validate(); err != nil {
-		return nil, err
-	}
-	if err := j.checkOutputs(ctx); err != nil {
 		return nil, err
 	}
 	if err := j.listSources(ctx); err != nil {
