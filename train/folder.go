@@ -131,6 +131,12 @@ type configTables struct {
 
 // ReadConfig returns the settings of the run in dir, for Resume.
 func ReadConfig(dir string) (Config, error) {
+	config, err := readStoredConfig(dir)
+	config.findPaths(dir)
+	return config, err
+}
+
+func readStoredConfig(dir string) (Config, error) {
 	path := filepath.Join(dir, configFile)
 	content, err := text.ReadConfig(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -147,7 +153,6 @@ func ReadConfig(dir string) (Config, error) {
 	if len(tables.Train.DatasetHashes) == 0 {
 		return Config{}, fmt.Errorf("%s holds no run, as its %s has no dataset-hash: name a run's folder, or start a new run with --config %s", dir, configFile, path)
 	}
-	tables.Train.findPaths(dir)
 	return tables.Train, nil
 }
 

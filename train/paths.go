@@ -31,6 +31,7 @@ func (c *Config) paths() []*string {
 func (c *Config) storePaths(dir string) {
 	c.Datasets = slices.Clone(c.Datasets)
 	run, elsewhere := realPath(dir), map[int]string{}
+	before, _ := readStoredConfig(dir) // a run that is resumed from another folder keeps its paths
 	for i, path := range c.paths() {
 		if *path == "" {
 			continue
@@ -42,6 +43,8 @@ func (c *Config) storePaths(dir string) {
 		relative = filepath.ToSlash(relative)
 		named := slices.DeleteFunc(strings.Split(relative, "/"), func(part string) bool { return part == ".." })
 		switch {
+		case err == nil && slices.Contains(append(before.Datasets, before.Init), text.Escape(relative)):
+			stored = relative
 		case err != nil || len(named) > 0 && !strings.HasSuffix("/"+stored, "/"+strings.Join(named, "/")):
 			elsewhere[i] = text.Escape(full)
 		case strings.HasPrefix(relative, "../"):

@@ -43,7 +43,7 @@ var walkThroughs = []walkThrough{
 	{
 		page:   "docs/your-games.md",
 		shrink: map[string]string{"match": "--games 2 --nodes 500", "puzzles": "--nodes 5000"},
-		prints: []string{"against a count of material", "2 games in match.pgn"},
+		prints: []string{"material: its error", "2 games in match.pgn"},
 		makes: map[string]string{
 			"audit.html": "<svg", "runs/001/report.html": "<svg", "errors.html": "<svg",
 			"puzzles.html": "<script", // a page without puzzles has none
