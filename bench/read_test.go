@@ -21,9 +21,9 @@ import (
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 // BenchmarkReadPGN reads Lichess games from a plain file and plays every move,

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/internal/engine/match"
+	"github.com/chessmill/chessmill/engine/match"
 )
 
 // BenchmarkSelfplay plays into a packed dataset with one worker, and with the

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/formats/safetensors"
-	"github.com/chessmill/chessmill/internal/network/features"
-	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/model/features"
+	"github.com/chessmill/chessmill/model/param"
+	"github.com/chessmill/chessmill/model/safetensors"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/model/features"
 )
 
 // DefaultEvalScale turns centipawns into an expected score, as

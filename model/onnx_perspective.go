@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/model/features"
 )
 
 // perspective adds the nodes of a perspective network without a factoriser,

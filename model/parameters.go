@@ -1,8 +1,8 @@
 package model
 
 import (
-	"github.com/chessmill/chessmill/internal/network/features"
-	"github.com/chessmill/chessmill/internal/network/param"
+	"github.com/chessmill/chessmill/model/features"
+	"github.com/chessmill/chessmill/model/param"
 )
 
 // A Parameter is one of a network's trained tensors.

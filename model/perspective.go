@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/model/features"
 )
 
 // perspectiveEvalScale is the scale that engines usually have: 400 centipawns

@@ -5,7 +5,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/model/features"
 )
 
 // Predict returns White's expected score, from 0 to 1, in the last position of

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 // readComments sets Evals and Clocks. For each move the first reading counts. It

@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/text"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 // A Parser reads games from text in memory, without allocating. It serves one

@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 const (

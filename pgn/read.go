@@ -9,8 +9,8 @@ import (
 
 	"github.com/chessmill/chessmill/internal/sys/text"
 
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 // File yields the games of a file or an http(s) address, of standard input if

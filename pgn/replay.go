@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/text"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 // settleResult takes the result from the tag or the movetext, whichever has one.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 // detailsTag says more than the Termination tag. TCEC and chessmill's matches write it.

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/features"
 )
 
 // AutoWeightDecay as Config.WeightDecay chooses a decay that suits the data.

@@ -3,7 +3,7 @@ package train
 import (
 	"os"
 
-	"github.com/chessmill/chessmill/internal/formats/tensorboard"
+	"github.com/chessmill/chessmill/train/tensorboard"
 )
 
 // updateEvents keeps the run's TensorBoard file up to date, if one is asked for or exists.

@@ -21,7 +21,7 @@ func Example() {
 	options := build.Defaults()
 	options.Flip, options.Filters.MaxGames = true, 500
 	shards := filepath.Join(dir, "shards")
-	must(build.Run(ctx, shards, []string{"../internal/loop/sample/sample.pgn.zst"}, options))
+	must(build.Run(ctx, shards, []string{"../internal/formats/sample/sample.pgn.zst"}, options))
 
 	config := train.DefaultConfig()
 	config.Datasets, config.Layers, config.Epochs = []string{shards}, []int{64, 16}, 3

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/features"
 )
 
 // startingNetwork returns the network in a checkpoint, or a new one if the path

@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/network/features"
-	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/features"
+	"github.com/chessmill/chessmill/model/param"
 )
 
 // usualClip keeps an output weight times 64 within 127, as engines' vector code needs.

@@ -7,7 +7,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
-	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/rows"
 )
 

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/heldout"
 	"github.com/chessmill/chessmill/train/internal/native"

@@ -10,9 +10,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/chessmill/chessmill/internal/formats/safetensors"
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/safetensors"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 

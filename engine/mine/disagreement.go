@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/builtin"
+	"github.com/chessmill/chessmill/engine/searcher"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/builtin"
-	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/model"
 )
 

@@ -3,8 +3,8 @@ package mine
 import (
 	"time"
 
+	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/searchjob"
 )
 
 // Engines says which engine searches, how hard, and how many work at once.

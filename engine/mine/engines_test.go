@@ -6,10 +6,10 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/engine/searcher"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
-	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/chessmill/chessmill/internal/engine/searcher"
-	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	"github.com/chessmill/chessmill/engine/searcher"
+	"github.com/chessmill/chessmill/engine/searchjob"
 )
 
 // entry is the outcome for a stretch of one game's walk. The engines' work ends

@@ -9,8 +9,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/engine/searcher"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
 )

@@ -7,8 +7,8 @@ import (
 	"log/slog"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/searcher"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/searcher"
 )
 
 // ordinaryFEN is a middlegame that any working engine can search.

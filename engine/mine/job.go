@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/logfile"
 )
 

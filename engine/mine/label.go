@@ -10,7 +10,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )

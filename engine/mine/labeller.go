@@ -10,9 +10,9 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/engine/searcher"
+	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/searcher"
-	"github.com/chessmill/chessmill/internal/engine/searchjob"
 )
 
 // What becomes of a row, beside the faults that mining has too.

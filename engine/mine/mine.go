@@ -8,7 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/engine/searcher"
-	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	"github.com/chessmill/chessmill/engine/searcher"
+	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )

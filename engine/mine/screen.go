@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/searcher"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/searcher"
 )
 
 // Screen is a short search before the full one. Only positions that it shows

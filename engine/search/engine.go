@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/engine/nnue"
+	"github.com/chessmill/chessmill/engine/internal/nnue"
 	"github.com/chessmill/chessmill/internal/sys/limit"
 )
 

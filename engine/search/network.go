@@ -4,10 +4,10 @@ import (
 	"fmt"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/engine/nnue"
+	"github.com/chessmill/chessmill/engine/internal/nnue"
 	"github.com/chessmill/chessmill/internal/kernel"
-	"github.com/chessmill/chessmill/internal/network/quantised"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/quantised"
 )
 
 // Network returns the evaluation by a network, whose input must be the board

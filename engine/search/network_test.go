@@ -8,8 +8,8 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
-	"github.com/chessmill/chessmill/internal/network/quantised"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/quantised"
 )
 
 // audited passes on an evaluator's scores, after checking them against the plain network.

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/engine/nnue"
+	"github.com/chessmill/chessmill/engine/internal/nnue"
 )
 
 // A worker is one thread of a search.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chessmill/chessmill/internal/engine/option"
+	"github.com/chessmill/chessmill/engine/internal/option"
 )
 
 // greetingTimeout bounds the wait for "uciok". Engines put off their slow work

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/engine/internal/option"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
-	"github.com/chessmill/chessmill/internal/engine/option"
 )
 
 func position(t testing.TB, fen string) board.Position {

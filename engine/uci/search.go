@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/engine/option"
+	"github.com/chessmill/chessmill/engine/internal/option"
 )
 
 const chess960Option = "UCI_Chess960"

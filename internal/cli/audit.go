@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/audit"
+	"github.com/chessmill/chessmill/dataset/audit"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/internal/sys/extsort"
 )

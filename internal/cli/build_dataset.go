@@ -20,7 +20,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/loop/sample"
+	"github.com/chessmill/chessmill/internal/formats/sample"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/convert"
 	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/formats/convert"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"
 )

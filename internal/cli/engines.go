@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/engine/builtin"
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/builtin"
 )
 
 // What the commands that have an engine analyse positions have in common.

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/engine/builtin"
+	"github.com/chessmill/chessmill/engine/searcher"
 	"github.com/chessmill/chessmill/engine/uci"
-	"github.com/chessmill/chessmill/internal/engine/builtin"
-	"github.com/chessmill/chessmill/internal/engine/searcher"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/pathname"

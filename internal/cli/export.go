@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/engine/builtin"
+	"github.com/chessmill/chessmill/engine/builtin"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/model"
 )

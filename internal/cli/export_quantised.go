@@ -13,10 +13,10 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/loop/sample"
-	"github.com/chessmill/chessmill/internal/network/quantised"
+	"github.com/chessmill/chessmill/internal/formats/sample"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/quantised"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/network/quantised"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/text"
+	"github.com/chessmill/chessmill/model/quantised"
 )
 
 func newImportCommand(a *app) *cobra.Command {

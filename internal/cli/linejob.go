@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/collections"
+	"github.com/chessmill/chessmill/internal/formats/collections"
 	"github.com/chessmill/chessmill/internal/sys/extsort"
 	"github.com/chessmill/chessmill/internal/sys/output"
 )

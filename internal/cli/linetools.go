@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/collections"
+	"github.com/chessmill/chessmill/internal/formats/collections"
 	"github.com/chessmill/chessmill/internal/sys/output"
 )
 

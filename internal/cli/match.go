@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/engine/match"
+	"github.com/chessmill/chessmill/engine/match"
 )
 
 func newMatchCommand(a *app) *cobra.Command {

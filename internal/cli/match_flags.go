@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/engine/match"
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/internal/engine/match"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/pathname"

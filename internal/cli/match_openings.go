@@ -9,7 +9,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/book"
-	"github.com/chessmill/chessmill/internal/engine/match"
+	"github.com/chessmill/chessmill/engine/match"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/input"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/engine/match"
+	"github.com/chessmill/chessmill/engine/match"
 )
 
 type sprtFlags struct {

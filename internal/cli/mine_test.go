@@ -8,7 +8,7 @@ import (
 
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
-	"github.com/chessmill/chessmill/internal/loop/sample"
+	"github.com/chessmill/chessmill/internal/formats/sample"
 	"github.com/chessmill/chessmill/pgn"
 )
 

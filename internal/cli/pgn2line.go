@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/internal/collections"
+	"github.com/chessmill/chessmill/internal/formats/collections"
 )
 
 type pgn2lineFlags struct {

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/chessmill/chessmill/engine/builtin"
+	"github.com/chessmill/chessmill/engine/play"
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/internal/engine/builtin"
-	"github.com/chessmill/chessmill/internal/engine/play"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/pgn"
 )

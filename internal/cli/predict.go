@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/engine/builtin"
-	"github.com/chessmill/chessmill/internal/network/quantised"
+	"github.com/chessmill/chessmill/engine/builtin"
 	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/quantised"
 )
 
 func newPredictCommand(a *app) *cobra.Command {

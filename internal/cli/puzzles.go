@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/mine"
-	"github.com/chessmill/chessmill/internal/engine/puzzle"
-	"github.com/chessmill/chessmill/internal/engine/puzzler"
-	"github.com/chessmill/chessmill/internal/engine/searchjob"
+	"github.com/chessmill/chessmill/engine/puzzle"
+	"github.com/chessmill/chessmill/engine/puzzler"
+	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/pages/solve"
 	"github.com/chessmill/chessmill/internal/sys/output"
 )

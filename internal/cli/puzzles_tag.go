@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/chessmill/chessmill/internal/engine/puzzle"
+	"github.com/chessmill/chessmill/engine/puzzle"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/pages/solve"
 )

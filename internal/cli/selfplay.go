@@ -12,8 +12,8 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/internal/engine/builtin"
-	"github.com/chessmill/chessmill/internal/engine/match"
+	"github.com/chessmill/chessmill/engine/builtin"
+	"github.com/chessmill/chessmill/engine/match"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/output"
 )

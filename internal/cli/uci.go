@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/engine/builtin"
 	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/internal/engine/builtin"
-	"github.com/chessmill/chessmill/internal/engine/server"
+	"github.com/chessmill/chessmill/engine/server"
 )
 
 // evaluationFlags say what scores positions for the built-in engine.

@@ -13,7 +13,7 @@ import (
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
-	"github.com/chessmill/chessmill/internal/loop/sample"
+	"github.com/chessmill/chessmill/internal/formats/sample"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
 )

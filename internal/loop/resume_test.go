@@ -18,7 +18,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
-	"github.com/chessmill/chessmill/internal/loop/sample"
+	"github.com/chessmill/chessmill/internal/formats/sample"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/train"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
-	"github.com/chessmill/chessmill/internal/loop/sample"
+	"github.com/chessmill/chessmill/internal/formats/sample"
 )
 
 func readText(t *testing.T, path string) string {

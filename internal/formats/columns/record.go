@@ -9,8 +9,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/pgn"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 var faultf = formats.Faultf

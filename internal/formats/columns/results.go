@@ -6,8 +6,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/pgn"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 // plainResult reads the forms that name the winner, and so need no point of view.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/columns"
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/pgn"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 const name = "list"

@@ -4,9 +4,9 @@ package pgnfile
 
 import (
 	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/formats/pgntext"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
+	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
 // The formats.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/audit"
+	"github.com/chessmill/chessmill/dataset/audit"
 	"github.com/chessmill/chessmill/internal/pages/diagram"
 	"github.com/chessmill/chessmill/internal/sys/pathname"
 )

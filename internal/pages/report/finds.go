@@ -6,7 +6,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/mine"
-	"github.com/chessmill/chessmill/internal/engine/puzzle"
+	"github.com/chessmill/chessmill/engine/puzzle"
 	"github.com/chessmill/chessmill/internal/pages/diagram"
 	"github.com/chessmill/chessmill/internal/pages/solve"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/audit"
+	"github.com/chessmill/chessmill/dataset/audit"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/model"

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/internal/formats/sample"
 	"github.com/chessmill/chessmill/internal/loop"
-	"github.com/chessmill/chessmill/internal/loop/sample"
 	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/train/evaluate"
 )

@@ -12,7 +12,7 @@ import (
 	"io"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/engine/puzzle"
+	"github.com/chessmill/chessmill/engine/puzzle"
 	"github.com/chessmill/chessmill/internal/pages/diagram"
 )
 

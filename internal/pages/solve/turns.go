@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/engine/puzzle"
+	"github.com/chessmill/chessmill/engine/puzzle"
 )
 
 // A view is what the board shows at one moment.

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/param"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 

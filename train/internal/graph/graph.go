@@ -7,9 +7,9 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/chessmill/chessmill/internal/network/features"
-	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/features"
+	"github.com/chessmill/chessmill/model/param"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 

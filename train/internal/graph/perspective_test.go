@@ -9,8 +9,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/graph"
 	"github.com/chessmill/chessmill/train/internal/native"

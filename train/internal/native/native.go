@@ -16,8 +16,8 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/internal/kernel"
-	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/param"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 

@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/chessmill/chessmill/internal/kernel"
-	"github.com/chessmill/chessmill/internal/network/features"
-	"github.com/chessmill/chessmill/internal/network/param"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/features"
+	"github.com/chessmill/chessmill/model/param"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/kernel"
-	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 

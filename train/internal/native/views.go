@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/internal/kernel"
-	"github.com/chessmill/chessmill/internal/network/features"
+	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 

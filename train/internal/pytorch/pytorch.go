@@ -27,8 +27,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/chessmill/chessmill/internal/network/features"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 
