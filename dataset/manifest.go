@@ -87,7 +87,7 @@ type Generation struct {
 	Buckets   int            `json:"buckets,omitempty"`
 	SkipDraws bool           `json:"skip_draws"`
 	Filters   filter.Options `json:"filters"`
-	Scores    Scores         `json:"scores,omitzero"`
+	Reading   Reading        `json:"scores,omitzero"`
 
 	Games Counts          `json:"games"`
 	Rows  map[Split]int64 `json:"rows"`
@@ -99,9 +99,9 @@ type Generation struct {
 	Rejoined int64 `json:"rejoined,omitempty"`
 }
 
-// Scores overrules what would be worked out from the inputs, as the flags of the
-// same names do. An empty field leaves that alone.
-type Scores struct {
+// Reading says how to read the inputs, as the flags of the same names do. What is
+// left empty is worked out from each input.
+type Reading struct {
 	ScoreView   string `json:"score_view,omitempty"`   // "white" or "mover"
 	ScoreUnit   string `json:"score_unit,omitempty"`   // "centipawns", "pawns", or the units in a pawn
 	ResultView  string `json:"result_view,omitempty"`  // "white" or "mover"

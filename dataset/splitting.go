@@ -6,8 +6,8 @@ import (
 	"github.com/chessmill/chessmill/dataset/filter"
 )
 
-// Splitting deals games to the splits otherwise than by a hash of their moves,
-// which is what its zero value does.
+// Splitting says how games are assigned to the splits. The zero value assigns
+// them by a hash of their moves.
 type Splitting struct {
 	// SplitBy is "game" or "player". By player, Val and Test are shares of the
 	// names, and a game goes to the last split that either player has.
@@ -31,4 +31,19 @@ func (s Splitting) validateSplitting() error {
 		return fmt.Errorf("--val-since %s is after --test-since %s", s.ValSince, s.TestSince)
 	}
 	return nil
+}
+
+// SplitRule says in words how the games were split, such as "by player".
+func (s Splitting) SplitRule() string {
+	rule := "by a hash of their moves"
+	if s.SplitBy == "player" {
+		rule = "by player"
+	}
+	if s.ValSince != "" {
+		rule += ", with val from " + s.ValSince + " on"
+	}
+	if s.TestSince != "" {
+		rule += ", with test from " + s.TestSince + " on"
+	}
+	return rule
 }

@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/formats/splittext"
+	"github.com/chessmill/chessmill/dataset/splithash"
 )
 
 // A player's record is the hash of a name, and the split of one of their games.
@@ -15,7 +14,7 @@ const playerKey = 8
 
 func (s *scanner) addPlayers(g *dataset.Game) error {
 	for _, tag := range [...]string{"White", "Black"} {
-		if hash, known := formats.PlayerHash(g.Tag(tag)); known {
+		if hash, known := splithash.Player(g.Tag(tag)); known {
 			s.record = append(binary.BigEndian.AppendUint64(s.record[:0], hash), byte(slices.Index(splits, g.Split)))
 			if err := s.players.Add(s.record); err != nil {
 				return err
@@ -60,6 +59,6 @@ func (a *auditor) countPlayers(ctx context.Context) error {
 // judgePlayers never warns: only a study of players needs them unseen.
 func (a *auditor) judgePlayers() {
 	if a.TestPlayers > 0 {
-		a.find("players", OK, "training saw %.1f%% of the %d players of test games; games are split %s", 100*a.SeenPlayerShare, a.TestPlayers, splittext.Rule(a.data.Splitting))
+		a.find("players", OK, "training saw %.1f%% of the %d players of test games; games are split %s", 100*a.SeenPlayerShare, a.TestPlayers, a.data.SplitRule())
 	}
 }

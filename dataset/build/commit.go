@@ -125,7 +125,7 @@ func (j *job) results() (read *receipt, g dataset.Generation, shards []dataset.S
 	}
 	tally.Add(&read.Tally)
 	g = dataset.Generation{
-		Seed: j.Seed, Buckets: j.Buckets, SkipDraws: j.SkipDraws, Filters: j.Filters, Scores: j.Scores,
+		Seed: j.Seed, Buckets: j.Buckets, SkipDraws: j.SkipDraws, Filters: j.Filters, Reading: j.Reading,
 		Games: dataset.Counts{Read: read.Read, Kept: tally.Rows[spill.Games], Skipped: tally.Skipped},
 		Rows:  countRows(shards), Removed: tally.Removed, Faults: read.Faults, Rejoined: tally.Rejoined,
 	}

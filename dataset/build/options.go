@@ -33,7 +33,7 @@ type Options struct {
 	Buckets   int
 	SkipDraws bool
 	Filters   filter.Options
-	Scores    dataset.Scores
+	Reading   dataset.Reading
 	Strict    bool // makes the first faulty game an error
 	// License, such as "cc0-1.0", goes into the manifest and the card. Without it
 	// an append keeps the dataset's, and a copy that of its sources.
@@ -75,7 +75,7 @@ func (o *Options) Validate() error {
 		return fmt.Errorf("--buckets must be from 1 to %d", maxShards)
 	}
 	_, err := filter.New(o.Filters, o.Seed)
-	return cmp.Or(o.form().Validate(), feed.Validate(formats.Options(o.Scores)), limit.CheckThreads("threads", o.Threads), checkLicense(o.License), err)
+	return cmp.Or(o.form().Validate(), feed.Validate(formats.Options(o.Reading)), limit.CheckThreads("threads", o.Threads), checkLicense(o.License), err)
 }
 
 func (o *Options) form() dataset.Form {
@@ -109,7 +109,7 @@ func (o *Options) list(ctx context.Context, inputs []string) ([]input.Source, er
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	finder := feed.NewFinder(formats.Options(o.Scores), o.Stdin, func(name string) {
+	finder := feed.NewFinder(formats.Options(o.Reading), o.Stdin, func(name string) {
 		(&hooks{opts: o}).note("passing over " + name + ": not a file of games or positions that chessmill can read")
 	}).WithContext(ctx)
 	if o.StdinName != "" && len(inputs) == 1 && inputs[0] == input.Stdin {

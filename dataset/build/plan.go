@@ -42,7 +42,7 @@ type plan struct {
 	Buckets   int
 	SkipDraws bool
 	Filters   filter.Options
-	Scores    dataset.Scores
+	Reading   dataset.Reading
 	Strict    bool
 	License   string
 
@@ -89,7 +89,7 @@ func newPlan(f *folder, opts *Options) (*plan, error) {
 	}
 	p := &plan{
 		Dir: f.dir, Force: opts.Force, Form: opts.form(), Seed: opts.Seed, Buckets: opts.Buckets,
-		SkipDraws: opts.SkipDraws, Filters: opts.Filters, Scores: opts.Scores, Strict: opts.Strict,
+		SkipDraws: opts.SkipDraws, Filters: opts.Filters, Reading: opts.Reading, Strict: opts.Strict,
 		License: opts.License, Labellers: []dataset.Labeller{},
 	}
 	if f.base != nil {
@@ -223,7 +223,7 @@ func (p *plan) cut(ctx context.Context, sources []input.Source, opts *Options, s
 	var done atomic.Int64
 	for i, source := range sources {
 		pieces[i] = feed.Whole(sources[i : i+1])
-		if size == 0 || source.Size <= size || !feed.CanSplit(source, formats.Options(p.Scores)) || p.Filters.MaxGames > 0 {
+		if size == 0 || source.Size <= size || !feed.CanSplit(source, formats.Options(p.Reading)) || p.Filters.MaxGames > 0 {
 			continue
 		}
 		group.Go(func() (err error) {

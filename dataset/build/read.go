@@ -155,7 +155,7 @@ func (t *readTask) feedOptions(parts []part) (feed.Options, error) {
 	}
 	var reported int64
 	return feed.Options{
-		Threads: len(t.readers), Filter: f, Scores: formats.Options(t.Scores), Strict: t.Strict, Hash: true,
+		Threads: len(t.readers), Filter: f, Scores: formats.Options(t.Reading), Strict: t.Strict, Hash: true,
 		Progress: func(_ string, done, _ int64) {
 			t.resources.Advance(done - reported)
 			reported = done

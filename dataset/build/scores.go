@@ -111,7 +111,7 @@ func (p *plan) remedy(arguments []string, datasets map[int]*dataset.Dataset) str
 	if twoSteps {
 		return "to keep them, leave out --append and build into --out NEW, and then type: " + merge + " NEW"
 	}
-	s := p.Scores
+	s := p.Reading
 	for _, flag := range [][2]string{
 		{"input-format", s.InputFormat}, {"columns", s.Columns}, {"encoding", s.Encoding},
 		{"score-view", s.ScoreView}, {"score-unit", s.ScoreUnit}, {"result-view", s.ResultView}, {"result-scale", s.ResultScale},

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/formats/splittext"
 )
 
 // keepSplitting takes over the way in which an input was split, unless the options
@@ -23,7 +22,7 @@ func (p *plan) keepSplitting(d *dataset.Dataset, opts *Options) error {
 	}
 	if p.Form.Splitting != d.Splitting || p.Form.Val != d.Val || p.Form.Test != d.Test {
 		return fmt.Errorf("%s is split %s (--val %v, --test %v), and its games would change splits here; give --split-by to deal them anew",
-			d.Dir, splittext.Rule(d.Splitting), d.Val, d.Test)
+			d.Dir, d.SplitRule(), d.Val, d.Test)
 	}
 	return nil
 }

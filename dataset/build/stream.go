@@ -34,7 +34,7 @@ type Stream struct {
 }
 
 // NewStream prepares a stream on w. The encoding, Layout and ChunkSize of opts
-// give its form. Scores, Stdin, Progress, Note and Warn serve AddInputs.
+// give its form. Reading, Stdin, Progress, Note and Warn serve AddInputs.
 func NewStream(w io.Writer, opts Options) (*Stream, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (s *Stream) AddInputs(ctx context.Context, inputs ...string) error {
 		}
 		return nil
 	}
-	reading := feed.Options{Threads: 1, Strict: true, Scores: formats.Options(o.Scores), Progress: o.Progress, Note: o.Note, Warn: o.Warn}
+	reading := feed.Options{Threads: 1, Strict: true, Scores: formats.Options(o.Reading), Progress: o.Progress, Note: o.Note, Warn: o.Warn}
 	_, err = feed.Run(ctx, feed.Whole(sources), reading, func() feed.Worker {
 		return feed.Worker{
 			Game:   func(_ int, g *pgn.Game) error { return addGame(formats.RecordsOf(g, &record)) },

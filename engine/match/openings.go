@@ -9,7 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/dataset/splithash"
 )
 
 // An Opening is the part of a game that comes before the engines play.
@@ -112,5 +112,5 @@ func (v *Variety) hash() uint64 {
 // hash chains the opening onto the hash of those before it.
 func (o Opening) hash(earlier uint64) uint64 {
 	var buffer [256]byte
-	return xxh3.HashSeed(o.Start.AppendFEN(buffer[:0]), earlier+formats.LineHash(&o.Start, o.Moves))
+	return xxh3.HashSeed(o.Start.AppendFEN(buffer[:0]), earlier+splithash.Line(&o.Start, o.Moves))
 }

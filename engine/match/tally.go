@@ -3,7 +3,7 @@ package match
 import (
 	"errors"
 
-	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/dataset/splithash"
 )
 
 // maxRepeatsInARow is how many rounds in a row may be repeats, once the whole
@@ -51,7 +51,7 @@ func (t *tally) count(g *game, counted func(*game) error) error {
 		t.repeated = t.known && e.repeatable
 	}
 	if !e.repeatable {
-		line := formats.LineHash(&start, g.moves[g.openingPlies:]) + uint64(place)
+		line := splithash.Line(&start, g.moves[g.openingPlies:]) + uint64(place)
 		t.repeated, t.lines[line] = t.repeated || t.lines[line], true
 	}
 	t.held = append(t.held, g)

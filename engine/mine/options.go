@@ -26,7 +26,7 @@ type Options struct {
 	Inputs []string
 	Stdin  io.Reader `json:"-"`
 	// Reading overrules the inputs' format, columns or encoding.
-	Reading dataset.Scores
+	Reading dataset.Reading
 
 	// Filters choose games and positions. SkipCaptures looks at the engine's
 	// move; MaxEval at its score and at the game's own.

@@ -7,6 +7,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/dataset/splithash"
 	"github.com/chessmill/chessmill/engine/puzzle"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -62,7 +63,7 @@ func addLine(writer *build.Writer, g *game, s *solution, solver board.Color) err
 	if err := writer.AddMined(g.File, &g.Game, labels[:reached]); err != nil || reached == len(labels) {
 		return err
 	}
-	tags := append(slices.Clip(g.Tags), pgn.Tag{Name: formats.SplitTag, Value: formats.SplitGroupOf(&g.Game)})
+	tags := append(slices.Clip(g.Tags), pgn.Tag{Name: formats.SplitTag, Value: splithash.GroupOf(&g.Game)})
 	if g.Tag(formats.SplitTag) != "" {
 		tags = g.Tags
 	}

@@ -89,7 +89,7 @@ func (c *buildCommand) addFlags() {
 	threadsFlag(cmd, &o.Threads)
 	memoryFlag(cmd, &o.Memory)
 	addFilterFlags(cmd, &o.Filters)
-	addReadingFlags(cmd, (*formats.Options)(&o.Scores))
+	addReadingFlags(cmd, (*formats.Options)(&o.Reading))
 }
 
 func addEncodingFlags(cmd *cobra.Command, o *build.Options) {

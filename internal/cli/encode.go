@@ -39,7 +39,7 @@ first faulty game or line is an error, so that no row is displaced.`,
 	flags.StringVar(&c.out, "out", "-", "`file` to write, or - for standard output")
 	flags.BoolVar(&c.force, "force", false, "replace the file of --out")
 	flags.BoolVar(&c.batches, "batches", false, "answer a program: read a count and so many lines as predict takes them, write their rows, and so on")
-	addReadingFlags(cmd, (*formats.Options)(&o.Scores))
+	addReadingFlags(cmd, (*formats.Options)(&o.Reading))
 	return cmd
 }
 

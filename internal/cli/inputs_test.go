@@ -83,7 +83,7 @@ func sortedRows(rows []inputRow) string {
 
 func buildCase(t *testing.T, file string, flags []string) (rows []inputRow, said string, err error) {
 	opts, cmd, dir := build.Defaults(), new(cobra.Command), t.TempDir()
-	addReadingFlags(cmd, (*formats.Options)(&opts.Scores))
+	addReadingFlags(cmd, (*formats.Options)(&opts.Reading))
 	addFilterFlags(cmd, &opts.Filters)
 	if err := cmd.ParseFlags(flags); err != nil {
 		t.Fatal(err)

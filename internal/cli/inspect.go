@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/formats/splittext"
 )
 
 type inspectCommand struct {
@@ -123,7 +122,7 @@ func (r *inspection) print(w io.Writer) {
 		lines = append(lines, []string{"skipped:", reasonCounts(r.Games.Skipped)})
 	}
 	if r.Splitting != (dataset.Splitting{}) {
-		lines = append(lines, []string{"split:", splittext.Rule(r.Splitting)})
+		lines = append(lines, []string{"split:", r.SplitRule()})
 	}
 	lines = append(lines, []string{"rows:", splitCounts(r.Rows)},
 		[]string{"shards:", fmt.Sprintf("%d, %.1f MB; generations: %d; inputs: %d", len(r.Shards), float64(r.Bytes)/1e6, len(r.Generations), len(r.Inputs))})

@@ -1,45 +1,14 @@
 package formats
 
 import (
-	"cmp"
 	"math/bits"
-	"strconv"
-	"strings"
-	"unsafe"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/pgn"
 )
 
-// SplitTag names the tag by which games go to one split, whatever their moves.
-// It holds Record.Game, or does that job for games that are parts of a longer one.
+// SplitTag is a PGN tag. Games with the same value go to the same split, whatever
+// their moves. It holds Record.Game, or ties together the parts of a longer game.
 const SplitTag = "SplitGroup"
-
-// LineHash covers the start position, without its counters, and the main line. It
-// decides the split of a game without a SplitTag, so it is part of the dataset format.
-func LineHash(start *board.Position, moves []board.Move) uint64 {
-	return xxh3.HashSeed(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(moves))), len(moves)*int(unsafe.Sizeof(board.NoMove))), start.Hash())
-}
-
-// withLine begins a SplitTag that gives a LineHash in place of a name.
-const withLine = "with line "
-
-// SplitGroupOf returns the SplitTag that puts another game in g's split.
-func SplitGroupOf(g *pgn.Game) string {
-	return cmp.Or(g.Tag(SplitTag), withLine+strconv.FormatUint(LineHash(&g.Start, g.Moves), 16))
-}
-
-// GroupHash decides the split of the games with this SplitTag.
-func GroupHash(group string) uint64 {
-	if digits, ok := strings.CutPrefix(group, withLine); ok {
-		if hash, err := strconv.ParseUint(digits, 16, 64); err == nil {
-			return hash
-		}
-	}
-	return xxh3.HashString(group)
-}
 
 // Follows reports whether b can come later than a in one game, and is still near
 // it. Data generators write a game's positions in turn with some left out, so
@@ -65,8 +34,9 @@ func Follows(a, b *board.Position) bool {
 
 func flip(b board.Bitboard) board.Bitboard { return board.Bitboard(bits.ReverseBytes64(uint64(b))) }
 
-// canBecome asks that no side gain a piece but for a pawn, that no pawn go back, and
-// that some pieces stand where they stood, unless there are so few that all may have moved.
+// canBecome reports whether play could lead from one board to the other: no side has
+// gained a piece except by promotion, no pawn has gone back, and some pieces have not
+// moved, unless there are very few.
 func canBecome(before, after *[12]board.Bitboard) bool {
 	var gained [2]int
 	pieces, unmoved := 0, 0
@@ -83,7 +53,7 @@ func canBecome(before, after *[12]board.Bitboard) bool {
 		canAdvance(before[white], after[white]) && canAdvance(flip(before[black]), flip(after[black]))
 }
 
-// canAdvance takes pawns that move up the board.
+// canAdvance reports whether pawns that move up the board can get from before to after.
 func canAdvance(before, after board.Bitboard) bool {
 	const homeRank = 0xff00
 	for below := board.Bitboard(0xffffff); below != ^board.Bitboard(0); below = below<<8 | 0xff {

@@ -35,7 +35,7 @@ func (r *run) findGames(ctx context.Context) (games minable, err error) {
 	if len(inputs) == 0 {
 		inputs = []string{input.Stdin}
 	}
-	reading := formats.Options(o.Build.Scores)
+	reading := formats.Options(o.Build.Reading)
 	var sources []input.Source
 	for _, path := range inputs {
 		listed, err := feed.NewFinder(reading, bytes.NewReader(sample.PGN), nil).WithContext(ctx).List([]string{path})
@@ -66,7 +66,7 @@ func (r *run) mine(ctx context.Context, round int, games minable) error {
 	}
 	o, size := r.options.mining(r.result.Folder), min(r.options.Games, games.count)
 	slice := (round - 1) % ((games.count + size - 1) / size)
-	o.Reading = r.options.Build.Scores
+	o.Reading = r.options.Build.Reading
 	o.Inputs, o.SkipGames, o.Filters.MaxGames = games.inputs, int64(slice*size), min((slice+1)*size, games.count)
 	o.Seed += uint64(round)
 	o.Stdin = bytes.NewReader(sample.PGN) // Validate has refused a real pipe

@@ -16,7 +16,6 @@ import (
 	"unicode"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/internal/formats/splittext"
 )
 
 // maxInputs keeps the card of a build from thousands of files readable.
@@ -65,8 +64,6 @@ func (v view) Splits() []dataset.Split {
 	all := []dataset.Split{dataset.Train, dataset.Val, dataset.Test}
 	return slices.DeleteFunc(all, func(s dataset.Split) bool { return v.Rows[s] == 0 })
 }
-
-func (v view) SplitRule() string { return splittext.Rule(v.Splitting) }
 
 func (v view) TotalRows() int64 {
 	return v.Rows[dataset.Train] + v.Rows[dataset.Val] + v.Rows[dataset.Test]

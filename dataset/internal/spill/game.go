@@ -11,6 +11,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
+	"github.com/chessmill/chessmill/dataset/splithash"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -41,7 +42,7 @@ var standardStart = board.Start()
 func appendGame(dst []byte, g *pgn.Game, source int8, file string) []byte {
 	fixed := gameHeader{line: g.Line, result: g.Result, source: source, chess960: g.Start.Chess960(), unplayed: g.PlayedResult() != g.Result}
 	if group := g.Tag(formats.SplitTag); group != "" {
-		fixed.group = formats.GroupHash(group)
+		fixed.group = splithash.Group(group)
 	}
 	for color := range fixed.elo {
 		if elo := g.Elo(board.Color(color)); elo <= math.MaxInt16 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/chessmill/chessmill/dataset/splithash"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -30,7 +31,7 @@ const (
 
 // GameID returns a game's id, which is never negative.
 func GameID(g *pgn.Game) int64 {
-	hash := hashNumbers(formats.LineHash(&g.Start, g.Moves), g.Start.HalfmoveClock(), g.Start.MoveNumber(), int(g.Result))
+	hash := hashNumbers(splithash.Line(&g.Start, g.Moves), g.Start.HalfmoveClock(), g.Start.MoveNumber(), int(g.Result))
 	for _, text := range [...]string{g.Tag("White"), g.Tag("Black"), g.Date()} {
 		hash = xxh3.HashStringSeed(strings.TrimSpace(text), hash)
 	}

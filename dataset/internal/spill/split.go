@@ -5,7 +5,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
-	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/dataset/splithash"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -13,12 +13,12 @@ import (
 func (e *Expander) section() (section uint8, err error) {
 	if e.Form.SplitBy == "player" {
 		for _, name := range e.stored.players {
-			if hash, known := formats.PlayerHash(string(name)); known {
+			if hash, known := splithash.Player(string(name)); known {
 				section = max(section, sectionOf(hash, &e.Form.Settings))
 			}
 		}
 	} else {
-		section = sectionOf(cmp.Or(e.stored.group, formats.LineHash(&e.game.Start, e.game.Moves)), &e.Form.Settings)
+		section = sectionOf(cmp.Or(e.stored.group, splithash.Line(&e.game.Start, e.game.Moves)), &e.Form.Settings)
 	}
 	for dated, since := range [...]string{Val: e.Form.ValSince, Test: e.Form.TestSince} {
 		if since == "" {
