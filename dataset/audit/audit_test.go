@@ -11,12 +11,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chessmill/chessmill/engine/label"
+
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/audit"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
-	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
@@ -204,8 +205,8 @@ func TestOneImpossibleRowIsFound(t *testing.T) {
 
 func TestTheMovesOfLinesMustBeLegal(t *testing.T) {
 	dir, out := fixture.Dataset(t, fixture.Games(t, 0, 20)), filepath.Join(t.TempDir(), "lines")
-	engines := mine.Engines{Limits: uci.Limits{Depth: 1}, Workers: 1}
-	_, err := mine.Label(t.Context(), mine.LabelOptions{Dataset: dir, Out: out, Engines: engines, All: true, MultiPV: 2})
+	engines := label.Engines{Limits: uci.Limits{Depth: 1}, Workers: 1}
+	_, err := label.Run(t.Context(), label.Options{Dataset: dir, Out: out, Engines: engines, All: true, MultiPV: 2})
 	fixture.Check(t, err)
 	wantFinding(t, run(t, out), "positions", audit.OK, "legal moves")
 	r := run(t, fixture.Rewrite(t, out, func(shard dataset.Shard, chunk int, b *dataset.Batch) {

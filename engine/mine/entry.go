@@ -41,26 +41,26 @@ type cursor struct {
 func (e *examiner) searchGames(ctx context.Context, pool searcher.Pool, games gameSource, after cursor,
 	due func() bool, emit func(*entry) error,
 ) error {
-	next := draft[entry]{emit: emit}
+	next := searchjob.Draft[entry]{Emit: emit}
 	produce := func(ctx context.Context, send func(*candidate) error) error {
 		return e.sendCandidates(ctx, games, after, send)
 	}
-	err := searchjob.InOrder(ctx, pool, lookAhead, produce, e.examine, func(c *candidate) error {
-		if next.entry == nil {
-			next.entry = &entry{Counts: map[verdict]int64{}}
+	err := searchjob.InOrder(ctx, pool, searchjob.LookAhead, produce, e.examine, func(c *candidate) error {
+		if next.Entry == nil {
+			next.Entry = &entry{Counts: map[verdict]int64{}}
 		}
-		open := next.entry
+		open := next.Entry
 		open.cursor = cursor{c.game.Number, c.game.Chain, c.Played}
 		open.Counts[c.Verdict]++
 		if c.Verdict == kept || c.Verdict == disagreed || c.Verdict == dull || c.searched && e.KeepAll {
 			open.Game, open.Findings = c.game, append(open.Findings, c.finding)
 		}
 		if c.Played == c.game.firstExamined(e.Rules.StartMove) || due() {
-			return next.finish()
+			return next.Finish()
 		}
 		return nil
 	})
-	return cmp.Or(err, next.finish())
+	return cmp.Or(err, next.Finish())
 }
 
 func (e *examiner) sendCandidates(ctx context.Context, games gameSource, after cursor, send func(*candidate) error) error {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/chessmill/chessmill/engine/searchjob"
+
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/engine/searcher"
@@ -66,7 +68,7 @@ func newExaminer(o *Options) (e *examiner, err error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	e = &examiner{Options: o, log: orSilent(o.Log)}
+	e = &examiner{Options: o, log: searchjob.OrSilent(o.Log)}
 	filters := o.Filters
 	filters.HasMove = false // every position that is examined has one
 	e.filter, err = filter.New(filters, o.Seed)
@@ -124,7 +126,7 @@ func (e *examiner) examine(ctx context.Context, engine searcher.Searcher, c *can
 }
 
 // search fills in the candidate's analysis, or its verdict if the engine cannot.
-func (e *examiner) search(ctx context.Context, engine searcher.Searcher, c *candidate, limits uci.Limits) (err error) {
+func (e *examiner) search(ctx context.Context, engine searcher.Searcher, c *candidate, limits uci.Limits) error {
 	var began time.Time
 	from := c.firstSent()
 	request := uci.Request{
@@ -140,11 +142,12 @@ func (e *examiner) search(ctx context.Context, engine searcher.Searcher, c *cand
 			return reason != undecided
 		},
 	}
-	c.Verdict, err = searchTwice(ctx, e.log, engine, limits, c.fen(), func() error {
+	skip, err := searchjob.SearchTwice(ctx, e.log, engine, limits, c.position(), func() error {
 		c.analysis, began = newAnalysis(), time.Now()
 		_, err := engine.Search(ctx, request)
 		return err
 	})
+	c.Verdict = verdict(skip)
 	c.PV = c.PV[:min(len(c.PV), maxPVLength)]
 	if e.engines().Repeatable() {
 		c.Time = 0
@@ -174,3 +177,8 @@ func (e *examiner) judge(ctx context.Context, c *candidate) error {
 	}
 	return err
 }
+
+// fenOf puts off making a FEN until a message is really written.
+type fenOf struct{ *board.Position }
+
+func (f fenOf) LogValue() slog.Value { return slog.StringValue(f.FEN()) }

@@ -21,7 +21,7 @@ func Mine(ctx context.Context, options Options) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	j := &mineJob{Options: &options, examiner: e}
+	j := &job{Options: &options, examiner: e}
 	if j.games, err = newReader(ctx, &options, e.filter); err != nil {
 		return Summary{}, err
 	}
@@ -39,7 +39,7 @@ func Mine(ctx context.Context, options Options) (Summary, error) {
 	if j.positions, err = j.games.countPositions(ctx); err != nil {
 		return Summary{}, err
 	}
-	if err := j.Begin(mineKind, filepath.Join(options.WorkDir, mineKind), e.identity(name)...); err != nil {
+	if err := j.Begin(kind, filepath.Join(options.WorkDir, kind), e.identity(name)...); err != nil {
 		return Summary{}, err
 	}
 	return searchjob.Finish[Summary](ctx, j.Work, j, options.Progress)
@@ -63,11 +63,8 @@ func (e *examiner) identity(engine string) []any {
 	}
 }
 
-// Plan prepares the folder work so that "chessmill stage" can do what [Mine]
-// would, a task at a time, in the binary that made the plan. A task searches
-// about taskSize positions; 0 leaves the choice to Plan. The functions in
-// options and its Log are not used.
-func Plan(ctx context.Context, work string, taskSize int64, options Options) error {
+// planTasks is [Mine] for [searchjob.PlanTasks].
+func planTasks(ctx context.Context, work string, taskSize int64, options Options) error {
 	if err := stage.CheckOutputs(work, options.Files.EPD, options.Files.Puzzles, options.Files.Dull, options.Dataset); err != nil {
 		return err
 	}
@@ -83,7 +80,7 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 	if err != nil {
 		return err
 	}
-	p := minePlan{Options: options, Sources: sources, Names: games.names}
+	p := plan{Options: options, Sources: sources, Names: games.names}
 	for _, path := range []*string{&p.Files.EPD, &p.Files.Puzzles, &p.Files.Dull, &p.Dataset, &p.Model} {
 		*path = input.Absolute(*path)
 	}
@@ -101,6 +98,6 @@ func Plan(ctx context.Context, work string, taskSize int64, options Options) err
 	if p.Plan, err = p.engines().Plan(ctx, taskSize, positions); err != nil {
 		return err
 	}
-	_, err = stage.Plan(work, mineKind, slices.Concat(files, p.engines().Files()), p)
+	_, err = stage.Plan(work, kind, slices.Concat(files, p.engines().Files()), p)
 	return err
 }

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chessmill/chessmill/engine/internal/jobtest"
+
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/uci"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
@@ -32,32 +34,6 @@ func TestMain(m *testing.M) {
 const builtIn = ""
 
 var materialNetwork = testenv.Root("testdata", "checkpoints", "format1.safetensors")
-
-// randomGames writes games of random moves, which are full of missed wins.
-func randomGames(t *testing.T, start board.Position, games, length int) string {
-	var text []byte
-	random := rand.New(rand.NewPCG(1, 2))
-	for range games {
-		g, p := pgn.Game{Start: start, Result: board.WhiteWins}, start
-		g.SetTag("White", `Player "A"`)
-		for len(g.Moves) < length && p.HasLegalMove() {
-			legal := p.LegalMoves(nil)
-			g.Moves = append(g.Moves, legal[random.IntN(len(legal))])
-			p.Play(g.Moves[len(g.Moves)-1])
-		}
-		text = g.AppendPGN(text, nil)
-	}
-	path := filepath.Join(t.TempDir(), "games.pgn")
-	write(t, path, text)
-	return path
-}
-
-func write(t *testing.T, path string, text []byte) {
-	t.Helper()
-	if err := os.WriteFile(path, text, 0o666); err != nil {
-		t.Fatal(err)
-	}
-}
 
 // newJob returns options that write to a new folder, and find much in little time.
 func newJob(t *testing.T, games string, engine string) Options {
@@ -80,37 +56,6 @@ func mustRun(t *testing.T, o Options) Summary {
 	return summary
 }
 
-// contents returns the files in a folder and below it.
-func contents(t *testing.T, dir string) map[string]string {
-	t.Helper()
-	files := map[string]string{}
-	err := filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		text, err := os.ReadFile(path)
-		files[filepath.ToSlash(path[len(dir)+1:])] = string(text)
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return files
-}
-
-func expectSameFiles(t *testing.T, gotDir, wantDir string) {
-	t.Helper()
-	got, want := contents(t, gotDir), contents(t, wantDir)
-	for name, text := range got {
-		if wanted, ok := want[name]; !ok || text != wanted {
-			t.Errorf("%s differs, or should not be there", name)
-		}
-	}
-	if len(got) != len(want) {
-		t.Errorf("%d files, want %d", len(got), len(want))
-	}
-}
-
 // interrupt runs a job until it has done the given number of positions.
 func interrupt(t *testing.T, o Options, positions int64) {
 	t.Helper()
@@ -127,7 +72,7 @@ func interrupt(t *testing.T, o Options, positions int64) {
 }
 
 func TestWalkLength(t *testing.T) {
-	late := *position(t, "4k3/pppppppp/8/8/8/8/PPPPPPPP/4K3 b - - 0 40")
+	late := *jobtest.Position(t, "4k3/pppppppp/8/8/8/8/PPPPPPPP/4K3 b - - 0 40")
 	for _, c := range []struct {
 		start                   board.Position
 		length, startMove, want int
@@ -148,7 +93,7 @@ func TestWalkLength(t *testing.T) {
 }
 
 func TestSameBytesForAnyWorkers(t *testing.T) {
-	chess960 := *position(t, "bqnb1rkr/pp3ppp/3ppn2/2p5/5P2/P2P4/NPP1P1PP/BQ1BNRKR w HFhf - 2 9")
+	chess960 := *jobtest.Position(t, "bqnb1rkr/pp3ppp/3ppn2/2p5/5P2/P2P4/NPP1P1PP/BQ1BNRKR w HFhf - 2 9")
 	for _, c := range []struct {
 		engine string
 		start  board.Position
@@ -158,13 +103,13 @@ func TestSameBytesForAnyWorkers(t *testing.T) {
 			if c.engine != "built-in" {
 				engine = testenv.Program(t, c.engine)
 			}
-			games := randomGames(t, c.start, 4, 50)
+			games := jobtest.RandomGames(t, c.start, 4, 50)
 			one, three := newJob(t, games, engine), newJob(t, games, engine)
 			one.Engines.Workers, three.Engines.Workers = 1, 3
 			summary := mustRun(t, one)
 			mustRun(t, three)
-			expectSameFiles(t, three.WorkDir, one.WorkDir)
-			files := contents(t, one.WorkDir)
+			jobtest.ExpectSameFiles(t, three.WorkDir, one.WorkDir)
+			files := jobtest.Contents(t, one.WorkDir)
 			if n := strings.Count(files["kept.epd"]+files["dull.epd"], " acs 0; "); n == 0 || int64(n) != summary.Kept+summary.Dull || summary.Engine.Restarts != 0 {
 				t.Errorf("%d records, %+v", n, summary)
 			}
@@ -175,78 +120,78 @@ func TestSameBytesForAnyWorkers(t *testing.T) {
 // Each round is interrupted further on, and then made to look killed: the
 // files lose an end that the journal has, and the journal gains half an entry.
 func TestResumeLosesAndDoublesNothing(t *testing.T) {
-	games := randomGames(t, board.Start(), 40, 60)
+	games := jobtest.RandomGames(t, board.Start(), 40, 60)
 	whole, broken := newJob(t, games, builtIn), newJob(t, games, builtIn)
 	for _, o := range []Options{whole, broken} {
-		write(t, o.Files.EPD, []byte("an earlier line without its end, r"))
+		jobtest.Write(t, o.Files.EPD, []byte("an earlier line without its end, r"))
 	}
 	want := mustRun(t, whole)
 	random := rand.New(rand.NewPCG(3, 4))
 	for done := int64(150); done < want.Positions-600; done += 100 {
 		interrupt(t, broken, done)
-		for name, text := range contents(t, broken.WorkDir) {
+		for name, text := range jobtest.Contents(t, broken.WorkDir) {
 			if strings.HasSuffix(name, ".journal") {
 				text += `{"Number":`
 			} else if !strings.Contains(name, ".resume") {
 				text = text[:max(40, len(text)-random.IntN(700))]
 			}
-			write(t, filepath.Join(broken.WorkDir, name), []byte(text))
+			jobtest.Write(t, filepath.Join(broken.WorkDir, name), []byte(text))
 		}
 	}
 	shown := int64(0)
 	broken.Kept, broken.Engines.Workers = func(*Find) { shown++ }, 1
 	got := mustRun(t, broken)
-	expectSameFiles(t, broken.WorkDir, whole.WorkDir)
+	jobtest.ExpectSameFiles(t, broken.WorkDir, whole.WorkDir)
 	if got.Resumed == 0 || got.Engine.Searches >= want.Engine.Searches || shown != want.Kept || !maps.Equal(got.Skipped, want.Skipped) {
 		t.Errorf("%d shown\ngot  %+v\nwant %+v", shown, got, want)
 	}
 }
 
 func TestMiningAgainDoublesNothing(t *testing.T) {
-	o := newJob(t, randomGames(t, board.Start(), 6, 60), builtIn)
+	o := newJob(t, jobtest.RandomGames(t, board.Start(), 6, 60), builtIn)
 	first := mustRun(t, o)
 	for _, newline := range []string{"\n", "\r\n"} {
-		for name, text := range contents(t, o.WorkDir) {
-			write(t, filepath.Join(o.WorkDir, name), []byte(strings.ReplaceAll(text, "\n", newline)))
+		for name, text := range jobtest.Contents(t, o.WorkDir) {
+			jobtest.Write(t, filepath.Join(o.WorkDir, name), []byte(strings.ReplaceAll(text, "\n", newline)))
 		}
-		before := contents(t, o.WorkDir)
+		before := jobtest.Contents(t, o.WorkDir)
 		again := mustRun(t, o)
-		if first.Kept == 0 || first.Known != 0 || again.Known != first.Kept || !maps.Equal(contents(t, o.WorkDir), before) {
+		if first.Kept == 0 || first.Known != 0 || again.Known != first.Kept || !maps.Equal(jobtest.Contents(t, o.WorkDir), before) {
 			t.Errorf("lines that end in %q: %+v, then %+v", newline, first, again)
 		}
 	}
-	o.Inputs = []string{randomGames(t, board.Start(), 12, 60)} // the same six, and six more
+	o.Inputs = []string{jobtest.RandomGames(t, board.Start(), 12, 60)} // the same six, and six more
 	more := mustRun(t, o)
-	if lines := strings.Count(contents(t, o.WorkDir)["kept.epd"], "\n"); more.Kept <= first.Kept || int64(lines) != more.Kept {
+	if lines := strings.Count(jobtest.Contents(t, o.WorkDir)["kept.epd"], "\n"); more.Kept <= first.Kept || int64(lines) != more.Kept {
 		t.Errorf("%d records of %d kept positions", lines, more.Kept)
 	}
 }
 
 func TestResumeKeepsWhatOthersAppended(t *testing.T) {
-	games := randomGames(t, board.Start(), 30, 60)
+	games := jobtest.RandomGames(t, board.Start(), 30, 60)
 	o := newJob(t, games, builtIn)
 	interrupt(t, o, 100)
-	write(t, o.Files.EPD, []byte(contents(t, o.WorkDir)["kept.epd"]+"someone else's line\n"))
+	jobtest.Write(t, o.Files.EPD, []byte(jobtest.Contents(t, o.WorkDir)["kept.epd"]+"someone else's line\n"))
 	summary := mustRun(t, o)
-	if text := contents(t, o.WorkDir)["kept.epd"]; !strings.Contains(text, "\nsomeone") || int64(strings.Count(text, "\n")) != summary.Kept+1 {
+	if text := jobtest.Contents(t, o.WorkDir)["kept.epd"]; !strings.Contains(text, "\nsomeone") || int64(strings.Count(text, "\n")) != summary.Kept+1 {
 		t.Errorf("%d kept, but:\n%s", summary.Kept, text)
 	}
 }
 
 func TestCompressedFilesAreAppendedToAndResumed(t *testing.T) {
-	games := randomGames(t, board.Start(), 10, 60)
+	games := jobtest.RandomGames(t, board.Start(), 10, 60)
 	plain := newJob(t, games, builtIn)
 	mustRun(t, plain)
-	want := "an unended line\n" + contents(t, plain.WorkDir)["kept.epd"]
+	want := "an unended line\n" + jobtest.Contents(t, plain.WorkDir)["kept.epd"]
 	for _, ending := range []string{".zst", ".gz"} {
 		o := newJob(t, games, builtIn)
 		o.Files.EPD += ending
 		before := outputs.Pack(o.Files.EPD, []byte("an unended line"))
-		write(t, o.Files.EPD, before[:len(before)-1])
+		jobtest.Write(t, o.Files.EPD, before[:len(before)-1])
 		if _, err := Mine(t.Context(), o); err == nil || !strings.Contains(err.Error(), "cut off or damaged") {
 			t.Errorf("a damaged %s gave %v", ending, err)
 		}
-		write(t, o.Files.EPD, before)
+		jobtest.Write(t, o.Files.EPD, before)
 		interrupt(t, o, 100)
 		saved := sizeOf(o.Files.EPD)
 		mustRun(t, o)
@@ -263,17 +208,17 @@ func TestCompressedFilesAreAppendedToAndResumed(t *testing.T) {
 }
 
 func TestResumeRefusesChangedGames(t *testing.T) {
-	games := randomGames(t, board.Start(), 30, 60)
+	games := jobtest.RandomGames(t, board.Start(), 30, 60)
 	o := newJob(t, games, builtIn)
 	interrupt(t, o, 100)
 	text, _ := os.ReadFile(games)
 	for _, changed := range [][]byte{bytes.Replace(text, []byte("Player"), []byte("Other"), 1), nil} {
-		write(t, games, changed)
+		jobtest.Write(t, games, changed)
 		if _, err := Mine(t.Context(), o); !errors.Is(err, errInputChanged) {
 			t.Errorf("got %v", err)
 		}
 	}
-	write(t, games, text)
+	jobtest.Write(t, games, text)
 	if mustRun(t, o).Resumed == 0 {
 		t.Error("the journal was lost")
 	}
@@ -281,7 +226,7 @@ func TestResumeRefusesChangedGames(t *testing.T) {
 
 // The first job fails at its commit, when all of its games are searched.
 func TestResumeChecksAPipeToo(t *testing.T) {
-	text, _ := os.ReadFile(randomGames(t, board.Start(), 3, 60))
+	text, _ := os.ReadFile(jobtest.RandomGames(t, board.Start(), 3, 60))
 	whole, piped := newJob(t, "-", builtIn), newJob(t, "-", builtIn)
 	for _, o := range []*Options{&whole, &piped} {
 		o.Stdin, o.Dataset = bytes.NewReader(text), filepath.Join(o.WorkDir, "shards")
@@ -306,13 +251,13 @@ func TestResumeChecksAPipeToo(t *testing.T) {
 	if got := mustRun(t, piped); got.Resumed != want.Positions || got.Engine.Searches != 0 || got.Games.Kept != 3 {
 		t.Errorf("%+v", got)
 	}
-	expectSameFiles(t, piped.WorkDir, whole.WorkDir)
+	jobtest.ExpectSameFiles(t, piped.WorkDir, whole.WorkDir)
 }
 
 func TestAChangedNetworkMakesAnotherJob(t *testing.T) {
 	e := examiner{Options: &Options{Engines: Engines{Weights: filepath.Join(t.TempDir(), "best.safetensors")}}}
 	keyWith := func(weights string) string {
-		write(t, e.Engines.Weights, []byte(weights))
+		jobtest.Write(t, e.Engines.Weights, []byte(weights))
 		return fmt.Sprint(e.identity("engine"))
 	}
 	if first, second, again := keyWith("a"), keyWith("b"), keyWith("a"); first == second || first != again {
@@ -321,7 +266,7 @@ func TestAChangedNetworkMakesAnotherJob(t *testing.T) {
 }
 
 func TestSameJobTwiceAtOnce(t *testing.T) {
-	o := newJob(t, randomGames(t, board.Start(), 1, 32), builtIn)
+	o := newJob(t, jobtest.RandomGames(t, board.Start(), 1, 32), builtIn)
 	second := o
 	o.Progress = func(string, int64, int64) {
 		if _, err := Mine(t.Context(), second); err == nil || !strings.Contains(err.Error(), "another chessmill process") {
@@ -338,7 +283,7 @@ func TestFaultsCostOnlyTheirPosition(t *testing.T) {
 		!exit
 		on go  b
 		bestmove a1a1`)
-	o := newJob(t, randomGames(t, board.Start(), 1, 4), engine)
+	o := newJob(t, jobtest.RandomGames(t, board.Start(), 1, 4), engine)
 	o.Rules.StartMove, o.Engines.Workers = 1, 1
 	if s := mustRun(t, o); s.Kept != 2 || s.Skipped["engine_fault"] != 2 || s.Engine.Searches != 9 {
 		t.Errorf("%+v", s)
@@ -347,14 +292,14 @@ func TestFaultsCostOnlyTheirPosition(t *testing.T) {
 
 func TestEngineThatCannotRestartEndsTheJob(t *testing.T) {
 	engine := ucitest.Program(t, "once uci\nuciok\nonce uci\nuciok\non uci\n!exit\nonce go\n!exit")
-	o := newJob(t, randomGames(t, board.Start(), 60, 60), engine)
+	o := newJob(t, jobtest.RandomGames(t, board.Start(), 60, 60), engine)
 	if _, err := Mine(t.Context(), o); err == nil || !strings.Contains(err.Error(), "does not speak UCI") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestScreenOnlyRemoves(t *testing.T) {
-	games := randomGames(t, board.Start(), 8, 60)
+	games := jobtest.RandomGames(t, board.Start(), 8, 60)
 	full, screened := newJob(t, games, builtIn), newJob(t, games, builtIn)
 	full.Engines.Limits.Nodes, screened.Engines.Limits.Nodes = 10000, 10000
 	screened.Screen = Screen{Nodes: 500, Margin: 50}
@@ -362,8 +307,8 @@ func TestScreenOnlyRemoves(t *testing.T) {
 	if some.Kept == 0 || some.Engine.Nodes > all.Engine.Nodes*3/4 {
 		t.Errorf("full %+v\nscreened %+v", all, some)
 	}
-	records := contents(t, full.WorkDir)["kept.epd"]
-	for record := range strings.Lines(contents(t, screened.WorkDir)["kept.epd"]) {
+	records := jobtest.Contents(t, full.WorkDir)["kept.epd"]
+	for record := range strings.Lines(jobtest.Contents(t, screened.WorkDir)["kept.epd"]) {
 		if !strings.Contains(records, record) {
 			t.Errorf("only with the screen: %s", record)
 		}
@@ -371,7 +316,7 @@ func TestScreenOnlyRemoves(t *testing.T) {
 }
 
 func TestTheBuiltInScreenCostsTheEngineNothing(t *testing.T) {
-	games := randomGames(t, board.Start(), 8, 60)
+	games := jobtest.RandomGames(t, board.Start(), 8, 60)
 	var folders []string
 	for _, workers := range []int{1, 3} {
 		o := newJob(t, games, ucitest.Program(t, ""))
@@ -382,7 +327,7 @@ func TestTheBuiltInScreenCostsTheEngineNothing(t *testing.T) {
 		}
 		folders = append(folders, o.WorkDir)
 	}
-	expectSameFiles(t, folders[0], folders[1])
+	jobtest.ExpectSameFiles(t, folders[0], folders[1])
 }
 
 // The network counts material, and the engine calls every position level.
@@ -390,7 +335,7 @@ func TestDisagreement(t *testing.T) {
 	engine := ucitest.Program(t, "on go\ninfo depth 1 multipv 1 score cp 0 time 0 pv $1\nbestmove $1")
 	for fen, want := range map[string]int{"4k3/p7/8/8/8/8/P7/4K3 w - - 0 20": 0, "4k3/p7/8/8/8/8/P7/1QQ1K3 w - - 0 20": 2} {
 		games := filepath.Join(t.TempDir(), "game.pgn")
-		write(t, games, []byte(`[FEN "`+fen+`"]`+"\n\n20. a3 a6 *"))
+		jobtest.Write(t, games, []byte(`[FEN "`+fen+`"]`+"\n\n20. a3 a6 *"))
 		o := newJob(t, games, engine)
 		var finds []*Find
 		o.Model, o.Disagree, o.Kept = materialNetwork, 0.3, func(f *Find) { finds = append(finds, f) }
@@ -407,7 +352,7 @@ func TestDisagreement(t *testing.T) {
 
 // The served model likes every position by three pawns.
 func TestAModelEngineStandsInForTheNetwork(t *testing.T) {
-	o := newJob(t, randomGames(t, board.Start(), 2, 40), "")
+	o := newJob(t, jobtest.RandomGames(t, board.Start(), 2, 40), "")
 	o.ModelEngine, o.Disagree = ucitest.Program(t, "on go\ninfo depth 1 score cp 300 pv $1\nbestmove $1"), 0.2
 	o.Kept = func(f *Find) {
 		want := 0.7511 - 1/(1+math.Exp(-0.00368208*float64(f.Best)))
@@ -425,7 +370,7 @@ func TestAModelEngineStandsInForTheNetwork(t *testing.T) {
 }
 
 func TestPositionFilters(t *testing.T) {
-	o := newJob(t, randomGames(t, board.Start(), 3, 20), ucitest.Program(t, ""))
+	o := newJob(t, jobtest.RandomGames(t, board.Start(), 3, 20), ucitest.Program(t, ""))
 	o.Rules.StartMove, o.Filters.Movers, o.Filters.PerGame = 1, []string{`Player "A"`}, 4
 	o.Kept = func(f *Find) {
 		if f.Position.Turn() != board.White {
@@ -453,7 +398,7 @@ func TestKilledJobGoesOn(t *testing.T) {
 		mustRun(t, o)
 		return
 	}
-	games := randomGames(t, board.Start(), 20, 60)
+	games := jobtest.RandomGames(t, board.Start(), 20, 60)
 	whole, killed := newJob(t, games, builtIn), newJob(t, games, builtIn)
 	whole.Dataset, killed.Dataset = filepath.Join(whole.WorkDir, "shards"), filepath.Join(killed.WorkDir, "shards")
 	want := mustRun(t, whole)
@@ -478,5 +423,5 @@ func TestKilledJobGoesOn(t *testing.T) {
 	if journals, _ := filepath.Glob(filepath.Join(killed.WorkDir, "*.resume")); len(journals) > 0 {
 		mustRun(t, killed)
 	}
-	expectSameFiles(t, killed.WorkDir, whole.WorkDir)
+	jobtest.ExpectSameFiles(t, killed.WorkDir, whole.WorkDir)
 }

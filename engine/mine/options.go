@@ -1,8 +1,7 @@
-// Package mine has a UCI engine find and label the positions worth learning from.
+// Package mine has an engine find the positions worth learning from.
 //
 // [Mine] walks games backwards and keeps the positions where only one move is
-// good, or where a network is wrong. [Label] scores the rows of a dataset.
-// Both resume when they are called again after an interruption or a kill.
+// good, or where a network is wrong.
 package mine
 
 import (
@@ -13,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/chessmill/chessmill/engine/searchjob"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
@@ -66,6 +67,9 @@ type Options struct {
 	Log      *slog.Logger                          `json:"-"`
 	Progress func(stage string, done, total int64) `json:"-"`
 }
+
+// Engines says which engine searches, how hard, and how many work at once.
+type Engines = searchjob.Config
 
 // Files are the text files that finds are appended to, unless they have them
 // already. An empty name is left out.
@@ -135,10 +139,10 @@ type Summary struct {
 	// Known is how many of this attempt's kept positions the EPD file had already.
 	Known int64 `json:"known"`
 	// Rows is how many rows the dataset gained.
-	Rows    int64     `json:"rows"`
-	Dataset string    `json:"dataset,omitempty"`
-	Files   Files     `json:"files"`
-	Engine  EngineUse `json:"engine"`
+	Rows    int64         `json:"rows"`
+	Dataset string        `json:"dataset,omitempty"`
+	Files   Files         `json:"files"`
+	Engine  searchjob.Use `json:"engine"`
 }
 
 func (s *Summary) count(v verdict, n int64) {

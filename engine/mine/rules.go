@@ -60,8 +60,6 @@ const (
 	inCheck        verdict = "in_check"
 	onlyMove       verdict = "only_move"
 	screenedOut    verdict = "screened_out"
-	engineFault    verdict = "engine_fault"
-	noChess960     verdict = "no_chess960"
 	noSecondLine   verdict = "no_second_line"
 	lowScore       verdict = "low_score"
 	obviousCapture verdict = "obvious_capture"

@@ -4,18 +4,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chessmill/chessmill/engine/internal/jobtest"
+
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/uci"
 )
-
-func position(t *testing.T, fen string) *board.Position {
-	t.Helper()
-	p, err := board.ParseFEN(fen)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return &p
-}
 
 func moves(t *testing.T, p *board.Position, text string) []board.Move {
 	t.Helper()
@@ -79,7 +72,7 @@ func TestScoreBounds(t *testing.T) {
 }
 
 func TestCapturesAndPromotions(t *testing.T) {
-	p := position(t, "4k3/P7/8/3pP3/8/8/8/4K3 w - d6 0 20")
+	p := jobtest.Position(t, "4k3/P7/8/3pP3/8/8/8/4K3 w - d6 0 20")
 	for _, c := range []struct {
 		move                string
 		complexity          int
@@ -120,7 +113,7 @@ func TestBeforeSearch(t *testing.T) {
 		{"4k3/8/8/8/8/8/8/K3R3 b - - 0 1", DefaultRules(), inCheck},
 		{"k7/8/8/8/8/8/8/KR6 b - - 0 1", DefaultRules(), onlyMove},
 	} {
-		if got := c.rules.beforeSearch(position(t, c.fen)); got != c.want {
+		if got := c.rules.beforeSearch(jobtest.Position(t, c.fen)); got != c.want {
 			t.Errorf("%s, %+v: %q, want %q", c.fen, c.rules, got, c.want)
 		}
 	}
@@ -165,7 +158,7 @@ func TestComplexityAndEarlyStop(t *testing.T) {
 }
 
 func TestScreen(t *testing.T) {
-	p, rules, screen := position(t, "4k3/8/8/3p4/4P3/8/8/4K3 w - - 0 20"), DefaultRules(), Screen{Margin: 250}
+	p, rules, screen := jobtest.Position(t, "4k3/8/8/3p4/4P3/8/8/4K3 w - - 0 20"), DefaultRules(), Screen{Margin: 250}
 	for _, c := range []struct {
 		best, second      board.Score
 		move              string

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
-	"github.com/chessmill/chessmill/engine/theme"
+	"github.com/chessmill/chessmill/engine/internal/theme"
 	"github.com/chessmill/chessmill/internal/sys/text"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/engine/internal/theme"
 	"github.com/chessmill/chessmill/engine/puzzle"
 	"github.com/chessmill/chessmill/engine/searchjob"
-	"github.com/chessmill/chessmill/engine/theme"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/engine/internal/theme"
 	"github.com/chessmill/chessmill/engine/puzzle"
-	"github.com/chessmill/chessmill/engine/theme"
 	"github.com/chessmill/chessmill/pgn"
 )
 

@@ -29,7 +29,7 @@ const (
 )
 
 func init() {
-	stage.Register(kind, func(w *stage.Work) (stage.Job, error) {
+	searchjob.Register(kind, planTasks, func(w *stage.Work) (stage.Job, error) {
 		var p plan
 		err := w.Load(&p)
 		return &job{Options: p.Options, Job: searchjob.Job{Plan: p.Plan, Work: w}, sources: p.Sources, names: p.Names}, err

@@ -102,7 +102,7 @@ func TestWorkersInterruptsAndTasksChangeNothing(t *testing.T) {
 	}
 
 	staged, dir := options(t, input, 0), filepath.Join(t.TempDir(), "work")
-	fixture.Check(t, Plan(t.Context(), dir, 10, staged))
+	fixture.Check(t, planTasks(t.Context(), dir, 10, staged))
 	work, err := stage.Open(dir)
 	fixture.Check(t, err)
 	job, err := work.Job()

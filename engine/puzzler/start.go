@@ -35,9 +35,8 @@ func Find(ctx context.Context, options Options) (Summary, error) {
 	return searchjob.Finish[Summary](ctx, j.Work, j, j.Progress)
 }
 
-// Plan prepares the folder work so that "chessmill stage" can do what [Find]
-// would, in tasks of taskSize games; 0 leaves the choice to Plan.
-func Plan(ctx context.Context, work string, taskSize int64, options Options) error {
+// planTasks is [Find] for [searchjob.PlanTasks].
+func planTasks(ctx context.Context, work string, taskSize int64, options Options) error {
 	if err := stage.CheckOutputs(work, options.CSV.Path, options.PGN.Path, options.Dataset); err != nil {
 		return err
 	}

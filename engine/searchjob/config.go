@@ -12,19 +12,31 @@ import (
 
 const defaultHashMB = 128
 
-// Config is what the user chooses. The public mine.Engines converts to it, and documents the fields.
+// Config says which engine searches, how hard, and how many work at once.
 type Config struct {
+	// Program is a UCI engine, as in [uci.Config]. If it is empty, chessmill's
+	// own search is used, and calls itself BuiltInName.
 	Program     string
 	BuiltInName string
 	Options     []uci.Option
 	Timeout     time.Duration
-	Limits      uci.Limits
-	Workers     int
-	Threads     int
-	HashMB      int
-	Weights     string
-	Static      bool
-	Warn        func(text string) `json:"-"`
+
+	// Limits holds Nodes, Depth or MoveTime. Without MoveTime the results are
+	// repeatable: each engine has one thread and starts each search afresh.
+	Limits uci.Limits
+
+	Workers int    // 0: the cores, divided by Threads
+	Threads int    // of each engine; 0: one
+	HashMB  int    // 0: 128, or what a short repeatable search can fill
+	Weights string // the option WeightsFile, or a checkpoint for chessmill's own search
+
+	// Static takes the score of chessmill's own network in place of a search. It
+	// needs no Limits, and serves only for labels.
+	Static bool
+
+	// Warn, if set, is told what the engine says of Options and Weights, and of
+	// an option that is unlikely to do what was meant.
+	Warn func(text string) `json:"-"`
 }
 
 // Check reports settings that cannot work together.

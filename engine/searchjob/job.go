@@ -6,7 +6,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"time"
+
+	"github.com/chessmill/chessmill/internal/sys/logfile"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/searcher"
@@ -84,4 +87,15 @@ func (j *Job) Total() (Receipt, error) {
 		return tasks[0], err
 	}
 	return Receipt{Engine: sum(j.Labeller.Engine, tasks)}, err
+}
+
+// TaskLog shows an engine's faults on standard error, which a scheduler keeps for each task.
+func TaskLog() *slog.Logger { return slog.New(logfile.Handler(os.Stderr, slog.LevelError)) }
+
+// OrSilent returns log, or if that is nil, a logger that discards everything.
+func OrSilent(log *slog.Logger) *slog.Logger {
+	if log == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return log
 }

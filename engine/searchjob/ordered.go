@@ -46,3 +46,22 @@ func InOrder[Job any](ctx context.Context, pool searcher.Pool, ahead int,
 	})
 	return group.Wait()
 }
+
+// LookAhead is how many positions or blocks of rows an engine may run ahead in [InOrder].
+const LookAhead = 256
+
+// A Draft is a journal's next entry, while results are added to it.
+type Draft[Entry any] struct {
+	Entry *Entry // nil until there is a result
+	Emit  func(*Entry) error
+}
+
+// Finish emits the entry, if there is one.
+func (d *Draft[Entry]) Finish() error {
+	if d.Entry == nil {
+		return nil
+	}
+	done := d.Entry
+	d.Entry = nil
+	return d.Emit(done)
+}

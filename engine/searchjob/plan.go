@@ -5,7 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
+
+	"github.com/chessmill/chessmill/internal/sys/stage"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/searcher"
@@ -73,4 +76,22 @@ func PlanSources(sources []input.Source) (planned []input.Source, files []string
 		planned = append(planned, source)
 	}
 	return planned, files, nil
+}
+
+var planners = map[reflect.Type]any{}
+
+type planner[Options any] = func(ctx context.Context, work string, taskSize int64, options Options) error
+
+// Register says how a kind of job is planned from its options, and opened from
+// its plan. Call it from init.
+func Register[Options any](kind string, plan planner[Options], open func(*stage.Work) (stage.Job, error)) {
+	planners[reflect.TypeFor[Options]()] = plan
+	stage.Register(kind, open)
+}
+
+// PlanTasks prepares the folder work so that "chessmill stage" can do the job
+// that options describe, a task at a time. A task searches about taskSize positions,
+// rows or games; 0 chooses a size. The functions and the logger in options are not used.
+func PlanTasks[Options any](ctx context.Context, work string, taskSize int64, options Options) error {
+	return planners[reflect.TypeFor[Options]()].(planner[Options])(ctx, work, taskSize, options)
 }

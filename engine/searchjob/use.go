@@ -2,15 +2,18 @@ package searchjob
 
 import "github.com/chessmill/chessmill/engine/searcher"
 
-// Use is what the engines did. It converts to the public mine.EngineUse, which documents the fields.
+// Use tells what the engines did in this call, earlier attempts at the
+// same job left out.
 type Use struct {
-	Name       string  `json:"name"`
-	Workers    int     `json:"workers"`
-	Searches   int64   `json:"searches"`
-	Nodes      int64   `json:"nodes"`
-	Restarts   int64   `json:"restarts"`
-	Seconds    float64 `json:"seconds"`
-	BusyShare  float64 `json:"busy_share"`
+	Name     string  `json:"name"`
+	Workers  int     `json:"workers"`
+	Searches int64   `json:"searches"`
+	Nodes    int64   `json:"nodes"`
+	Restarts int64   `json:"restarts"`
+	Seconds  float64 `json:"seconds"` // from the first search to the last
+	// BusyShare is the part of that time in which an engine had a search to do.
+	BusyShare float64 `json:"busy_share"`
+	// CPUSeconds is the engine programs' processor time; 0 for the built-in engine.
 	CPUSeconds float64 `json:"cpu_seconds"`
 }
 

@@ -1,9 +1,9 @@
 // Package uci drives chess engines that speak the Universal Chess Interface.
 //
 // An [Engine] is one engine, either a program or a function that serves the
-// protocol inside this process. A [Pool] is several alike. An engine that
-// hangs, crashes, floods its output or plays an illegal move is killed; the
-// call returns a [*Fault], and the next call starts the engine afresh.
+// protocol inside this process. An engine that hangs, crashes, floods its
+// output or plays an illegal move is killed; the call
+// returns a [*Fault], and the next call starts the engine afresh.
 package uci
 
 import (

@@ -147,7 +147,7 @@ func TestStartErrors(t *testing.T) {
 		if c.option.Name != "" {
 			config.Options = []Option{c.option}
 		}
-		_, err := StartPool(t.Context(), config, 2)
+		_, err := Start(t.Context(), config)
 		if _, faulty := errors.AsType[*Fault](err); err == nil || faulty || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}

@@ -9,14 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/builtin"
-	"github.com/chessmill/chessmill/engine/mine"
+	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/engine/uci"
 )
 
 // What the commands that have an engine analyse positions have in common.
 
 type engineFlags struct {
-	engines mine.Engines
+	engines searchjob.Config
 	options []string
 	nodes   int
 }
@@ -46,7 +46,7 @@ func (f *engineFlags) addTuning(cmd *cobra.Command) {
 }
 
 // resolve returns the engines. They search for moveTime unless --nodes or --depth is given.
-func (f *engineFlags) resolve(a *app, moveTime time.Duration) (mine.Engines, error) {
+func (f *engineFlags) resolve(a *app, moveTime time.Duration) (searchjob.Config, error) {
 	e := f.engines
 	if e.Program == builtin.Name {
 		e.Program = ""
@@ -86,7 +86,7 @@ func addTaskSizeFlag(cmd *cobra.Command) *int {
 	return size
 }
 
-func printEngineUse(w io.Writer, use mine.EngineUse) {
+func printEngineUse(w io.Writer, use searchjob.Use) {
 	if use.Searches == 0 {
 		return
 	}

@@ -7,17 +7,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chessmill/chessmill/engine/label"
+	"github.com/chessmill/chessmill/engine/searchjob"
+
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/sys/logfile"
 )
 
 type labelCommand struct {
 	*app
 	cmd      *cobra.Command
-	options  mine.LabelOptions
+	options  label.Options
 	engine   engineFlags
 	moveTime time.Duration
 }
@@ -41,7 +43,7 @@ again.`,
 			if err != nil {
 				return err
 			}
-			summary, err := mine.Label(cmd.Context(), options)
+			summary, err := label.Run(cmd.Context(), options)
 			if err != nil {
 				a.noteResumable(cmd.Context())
 				return err
@@ -62,7 +64,7 @@ func newLabelPlanner(a *app, work string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return mine.PlanLabel(cmd.Context(), work, int64(*taskSize), options)
+		return searchjob.PlanTasks(cmd.Context(), work, int64(*taskSize), options)
 	}
 	return cmd
 }
@@ -97,7 +99,7 @@ func (n *lineCount) Set(text string) error {
 	return nil
 }
 
-func (c *labelCommand) resolve(source string) (o mine.LabelOptions, err error) {
+func (c *labelCommand) resolve(source string) (o label.Options, err error) {
 	o = c.options
 	if timed, counted := c.moveTime > 0, c.engine.nodes > 0 || c.engine.engines.Limits.Depth > 0; timed == counted && !c.engine.engines.Static {
 		return o, usagef("say how hard to search with one of --nodes, --depth, --movetime and --static, such as --nodes 5000")
@@ -112,7 +114,7 @@ func (c *labelCommand) resolve(source string) (o mine.LabelOptions, err error) {
 	return o, nil
 }
 
-func (a *app) showLabelled(s mine.LabelSummary) error {
+func (a *app) showLabelled(s label.Summary) error {
 	return a.result(s, func(w io.Writer) {
 		fmt.Fprintf(w, "rows:       %s, of which %s labelled and %s mate or stalemate\n",
 			thousands(s.Rows), thousands(s.Labelled), thousands(s.Settled))

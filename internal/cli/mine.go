@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/chessmill/chessmill/engine/searchjob"
+
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/mine"
@@ -61,7 +63,7 @@ func newMinePlanner(a *app, work string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return mine.Plan(cmd.Context(), work, int64(*taskSize), options)
+		return searchjob.PlanTasks(cmd.Context(), work, int64(*taskSize), options)
 	}
 	return cmd
 }

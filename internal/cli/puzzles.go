@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/engine/puzzle"
 	"github.com/chessmill/chessmill/engine/puzzler"
 	"github.com/chessmill/chessmill/engine/searchjob"
@@ -67,7 +66,7 @@ func newPuzzlesPlanner(a *app, work string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return puzzler.Plan(cmd.Context(), work, int64(taskSize), options)
+		return searchjob.PlanTasks(cmd.Context(), work, int64(taskSize), options)
 	}
 	return cmd
 }
@@ -106,7 +105,7 @@ func (c *puzzlesCommand) resolve(inputs []string) (o puzzler.Options, err error)
 	if err != nil {
 		return o, err
 	}
-	o.Engines = searchjob.Config(engines)
+	o.Engines = engines
 	target := func(path, format string) output.Target {
 		return c.target(path, format, c.force, append([]string{o.Dataset}, inputs...)...)
 	}
@@ -164,7 +163,7 @@ func (a *app) showPuzzles(s puzzler.Summary) error {
 			fmt.Fprintf(w, "  in play:  %s found, %s missed, %s never played\n",
 				thousands(s.Attempts[puzzle.Found]), thousands(s.Attempts[puzzle.Missed]), thousands(s.Attempts[puzzle.Unplayed]))
 		}
-		printEngineUse(w, mine.EngineUse(s.Engine))
+		printEngineUse(w, s.Engine)
 		fmt.Fprintf(w, "  scale:    centipawns × %g\n", s.Scale)
 		fmt.Fprintf(w, "written:    %s\n", strings.Join(s.Files, ", "))
 		if s.Dataset != "" {

@@ -5,10 +5,11 @@ import (
 	"os"
 	"reflect"
 
+	"github.com/chessmill/chessmill/engine/label"
+
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/engine/mine"
 )
 
 // When the loop labels the rows that have no eval.
@@ -25,7 +26,7 @@ func (r *run) label(ctx context.Context) error {
 	o := r.options.Label
 	o.Dataset, o.Out, o.Force = r.result.DatasetPath(), r.result.DatasetPath(), true
 	r.notef("labelling the rows")
-	summary, err := mine.Label(ctx, o)
+	summary, err := label.Run(ctx, o)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/chessmill/chessmill/engine/label"
+
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/mine"
@@ -25,9 +27,9 @@ import (
 // A Result is the rounds so far.
 type Result struct {
 	Folder
-	Inputs   []string           // as a report may show them; none: the built-in sample
-	Data     *dataset.Manifest  // before any mining
-	Labelled *mine.LabelSummary // or nil
+	Inputs   []string          // as a report may show them; none: the built-in sample
+	Data     *dataset.Manifest // before any mining
+	Labelled *label.Summary    // or nil
 	Rounds   []Round
 	// Best is the round whose network goes on: the first with the lowest
 	// ValError. The test rows have no say.
@@ -156,14 +158,14 @@ func check(ctx context.Context, o *Options) error {
 		}
 	}
 	if o.Labels == LabelFirst || o.Labels == LabelAfter && o.Rounds > 0 {
-		if err := searchjob.Try(ctx, searchjob.Config(o.Label.Engines)); err != nil {
+		if err := searchjob.Try(ctx, o.Label.Engines); err != nil {
 			return err
 		}
 	}
 	if o.Rounds == 0 {
 		return nil
 	}
-	return searchjob.Try(ctx, searchjob.Config(o.Mine.Engines))
+	return searchjob.Try(ctx, o.Mine.Engines)
 }
 
 func (r *run) notef(format string, args ...any) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/chessmill/chessmill/engine/label"
+
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/sys/input"
@@ -37,7 +39,7 @@ type Options struct {
 	// The steps' own options. The loop sets their inputs, outputs and networks.
 	Build build.Options
 	Train train.Config // of round 0; the later rounds' follow from it
-	Label mine.LabelOptions
+	Label label.Options
 	Mine  mine.Options
 
 	// MinedWeight replaces that of Train in the later rounds.

@@ -3,6 +3,7 @@ package loop
 import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/engine/label"
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/pgn"
@@ -13,9 +14,9 @@ import (
 // A step is an entry of the journal, with one field set. It holds all that
 // later steps and the report need of what was done.
 type step struct {
-	Begun    *begun             `json:",omitempty"`
-	Built    *dataset.Manifest  `json:",omitempty"`
-	Labelled *mine.LabelSummary `json:",omitempty"`
+	Begun    *begun            `json:",omitempty"`
+	Built    *dataset.Manifest `json:",omitempty"`
+	Labelled *label.Summary    `json:",omitempty"`
 	// Refiltered goes with Built, for a build from the labelled rows.
 	Refiltered bool     `json:",omitempty"`
 	Mining     *mining  `json:",omitempty"`

@@ -13,6 +13,10 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chessmill/chessmill/engine/searcher"
+
 	"github.com/corentings/chess/v2/opening"
 	"github.com/klauspost/compress/zstd"
 
@@ -51,7 +55,7 @@ func run(ctx context.Context) error {
 	openings := opening.NewBookECO().Possible(nil)
 	slices.SortFunc(openings, func(a, b *opening.Opening) int { return strings.Compare(a.PGN(), b.PGN()) })
 	config := uci.Config{Program: "stockfish", Options: []uci.Option{{Name: "Hash", Value: "1"}}}
-	pool, err := uci.StartPool(ctx, config, runtime.GOMAXPROCS(0))
+	pool, err := searcher.StartPool(ctx, searcher.Config{Config: config}, runtime.GOMAXPROCS(0))
 	if err != nil {
 		return err
 	}
@@ -59,13 +63,16 @@ func run(ctx context.Context) error {
 
 	games := make([][]byte, gameCount)
 	var taken atomic.Int64
-	err = pool.Run(ctx, func(ctx context.Context, engine *uci.Engine) (err error) {
-		for round := taken.Add(1); round <= gameCount && err == nil; round = taken.Add(1) {
-			games[round-1], err = newGame(engine, round, openings).play(ctx)
-		}
-		return err
-	})
-	if err != nil {
+	var group errgroup.Group
+	for _, engine := range pool {
+		group.Go(func() (err error) {
+			for round := taken.Add(1); round <= gameCount && err == nil; round = taken.Add(1) {
+				games[round-1], err = newGame(engine, round, openings).play(ctx)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
 		return err
 	}
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression))
@@ -77,7 +84,7 @@ func run(ctx context.Context) error {
 }
 
 type game struct {
-	engine   *uci.Engine
+	engine   searcher.Searcher
 	round    int64
 	random   *rand.Rand
 	opening  *opening.Opening
@@ -89,7 +96,7 @@ type game struct {
 	seen     map[uint64]int
 }
 
-func newGame(engine *uci.Engine, round int64, openings []*opening.Opening) *game {
+func newGame(engine searcher.Searcher, round int64, openings []*opening.Opening) *game {
 	random := rand.New(rand.NewPCG(uint64(round), 0))
 	return &game{
 		engine: engine, round: round, random: random,

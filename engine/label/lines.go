@@ -1,4 +1,4 @@
-package mine
+package label
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 	"github.com/chessmill/chessmill/engine/searcher"
 	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/engine/uci"
-	outputs "github.com/chessmill/chessmill/internal/sys/output"
+	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
 // What a label has beside its eval and best move: lines and WDL.
@@ -44,23 +44,25 @@ func (l *labels) storeDetail(i int, b *dataset.Batch, row int) {
 }
 
 // lines is how many the engine is asked for.
-func (o *LabelOptions) lines() int { return max(o.MultiPV, 1) }
+func (o *Options) lines() int { return max(o.MultiPV, 1) }
 
-func (o *LabelOptions) engines() searchjob.Engines { return o.Engines.reporting(o.lines(), o.WDL) }
+func (o *Options) engines() searchjob.Engines {
+	return searchjob.Engines{Config: &o.Engines, Lines: o.lines(), WDL: o.WDL}
+}
 
-func (o *LabelOptions) wantsDetails() bool { return o.MultiPV > 0 || o.WDL }
+func (o *Options) wantsDetails() bool { return o.MultiPV > 0 || o.WDL }
 
 func (l *labeller) sourceHasColumns() bool {
 	return (l.MultiPV == 0 || l.data.MultiPV > 0) && (!l.WDL || l.data.WDL)
 }
 
-func (o *LabelOptions) warn(text string) {
+func (o *Options) warn(text string) {
 	if o.Engines.Warn != nil {
 		o.Engines.Warn(text)
 	}
 }
 
-func (o *LabelOptions) checkLines() error {
+func (o *Options) checkLines() error {
 	sets := func(name string) bool {
 		return slices.ContainsFunc(o.Engines.Options, func(option uci.Option) bool { return strings.EqualFold(option.Name, name) })
 	}
@@ -90,7 +92,7 @@ func (l *labeller) checkDropped() error {
 		return nil
 	}
 	text := "--all replaces each label whole, so without " + strings.Join(flags, " and ")
-	if outputs.SameFile(l.Dataset, l.Out) {
+	if output.SameFile(l.Dataset, l.Out) {
 		return fmt.Errorf("%s it would erase those columns of %s: ask for them again, or choose another --out", text, l.Dataset)
 	}
 	l.warn(text + " those columns of the copy will be null")
@@ -120,7 +122,7 @@ func (l *labeller) checkEngine(ctx context.Context) error {
 	case l.WDL && !engine.HasOption(searchjob.WDLOption):
 		return fmt.Errorf("%s has no option %s, which --wdl needs", engine.Name(), searchjob.WDLOption)
 	}
-	position, _ := board.ParseFEN(ordinaryFEN)
+	position, _ := board.ParseFEN(searchjob.OrdinaryFEN)
 	var lines []uci.Line
 	err = uci.Retry(func() (err error) {
 		lines, err = searchLines(ctx, engine, uci.Request{Start: position, Limits: l.Engines.Limits}, l.lines())
@@ -148,7 +150,7 @@ func mostLines(engine searcher.Searcher) int {
 }
 
 // lackOf says why some lines make no label, if so.
-func (o *LabelOptions) lackOf(lines []uci.Line) verdict {
+func (o *Options) lackOf(lines []uci.Line) verdict {
 	switch {
 	case len(lines) == 0:
 		return noLines

@@ -1,4 +1,4 @@
-package mine
+package label
 
 import (
 	"cmp"
@@ -15,8 +15,11 @@ import (
 	"github.com/chessmill/chessmill/engine/uci"
 )
 
-// What becomes of a row, beside the faults that mining has too.
+// A verdict is what became of a row. [searchjob.SearchTwice] gives further reasons for a skip.
+type verdict string
+
 const (
+	undecided  verdict = ""
 	labelled   verdict = "labelled"
 	settled    verdict = "settled"
 	hasEval    verdict = "has_eval"
@@ -26,7 +29,7 @@ const (
 	noWDL      verdict = "no_wdl"
 )
 
-// keptHashRows is the length of a block with [LabelOptions.KeepHash] or short searches. Blocks
+// keptHashRows is the length of a block with [Options.KeepHash] or short searches. Blocks
 // begin at multiples of it, so a label never depends on who searched it or when.
 const keptHashRows = 64
 
@@ -57,17 +60,17 @@ type rowLabel struct {
 
 // labeller searches the rows of a dataset. Its methods may run on many goroutines.
 type labeller struct {
-	*LabelOptions
+	*Options
 	data *dataset.Dataset
 	log  *slog.Logger
 }
 
-func newLabeller(o *LabelOptions) (*labeller, error) {
+func newLabeller(o *Options) (*labeller, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
 	data, err := dataset.Open(o.Dataset)
-	return &labeller{LabelOptions: o, data: data, log: orSilent(o.Log)}, err
+	return &labeller{Options: o, data: data, log: searchjob.OrSilent(o.Log)}, err
 }
 
 // chunks lists the chunks of some shards, in order.
@@ -88,13 +91,13 @@ func (l *labeller) chunks(shards []int) (chunks []dataset.Chunk, err error) {
 func (l *labeller) searchRows(ctx context.Context, pool searcher.Pool, chunks []dataset.Chunk, from, to int64,
 	due func() bool, emit func(*labels) error,
 ) error {
-	next := draft[labels]{emit: emit}
+	next := searchjob.Draft[labels]{Emit: emit}
 	produce := func(_ context.Context, send func(*block) error) error { return l.sendBlocks(chunks, from, to, send) }
-	err := searchjob.InOrder(ctx, pool, lookAhead, produce, l.searchBlock, func(b *block) error {
-		if next.entry == nil {
-			next.entry = &labels{Chunk: b.chunk, First: b.first, Counts: map[verdict]int64{}}
+	err := searchjob.InOrder(ctx, pool, searchjob.LookAhead, produce, l.searchBlock, func(b *block) error {
+		if next.Entry == nil {
+			next.Entry = &labels{Chunk: b.chunk, First: b.first, Counts: map[verdict]int64{}}
 		}
-		open := next.entry
+		open := next.Entry
 		for _, row := range b.rows {
 			open.Eval, open.Best = append(open.Eval, row.eval), append(open.Best, row.best)
 			if l.wantsDetails() {
@@ -103,11 +106,11 @@ func (l *labeller) searchRows(ctx context.Context, pool searcher.Pool, chunks []
 			open.Counts[row.verdict]++
 		}
 		if b.first+len(b.rows) == b.chunk.Rows || due() {
-			return next.finish()
+			return next.Finish()
 		}
 		return nil
 	})
-	return cmp.Or(err, next.finish())
+	return cmp.Or(err, next.Finish())
 }
 
 // sendBlocks sends the blocks that begin in the range.
@@ -155,18 +158,18 @@ func (l *labeller) searchBlock(ctx context.Context, engine searcher.Searcher, b 
 	for i := range requests {
 		var lines []uci.Line
 		request := &requests[i]
-		skipped, err := searchTwice(ctx, l.log, engine, request.Limits, fenOf{&request.Start}, func() (err error) {
+		skipped, err := searchjob.SearchTwice(ctx, l.log, engine, request.Limits, &request.Start, func() (err error) {
 			lines, err = searchLines(ctx, engine, *request, l.lines())
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		if skipped == undecided {
+		if skipped == "" {
 			l.setLabel(rows[i], labelled, &request.Start, lines)
 			continue
 		}
-		rows[i].verdict = skipped
+		rows[i].verdict = verdict(skipped)
 		if i+1 < len(requests) && request.NewGame {
 			requests[i+1].NewGame = true
 		}

@@ -1,4 +1,5 @@
-package mine
+// Package label has an engine score the rows of a dataset.
+package label
 
 import (
 	"cmp"
@@ -15,8 +16,8 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
-// LabelOptions say which dataset to label, and how.
-type LabelOptions struct {
+// Options say which dataset to label, and how.
+type Options struct {
 	Dataset string
 	// Out is the folder of the labelled copy. Force replaces a dataset there.
 	Out   string
@@ -37,16 +38,19 @@ type LabelOptions struct {
 	Progress func(stage string, done, total int64) `json:"-"`
 }
 
+// Engines says which engine searches, how hard, and how many work at once.
+type Engines = searchjob.Config
+
 // Validate reports options that cannot work, without looking at any file.
-func (o *LabelOptions) Validate() error {
+func (o *Options) Validate() error {
 	if o.Out == "" {
 		return errors.New("name the folder of the labelled copy with --out")
 	}
 	return cmp.Or(o.engines().Check(), o.checkLines())
 }
 
-// LabelSummary counts a whole job, earlier attempts included.
-type LabelSummary struct {
+// Summary counts a whole job, earlier attempts included.
+type Summary struct {
 	Out string `json:"out"`
 	// Rows is Labelled + Settled + all of Skipped.
 	Rows     int64 `json:"rows"`
@@ -55,15 +59,15 @@ type LabelSummary struct {
 	// Skipped counts the rows that were copied as they were, by reason.
 	Skipped map[string]int64 `json:"skipped"`
 	// Resumed is how many of the rows an earlier attempt had done.
-	Resumed int64     `json:"resumed"`
-	Engine  EngineUse `json:"engine"`
+	Resumed int64         `json:"resumed"`
+	Engine  searchjob.Use `json:"engine"`
 }
 
-func (o *LabelOptions) newSummary() LabelSummary {
-	return LabelSummary{Out: o.Out, Skipped: map[string]int64{}}
+func (o *Options) newSummary() Summary {
+	return Summary{Out: o.Out, Skipped: map[string]int64{}}
 }
 
-func (s *LabelSummary) add(counts map[verdict]int64) {
+func (s *Summary) add(counts map[verdict]int64) {
 	for v, n := range counts {
 		s.Rows += n
 		switch v {
@@ -77,44 +81,44 @@ func (s *LabelSummary) add(counts map[verdict]int64) {
 	}
 }
 
-// Label writes a copy of a dataset with the engine's score and move in each
-// row, and all else as it was. The copy appears at the end, whole. If Label
+// Run writes a copy of a dataset with the engine's score and move in each
+// row, and all else as it was. The copy appears at the end, whole. If Run
 // fails or is killed, a call with the same options goes on where it stopped.
-func Label(ctx context.Context, options LabelOptions) (LabelSummary, error) {
+func Run(ctx context.Context, options Options) (Summary, error) {
 	if err := build.Recover(options.Out); err != nil {
-		return LabelSummary{}, err
+		return Summary{}, err
 	}
 	l, err := newLabeller(&options)
 	if err != nil {
-		return LabelSummary{}, err
+		return Summary{}, err
 	}
 	if err := l.checkEngine(ctx); err != nil {
-		return LabelSummary{}, err
+		return Summary{}, err
 	}
-	j := &labelJob{labeller: l}
+	j := &job{labeller: l}
 	if err := j.StartLocal(ctx, l.engines(), l.log); err != nil {
-		return LabelSummary{}, err
+		return Summary{}, err
 	}
 	defer j.Pool.Close()
 	j.divide()
 	name, prefix := j.Labeller.Engine, input.Absolute(l.Out)+".label"
 	stage.Sweep(stage.ResumeDirs(prefix)...)
-	err = j.Begin(labelKind, prefix,
+	err = j.Begin(kind, prefix,
 		l.sourceHash(prefix), l.All, l.MultiPV, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.engines().Identity(name))
 	if err != nil {
-		return LabelSummary{}, err
+		return Summary{}, err
 	}
 	if !j.Work.Committing() {
 		if err := l.checkOut(j.Labeller, j.Work.Dir); err != nil {
 			j.Work.Close()
-			return LabelSummary{}, err
+			return Summary{}, err
 		}
 	}
 	if err := l.noteOut(j.Work.Dir); err != nil {
 		j.Work.Close()
-		return LabelSummary{}, err
+		return Summary{}, err
 	}
-	summary, err := searchjob.Finish[LabelSummary](ctx, j.Work, j, l.Progress)
+	summary, err := searchjob.Finish[Summary](ctx, j.Work, j, l.Progress)
 	if n := summary.Skipped[string(hasEval)]; n > 0 && l.wantsDetails() && !l.sourceHasColumns() {
 		l.warn(fmt.Sprintf("%d rows have an eval already, so their new columns are null; --all labels them too", n))
 	}
@@ -133,17 +137,17 @@ func (l *labeller) sourceHash(prefix string) string {
 	return hash
 }
 
-// PlanLabel is to [Label] what [Plan] is to [Mine]. A task takes taskSize rows.
-func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOptions) error {
+// planTasks is [Run] for [searchjob.PlanTasks].
+func planTasks(ctx context.Context, work string, taskSize int64, options Options) error {
 	if err := stage.CheckOutputs(work, options.Out); err != nil {
 		return err
 	}
 	if err := build.Recover(options.Out); err != nil {
 		return err
 	}
-	p := labelPlan{LabelOptions: options}
+	p := plan{Options: options}
 	p.Dataset, p.Out = input.Absolute(p.Dataset), input.Absolute(p.Out)
-	l, err := newLabeller(&p.LabelOptions)
+	l, err := newLabeller(&p.Options)
 	if err != nil {
 		return err
 	}
@@ -163,7 +167,7 @@ func PlanLabel(ctx context.Context, work string, taskSize int64, options LabelOp
 			return err
 		}
 	}
-	_, err = stage.Plan(work, labelKind, append(p.engines().Files(), filepath.Join(p.Dataset, dataset.ManifestName)), p)
+	_, err = stage.Plan(work, kind, append(p.engines().Files(), filepath.Join(p.Dataset, dataset.ManifestName)), p)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package mine
+package label
 
 import (
 	"cmp"
@@ -11,19 +11,22 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
-const labelKind = "label"
+const (
+	kind       = "label"
+	phaseWrite = "write"
+)
 
-func init() { stage.Register(labelKind, openLabelJob) }
+func init() { searchjob.Register(kind, planTasks, openJob) }
 
-type labelPlan struct {
-	LabelOptions
+type plan struct {
+	Options
 	searchjob.Plan
 }
 
-// labelJob is labelling as tasks. A search task writes a journal of labels for
+// job is labelling as tasks. A search task writes a journal of labels for
 // a range of a group's rows, and a write task copies a group's shards with them.
 // On a cluster each shard is a group. A local job has one group and one range.
-type labelJob struct {
+type job struct {
 	*labeller
 	searchjob.Job
 	groups []shardGroup
@@ -40,13 +43,13 @@ type rowRange struct {
 	from, to int64
 }
 
-func openLabelJob(w *stage.Work) (_ stage.Job, err error) {
-	p := labelPlan{LabelOptions: LabelOptions{Log: taskLog()}}
+func openJob(w *stage.Work) (_ stage.Job, err error) {
+	p := plan{Options: Options{Log: searchjob.TaskLog()}}
 	if err := w.Load(&p); err != nil || w.Committed() {
-		return &labelJob{}, err
+		return &job{}, err
 	}
-	j := &labelJob{Job: searchjob.Job{Plan: p.Plan, Work: w}}
-	if j.labeller, err = newLabeller(&p.LabelOptions); err != nil {
+	j := &job{Job: searchjob.Job{Plan: p.Plan, Work: w}}
+	if j.labeller, err = newLabeller(&p.Options); err != nil {
 		return nil, err
 	}
 	j.divide()
@@ -54,7 +57,7 @@ func openLabelJob(w *stage.Work) (_ stage.Job, err error) {
 }
 
 // divide sets the groups and the ranges.
-func (j *labelJob) divide() {
+func (j *job) divide() {
 	for i, shard := range j.data.Shards {
 		if shard.Split == dataset.Games || shard.Rows == 0 {
 			continue
@@ -74,11 +77,11 @@ func (j *labelJob) divide() {
 }
 
 // Phase implements stage.Job.
-func (j *labelJob) Phase(n int) (*stage.Phase, error) {
+func (j *job) Phase(n int) (*stage.Phase, error) {
 	switch n {
 	case 0:
 		return &stage.Phase{
-			Name: phaseSearch, Tasks: len(j.ranges), Run: j.search, Resumes: true,
+			Name: searchjob.PhaseSearch, Tasks: len(j.ranges), Run: j.search, Resumes: true,
 			Activity: "labelling (rows)", Size: func(task int) int64 { return j.ranges[task].to - j.ranges[task].from },
 		}, nil
 	case 1:
@@ -90,14 +93,14 @@ func (j *labelJob) Phase(n int) (*stage.Phase, error) {
 	return nil, nil
 }
 
-func (j *labelJob) search(ctx context.Context, task int, r stage.Resources) (any, error) {
+func (j *job) search(ctx context.Context, task int, r stage.Resources) (any, error) {
 	rows := j.ranges[task]
 	chunks, err := j.chunks(j.groups[rows.group].shards)
 	if err != nil {
 		return nil, err
 	}
 	var receipt searchjob.Receipt
-	journal, err := stage.OpenJournal(j.Work, phaseSearch, task, func(l *labels) error {
+	journal, err := stage.OpenJournal(j.Work, searchjob.PhaseSearch, task, func(l *labels) error {
 		receipt.Resumed += int64(len(l.Eval))
 		return nil
 	})
@@ -120,7 +123,7 @@ type writeReceipt struct {
 }
 
 // write has the labels of one shard in memory at a time.
-func (j *labelJob) write(ctx context.Context, task int, r stage.Resources) (any, error) {
+func (j *job) write(ctx context.Context, task int, r stage.Resources) (any, error) {
 	rewriter, err := j.newRewriter(j.Labeller, j.Work.Dir)
 	if err != nil {
 		return nil, err
@@ -147,7 +150,7 @@ func (j *labelJob) write(ctx context.Context, task int, r stage.Resources) (any,
 		if rows.group != task {
 			continue
 		}
-		if err := stage.ReadJournal(j.Work, phaseSearch, i, collect); err != nil {
+		if err := stage.ReadJournal(j.Work, searchjob.PhaseSearch, i, collect); err != nil {
 			return nil, err
 		}
 	}
@@ -158,7 +161,7 @@ func (j *labelJob) write(ctx context.Context, task int, r stage.Resources) (any,
 }
 
 // Commit implements stage.Job.
-func (j *labelJob) Commit(ctx context.Context) (any, error) {
+func (j *job) Commit(ctx context.Context) (any, error) {
 	if err := build.Recover(j.Out); err != nil {
 		return nil, err
 	}
@@ -174,7 +177,7 @@ func (j *labelJob) Commit(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	summary := j.newSummary()
-	summary.Engine, summary.Resumed = EngineUse(total.Engine), total.Resumed
+	summary.Engine, summary.Resumed = total.Engine, total.Resumed
 	var shards []dataset.Shard
 	for _, receipt := range receipts {
 		shards = append(shards, receipt.Shards...)

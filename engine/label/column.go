@@ -1,4 +1,4 @@
-package mine
+package label
 
 import (
 	"encoding/base64"

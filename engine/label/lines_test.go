@@ -1,4 +1,4 @@
-package mine
+package label
 
 import (
 	"context"
@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/chessmill/chessmill/engine/internal/jobtest"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
@@ -29,8 +32,8 @@ uciok
 
 func TestLinesComeFromTheLastWholeIteration(t *testing.T) {
 	list := filepath.Join(t.TempDir(), "positions.csv")
-	write(t, list, []byte("fen\nk7/8/8/8/8/8/P7/K7 b\n"))
-	source := buildDataset(t, list, func(b *build.Options) { b.Val, b.Test = 0, 0 })
+	jobtest.Write(t, list, []byte("fen\nk7/8/8/8/8/8/P7/K7 b\n"))
+	source := jobtest.BuildDataset(t, list, func(b *build.Options) { b.Val, b.Test = 0, 0 })
 	const whole = `on go
 		info depth 4 multipv 1 score cp 10 wdl 100 850 50 nodes 50 pv $1
 		info depth 4 multipv 2 score cp 30 wdl 200 790 10 nodes 50 pv $2
@@ -43,10 +46,10 @@ func TestLinesComeFromTheLastWholeIteration(t *testing.T) {
 		"the same move":  "info depth 5 multipv 2 score cp 5 nodes 90 pv $1",
 		"at the limit":   "info depth 5 multipv 2 score cp 5 nodes 300 pv $2",
 	} {
-		o := newLabelJob(t, source, ucitest.Program(t, scriptedWDL+whole+rest+"\nbestmove $1"))
+		o := newJob(t, source, ucitest.Program(t, scriptedWDL+whole+rest+"\nbestmove $1"))
 		o.MultiPV, o.WDL, o.Engines.Workers = 2, true, 1
-		mustLabel(t, o)
-		_, all := batches(t, o.Out)
+		mustRun(t, o)
+		_, all := jobtest.Batches(t, o.Out)
 		b, names := all[dataset.Train][0], encode.Moves()
 		got := fmt.Sprint(names[b.Best[0]], " ", int(b.Eval[0]), " ", names[b.LineMoves[0][0]], " ", names[b.LineMoves[0][1]], b.LineEvals[0], b.WDL[0])
 		if want := "a8b7 -30 a8b7 a8a7[-0.30 -0.10] [10 790 200]"; got != want {
@@ -56,7 +59,7 @@ func TestLinesComeFromTheLastWholeIteration(t *testing.T) {
 }
 
 func TestAnEngineThatCannotGiveLinesOrWDLIsRefused(t *testing.T) {
-	source := buildDataset(t, randomGames(t, board.Start(), 1, 4), nil)
+	source := jobtest.BuildDataset(t, jobtest.RandomGames(t, board.Start(), 1, 4), nil)
 	for _, c := range []struct {
 		script  string
 		multiPV int
@@ -69,10 +72,10 @@ func TestAnEngineThatCannotGiveLinesOrWDLIsRefused(t *testing.T) {
 		{"", 0, true, "no option UCI_ShowWDL"},
 		{scriptedWDL, 0, true, "reports no wdl"},
 	} {
-		o := newLabelJob(t, source, ucitest.Program(t, c.script))
+		o := newJob(t, source, ucitest.Program(t, c.script))
 		o.MultiPV, o.WDL = c.multiPV, c.wdl
-		_, local := Label(t.Context(), o)
-		for _, err := range []error{local, PlanLabel(t.Context(), t.TempDir(), 0, o)} {
+		_, local := Run(t.Context(), o)
+		for _, err := range []error{local, planTasks(t.Context(), t.TempDir(), 0, o)} {
 			if err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
@@ -84,21 +87,21 @@ func TestAnEngineThatCannotGiveLinesOrWDLIsRefused(t *testing.T) {
 }
 
 func TestEveryLegalMoveGetsAScoreHoweverTheJobRuns(t *testing.T) {
-	games := randomGames(t, *position(t, "1r2k1r1/pppppppp/8/8/8/8/PPPPPPPP/1R2K1R1 w GBgb - 0 1"), 3, 30)
-	source := buildDataset(t, games, func(b *build.Options) { b.Flip, b.FileFormat, b.ChunkSize = true, "parquet", 20 })
+	games := jobtest.RandomGames(t, *jobtest.Position(t, "1r2k1r1/pppppppp/8/8/8/8/PPPPPPPP/1R2K1R1 w GBgb - 0 1"), 3, 30)
+	source := jobtest.BuildDataset(t, games, func(b *build.Options) { b.Flip, b.FileFormat, b.ChunkSize = true, "parquet", 20 })
 	for _, engine := range []string{builtIn, "stockfish"} {
 		t.Run("engine="+engine, func(t *testing.T) {
 			if engine != builtIn {
 				engine = testenv.Program(t, engine)
 			}
-			job := func() LabelOptions {
-				o := newLabelJob(t, source, engine)
+			job := func() Options {
+				o := newJob(t, source, engine)
 				// That is too few nodes to reach every move in many positions.
 				o.MultiPV, o.WDL, o.Engines.Limits, o.Engines.Workers = dataset.AllLines, engine != builtIn, uci.Limits{Nodes: 150}, 1
 				return o
 			}
 			whole := job()
-			mustLabel(t, whole)
+			mustRun(t, whole)
 			checkAllLines(t, whole.Out)
 			if engine != builtIn {
 				return // it is slow to start for each task
@@ -113,13 +116,13 @@ func TestEveryLegalMoveGetsAScoreHoweverTheJobRuns(t *testing.T) {
 					cancel()
 				}
 			}
-			if _, err := Label(ctx, interrupted); !errors.Is(err, context.Canceled) || mustLabel(t, resumed).Resumed == 0 {
+			if _, err := Run(ctx, interrupted); !errors.Is(err, context.Canceled) || mustRun(t, resumed).Resumed == 0 {
 				t.Fatalf("not resumed after %v", err)
 			}
-			check(t, PlanLabel(t.Context(), work, 30, staged))
-			runStages(t, work)
-			expectSameFiles(t, resumed.Out, whole.Out)
-			expectSameFiles(t, staged.Out, whole.Out)
+			fixture.Check(t, planTasks(t.Context(), work, 30, staged))
+			jobtest.RunStages(t, work)
+			jobtest.ExpectSameFiles(t, resumed.Out, whole.Out)
+			jobtest.ExpectSameFiles(t, staged.Out, whole.Out)
 		})
 	}
 }
@@ -127,14 +130,14 @@ func TestEveryLegalMoveGetsAScoreHoweverTheJobRuns(t *testing.T) {
 // checkAllLines checks a flipped dataset.
 func checkAllLines(t *testing.T, dir string) {
 	t.Helper()
-	_, all := batches(t, dir)
+	_, all := jobtest.Batches(t, dir)
 	for _, batches := range all {
 		for _, b := range batches {
 			for i, fen := range b.FEN {
-				p, moves, evals := position(t, fen), map[board.Move]bool{}, b.LineEvals[i]
+				p, moves, evals := jobtest.Position(t, fen), map[board.Move]bool{}, b.LineEvals[i]
 				for n, index := range b.LineMoves[i] {
 					move, err := encode.DecodeMove(p, index, p.Turn() == board.Black)
-					check(t, err)
+					fixture.Check(t, err)
 					moves[move] = evals[n] <= evals[max(n-1, 0)]
 				}
 				for _, move := range p.LegalMoves(nil) {
