@@ -47,6 +47,7 @@ type Summary struct {
 // A job is one call of Run.
 type job struct {
 	Options
+	filter  *filter.Filter
 	writer  formats.Writer
 	workers []*worker
 	games   feed.Summary
@@ -81,9 +82,10 @@ func (j *job) convertNext(ctx context.Context, sources []input.Source) (n int, e
 	if filters.MaxGames > 0 {
 		filters.MaxGames -= j.passed
 	}
-	if j.Reading.Filter, err = filter.New(filters, j.Seed); err != nil {
+	if j.filter, err = filter.New(filters, j.Seed); err != nil {
 		return 0, err
 	}
+	j.Reading.Filter = j.filter
 	switch n = slices.IndexFunc(sources, isDataset); n {
 	case 0:
 		return 1, j.convertDataset(ctx, sources[0].Path)

@@ -92,7 +92,7 @@ func (j *job) warnOfLostLabels(d *dataset.Dataset) {
 // chooseGames applies the game filters to the games table, and returns a test
 // for a row's game id.
 func (j *job) chooseGames(ctx context.Context, d *dataset.Dataset) (func(int64) bool, error) {
-	f := j.Reading.Filter
+	f := j.filter
 	if !f.ChecksTags() && j.Filters.SampleGames == 0 && j.Filters.MaxGames == 0 {
 		return func(int64) bool { return true }, nil
 	}

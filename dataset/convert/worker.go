@@ -6,7 +6,6 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -24,7 +23,7 @@ type worker struct {
 
 func (w *worker) game(_ int, g *pgn.Game) error {
 	w.keep = w.keep[:0]
-	if f := w.Reading.Filter; f.ChecksPositions() {
+	if f := w.filter; f.ChecksPositions() {
 		id := g.Start.Hash()
 		for _, move := range g.Moves {
 			id = id*31 + uint64(move)
@@ -37,8 +36,8 @@ func (w *worker) game(_ int, g *pgn.Game) error {
 
 func (w *worker) chain(_ int, c *formats.Chain) error {
 	w.keep = w.keep[:0]
-	if f := w.Reading.Filter; f.ChecksPositions() {
-		w.keep = feed.SelectChain(f, c, w.keep, w.removed)
+	if f := w.filter; f.ChecksPositions() {
+		w.keep = f.SelectChain(c, w.keep, w.removed)
 	}
 	w.addGame(c.Records(&w.record))
 	return nil
@@ -61,7 +60,7 @@ func (w *worker) listed(_ int, r *formats.Record) error {
 }
 
 func (w *worker) addIfWanted(r *formats.Record, clock float32) {
-	if reason := feed.CheckRecord(w.Reading.Filter, r, clock); reason != "" {
+	if reason := w.filter.Record(r, clock); reason != "" {
 		w.removed[reason]++
 		return
 	}

@@ -29,6 +29,9 @@ func (f *Filter) Game(g *pgn.Game) (reason string) {
 // ChecksTags reports whether Game can turn anything down.
 func (f *Filter) ChecksTags() bool { return len(f.tagChecks) > 0 }
 
+// GameLimits returns Options.SampleGames and Options.MaxGames.
+func (f *Filter) GameLimits() (share float64, most int) { return f.opts.SampleGames, f.opts.MaxGames }
+
 // Sample applies Options.SampleGames to a hash of a game. A smaller share is
 // thus a part of any larger one.
 func (f *Filter) Sample(hash uint64) (reason string) {

@@ -68,7 +68,7 @@ func (e *event) writeRows(w io.Writer, all games) (*Written, error) {
 	)
 	err = all.playedOut(written.Removed)(func(g *game) error {
 		chain := g.chain()
-		keep = feed.SelectChain(f, chain, keep, written.Removed)
+		keep = f.SelectChain(chain, keep, written.Removed)
 		for i, r := range chain.Records(&record) {
 			if !keep[i] {
 				continue

@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/ordered"
@@ -23,8 +22,8 @@ import (
 
 // Options say how to read. Every field may be left out.
 type Options struct {
-	Threads int            // 0 means every core
-	Filter  *filter.Filter // its game filters are applied; those for positions are the caller's
+	Threads int // 0 means every core
+	Filter  Filter
 	Scores  formats.Options
 	Strict  bool // the first fault ends the run, as its error
 	Hash    bool // fill in Summary.SHA256
@@ -117,12 +116,13 @@ func Games(ctx context.Context, pieces []Piece, opts Options, take func(piece in
 // A run is what the threads share.
 type run struct {
 	Options
-	pieces []Piece
-	supply supply
-	limit  limit
-	relay  relay
-	taker  Worker // any thread's, to see what the caller takes
-	order  ordered.Turnstile
+	sampled bool // the filter keeps only a share of the input
+	pieces  []Piece
+	supply  supply
+	limit   limit
+	relay   relay
+	taker   Worker // any thread's, to see what the caller takes
+	order   ordered.Turnstile
 
 	mu     sync.Mutex
 	read   []int64         // by piece
@@ -132,11 +132,12 @@ type run struct {
 
 func newRun(pieces []Piece, opts Options) *run {
 	if opts.Filter == nil {
-		opts.Filter = new(filter.Filter)
+		opts.Filter = keepAll{}
 	}
 	r := &run{Options: opts, pieces: pieces, warned: map[string]bool{}, read: make([]int64, len(pieces)), checks: make([]formats.Check, len(pieces))}
 	r.supply.start(r)
-	r.limit.most, r.limit.piece = opts.Filter.Options().MaxGames, len(pieces)
+	share, most := opts.Filter.GameLimits()
+	r.sampled, r.limit.most, r.limit.piece = share > 0, most, len(pieces)
 	return r
 }
 

@@ -42,7 +42,7 @@ type counts struct{ read, kept int64 }
 var errQuotaReached = errors.New("no more games are wanted")
 
 func newThread(r *run, worker Worker) *thread {
-	filtered := r.Filter.Options().SampleGames > 0 || r.Filter.ChecksTags()
+	filtered := r.sampled || r.Filter.ChecksTags()
 	return &thread{run: r, worker: worker, filtered: filtered, piece: -1, skipped: map[string]int64{}}
 }
 
@@ -148,7 +148,7 @@ func (t *thread) Wants(g *pgn.Game, moves [][]byte) bool {
 		return true
 	}
 	reason := t.Filter.Game(g)
-	if reason == "" && t.Filter.Options().SampleGames > 0 {
+	if reason == "" && t.sampled {
 		reason = t.Filter.Sample(sampleHash(g, moves))
 	}
 	if reason != "" {
@@ -179,9 +179,11 @@ func (t *thread) take(piece int, r *formats.Record) error {
 	if !t.dryRun {
 		t.check.Add(r)
 	}
-	if reason := t.Filter.Sample(r.Position.Hash()); reason != "" {
-		t.countSkipped(reason)
-		return nil
+	if t.sampled {
+		if reason := t.Filter.Sample(r.Position.Hash()); reason != "" {
+			t.countSkipped(reason)
+			return nil
+		}
 	}
 	if !t.dryRun {
 		if err := t.worker.Record(piece, r); err != nil {
