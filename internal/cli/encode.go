@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/uciposition"
 )
 
 type encodeCommand struct {
@@ -98,12 +100,12 @@ func encodeBatches(in io.Reader, stream *build.Stream) error {
 				return fmt.Errorf("line %d of the batch: %w", len(batch)+1, cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
 			}
 		}
-		for i, line := range batch {
-			game, err := predictGame(line)
+		for i, fen := range batch {
+			line, err := uciposition.Parse(strings.Fields(fen), false)
 			if err != nil {
 				return fmt.Errorf("line %d of the batch: %w", i+1, err)
 			}
-			if err := stream.Add(game[len(game)-1], game[:len(game)-1]...); err != nil {
+			if err := stream.Add(line.End, line.Positions()[:len(line.Moves)]...); err != nil {
 				return err
 			}
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/builtin"
+	"github.com/chessmill/chessmill/internal/formats/uciposition"
 	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/model/quantised"
@@ -70,14 +71,14 @@ func centipawnsOf(net *model.Network) (func(...board.Position) float64, error) {
 // predict prints each position's value by format, or all of them as JSON under key.
 func (a *app) predict(ctx context.Context, fens []string, key, format string, value func(...board.Position) float64) error {
 	scores := []float64{}
-	score := func(line string) error {
-		game, err := predictGame(line)
+	score := func(fen string) error {
+		line, err := uciposition.Parse(strings.Fields(fen), false)
 		switch {
 		case err != nil:
 		case a.json:
-			scores = append(scores, value(game...))
+			scores = append(scores, value(line.Positions()...))
 		default: // at once, for a program that waits for each answer
-			_, err = fmt.Fprintf(a.stdout, format, value(game...))
+			_, err = fmt.Fprintf(a.stdout, format, value(line.Positions()...))
 		}
 		return err
 	}
@@ -136,26 +137,4 @@ func scanAnyLines() bufio.SplitFunc {
 		}
 		return 0, nil, nil
 	}
-}
-
-// predictGame reads a FEN or "startpos", perhaps followed by "moves" and moves.
-func predictGame(line string) ([]board.Position, error) {
-	fen, moves, _ := strings.Cut(line, "moves")
-	if strings.TrimSpace(fen) == "startpos" {
-		fen = board.StartFEN
-	}
-	position, err := board.ParseFEN(fen)
-	if err != nil {
-		return nil, err
-	}
-	game := []board.Position{position}
-	for word := range strings.FieldsSeq(moves) {
-		move, err := position.ParseUCI(word)
-		if err != nil {
-			return nil, fmt.Errorf("move %.20q: %w", word, err)
-		}
-		position.Play(move)
-		game = append(game, position)
-	}
-	return game, nil
 }

@@ -29,7 +29,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/internal/formats/uciposition"
 )
 
 // ScriptVariable is the environment variable that names the script's file.
@@ -126,18 +126,11 @@ type engine struct {
 }
 
 func (e *engine) setPosition(text string) {
-	start, moves, _ := strings.Cut(text, " moves ")
-	position, err := board.ParseFEN(strings.NewReplacer("startpos", board.StartFEN, "fen ", "").Replace(start))
+	line, err := uciposition.Parse(strings.Fields(text), false)
 	if err != nil {
 		panic(err)
 	}
-	for word := range strings.FieldsSeq(moves) {
-		move, err := position.ParseUCI(word)
-		if err != nil {
-			panic(err)
-		}
-		position.Play(move)
-	}
+	position := line.End
 	e.fen, e.moves = position.FEN(), nil
 	for _, move := range position.LegalMoves(nil) {
 		e.moves = append(e.moves, move.UCI(position.Chess960()))

@@ -1,4 +1,4 @@
-package cli
+package games
 
 import (
 	"bytes"
@@ -9,8 +9,8 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// gameJSON is a line of "games --to jsonl". Evals and Clocks have an entry for each move.
-type gameJSON struct {
+// jsonLine is a line of "games --to jsonl". Evals and Clocks have an entry for each move.
+type jsonLine struct {
 	White    *string           `json:"white"`
 	Result   string            `json:"result"`
 	StartFEN string            `json:"start_fen,omitempty"`
@@ -23,10 +23,10 @@ type gameJSON struct {
 	Line     int64             `json:"line"`
 }
 
-func appendGameJSON(dst []byte, file string, g *pgn.Game) ([]byte, error) {
+func appendJSON(dst []byte, file string, g *pgn.Game) ([]byte, error) {
 	n := len(g.Moves)
-	out := gameJSON{
-		Result: g.Result.String(), StartFEN: gameStartFEN(g), Chess960: g.Start.Chess960(),
+	out := jsonLine{
+		Result: g.Result.String(), StartFEN: startFEN(g), Chess960: g.Start.Chess960(),
 		Moves: make([]string, n), Evals: make([]any, n), Clocks: make([]*float32, n),
 		Tags: make(map[string]string, len(g.Tags)), File: file, Line: g.Line,
 	}
@@ -58,9 +58,9 @@ func appendGameJSON(dst []byte, file string, g *pgn.Game) ([]byte, error) {
 	return buffer.Bytes(), err
 }
 
-// gameStartFEN is "" for the standard start. Otherwise it is the FEN tag as
+// startFEN is "" for the standard start. Otherwise it is the FEN tag as
 // written, completed by the fields that it leaves out.
-func gameStartFEN(g *pgn.Game) string {
+func startFEN(g *pgn.Game) string {
 	if g.Start == board.Start() {
 		return ""
 	}
