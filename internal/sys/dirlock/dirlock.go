@@ -9,9 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -44,9 +42,6 @@ func Lock(dir string) (unlock func(), err error) {
 	}), nil
 }
 
-// sharingViolation is how Windows refuses a file that an earlier release holds open as its lock.
-const sharingViolation = syscall.Errno(32)
-
 func lockFile(path string) (release func(), err error) {
 	lock := flock.New(path, flock.SetFlag(os.O_RDWR|os.O_CREATE), flock.SetPermissions(0o666))
 	release = func() {
@@ -60,7 +55,7 @@ func lockFile(path string) (release func(), err error) {
 		locked, err := lock.TryLock()
 		_, cannotOpen := errors.AsType[*fs.PathError](err)
 		switch {
-		case err == nil && !locked, runtime.GOOS == "windows" && errors.Is(err, sharingViolation):
+		case err == nil && !locked:
 			return nil, ErrBusy
 		case cannotOpen:
 			return nil, err
