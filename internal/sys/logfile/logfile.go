@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
-
-	rotate "github.com/siddontang/go-log/log"
 )
 
 // LevelCritical is above every level of slog.
@@ -66,27 +66,56 @@ type File struct {
 	// as far as Path.Backups.
 	MaxBytes, Backups int
 
-	mu       sync.Mutex
-	rotating *rotate.RotatingFileHandler
-	err      error
+	mu   sync.Mutex
+	file *os.File
+	err  error // the first; nothing is written after it
 }
 
 func (f *File) Write(line []byte) (n int, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.rotating == nil && f.err == nil {
-		f.rotating, f.err = rotate.NewRotatingFileHandler(f.Path, f.MaxBytes, f.Backups)
+	if f.err == nil {
+		f.err = f.makeRoom()
 	}
 	if f.err == nil {
-		n, f.err = f.rotating.Write(line)
+		n, f.err = f.file.Write(line)
 	}
 	return n, f.err
 }
 
+// makeRoom leaves f.file open, and shorter than MaxBytes.
+func (f *File) makeRoom() (err error) {
+	if info, err := os.Stat(f.Path); err == nil && info.Mode().IsRegular() && info.Size() >= int64(f.MaxBytes) {
+		if err := f.rotate(); err != nil {
+			return err
+		}
+	}
+	if f.file == nil {
+		f.file, err = os.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	}
+	return err
+}
+
+func (f *File) rotate() error {
+	if err := f.Close(); err != nil {
+		return err
+	}
+	for i := f.Backups; i > 0; i-- {
+		from := f.Path
+		if i > 1 {
+			from = fmt.Sprintf("%s.%d", f.Path, i-1)
+		}
+		if err := os.Rename(from, fmt.Sprintf("%s.%d", f.Path, i)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
 // Close also returns the error of a Write, which slog drops.
 func (f *File) Close() error {
-	if f.rotating == nil {
-		return f.err
+	if f.file != nil {
+		f.err, f.file = errors.Join(f.err, f.file.Close()), nil
 	}
-	return errors.Join(f.err, f.rotating.Close())
+	return f.err
 }

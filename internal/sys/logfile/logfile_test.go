@@ -29,6 +29,20 @@ func TestRotation(t *testing.T) {
 	}
 }
 
+func TestAFailedRotationIsReportedAndLosesNothing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	if err := os.MkdirAll(filepath.Join(path+".1", "in the way"), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	file := &File{Path: path, MaxBytes: 4, Backups: 1}
+	fmt.Fprintln(file, "first")
+	fmt.Fprintln(file, "second")
+	err := file.Close()
+	if text, _ := os.ReadFile(path); err == nil || string(text) != "first\n" {
+		t.Errorf("the log holds %q, and Close gave %v", text, err)
+	}
+}
+
 func TestLines(t *testing.T) {
 	var out strings.Builder
 	log := slog.New(Handler(&out, slog.LevelWarn)).With("game", 3)
