@@ -68,6 +68,11 @@ type Options struct {
 	Progress func(stage string, done, total int64) `json:"-"`
 }
 
+// Defaults returns the options that the command begins with, but for its engine and its files.
+func Defaults() Options {
+	return Options{Seed: 1, MinTime: 5 * time.Second, Rules: DefaultRules(), Screen: Screen{Margin: 250}}
+}
+
 // Engines says which engine searches, how hard, and how many work at once.
 type Engines = searchjob.Config
 

@@ -50,11 +50,9 @@ func (a *app) addCommands(root *cobra.Command) {
 			root.AddCommand(cmd)
 		}
 	}
-	builder, trainer, miner := newBuildCommand(a), newTrainCommand(a), newMineCommand(a)
-	labeller := newLabelCommand(a)
-	group("Start here:", newRunCommand(a, builder, trainer, miner, labeller), builder.Command, trainer.cmd)
+	group("Start here:", newRunCommand(a), newBuildCommand(a).Command, newTrainCommand(a).cmd)
 	group("Datasets:", newGamesCommand(a), newConvertCommand(a), newEncodeCommand(a), newInspectCommand(a), newAuditCommand(a),
-		miner.cmd, newPuzzlesCommand(a), labeller.cmd, newStageCommand(a))
+		newMineCommand(a).cmd, newPuzzlesCommand(a), newLabelCommand(a).cmd, newStageCommand(a))
 	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newCompareCommand(a), newExportCommand(a), newImportCommand(a))
 	group("Playing:", newUCICommand(a), newBenchCommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))
 	group("Collections:", newPGN2LineCommand(a), newLine2PGNCommand(a), newTournamentsCommand(a),

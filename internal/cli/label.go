@@ -99,9 +99,20 @@ func (n *lineCount) Set(text string) error {
 	return nil
 }
 
+// limits counts the kinds of limit that are given: by time, and by nodes or depth.
+func (c *labelCommand) limits() (n int) {
+	if c.moveTime > 0 {
+		n++
+	}
+	if c.engine.nodes > 0 || c.engine.engines.Limits.Depth > 0 {
+		n++
+	}
+	return n
+}
+
 func (c *labelCommand) resolve(source string) (o label.Options, err error) {
 	o = c.options
-	if timed, counted := c.moveTime > 0, c.engine.nodes > 0 || c.engine.engines.Limits.Depth > 0; timed == counted && !c.engine.engines.Static {
+	if c.limits() != 1 && !c.engine.engines.Static {
 		return o, usagef("say how hard to search with one of --nodes, --depth, --movetime and --static, such as --nodes 5000")
 	}
 	if o.Engines, err = c.engine.resolve(c.app, c.moveTime); err != nil {

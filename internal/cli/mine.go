@@ -70,9 +70,9 @@ func newMinePlanner(a *app, work string) *cobra.Command {
 
 func (c *mineCommand) addFlags(cmd *cobra.Command) {
 	o, flags := &c.options, cmd.Flags()
+	c.setOptions(mine.Defaults())
 	o.Files = mine.Files{EPD: "interesting.epd", Puzzles: "interesting.pgn", Dull: "dull.epd"}
-	o.MinTime, c.maxTime = 5*time.Second, 15*time.Second
-	c.keep, c.screenBy, c.level = "interesting", "engine", "critical"
+	c.maxTime, c.level = 15*time.Second, "critical"
 	flags.SortFlags = false
 	flags.StringArrayVarP(&o.Inputs, "inpgn", "i", nil, "`file` or folder of games, or - for standard input; may be repeated")
 	flags.StringVarP(&o.Files.EPD, "outepd", "o", o.Files.EPD, "`file` that the kept positions are appended to")
@@ -88,7 +88,7 @@ func (c *mineCommand) addFlags(cmd *cobra.Command) {
 	flags.VarP((*engineSeconds)(&c.maxTime), "maxtime", "x", "time for a position")
 	flags.Var((*positive)(&c.screen), "screen", "first search N nodes, and go on only with positions near the bounds")
 	choiceFlag(cmd, &c.screenBy, "screen-by", "which engine does the search of --screen", "engine", "builtin")
-	flags.IntVar(&o.Screen.Margin, "screen-margin", 250, "`centipawns` by which --screen lets a position miss a bound")
+	flags.IntVar(&o.Screen.Margin, "screen-margin", o.Screen.Margin, "`centipawns` by which --screen lets a position miss a bound")
 	flags.StringVar(&o.Model, "model", "", "checkpoint `file` of the network for --disagree")
 	flags.StringVar(&o.ModelEngine, "model-engine", "", "UCI `program` whose score at depth 1 stands in for --model")
 	flags.Var((*fraction)(&o.Disagree), "disagree", "also keep positions where the expected scores of network and engine are this far apart")
@@ -98,22 +98,21 @@ func (c *mineCommand) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&o.SkipDraws, "skip-draws", false, "the same as --skipdraw")
 	addFilterFlags(cmd, &o.Filters)
 	addReadingFlags(cmd, (*formats.Options)(&o.Reading))
-	flags.Uint64Var(&o.Seed, "seed", 1, "seed of --per-game")
+	flags.Uint64Var(&o.Seed, "seed", o.Seed, "seed of --per-game")
 }
 
-// takeDefaults sets the flags that are not bound to c.options from them.
-func (c *mineCommand) takeDefaults() {
-	c.screen = int(c.options.Screen.Nodes)
-	if c.options.Screen.BuiltIn {
+// setOptions gives every flag but the engine's its value in o.
+func (c *mineCommand) setOptions(o mine.Options) {
+	c.options, c.screen, c.screenBy, c.keep = o, int(o.Screen.Nodes), "engine", "interesting"
+	if o.Screen.BuiltIn {
 		c.screenBy = "builtin"
 	}
-	if c.options.KeepAll {
+	if o.KeepAll {
 		c.keep = "all"
 	}
 }
 
 func addMineRuleFlags(cmd *cobra.Command, r *mine.Rules) {
-	*r = mine.DefaultRules()
 	flags := cmd.Flags()
 	for i := range r.Tiers {
 		tier := &r.Tiers[i]

@@ -14,7 +14,6 @@ import (
 	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/loop"
 	"github.com/chessmill/chessmill/internal/pages/report"
-	"github.com/chessmill/chessmill/train"
 	"github.com/chessmill/chessmill/train/evaluate"
 )
 
@@ -23,16 +22,13 @@ type runCommand struct {
 	*app
 	flags   *pflag.FlagSet
 	options loop.Options
+	engine  engineFlags
+	seed    uint64
 	threads int
-
-	builder  *buildCommand
-	trainer  *trainJob
-	miner    *mineCommand
-	labeller *labelCommand
 }
 
-func newRunCommand(a *app, builder *buildCommand, trainer *trainJob, miner *mineCommand, labeller *labelCommand) *cobra.Command {
-	c := &runCommand{app: a, builder: builder, trainer: trainer, miner: miner, labeller: labeller}
+func newRunCommand(a *app) *cobra.Command {
+	c := &runCommand{app: a, options: loop.Defaults()}
 	cmd := &cobra.Command{
 		Use:   "run [INPUT...]",
 		Short: "Build a dataset, train, label, mine where the network is wrong, and train on",
@@ -57,20 +53,18 @@ those steps.`,
 
 func (c *runCommand) addFlags(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &c.options
-	c.flags, o.Games = flags, loop.DefaultGames
+	c.flags = flags
 	flags.SortFlags = false
 	flags.StringVar(&o.Dir, "out", "", "`folder` for everything (default runs/001, runs/002, ...)")
 	flags.BoolVar(&o.Force, "force", false, "replace an earlier run in --out")
-	flags.IntVar(&o.Rounds, "rounds", loop.DefaultRounds, "`times` to mine and train on")
+	flags.IntVar(&o.Rounds, "rounds", o.Rounds, "`times` to mine and train on")
 	flags.Var((*positive)(&o.Games), "games", "games to mine in a round")
 
-	o.Labels = loop.LabelAfter
 	choiceFlag(cmd, &o.Labels, "label", "when to label the rows that have no eval: after round 0, before it, or not at all", loop.LabelAfter, loop.LabelFirst, loop.LabelNever)
-	// These reach the steps by name, in configureStep.
-	engine, epochs := &engineFlags{nodes: loop.DefaultNodes}, positive(train.DefaultConfig().Epochs)
-	engine.add(cmd)
-	flags.Var(&epochs, "epochs", "epochs of round 0, and of the first round with labels; the others have up to 3")
-	flags.Uint64("seed", 1, "`number` that decides the shuffles and the first weights")
+	c.engine.nodes = int(o.Mine.Engines.Limits.Nodes)
+	c.engine.add(cmd)
+	flags.Var((*positive)(&o.Train.Epochs), "epochs", "epochs of round 0, and of the first round with labels; the others have up to 3")
+	flags.Uint64Var(&c.seed, "seed", o.Train.Seed, "`number` that decides the shuffles and the first weights")
 	threadsFlag(cmd, &c.threads)
 }
 

@@ -202,7 +202,7 @@ func (j *trainJob) configFor(datasets []string) (train.Config, error) {
 	} else if len(config.Datasets) == 0 {
 		config.Datasets = []string{"shards"}
 	}
-	if config.EvalScale == 0 {
+	if config.EvalScale == 0 && j.flags.Changed("eval-scale") {
 		return config, usagef("eval-scale is 0: give a number above 0")
 	}
 	if j.flags.Changed("eval-weight-end") {

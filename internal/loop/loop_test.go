@@ -7,11 +7,8 @@ import (
 	"testing"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/build"
-	"github.com/chessmill/chessmill/engine/mine"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/train"
 )
 
 func TestTheFirstLowestValidationLossIsBest(t *testing.T) {
@@ -28,14 +25,8 @@ func TestTheFirstLowestValidationLossIsBest(t *testing.T) {
 }
 
 func TestEachRoundStartsFromTheBestSoFar(t *testing.T) {
-	o := Options{
-		Dir: t.TempDir(), Rounds: 2, Games: 10, MinedWeight: DefaultMinedWeight,
-		Build: build.Defaults(), Train: train.DefaultConfig(), Mine: mine.Options{Rules: mine.DefaultRules()},
-	}
-	o.Build.Flip, o.Build.Filters.MaxGames, o.Build.Val, o.Build.Test = true, 40, 0.2, 0.2
-	o.Train.Layers, o.Train.Epochs = []int{8}, 4
-	o.Mine.Engines.Limits.Nodes = 100
-	AimMining(&o.Mine, &o.Build)
+	o := smallRun()
+	o.Dir, o.Games, o.Labels, o.Train.Epochs = t.TempDir(), 10, LabelNever, 4
 	start := ""
 	o.OnRound = func(r *Result) error {
 		if got := r.Rounds[len(r.Rounds)-1].Training.Config.Init; got != start {
@@ -47,7 +38,7 @@ func TestEachRoundStartsFromTheBestSoFar(t *testing.T) {
 	r, err := Run(t.Context(), o)
 	fixture.Check(t, err)
 
-	if last := r.Rounds[2]; last.Mined.Rows == 0 || len(last.Training.Epochs) != laterEpochs || last.Training.Config.MinedWeight != DefaultMinedWeight {
+	if last := r.Rounds[2]; last.Mined.Rows == 0 || len(last.Training.Epochs) != laterEpochs || last.Training.Config.MinedWeight != o.MinedWeight {
 		t.Errorf("round 2 mined %d rows, and trained with %+v", last.Mined.Rows, last.Training.Config)
 	}
 	if !bytes.Equal(weights(t, r.BestPath()), weights(t, r.bestCheckpoint())) {

@@ -12,22 +12,13 @@ import (
 	"github.com/chessmill/chessmill/train"
 )
 
-// Defaults of the loop, for the caller to put into [Options].
-const (
-	DefaultRounds      = 1
-	DefaultGames       = 1000
-	DefaultNodes       = 2000
-	DefaultMinedWeight = 8
-	DefaultLabelDepth  = 1
-)
-
 // A later round is short and gentle, since it starts from a trained network.
 const (
 	laterEpochs = 3
 	laterRate   = 0.3 // of round 0's
 )
 
-// Options say what to run, and where.
+// Options say what to run, and where. Start from [Defaults].
 type Options struct {
 	Inputs []string // none: the built-in sample
 	Dir    string   // "": the next of runs/001, runs/002, ...
@@ -52,17 +43,27 @@ type Options struct {
 	OnRound func(*Result) error
 }
 
-// AimTraining changes the trainer's defaults to those of the loop. Once every row
-// has a label, results add little but noise, and rows are what is short.
-func AimTraining(c *train.Config) { c.EvalWeight, c.Mirror = 0.9, true }
+// Defaults returns the options of a run for which nothing is chosen.
+func Defaults() Options {
+	o := Options{Rounds: 1, Games: 1000, Labels: LabelAfter, MinedWeight: 8, Build: build.Defaults(), Train: train.DefaultConfig()}
+	o.Build.Flip = true
+	// Once every row has a score, the game's result adds mostly noise. Mirroring adds rows.
+	o.Train.EvalWeight, o.Train.Mirror = 0.9, true
+	o.Label.KeepHash, o.Label.Engines.Limits.Depth = true, 1
+	o.Mine = DefaultMining(&o.Build)
+	return o
+}
 
-// AimMining changes the miner's defaults to those of the loop. The built-in engine
-// looks briefly at some positions of each game that the dataset keeps. Those where
-// the network seems far off get the full search, and all of them become rows.
-func AimMining(o *mine.Options, data *build.Options) {
+// DefaultMining returns the miner's options for a dataset that is built with data, whose
+// filters it shares. The built-in engine briefly searches some positions of each game.
+// Those where the network seems far off get the full search, and all of those become rows.
+func DefaultMining(data *build.Options) mine.Options {
+	o := mine.Defaults()
+	o.Engines.Limits.Nodes = 2000
 	o.Filters, o.SkipDraws = data.Filters, data.SkipDraws
 	o.Filters.PerGame, o.Rules.StartMove, o.Disagree = 20, 5, 0.4
 	o.Screen.Nodes, o.Screen.BuiltIn, o.KeepAll = 100, true, true
+	return o
 }
 
 // Validate finds options that contradict each other. The build and the training check their own.

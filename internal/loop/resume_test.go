@@ -24,14 +24,12 @@ import (
 )
 
 func smallRun() Options {
-	o := Options{
-		Rounds: 2, Games: 5, MinedWeight: DefaultMinedWeight, Labels: LabelAfter,
-		Build: build.Defaults(), Train: train.DefaultConfig(), Mine: mine.Options{Rules: mine.DefaultRules()},
-	}
-	o.Build.Flip, o.Build.Filters.MaxGames, o.Build.Val, o.Build.Test = true, 20, 0.2, 0.2
+	o := Defaults()
+	o.Rounds, o.Games = 2, 5
+	o.Build.Filters.MaxGames, o.Build.Val, o.Build.Test = 20, 0.2, 0.2
 	o.Train.Layers, o.Train.Epochs = []int{8}, 2
-	o.Label.Engines.Limits.Depth, o.Mine.Engines.Limits.Nodes = 1, 100
-	AimMining(&o.Mine, &o.Build)
+	o.Mine = DefaultMining(&o.Build)
+	o.Mine.Engines.Limits.Nodes = 100
 	return o
 }
 
