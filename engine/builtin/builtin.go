@@ -62,3 +62,6 @@ func Evaluation() search.Evaluator { return load()() }
 
 // Describe names the network by its content, for a dataset's manifest.
 func Describe() string { return fmt.Sprintf("%s sha256:%x", Name, sha256.Sum256(weights)) }
+
+// Evaluations are those that the built-in engine can be given by name.
+var Evaluations = map[string]search.Evaluation{Name: Evaluation, "piece-square": search.PieceSquare, "material": search.Material}

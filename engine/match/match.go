@@ -7,7 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+
+	"github.com/chessmill/chessmill/engine/book"
+	"github.com/chessmill/chessmill/pgn"
 
 	"github.com/zeebo/xxh3"
 
@@ -47,6 +51,10 @@ type Options struct {
 	// the same options add other games each time.
 	FreshOpenings bool
 
+	// Stdin is read if Openings.File is "-". Fault, if set, is told of faulty games in that file.
+	Stdin io.Reader              `json:"-"`
+	Fault func(*pgn.Fault) error `json:"-"`
+
 	// Each of these may be nil. They are called by one goroutine, in the games' order.
 	Note     func(text string)                     `json:"-"` // on resuming, and on where the games are kept
 	Warn     func(message string)                  `json:"-"` // on an engine's fault or loss on time
@@ -73,30 +81,19 @@ func Selfplay(ctx context.Context, player Player, options Options) (Summary, err
 	return run(ctx, kindSelfplay, []Player{player}, &options)
 }
 
-// An event is a series of games under way.
+// An event is a match or a run of self-play.
 type event struct {
 	*Options
 	kind     string
 	players  []Player
 	pools    []searcher.Pool   // for each player, an engine for each worker
 	labeller *dataset.Labeller // the first player
+	book     *book.Book
 	// repeatable says that an opening is sure to give the same games each time.
 	repeatable bool
 }
 
-func run(ctx context.Context, kind string, players []Player, o *Options) (Summary, error) {
-	e, err := newEvent(ctx, kind, players, o)
-	if err != nil {
-		return Summary{}, err
-	}
-	defer e.close()
-	if isPipe(o.Out.Path) {
-		return e.playIntoPipe(ctx)
-	}
-	return e.playIntoFiles(ctx)
-}
-
-// newEvent checks the options and starts the engines.
+// newEvent checks the options, loads the openings and starts the engines.
 func newEvent(ctx context.Context, kind string, players []Player, o *Options) (*event, error) {
 	for i := range players {
 		players[i].Limits = cmp.Or(players[i].Limits, o.Limits)
@@ -109,11 +106,16 @@ func newEvent(ctx context.Context, kind string, players []Player, o *Options) (*
 			return nil, err
 		}
 	}
-	if err := o.checkOutputs(ctx); err != nil {
-		return nil, err
-	}
 	e := &event{Options: o, kind: kind, players: players, repeatable: players[0].repeatable() && players[len(players)-1].repeatable()}
-	if err := e.startEngines(ctx, min(o.Workers, o.mostGames())); err != nil {
+	err := e.loadOpenings(ctx)
+	if err == nil {
+		err = o.checkOutputs(ctx)
+	}
+	if err == nil {
+		err = e.startEngines(ctx, min(o.Workers, o.mostGames()))
+	}
+	if err != nil {
+		e.close()
 		return nil, err
 	}
 	if len(players) == 2 && players[0].Name == players[1].Name {
@@ -126,29 +128,32 @@ func newEvent(ctx context.Context, kind string, players []Player, o *Options) (*
 }
 
 func (e *event) startEngines(ctx context.Context, workers int) error {
-	for i, player := range e.players {
-		pool, err := searcher.StartPool(ctx, player.Engine, max(workers, 1))
+	for i := range e.players {
+		pool, err := e.players[i].start(ctx, max(workers, 1))
 		if err != nil {
-			e.close()
 			return err
 		}
-		e.pools, e.players[i].Name = append(e.pools, pool), cmp.Or(player.Name, pool[0].Name())
+		e.pools = append(e.pools, pool)
 	}
 	return nil
 }
 
+// close ends the engines and closes the book.
 func (e *event) close() {
 	for _, pool := range e.pools {
 		pool.Close()
 	}
+	if e.book != nil {
+		e.book.Close()
+	}
+	e.pools, e.book = nil, nil
 }
 
 // maxFailedStarts is how many games in a row may end at an engine's first move.
 const maxFailedStarts = 6
 
-// playOn plays the rest of a schedule. In order, it hands every game to keep, adds
-// it to t, and hands those that count to counted.
-func (e *event) playOn(ctx context.Context, rest *schedule, t *tally, keep, counted func(*game) error) error {
+// playOn plays the rest of a schedule. It adds each game to t and hands it to keep, in order.
+func (e *event) playOn(ctx context.Context, rest *schedule, t *tally, keep func(*game) error) error {
 	if t.over() {
 		return nil
 	}
@@ -161,7 +166,7 @@ func (e *event) playOn(ctx context.Context, rest *schedule, t *tally, keep, coun
 	keepWaiting := func() error {
 		for _, g := range waiting {
 			e.warnOf(g)
-			if err := cmp.Or(t.count(g, counted), keep(g)); err != nil {
+			if err := cmp.Or(t.count(g, ignore), keep(g)); err != nil {
 				return err
 			}
 			if e.Standing != nil {
@@ -206,9 +211,9 @@ func (e *event) playOn(ctx context.Context, rest *schedule, t *tally, keep, coun
 
 func ignore(*game) error { return nil }
 
-// startOpenings settles which openings the event plays. A match never has those
-// of self-play, nor self-play those of another network or an earlier round, since
-// a network would be tested on what it learnt, or learn the same again.
+// startOpenings chooses the event's openings. The seed is salted, so that a match
+// never tests a network on the openings of its self-play, and so that self-play with
+// another network, or into a dataset that has grown, plays new ones.
 func (e *event) startOpenings(earlierRows int64) error {
 	parts := []any{e.kind}
 	if e.kind == kindSelfplay {

@@ -294,7 +294,7 @@ func TestDrawChoosesAsTheWholeListDoes(t *testing.T) {
 		drawn := Variety{RandomPlies: 1, Seed: uint64(n)}
 		whole := drawn
 		whole.List = list
-		fixture.Check(t, drawn.Use(func(visit func(Opening)) error {
+		fixture.Check(t, drawn.use(func(visit func(Opening)) error {
 			for _, o := range list {
 				visit(o)
 			}

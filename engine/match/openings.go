@@ -33,9 +33,11 @@ func (o Opening) Position() board.Position {
 // They come as a series that avoids the positions it has given before, and random
 // moves that change the score of a brief search by over a pawn.
 type Variety struct {
+	// File, of positions or games, and BookFile take the place of List and Book.
+	File, BookFile string
+
 	List        []Opening                          `json:"-"` // used in a shuffled order; if empty, the start position
 	Book        func(*board.Position) []board.Move `json:"-"` // the moves to draw from, with equal chances
-	BookID      uint64                             // tells one book from another
 	BookPlies   int
 	RandomPlies int
 	Seed        uint64
@@ -46,16 +48,16 @@ type Variety struct {
 
 	// Salt is added to Seed. An event sets it, so as to have openings of its own.
 	Salt uint64
-	// Listed is the length of the list that [Variety.Use] was given.
+	// Listed is the length of the list in File.
 	Listed int
 
-	each   func(visit func(Opening)) error // reads that list
-	listID uint64
+	each           func(visit func(Opening)) error // reads that list
+	listID, bookID uint64                          // hashes of the list and of BookFile
 }
 
-// Use takes a list that is too long to hold, in place of List. It calls each now
+// use takes a list that is too long to hold, in place of List. It calls each now
 // and when the games begin, and holds four bytes for an opening that is not played.
-func (v *Variety) Use(each func(visit func(Opening)) error) error {
+func (v *Variety) use(each func(visit func(Opening)) error) error {
 	v.each, v.Listed, v.listID = each, 0, 0
 	err := each(func(o Opening) { v.Listed, v.listID = v.Listed+1, o.hash(v.listID) })
 	if err == nil && v.Listed > math.MaxInt32 {
@@ -106,7 +108,7 @@ func (v *Variety) hash() uint64 {
 	for _, o := range v.List {
 		id = o.hash(id)
 	}
-	return xxh3.HashString(fmt.Sprintln(v.BookID, v.BookPlies, v.RandomPlies, v.Seed, v.Margin, id))
+	return xxh3.HashString(fmt.Sprintln(v.bookID, v.BookPlies, v.RandomPlies, v.Seed, v.Margin, id))
 }
 
 // hash chains the opening onto the hash of those before it.

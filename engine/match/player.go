@@ -1,10 +1,15 @@
 package match
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"os/exec"
 	"regexp"
 	"slices"
+
+	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/builtin"
@@ -15,12 +20,31 @@ import (
 
 // A Player is an engine and what to call it.
 type Player struct {
-	Name   string // if empty, the engine's own
+	// Name, if empty, is that of Network or of the engine. A key of
+	// [builtin.Evaluations] also chooses the built-in engine's evaluation.
+	Name   string
 	Engine searcher.Config
 	// Network is the checkpoint that the built-in engine plays with, if any.
 	Network string
 	// Limits, if any is set, take the place of those in Options.
 	Limits Limits
+}
+
+// start starts n of the player's engines, and names the player.
+func (p *Player) start(ctx context.Context, n int) (pool searcher.Pool, err error) {
+	config := p.Engine
+	if p.Network != "" {
+		p.Name = cmp.Or(p.Name, pathname.Stored(p.Network))
+		if config.BuiltIn.Evaluation, err = search.LoadNetwork(p.Network); err != nil {
+			return nil, err
+		}
+	} else if config.BuiltIn.Evaluation == nil {
+		config.BuiltIn.Evaluation = builtin.Evaluations[p.Name]
+	}
+	if pool, err = searcher.StartPool(ctx, config, n); err == nil {
+		p.Name = cmp.Or(p.Name, pool[0].Name())
+	}
+	return pool, err
 }
 
 // Files returns the player's program and networks. Some may be empty.

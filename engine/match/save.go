@@ -3,9 +3,11 @@ package match
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"os"
 
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -57,8 +59,40 @@ func (e *event) save(ctx context.Context, all games) (summary Summary, err error
 	return summary, nil
 }
 
-// target needs no --force to replace what an earlier attempt saved: the start of
-// what the games give, and nothing else.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular()
+}
+
+// stream is save for a pipe, which gets each game as it ends. It keeps no journal,
+// since what a pipe was sent cannot be taken back to resume.
+func (e *event) stream(ctx context.Context) (summary Summary, err error) {
+	if e.Dataset != "" {
+		return summary, errors.New("games for a dataset cannot go to a pipe or a device as well; name a file")
+	}
+	if err := e.startOpenings(0); err != nil {
+		return summary, err
+	}
+	file, err := e.Out.Create()
+	if err != nil {
+		return summary, err
+	}
+	defer file.Discard()
+	asPlayed := func(visit func(*game) error) error {
+		return e.playOn(ctx, e.newSchedule(), e.newTally(), func(g *game) error {
+			if e.Progress != nil {
+				e.Progress(activity, int64(g.number+1), int64(e.Games))
+			}
+			return cmp.Or(visit(g), file.Flush())
+		})
+	}
+	written, err := e.write(file, e.distinct(asPlayed, &summary))
+	summary.InFile = written
+	return summary, cmp.Or(err, file.Commit())
+}
+
+// target returns Out. It may be replaced without --force if an earlier attempt
+// saved it, which shows in its being a prefix of what the games give now.
 func (e *event) target(all games) output.Target {
 	target := e.Out
 	if target.Force {

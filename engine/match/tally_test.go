@@ -55,9 +55,11 @@ func TestSureRepeatsAreNotPlayed(t *testing.T) {
 	e, err := newEvent(t.Context(), kindSelfplay, []Player{searchWith("A", search.Material)}, &o)
 	fixture.Check(t, err)
 	defer e.close()
-	s, err := e.playIntoFiles(t.Context())
+	fixture.Check(t, e.startOpenings(0))
+	s := e.newTally()
+	err = e.playOn(t.Context(), e.newSchedule(), s, ignore)
 	if searches := e.pools[0].Stats().Searches; err != nil || s.Games != 2 || searches != int64(s.Positions) {
-		t.Errorf("%d searches for %+v, %v", searches, s, err)
+		t.Errorf("%d searches for %+v, %v", searches, s.Summary, err)
 	}
 }
 

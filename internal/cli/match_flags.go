@@ -8,23 +8,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chessmill/chessmill/engine/builtin"
+
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/match"
-	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/output"
-	"github.com/chessmill/chessmill/internal/sys/pathname"
 )
 
 // matchFlags are what match and selfplay share.
 type matchFlags struct {
-	options             match.Options
-	nodes, softNodes    int
-	moveTime, clock     string
-	openings, book, out string
-	engineOptions       []string
-	force               bool
+	options          match.Options
+	nodes, softNodes int
+	moveTime, clock  string
+	out              string
+	engineOptions    []string
+	force            bool
 }
 
 const matchDefaultNodes = 10000
@@ -41,8 +41,8 @@ func (m *matchFlags) add(cmd *cobra.Command, out string) {
 	f.StringVar(&m.moveTime, "movetime", "", "`seconds` for each move")
 	f.StringVar(&m.clock, "tc", "", "time control in seconds, as `BASE+INCREMENT`, such as 10+0.1")
 	f.BoolVar(&o.Adjudicate, "adjudicate", false, "end a game once both sides agree that it is won or dead level")
-	f.StringVar(&m.openings, "openings", "", "`file` of start positions (EPD, FEN) or of opening lines (PGN)")
-	f.StringVar(&m.book, "book", "", "Polyglot or CTG `file` to draw opening moves from")
+	f.StringVar(&o.Openings.File, "openings", "", "`file` of start positions (EPD, FEN) or of opening lines (PGN)")
+	f.StringVar(&o.Openings.BookFile, "book", "", "Polyglot or CTG `file` to draw opening moves from")
 	f.Var((*positive)(&o.Openings.BookPlies), "book-plies", "half-moves to take from a book or an opening line at most")
 	f.IntVar(&o.Openings.RandomPlies, "random-plies", 0, "random half-moves after the opening (default 8 without --openings and --book)")
 	f.Var((*positive)(&o.Openings.Margin), "opening-margin", "draw cheaper random openings, which may change the score by N centipawns, and may repeat")
@@ -58,26 +58,21 @@ func (m *matchFlags) player(engine string, arguments, options []string) (p match
 	if err != nil {
 		return p, err
 	}
+	p.Engine.BuiltIn.Name = builtinEngineName()
 	switch {
 	case engine == "":
 		return p, usagef("an engine's name is empty; give a checkpoint, a UCI program, builtin, piece-square or material")
-	case namedEvaluations[engine] != nil:
-		p.Name, p.Engine.BuiltIn = engine, builtinEngine(namedEvaluations[engine])
+	case builtin.Evaluations[engine] != nil:
+		p.Name = engine
 	case strings.HasSuffix(strings.ToLower(engine), ".safetensors"):
-		err = useNetwork(&p, engine)
+		p.Network = engine
 	default:
 		p.Engine.Program, p.Engine.Args = engine, arguments
 	}
 	if len(arguments) > 0 && p.Engine.Program == "" {
 		return p, usagef("%s is the built-in engine, which takes options but no arguments", engine)
 	}
-	return p, err
-}
-
-func useNetwork(p *match.Player, path string) error {
-	evaluation, err := search.LoadNetwork(path)
-	p.Name, p.Network, p.Engine.BuiltIn = pathname.Stored(path), path, builtinEngine(evaluation)
-	return err
+	return p, nil
 }
 
 // limits returns those of a player, whose own nodes and clock may be 0 and empty.
@@ -102,31 +97,36 @@ func (m *matchFlags) limits(nodes int, clock string) (match.Limits, error) {
 	return cmp.Or(l, match.Limits{Nodes: matchDefaultNodes}), nil
 }
 
-// complete returns the options with their openings and their file, and a function that closes the book.
-func (m *matchFlags) complete(a *app, cmd *cobra.Command, players []match.Player) (o match.Options, done func(), err error) {
-	done, err = m.setOpenings(a, cmd)
-	o = m.options
-	o.Out = output.Target{Path: m.out, Format: ".pgn", Force: m.force, Inputs: []string{m.openings, m.book, o.Dataset, a.config.path}}
+// complete returns the options, with their output file and connected to the terminal.
+func (m *matchFlags) complete(a *app, cmd *cobra.Command, players ...match.Player) (match.Options, error) {
+	const mostRandomPlies = 100
+	o := m.options
+	v := &o.Openings
+	if v.RandomPlies < 0 || v.RandomPlies > mostRandomPlies {
+		return o, usagef("--random-plies must be from 0 to %d", mostRandomPlies)
+	}
+	if v.File == "" && v.BookFile == "" && !cmd.Flags().Changed("random-plies") {
+		v.RandomPlies = 8
+	}
+	o.Out = output.Target{Path: m.out, Format: ".pgn", Force: m.force, Inputs: []string{v.File, v.BookFile, o.Dataset, a.config.path}}
 	if o.To != "" {
 		o.Out.Format = feed.OutputOf(o.To).Ending
 	}
 	for _, p := range players {
 		o.Out.Inputs = append(o.Out.Inputs, p.Files()...)
 	}
-	return o, done, err
+	o.Note, o.Warn = func(text string) { a.notef("%s", text) }, func(text string) { a.warnf("%s", text) }
+	o.Stdin, o.Fault, o.Progress = a.stdin, a.faultWarner(), a.progress.report
+	return o, nil
 }
 
 // play has one player or two play, and prints the summary. If games for a PGN
 // file are cut short, those that were finished are still saved and summed up.
 func (m *matchFlags) play(a *app, cmd *cobra.Command, players []match.Player, show func(match.Summary) error) error {
-	o, done, err := m.complete(a, cmd, players)
+	o, err := m.complete(a, cmd, players...)
 	if err != nil {
 		return err
 	}
-	defer done()
-	o.Note, o.Warn = func(text string) { a.notef("%s", text) }, func(text string) { a.warnf("%s", text) }
-	o.Progress = a.progress.report
-
 	var summary match.Summary
 	if len(players) == 1 {
 		summary, err = match.Selfplay(cmd.Context(), players[0], o)

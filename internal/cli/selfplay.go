@@ -52,6 +52,25 @@ each further run into a dataset. An interrupted run goes on when the same comman
 	return cmd
 }
 
+func newSelfplayPlanner(a *app, work string) *cobra.Command {
+	var flags selfplayFlags
+	cmd, taskSize := &cobra.Command{Use: "selfplay", Args: cobra.NoArgs}, 100
+	flags.add(cmd)
+	cmd.Flags().Var((*positive)(&taskSize), "task-size", "games in a task")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		player, err := flags.resolve(cmd)
+		if err != nil {
+			return err
+		}
+		options, err := flags.complete(a, cmd, player)
+		if err != nil {
+			return err
+		}
+		return match.PlanSelfplay(cmd.Context(), work, taskSize, player, options)
+	}
+	return cmd
+}
+
 func (s *selfplayFlags) add(cmd *cobra.Command) {
 	f, o := cmd.Flags(), &s.options
 	o.Rows = build.Defaults()
@@ -64,14 +83,6 @@ func (s *selfplayFlags) add(cmd *cobra.Command) {
 	choiceFlag(cmd, &o.Rows.Layout, "layout", "a new dataset's boards: tensors, bitboards or lists of indexes", "dense", "packed", "sparse")
 	choiceFlag(cmd, &s.to, "to", "the format of --out (default: as its name says, or pgn)", append([]string{"pgn"}, feed.OutputNames()...)...)
 	addPositionFilterFlags(cmd, &o.Rows.Filters)
-}
-
-func (s *selfplayFlags) selfPlayer() (match.Player, error) {
-	player, err := s.player(cmp.Or(s.engine, builtin.Name), nil, nil)
-	if err == nil && s.model != "" {
-		err = useNetwork(&player, s.model)
-	}
-	return player, err
 }
 
 // resolve completes the outputs from the flags, and returns the player.
@@ -105,7 +116,10 @@ func (s *selfplayFlags) resolve(cmd *cobra.Command) (player match.Player, err er
 			return player, fmt.Errorf("%s has --flip=%t and --layout %s, and added rows must be alike: leave out these flags, or name a new dataset", o.Dataset, d.Flip, d.Layout)
 		}
 	}
-	player, err = s.selfPlayer()
+	player, err = s.player(cmp.Or(s.engine, builtin.Name), nil, nil)
+	if s.model != "" {
+		player.Name, player.Network = "", s.model
+	}
 	if err == nil {
 		player.Limits, err = s.limits(0, "")
 	}

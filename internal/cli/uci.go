@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/builtin"
-	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/engine/server"
 )
 
@@ -21,9 +20,7 @@ func (f *evaluationFlags) add(cmd *cobra.Command) {
 }
 
 func (f *evaluationFlags) options() server.Options {
-	options := builtinEngine(namedEvaluations[f.name])
-	options.EvalFile = f.model
-	return options
+	return server.Options{Name: builtinEngineName(), Evaluation: builtin.Evaluations[f.name], EvalFile: f.model}
 }
 
 func newUCICommand(a *app) *cobra.Command {
@@ -79,13 +76,4 @@ func (a *app) bench(options server.Options, depth int) error {
 	return a.result(result, func(w io.Writer) { fmt.Fprintln(w, result) })
 }
 
-var namedEvaluations = map[string]search.Evaluation{
-	builtin.Name: builtin.Evaluation, "piece-square": search.PieceSquare, "material": search.Material,
-}
-
 func builtinEngineName() string { return "chessmill " + versionName() }
-
-// builtinEngine takes nil for the built-in network.
-func builtinEngine(evaluation search.Evaluation) server.Options {
-	return server.Options{Name: builtinEngineName(), Evaluation: evaluation}
-}
