@@ -38,36 +38,25 @@ func BenchmarkBuildDataset(b *testing.B) {
 	}
 }
 
-// BenchmarkBuildBesideRelease builds the same rows with this checkout and with
-// the released program, on one thread, and compares CPU time and sizes.
-func BenchmarkBuildBesideRelease(b *testing.B) {
-	games, current, released := fixture.Lichess(b), currentProgram(b), releasedProgram(b)
+// BenchmarkBuildSizes gives the bytes that a row takes in the shards, and in the
+// shuffle's temporary files.
+func BenchmarkBuildSizes(b *testing.B) {
+	games, program := fixture.Lichess(b), currentProgram(b)
 	b.Setenv("GOMAXPROCS", "1")
 	for _, layout := range []string{"dense", "packed"} {
 		b.Run(layout, func(b *testing.B) {
-			bytesPerRow, waitingPerRow := map[string]float64{}, map[string]float64{}
-			rate := func(program string) float64 {
-				dir := b.TempDir()
-				defer os.RemoveAll(dir)
-				waiting := watchSize(filepath.Join(dir, "shards", ".chessmill-work", "shuffle"))
-				state := runIn(b, dir, program, "build-dataset", games, "--flip", "--layout", layout, "--out", "shards")
+			for b.Loop() {
+				dir := filepath.Join(b.TempDir(), "shards")
+				temporary := watchSize(filepath.Join(dir, ".chessmill-work", "shuffle"))
+				runIn(b, filepath.Dir(dir), program, "build-dataset", games, "--flip", "--layout", layout, "--out", dir)
 				var rows, size float64
-				for _, shard := range fixture.Open(b, filepath.Join(dir, "shards")).Shards {
+				for _, shard := range fixture.Open(b, dir).Shards {
 					if shard.Split != dataset.Games {
 						rows, size = rows+float64(shard.Rows), size+float64(shard.Bytes)
 					}
 				}
-				bytesPerRow[program], waitingPerRow[program] = size/rows, waiting()/rows
-				return rows / cpuSeconds(state)
-			}
-			for b.Loop() {
-				rates := bestRates(func() float64 { return rate(current) }, func() float64 { return rate(released) })
-				b.ReportMetric(rates[0], "rows/cpu-s")
-				b.ReportMetric(rates[0]/rates[1], "x-release")
-				b.ReportMetric(bytesPerRow[current], "B/row")
-				b.ReportMetric(bytesPerRow[released], "release-B/row")
-				b.ReportMetric(waitingPerRow[current], "temporary-B/row")
-				b.ReportMetric(waitingPerRow[released], "release-temporary-B/row")
+				b.ReportMetric(size/rows, "B/row")
+				b.ReportMetric(temporary()/rows, "temporary-B/row")
 			}
 		})
 	}

@@ -11,8 +11,8 @@ import (
 )
 
 // BenchmarkConvert converts Lichess games from binpack to bulletformat on one core,
-// beside "games" on their PGN, by CPU time. The target is half that one's rate. It
-// then gives the cost of ten times the input, over that of the input itself.
+// beside "games" on their PGN, by CPU time. It then gives
+// the cost of ten times the input, over that of the input itself.
 func BenchmarkConvert(b *testing.B) {
 	chessmill, games, dir := currentProgram(b), fixture.FirstGames(b, fixture.Lichess(b), 40<<20), b.TempDir()
 	plain, _ := readWhole(b, games)

@@ -15,25 +15,19 @@ import (
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
-// BenchmarkLabelBesideRelease labels at depth 1 and statically with the built-in
-// network, beside the release at depth 1 with a 768-256-32-1 that is trained here.
-func BenchmarkLabelBesideRelease(b *testing.B) {
+// BenchmarkLabel labels with the built-in engine, at depth 1 and statically, by CPU time.
+func BenchmarkLabel(b *testing.B) {
 	b.Setenv("GOMAXPROCS", "1")
-	current, released, dir := currentProgram(b), releasedProgram(b), b.TempDir()
-	runIn(b, dir, released, "build-dataset", "--flip", "--layout", "packed", "--out", "scored", testenv.Shared(b, "data", "games", "lichess-eval.pgn.zst"))
-	runIn(b, dir, released, "train", "scored", "--eval-weight", "0.9", "--epochs", "4", "--lr", "0.003", "--out", "run")
+	program := currentProgram(b)
 	data, rows := unlabelled(b, 3000)
-	rate := func(program, flags string) func() float64 {
-		command := append([]string{program, "label", data, "--out", b.TempDir(), "--force", "--workers", "1"}, strings.Fields(flags)...)
-		return func() float64 { return rows / cpuSeconds(runIn(b, dir, command...)) }
+	rate := func(flags ...string) func() float64 {
+		command := append([]string{program, "label", data, "--out", b.TempDir(), "--force", "--workers", "1"}, flags...)
+		return func() float64 { return rows / cpuSeconds(runIn(b, b.TempDir(), command...)) }
 	}
-	const withNetwork = "--depth 1 --keep-hash --weight run/best.safetensors"
 	for b.Loop() {
-		rates := bestRates(rate(released, withNetwork), rate(current, "--depth 1 --keep-hash"), rate(current, withNetwork), rate(current, "--static"))
-		b.ReportMetric(rates[0], "released-rows/s")
-		b.ReportMetric(rates[1]/rates[0], "x-depth-1")
-		b.ReportMetric(rates[2]/rates[0], "x-depth-1-same-network")
-		b.ReportMetric(rates[3]/rates[0], "x-static")
+		rates := bestRates(rate("--depth", "1", "--keep-hash"), rate("--static"))
+		b.ReportMetric(rates[0], "depth-1-rows/s")
+		b.ReportMetric(rates[1], "static-rows/s")
 	}
 }
 

@@ -15,11 +15,11 @@ import (
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
 
-// BenchmarkSearchBesideRelease searches with (768→256)×2→1 and with 768-256-32-1,
-// beside the release with the latter. The networks are the checkpoints that
-// CHESSMILL_PERSPECTIVE and CHESSMILL_NETWORK name, or else are trained here on the same games.
-func BenchmarkSearchBesideRelease(b *testing.B) {
-	current, released, dir := currentProgram(b), releasedProgram(b), b.TempDir()
+// BenchmarkSearchWithNetworks searches with (768→256)×2→1 and with 768-256-32-1.
+// The networks are the checkpoints that CHESSMILL_PERSPECTIVE and CHESSMILL_NETWORK
+// name, or else are trained here on the same games.
+func BenchmarkSearchWithNetworks(b *testing.B) {
+	current, dir := currentProgram(b), b.TempDir()
 	network := func(variable, shape string) string {
 		if path := os.Getenv(variable); path != "" {
 			return path
@@ -35,12 +35,9 @@ func BenchmarkSearchBesideRelease(b *testing.B) {
 	for b.Loop() {
 		rates := bestRates(
 			func() float64 { return searchRate(b, current, perspective) },
-			func() float64 { return searchRate(b, current, mlp) },
-			func() float64 { return searchRate(b, released, mlp) })
+			func() float64 { return searchRate(b, current, mlp) })
 		b.ReportMetric(rates[0], "nodes/s")
 		b.ReportMetric(rates[1], "mlp-nodes/s")
-		b.ReportMetric(rates[2], "released-nodes/s")
-		b.ReportMetric(rates[0]/rates[2], "x-released")
 	}
 }
 

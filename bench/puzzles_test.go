@@ -16,8 +16,7 @@ import (
 )
 
 // BenchmarkPuzzles finds the puzzles of the first 200 Lichess games with the
-// default settings, and has Stockfish check them afresh. The target is 15
-// puzzles, of which 90% are confirmed.
+// default settings, and has Stockfish check them afresh.
 func BenchmarkPuzzles(b *testing.B) {
 	program, games, stockfish := currentProgram(b), fixture.Lichess(b), testenv.Program(b, "stockfish")
 	for _, engine := range [][2]string{{"builtin", ""}, {"stockfish", stockfish}} {

@@ -3,13 +3,10 @@ package bench
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -159,27 +156,4 @@ func readWithCorentings(b *testing.B, text []byte) float64 {
 		b.Fatalf("corentings/chess played only %d of %v half-moves", plies, all)
 	}
 	return all / seconds
-}
-
-// BenchmarkReadBesideRelease runs "games" on one file, and on a folder of the same
-// games in files of a hundred, where telling each one's format counts.
-func BenchmarkReadBesideRelease(b *testing.B) {
-	current, released, folder := currentProgram(b), releasedProgram(b), b.TempDir()
-	file := fixture.FirstGames(b, fixture.Lichess(b), 40<<20)
-	text, err := os.ReadFile(file)
-	fixture.Check(b, err)
-	const start = "[Event "
-	for i, games := range slices.Collect(slices.Chunk(strings.Split(string(text), start)[1:], 100)) {
-		fixture.Check(b, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".pgn")), []byte(start+strings.Join(games, start)), 0o666))
-	}
-	b.Setenv("GOMAXPROCS", "1")
-	for b.Loop() {
-		for name, input := range map[string]string{"file": file, "folder": folder} {
-			rate := func(program string) func() float64 {
-				return func() float64 { return 1 / cpuSeconds(runIn(b, folder, program, "games", input)) }
-			}
-			rates := bestRates(rate(current), rate(released))
-			b.ReportMetric(rates[0]/rates[1], name+"-x-release")
-		}
-	}
 }

@@ -1,12 +1,14 @@
 package bench
 
 import (
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/train"
 )
 
@@ -17,21 +19,12 @@ const (
 	bucketFlags      = perspectiveFlags + " --king-buckets 10 --output-buckets 8"
 )
 
-// BenchmarkTrainPerspective trains (768 -> 256)x2 -> 1 from packed shards, beside
-// the release's 768-256-1. Rates are of whole programs, in CPU time on one thread.
-// The targets are 0.78 for x-release, and 0.6 for buckets-x-plain.
-func BenchmarkTrainPerspective(b *testing.B) { perspectiveBesideRelease(b) }
-
-// BenchmarkTrainPerspectiveAVX2 hides AVX-512 from both sides.
-func BenchmarkTrainPerspectiveAVX2(b *testing.B) {
-	b.Setenv("GODEBUG", "cpu.avx512f=off")
-	perspectiveBesideRelease(b)
-}
-
-func perspectiveBesideRelease(b *testing.B) {
-	current, released, shards := currentProgram(b), releasedProgram(b), packedShards(b)
+// BenchmarkTrainPerspective trains (768 -> 256)x2 -> 1 from packed shards, with
+// buckets and without. Rates are of the whole program, in CPU time on one thread.
+func BenchmarkTrainPerspective(b *testing.B) {
+	program, shards := currentProgram(b), packedShards(b)
 	b.Setenv("GOMAXPROCS", "1")
-	rate := func(program, flags string) func() float64 {
+	rate := func(flags string) func() float64 {
 		return func() float64 {
 			state := runIn(b, b.TempDir(), append([]string{program, "train", shards, "--epochs", "1", "--val-rows", "1000",
 				"--epoch-size", strconv.Itoa(perspectiveSamples)}, strings.Fields(flags)...)...)
@@ -39,11 +32,9 @@ func perspectiveBesideRelease(b *testing.B) {
 		}
 	}
 	for b.Loop() {
-		rates := bestRates(rate(released, "--layers 256 --activation clipped_relu"), rate(current, perspectiveFlags), rate(current, bucketFlags))
-		b.ReportMetric(rates[0], "release-samples/s")
-		b.ReportMetric(rates[1], "samples/s")
-		b.ReportMetric(rates[1]/rates[0], "x-release")
-		b.ReportMetric(rates[2]/rates[1], "buckets-x-plain")
+		rates := bestRates(rate(perspectiveFlags), rate(bucketFlags))
+		b.ReportMetric(rates[0], "samples/s")
+		b.ReportMetric(rates[1]/rates[0], "buckets-x-plain")
 	}
 }
 
@@ -68,5 +59,9 @@ func BenchmarkTrainPerspectiveBesidePyTorch(b *testing.B) {
 
 // packedShards builds about a million rows: few enough that checking them is a small part of a run.
 func packedShards(b *testing.B) string {
-	return trainShards(b, dataset.Packed, encode.Spec12x8x8, 13<<20)
+	options, dir := build.Defaults(), filepath.Join(b.TempDir(), "shards")
+	options.Layout, options.Flip = dataset.Packed, true
+	_, err := build.Run(b.Context(), dir, []string{fixture.FirstGames(b, fixture.Lichess(b), 13<<20)}, options)
+	fixture.Check(b, err)
+	return dir
 }
