@@ -19,8 +19,9 @@ func splitMix64(x uint64) uint64 {
 // the side to move, castling rights and a legal en passant capture. It is the
 // same on every machine and in every version.
 func (p *Position) Hash() uint64 {
-	// Castling rooks stand on the back ranks, which leaves the bits between them
-	// for the rest, and one bit to keep the input apart from those of pieceKeys.
+	// Castling rooks stand on the back ranks, so the bits of the other ranks are free for
+	// the rest of the state. One of them keeps this input distinct from those that make
+	// pieceKeys.
 	rights := uint64(p.castling) | uint64(p.EnPassant())<<16 | uint64(p.turn)<<24 | 1<<32
 	return p.pieceHash ^ splitMix64(rights)
 }

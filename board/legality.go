@@ -110,7 +110,8 @@ func (p *Position) canCastle(m Move) bool {
 	king, rook := m.From(), m.To()
 	kingTo, rookTo := m.castlingTargets()
 	kingPath := between[king][kingTo&63] | kingTo.Bit()
-	// Without the rook: in Chess960 it may have shielded the king's target.
+	// Look for attacks with the rook taken off the board: in Chess960 it may shield the
+	// square that the king goes to.
 	others := p.Occupied() &^ (king.Bit() | rook.Bit())
 	if (kingPath|between[rook][rookTo&63]|rookTo.Bit())&others != 0 {
 		return false

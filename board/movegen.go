@@ -22,7 +22,7 @@ func (p *Position) generate(moves []Move, quiets bool) []Move {
 		}
 	}
 
-	// Any other piece has to take or block a checker.
+	// In check, a piece other than the king must capture or block the checker.
 	allowed := ^ours
 	switch checkers := p.Attackers(king, them, occupied); {
 	case checkers.several():
@@ -117,7 +117,8 @@ func (p *Position) Perft(depth int) uint64 {
 	return nodes
 }
 
-// perftAfter is apart from the loop, inside which the copy would escape to the heap.
+// perftAfter is a function of its own, because inside the loop the copy of the
+// position would escape to the heap.
 //
 //go:noinline
 func (p *Position) perftAfter(m Move, depth int) uint64 {

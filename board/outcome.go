@@ -19,7 +19,7 @@ func (r Result) String() string { return [...]string{"*", "1-0", "0-1", "1/2-1/2
 
 // HasLegalMove reports whether the side to move is neither mated nor stalemated.
 func (p *Position) HasLegalMove() bool {
-	// Mostly the king has one, which spares generating the others.
+	// Usually the king has a move, which saves generating the others.
 	king := p.King(p.turn) & 63
 	for b := kingAttacks[king] &^ p.ByColor(p.turn); b != 0; b &= b - 1 {
 		if p.Attackers(b.First(), p.turn.Other(), p.Occupied()^king.Bit()) == 0 {

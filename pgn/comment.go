@@ -8,8 +8,9 @@ import (
 	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
-// readComments sets Evals and Clocks. For each move the first reading counts. It
-// reports whether engines' scores turned out to be White's.
+// readComments sets Evals and Clocks. If a move has several scores or clocks, the
+// first counts. It reports whether the engines' scores turned out to be for White
+// rather than for the mover.
 func (g *Game) readComments(text []byte, comments []pgntext.Comment) (forWhite bool) {
 	if len(comments) == 0 {
 		return false
@@ -17,7 +18,8 @@ func (g *Game) readComments(text []byte, comments []pgntext.Comment) (forWhite b
 	r := commentReader{game: g}
 	r.readAll(text, comments)
 	if 2*r.wholeScores > len(comments) && r.wholeScores > 1 {
-		// One comment such as 1/2 is prose, but most of a game's are not.
+		// A single comment such as 1/2 is prose. It is a score only if most of the game's
+		// comments have that form.
 		g.Evals, r.takeWhole = g.Evals[:0], true
 		r.readAll(text, comments)
 	}
@@ -64,7 +66,7 @@ func (g *Game) scoresFavourTheMover() bool {
 
 type commentReader struct {
 	game       *Game
-	move       int  // that the comment follows
+	move       int  // the index of the move that the comment follows
 	centipawns bool // the unit of %eval
 
 	takeWhole bool // engines' scores in centipawns count
@@ -147,7 +149,8 @@ func (r *commentReader) setClock(seconds float32) {
 	}
 }
 
-// setFirst pads values to a length with none, and sets one that is still none.
+// setFirst sets a value unless it is set already. It first pads values to the given
+// length with none, the mark for a missing value.
 func setFirst[T comparable](values []T, length, i int, value, none T) []T {
 	for len(values) < length {
 		values = append(values, none)

@@ -17,7 +17,8 @@ const (
 	forWhite            // d=14, wv=0.31, ... (TCEC)
 )
 
-// cutEngineScore finds the score in a comment. All but forWhite are the mover's.
+// cutEngineScore finds the score in a comment. It is for the mover in every form but
+// forWhite.
 func cutEngineScore(text []byte) (number, engineForm) {
 	text = trimLeft(text)
 	score, form := text, inPawns
@@ -84,8 +85,9 @@ func (n *number) fromEngine(form engineForm) board.Score {
 	return n.mateIn(n.whole) // Arena's +M0 stands on the mate
 }
 
-// clearlyDisagree reports whether each side's scores mostly say the opposite of
-// the other's where both are large. Two engines do not, so those were White's.
+// clearlyDisagree reports whether the two sides' scores mostly contradict each other
+// where both are large. Two engines rarely do, so such scores were written for White
+// and not for the mover.
 func clearlyDisagree(evals []board.Score) bool {
 	const large, fewest = 200, 3
 	opposed, agreed := 0, 0

@@ -19,7 +19,8 @@ type Parser struct {
 	// known, with its main line as it is written. A game that it turns down is
 	// neither played nor yielded.
 	Keep func(g *Game, moves [][]byte) bool
-	// Warn, if set, is told of each game that may be misread. Its texts are few and fixed.
+	// Warn, if set, is called for each game that may be misread, with one of a few fixed
+	// messages.
 	Warn func(text string)
 
 	scanner  pgntext.Scanner
@@ -61,7 +62,7 @@ func (p *Parser) readLines(lines []byte, line, offset int64, yield func(*Game, *
 		whole := text[len(text)-1] == '\n'
 		p.unfolded = pgntext.AppendUnfolded(p.unfolded[:0], bytes.TrimRight(text, "\r\n"))
 		if !whole {
-			p.unfolded = bytes.TrimRight(p.unfolded, "\n") // it must now show that it is not cut off
+			p.unfolded = bytes.TrimRight(p.unfolded, "\n") // without its line end, a game must have a result to count as whole
 		}
 		if len(p.unfolded) == 0 && text[0]-'0' < 10 { // a game's line begins with a date
 			if !yield(nil, &Fault{Line: line, Reason: CutOff, Detail: "the line ends before the game's tags"}) {

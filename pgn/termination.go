@@ -8,7 +8,8 @@ import (
 	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
-// detailsTag says more than the Termination tag. TCEC and chessmill's matches write it.
+// detailsTag names the tag that says more exactly than Termination how a game ended.
+// TCEC and chessmill's matches write it.
 const detailsTag = "TerminationDetails"
 
 // PlayedResult is the result to learn from. It is board.NoResult for a game that
@@ -71,8 +72,9 @@ var closingRemarks = []struct{ phrase, ending string }{
 	{"by disconnection", "disconnection"},  // FICS
 }
 
-// readEnding copies to a tag what the comments after the last move say of an
-// unplayed ending, so that it survives wherever comments are dropped.
+// readEnding looks in the comments after the last move for an ending such as a crash
+// or a disconnection. It copies that to a tag, which survives where comments are
+// dropped.
 func (g *Game) readEnding(text []byte, comments []pgntext.Comment, plies int) {
 	var buffer [maxEnding]byte
 	for i := len(comments) - 1; i >= 0 && int(comments[i].Words) == plies; i-- {

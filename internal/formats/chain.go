@@ -15,16 +15,18 @@ type Chain struct {
 	// Scores has White's score in each record. It is as long as Moves, or one
 	// longer if the last record has no move.
 	Scores []board.Score
-	// Whole is a hash of all the chains that seem to be of one game with this one.
+	// Whole is a hash of this chain and the neighbouring ones that seem to come from the
+	// same game. It decides sampling, and goes into the game's id.
 	Whole uint64
 }
 
-// Records yields the chain's records in r, which each replaces.
+// Records yields the chain's records. Each is written into r, over the one before.
 func (c *Chain) Records(r *Record) iter.Seq2[int, *Record] {
 	return replay(&c.Game, len(c.Scores), func(i int) board.Score { return c.Scores[i] }, r)
 }
 
-// RecordsOf yields every position of a game in r, which each replaces.
+// RecordsOf yields a record for every position of a game. Each is written into r, over
+// the one before.
 func RecordsOf(g *pgn.Game, r *Record) iter.Seq2[int, *Record] {
 	return replay(g, len(g.Moves)+1, g.EvalAt, r)
 }

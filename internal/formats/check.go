@@ -18,8 +18,8 @@ type Check struct {
 // A tally counts the labels that favour the side with more material, and the other side.
 type tally struct{ with, against int64 }
 
-// clearScore is the least that counts as favouring a side. Below it lie the
-// positions in the middle of an exchange, where material says nothing.
+// clearScore is the smallest score that counts as favouring a side. Smaller ones are
+// common in the middle of an exchange, where material says nothing.
 const clearScore = 100
 
 // Add takes a record into account.
@@ -74,7 +74,8 @@ func (c *Check) Merge(other *Check) {
 
 func (t tally) plus(u tally) tally { return tally{t.with + u.with, t.against + u.against} }
 
-// runsAgainst asks for a clear majority that chance would not give.
+// runsAgainst reports whether clearly more labels contradict the material than agree
+// with it: over 60%, and two standard deviations from an even split.
 func (t tally) runsAgainst() bool {
 	n := float64(t.with + t.against)
 	return float64(t.against) > 0.6*n && float64(t.against-t.with) > 2*math.Sqrt(n)

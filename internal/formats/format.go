@@ -30,7 +30,8 @@ type Format struct {
 	// other. Holds is "" if it has the format but seems to hold no chess.
 	Recognise func(input.Head, Options) input.Kind
 	Open      func(Stream, Options) (Reader, error)
-	// Divisible says that a file can be read from any cut on, as it has no header.
+	// Divisible says that the format has no header, so that reading can start at any
+	// boundary between records.
 	Divisible bool
 	Output    *Output // nil if the format is only read
 }
@@ -39,7 +40,7 @@ type Format struct {
 type Stream struct {
 	io.Reader
 	Source        input.Source
-	Offset, Lines int64             // that lie before the range
+	Offset, Lines int64             // the bytes and lines that lie before the range
 	More          bool              // the range ends before the source does
 	ChunkSize     int               // 0 for the usual one
 	Encoding      encoding.Encoding // of text without a byte order mark, or nil
@@ -86,27 +87,28 @@ type Reader interface {
 // error. It returns a *pgn.Fault for one that must end the reading.
 type Decoder func(*input.Chunk, Sink) error
 
-// A Labelled is a Reader that has had to work out what its labels mean.
+// A Labelled is a Reader for a format that leaves the view or the unit of its labels
+// open. It reports what it has chosen.
 type Labelled interface{ Conventions() Conventions }
 
 // Conventions say how the labels of an input are read.
 type Conventions struct {
-	Options  // with nothing left open
+	Options  // every field that applies is filled in
 	Note     string
 	Warnings []string
 }
 
 // A Sink takes what is decoded, and copies what it keeps.
 type Sink interface {
-	// Wants must be asked about each game, best before its moves are played.
-	// It needs the tags, the result, and the main line in SAN.
+	// Wants must be asked about each game, ideally before its moves are played. It needs
+	// the tags, the result, and the main line in SAN.
 	Wants(g *pgn.Game, moves [][]byte) bool
 	Game(*pgn.Game) error
-	// Chain applies the filters itself, with no need for Wants.
+	// Chain applies the filters itself, so Wants is not called for a chain.
 	Chain(*Chain) error
 	Record(*Record) error
 	// Skip reports a game or record that is faulty.
 	Skip(*pgn.Fault)
-	// Warn tells the user of a doubt, once however often it is called.
+	// Warn shows a warning to the user. The same text is shown only once.
 	Warn(text string)
 }

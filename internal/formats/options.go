@@ -10,7 +10,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/text"
 )
 
-// Options overrule what a format would work out. An empty field leaves that alone.
+// Options overrule what a format would detect by itself. An empty field is detected.
 type Options struct {
 	ScoreView   string `json:"score_view,omitempty"`   // White or Mover
 	ScoreUnit   string `json:"score_unit,omitempty"`   // Centipawns, Pawns, or the units in a pawn
@@ -61,7 +61,8 @@ func (o Options) UnitsInPawn() float64 {
 	return units
 }
 
-// A comma parts two entries only in front of a role, so a column's name may hold one.
+// A comma separates two entries only if a role follows it, so a column's name may
+// contain commas.
 var nextRole = regexp.MustCompile(`,\s*(\w+\s*=)`)
 
 // ColumnsByRole parses Columns. A role that is to stay unread has the column "".

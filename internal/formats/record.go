@@ -25,8 +25,8 @@ type Record struct {
 
 	// Game is the same for the records of one game, or "" if that is not known.
 	Game string
-	// Search says that this is one line of a search to Depth, and that the
-	// records beside it may be others of the same position.
+	// Search says that this record is one line of a search to Depth. Its neighbours may be
+	// other lines or depths for the same position.
 	Search bool
 	Depth  int
 
@@ -51,7 +51,7 @@ func ResultOf(value float32) board.Result {
 	return board.Result(max(slices.Index(resultValues[:], value), int(board.NoResult)))
 }
 
-// Faultf returns a fault that has no place yet.
+// Faultf returns a fault whose file and line are yet to be filled in.
 func Faultf(reason, format string, args ...any) *pgn.Fault {
 	return &pgn.Fault{Reason: reason, Detail: fmt.Sprintf(format, args...)}
 }

@@ -12,7 +12,7 @@ type Output struct {
 	Open          func(io.Writer) Writer
 }
 
-// A Writer makes one file of what its encoders flush, in the order of the flushes.
+// A Writer writes to one file what its encoders flush, in the order of the flushes.
 type Writer interface {
 	// NewEncoder returns an encoder for one thread.
 	NewEncoder() Encoder
@@ -22,8 +22,9 @@ type Writer interface {
 
 // An Encoder collects records in memory.
 type Encoder interface {
-	// Add returns "", or the reason why the format cannot hold the record. A format
-	// that stores games joins the record to the one before if that one's move leads to it.
+	// Add returns "", or the reason why the format cannot hold the record. A format that
+	// stores games adds the record to the current game if the previous record's move leads
+	// to its position.
 	Add(*Record) (reason string)
 	// EndGame keeps the next record from being joined to the last.
 	EndGame()

@@ -5,9 +5,9 @@ import (
 	"math/bits"
 )
 
-// These look at eight bytes at once, so that the length of a word costs no
-// mispredicted branch. A mask has the top bit set in the first matching byte;
-// borrows may set it in later ones too.
+// These functions test eight bytes at once, so that finding the end of a word costs no
+// mispredicted branch. A mask has the top bit set in the first matching byte. Borrows
+// may set it in later bytes too.
 
 const (
 	ones = 0x0101010101010101

@@ -93,7 +93,7 @@ func (s *Scanner) scanComment(mainLine bool) bool {
 }
 
 func (s *Scanner) addComment(start, end int) {
-	const shortest = len("0/1") // that can hold a score
+	const shortest = len("0/1") // the shortest comment that can hold a score
 	if end-start >= shortest {
 		s.Comments = append(s.Comments, Comment{int32(len(s.Words)), int32(start), int32(end)})
 	}
@@ -151,8 +151,8 @@ func (s *Scanner) skipVariation() bool {
 	return false
 }
 
-// scanBracket stops at a tag, and takes a command such as [%clk 0:01:00] that
-// stands outside braces for a comment.
+// scanBracket stops at a tag. It treats a command outside braces, such as [%clk
+// 0:01:00], as a comment.
 func (s *Scanner) scanBracket() bool {
 	const longestCommand = 200
 	rest := s.text[s.at:]

@@ -10,7 +10,7 @@ import (
 	textutil "github.com/chessmill/chessmill/internal/sys/text"
 )
 
-// The most that one game may have.
+// The limits on the size of one game.
 const (
 	MaxPlies = 20_000
 	MaxTags  = 1000
@@ -138,10 +138,11 @@ func (s *Scanner) skipLooseComment() {
 	}
 }
 
-// endsCleanly judges a game that has no result token.
+// endsCleanly reports whether a game that has no result token is complete.
 func (s *Scanner) endsCleanly() bool {
 	if s.at < len(s.text) || s.more {
-		// Tags that are glued to a move were joined to a file that had been cut off.
+		// Tags directly after a move mean that another file was appended to one that had been
+		// cut off.
 		return s.at > 0 && !isAlphanumeric(s.text[s.at-1])
 	}
 	hasResult := slices.ContainsFunc(s.Tags, func(t Tag) bool { return bytes.EqualFold(t.Name, []byte("Result")) })

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// scanHeader reads the tags and reports whether movetext may follow. It may not
-// if the next header comes first, which shows in a name that recurs after a
-// blank line; other blank lines between tags mean nothing.
+// scanHeader reads the tags and reports whether movetext may follow. None does if
+// another game's header comes next, which shows when a tag's name recurs after a blank
+// line. Other blank lines between tags are ignored.
 func (s *Scanner) scanHeader() bool {
 	text, afterBlank := s.text, false
 	earlier, block := 0, 0 // the tags above the latest blank line, and the offset of the first below
@@ -48,7 +48,7 @@ func hasName(tags []Tag, name []byte) bool {
 	return slices.ContainsFunc(tags, func(t Tag) bool { return bytes.EqualFold(t.Name, name) })
 }
 
-// holdsBlankLine looks at a run of white space.
+// holdsBlankLine reports whether a run of white space includes a blank line.
 func holdsBlankLine(gap []byte) bool {
 	lines := 0
 	for _, c := range gap {
@@ -83,8 +83,8 @@ func cutName(text []byte) (name []byte, next int) {
 	return text[start:end], skipSpaces(text, end)
 }
 
-// beginsTag asks for a name and an opening quote, which prose and the commands
-// in comments do not have.
+// beginsTag reports whether text begins with a bracket, a name and an opening quote,
+// which prose and the commands in comments do not have.
 func beginsTag(text []byte) bool {
 	_, next := cutName(text)
 	return next > 0 && next < len(text) && (text[next] == '"' || bytes.HasPrefix(text[next:], []byte("“")))
@@ -117,10 +117,10 @@ func wholeTagSize(text []byte) int {
 	return 0
 }
 
-// cutQuoted reads `"value"]` on one line, and returns its size or 0. Programs
-// forget to escape quotes and backslashes, so only a quote before a bracket can
-// close the value, and one that looks escaped, or that another closer follows
-// with no opener between, does so for want of a better one.
+// cutQuoted reads `"value"]` on one line, and returns its size or 0. Programs forget
+// to escape quotes and backslashes, so only a quote before a closing bracket can end
+// the value. If that quote looks escaped, or another such quote follows with no
+// opening bracket between, it ends the value only if no better one is found.
 func cutQuoted(text []byte) (value []byte, size int) {
 	if len(text) == 0 || text[0] != '"' {
 		return nil, 0

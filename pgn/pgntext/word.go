@@ -151,9 +151,9 @@ func ParseResult(text []byte) board.Result {
 
 var moveShape = regexp.MustCompile(`^([KQRBNP]?[a-h]?[1-8]?[-x:]?[a-h][1-8](=?[QRBNqrbn])?|[O0]-[O0](-[O0])?)$`)
 
-// beginsMoves tells a line of moves from prose, and gives its first move number.
-// It has to begin with a move, and either reach a result or go on with moves
-// alone, for a while or as far as its first bracket.
+// beginsMoves tells a line of moves from prose, and gives its first move number. The
+// line must begin with a move. It must then reach a result, or hold only moves, either
+// several of them or up to its first bracket.
 func beginsMoves(text []byte) (number int, ok bool) {
 	const enough, convincing = 1 << 10, 6 // bytes and moves
 	line := text[:min(len(text), enough)]

@@ -1,8 +1,9 @@
 // Package binpack reads and writes Stockfish's binpack format.
 //
-// A file is blocks, each "BINP", a length, and whole chains. A chain is a stem,
-// which is a record in full, a count, and so many records in a few bits each: the
-// move, and the change in the score. Labels are the mover's.
+// A file is a series of blocks, each "BINP", a length, and whole chains. A chain is
+// one record in full (the stem), a count, and that many further records. Each of those
+// takes a few bits: the move, and the change in the score. Labels are from the mover's
+// point of view.
 package binpack
 
 import (
@@ -32,7 +33,7 @@ const (
 	chainSize  = packed.RecordSize + 2
 )
 
-// A block's length is little-endian, and all within it big-endian.
+// A block's length is little-endian, and the numbers within a block are big-endian.
 var le, be = binary.LittleEndian, binary.BigEndian
 
 func recognise(head input.Head, _ formats.Options) input.Kind {
@@ -62,7 +63,7 @@ func wholeBlocks(data []byte) (end int, err error) {
 	return end, nil
 }
 
-// blockSize counts the header too.
+// blockSize returns the size of a block, with its header.
 func blockSize(header []byte) (int, error) {
 	switch size := le.Uint32(header[len(signature):]); {
 	case string(header[:len(signature)]) != signature:

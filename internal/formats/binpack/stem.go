@@ -16,7 +16,8 @@ type stem struct {
 	result   int // 0, 1 or 2 for a loss, draw or win
 }
 
-// It is stored as the occupied squares and the list of pieces, and then these.
+// A stem is stored as the occupied squares and the list of pieces, followed by fields
+// at these offsets.
 const (
 	moveAt  = 24
 	scoreAt = 26
@@ -35,7 +36,7 @@ const (
 	blackKingToMove
 )
 
-// fold numbers 0, −1, 1, −2 … as 0, 1, 2, 3 …
+// fold is the zigzag encoding: it maps 0, −1, 1, −2 … to 0, 1, 2, 3 …
 func fold(n int16) uint16 { return uint16(n<<1 ^ n>>15) }
 
 func unfold(n uint16) int16 { return int16(n>>1) ^ -int16(n&1) }
@@ -94,7 +95,8 @@ func appendStem(dst []byte, s *stem) []byte {
 	return be.AppendUint16(dst, uint16(p.HalfmoveClock()))
 }
 
-// A stem's move is one of these, its two squares in six bits each, and a promotion in two.
+// A stem's move holds one of these kinds, its two squares in six bits each, and a
+// promotion in two.
 const (
 	promotion = 1 << 14
 	castling  = 2 << 14

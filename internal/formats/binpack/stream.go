@@ -74,7 +74,7 @@ func (c choices) at(index int) (to board.Square, promotion board.Role) {
 func below(set board.Bitboard, s board.Square) int { return (set & (s.Bit() - 1)).Count() }
 
 func nth(set board.Bitboard, n int) board.Square {
-	if pext.Fast { // the loop's end would be mispredicted
+	if pext.Fast { // a loop over the squares would mispredict its end
 		words := [4]uint64{1 << uint(n)}
 		pext.Deposit(&words, &words, uint64(set))
 		return board.Bitboard(words[0]).First()
@@ -85,7 +85,7 @@ func nth(set board.Bitboard, n int) board.Square {
 	return set.First()
 }
 
-// width returns the bits of an index into so many things.
+// width returns how many bits an index into a list of the given length takes.
 func width(count int) uint { return uint(bits.Len(uint(max(count, 1) - 1))) }
 
 // A bitReader reads from the top bit of each byte down, and zeros past the end.
@@ -95,7 +95,7 @@ type bitReader struct {
 	window uint64 // the bits from at on
 }
 
-// load fills the window, which then holds a whole record, and returns its offset.
+// load refills the window with enough bits for a whole record, and returns its offset.
 func (r *bitReader) load() int64 {
 	rest := r.data[r.at/8:]
 	if len(rest) < 8 {
@@ -113,7 +113,7 @@ func (r *bitReader) take(n uint) int {
 	return int(value)
 }
 
-// move returns NoMove for one that is not legal.
+// move reads a move, and returns NoMove if it is not legal.
 func (r *bitReader) move(p *board.Position) board.Move {
 	ours := p.ByColor(p.Turn())
 	from := nth(ours, r.take(width(ours.Count())))

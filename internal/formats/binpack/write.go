@@ -48,8 +48,8 @@ type encoder struct {
 	out    bitWriter
 	starts []int // of the chains in out
 
-	// Of the open chain: its result, or NoResult if there is none, its last
-	// score, and where its moves lead.
+	// The chain that is being written: its result (NoResult between chains), its last
+	// score, and the position after its last move.
 	result board.Result
 	score  int16
 	next   board.Position

@@ -21,8 +21,8 @@ var Format = formats.Format{
 	Output: &formats.Output{Ending: ".bf", Binary: true, Open: formats.WriteEach("", appendRecord)},
 }
 
-// A record is the occupied squares and the list of pieces, and then these. The
-// last three bytes are spare.
+// A record is the occupied squares and the list of pieces, followed by fields at these
+// offsets. The last three bytes are unused.
 const (
 	scoreAt     = 24
 	resultAt    = 26

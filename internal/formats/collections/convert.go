@@ -201,7 +201,8 @@ func (v *converter) add(raw *rawGame, c *chunk) error {
 	}
 	v.Written++
 	if v.grouper != nil {
-		// A chunk has no more lines than bytes, so this rises through the input.
+		// This number gives the order of the games in the input, because a chunk has no more
+		// lines than bytes.
 		return v.grouper.add(&v.game, c.offset+uint64(raw.line))
 	}
 	c.out, _ = v.game.appendLine(c.out, v.opts.Reverse)
@@ -209,7 +210,7 @@ func (v *converter) add(raw *rawGame, c *chunk) error {
 	return nil
 }
 
-// tournamentKey is valid until its next call.
+// tournamentKey returns a key that is valid until the next call.
 func (v *converter) tournamentKey() []byte {
 	g := &v.game
 	v.key = tournament{g.date[:4], g.event, g.site}.appendKey(v.key[:0])

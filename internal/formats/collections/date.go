@@ -45,14 +45,15 @@ func (d *date) year() int { return int(leadingInteger(d[:4])) }
 // month counts calendar months. One above 12 counts as December.
 func (d *date) month() int { return 12*d.year() + int(min(leadingInteger(d[5:7]), 12)) }
 
-// A season finds the START of each game of one "EVENT, SITE", in order of date.
+// A season splits the games of one "EVENT, SITE" into tournaments. Given their dates
+// in order, it finds START, the day on which each game's tournament began.
 type season struct {
 	start      date
 	startMonth int
 	lastMonth  int // 0 before the first game
 }
 
-// join moves s.start on if a game of this date begins a new tournament.
+// join sets s.start to the date if a game on that date begins a new tournament.
 func (s *season) join(d date) {
 	const longest = 6 // months after the first
 	if d == noDate {

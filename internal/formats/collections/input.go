@@ -21,7 +21,7 @@ import (
 type Input struct {
 	// Paths are files, URLs, folders, or "-" for Stdin. Compression is undone.
 	Paths []string
-	Stdin io.Reader // a read that waits must end with the context, as the command's does
+	Stdin io.Reader // a blocked read must return when the context ends, as the command's reader does
 	// Listed says that Paths are text files that list the paths to read, one a
 	// line. Each must be readable.
 	Listed bool

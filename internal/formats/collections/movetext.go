@@ -55,7 +55,8 @@ type gameEnding struct {
 	last      bool // the last token was a result, perhaps in a variation left open
 }
 
-// reached takes all lines so far, and reads those that it has not seen.
+// reached reports whether the movetext has come to its result. It is given all lines
+// so far, and reads only the new ones.
 func (e *gameEnding) reached(moves [][]byte) bool {
 	for _, line := range moves[e.linesRead:] {
 		for token := range e.tokens(line) {

@@ -21,8 +21,9 @@ import (
 //	grouped  hash of tournament, date, hash of identity, rank, line, key length
 //	final    key, rank, rest of the line, key length
 //
-// The key is the line up to WHITE. No key is the start of another, so inverting
-// its bytes reverses the order. The rank is the place in the input, likewise.
+// The key is the line up to WHITE. No key is a prefix of another, so inverting its
+// bytes reverses the order. The rank is the game's place in the input, and is inverted
+// in the same way.
 const (
 	hashSize     = 16
 	rankSize     = 8
@@ -34,7 +35,8 @@ const (
 )
 
 func convertSorted(ctx context.Context, texts *texts, opts *Options, out output) (Summary, error) {
-	// Both sorts are full at once; the rest is for the log, chunks and garbage.
+	// Both sorts hold their memory at the same time. The rest is for the log, chunks and
+	// garbage.
 	grouped, final, copies := texts.newSorter(40), texts.newSorter(40), texts.newSorter(5)
 	defer grouped.Close()
 	defer final.Close()

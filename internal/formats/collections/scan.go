@@ -84,7 +84,8 @@ func (s *scanner) addTag(line []byte, at place) {
 		s.block, s.blockPlace = len(g.tags), at
 	}
 	if s.block > 0 && s.earlier[string(tagName(line))] {
-		// The latest block is another game's, so the ones before had no moves.
+		// The latest block of tags starts another game, so the earlier blocks were a header
+		// without moves.
 		block := g.tags[s.block:]
 		g.tags = g.tags[:s.block]
 		s.finish()
@@ -110,7 +111,8 @@ func tagName(line []byte) []byte {
 
 // cutBetweenGames is the cutter for PGN.
 func cutBetweenGames(text []byte) int {
-	// After a line that is no tag, beginsGame holds whatever came before.
+	// After a line that is not a tag, beginsGame is right whatever came before, so it is
+	// safe to cut there.
 	candidate := 0
 	for end := len(text); end > 0; {
 		start := bytes.LastIndexByte(text[:end-1], '\n') + 1

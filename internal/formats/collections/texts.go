@@ -15,7 +15,8 @@ import (
 
 const (
 	defaultChunkSize = 256 << 10 // a chunk and what is made of it fit a core's cache
-	// A game is worked on in several copies, and each of its lines has a cost too.
+	// A game is held in several copies while it is converted, and each of its lines takes
+	// memory too.
 	minGame, maxGame = 1 << 20, 64 << 20
 	gameCost         = 16
 	bytesPerLine     = 64
@@ -55,8 +56,8 @@ func (t *texts) writeBOM(w io.Writer) error {
 	return err
 }
 
-// A cutter returns the length of a start of text that can be worked on without
-// the rest, or 0 if there is none yet. Its text ends in LF.
+// A cutter returns the length of a prefix of text that can be processed without the
+// rest, or 0 if there is none yet. The text ends in LF.
 type cutter func(text []byte) int
 
 func cutAnywhere(text []byte) int { return len(text) }

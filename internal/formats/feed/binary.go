@@ -7,8 +7,9 @@ import (
 	"github.com/chessmill/chessmill/internal/formats"
 )
 
-// unknownBinary stands for a file that no format has claimed and that is no text.
-// Tried as PGN it would give faults that mean nothing, or a game by chance.
+// unknownBinary is the format of a file that is not text and that no other format
+// recognises. Opening it fails at once: read as PGN, it would give meaningless faults,
+// or a game by chance.
 var unknownBinary = formats.Format{
 	Name: "unknown binary",
 	Open: func(s formats.Stream, _ formats.Options) (formats.Reader, error) {
@@ -17,9 +18,10 @@ var unknownBinary = formats.Format{
 	},
 }
 
-// isBinary looks for control characters, which are a tenth of random bytes.
+// isBinary reports whether text has too many control characters to be text. About a
+// tenth of random bytes are such characters.
 func isBinary(text []byte) bool {
-	controls := bytes.Count(text, []byte("\uffff")) // numbers may begin like UTF-16, and −1 reads so
+	controls := bytes.Count(text, []byte("\uffff")) // binary data can begin like UTF-16, and −1 then decodes to U+FFFF
 	for _, b := range text {
 		if b < '\t' || b > '\r' && b < ' ' {
 			controls++

@@ -90,7 +90,7 @@ func Run(ctx context.Context, pieces []Piece, opts Options, newWorker func() Wor
 }
 
 // Games is Run for a caller that wants the games one at a time, in input order.
-// They are its own to keep.
+// The caller may keep them.
 func Games(ctx context.Context, pieces []Piece, opts Options, take func(piece int, g *pgn.Game) error) (Summary, error) {
 	return Run(ctx, pieces, opts, func() Worker {
 		var games []*pgn.Game
@@ -121,7 +121,7 @@ type run struct {
 	supply  supply
 	limit   limit
 	relay   relay
-	taker   Worker // any thread's, to see what the caller takes
+	taker   Worker // one of the threads' workers, to see which kinds of input the caller accepts
 	order   ordered.Turnstile
 
 	mu     sync.Mutex
@@ -153,7 +153,7 @@ func (r *run) checkContent(p *Piece, holds input.Content) error {
 	return nil
 }
 
-// warn gives each warning once, and only so many of them.
+// warn passes on each distinct warning once, and at most 100 in all.
 func (r *run) warn(piece int, text string) {
 	const most = 100
 	text = r.pieces[piece].Name() + ": " + text

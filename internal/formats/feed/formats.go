@@ -27,7 +27,7 @@ import (
 var known = []formats.Format{
 	parquetfile.Format,
 	binpack.Format,
-	bullet.Format, // before Marlin, as which one of its records may pass
+	bullet.Format, // tried before marlinformat, because one of its records can look like a marlinformat record
 	viri.Marlin,
 	viri.Format,
 	plain.Format,
@@ -45,8 +45,8 @@ func Names() (names []string) {
 	return names
 }
 
-// formatOf falls back on PGN for a named file that no format has claimed: its
-// games may follow any amount of prose.
+// formatOf returns a source's format. A file that the user named and that no format
+// recognises is read as PGN, whose games may follow any amount of prose.
 func formatOf(source *input.Source) formats.Format {
 	if i := slices.Index(Names(), source.Format); i >= 0 {
 		return known[i]

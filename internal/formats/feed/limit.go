@@ -13,15 +13,16 @@ type limit struct {
 	order   ordered.Turnstile
 	taken   int64
 	reached atomic.Bool
-	piece   int // in which it was reached
+	piece   int // the piece in which the limit was reached
 
-	// wanted ends when the limit is reached, and with it a download that is under way.
+	// wanted is cancelled when the limit is reached, which stops a download that is under
+	// way.
 	wanted context.Context
 	enough context.CancelFunc
 }
 
-// claim takes a chunk's games into account, and returns how many were still
-// wanted before it.
+// claim counts a chunk's games towards the limit, and returns how many games were
+// still wanted before that chunk.
 func (l *limit) claim(ctx context.Context, j job, games int64) (int64, error) {
 	if err := l.order.Wait(ctx, j.ticket); err != nil {
 		return 0, err

@@ -73,7 +73,7 @@ func (p *Piece) Bytes() int64 {
 	return p.Size
 }
 
-// An openPiece is a piece that is being cut.
+// An openPiece is a piece that is being cut into chunks.
 type openPiece struct {
 	formats.Reader
 	bytes *input.Reader

@@ -11,23 +11,25 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/ordered"
 )
 
-// Records that stand together may belong together: as the lines of one position's
-// searches, or as the positions of one game. Such a run must not be cut where a
-// chunk happens to end, so each chunk hands its last run on to the next.
+// Neighbouring records may belong together: as several searches of one position, or as
+// the positions of one game. Such a run must not be cut where a chunk happens to end,
+// so each chunk hands its last run on to the next.
 
-// maxRun ends a run, which in a sorted list of endgames might never end.
+// maxRun is the most records in a run. In a sorted list of endgames, every position
+// may seem to follow from the one before.
 const maxRun = 500
 
-// A heldRecord is a record that has outlived its decoder's call.
+// A heldRecord is a copy of a record, kept until its run is complete.
 type heldRecord struct {
 	formats.Record
 	piece int
-	// continues says that it can be of one run with the record before it.
+	// continues says that the record may belong to the same run as the one before it.
 	continues bool
 }
 
-// continuesWith is by the position for lines of searches, and otherwise by
-// formats.Follows, unless a column names the games or they are puzzles.
+// continuesWith reports whether next may be in the same run as r. Search results must
+// be of the same position. Other records must follow as in a game, unless a column
+// already names their games, or they are puzzles.
 func (r *heldRecord) continuesWith(next *heldRecord) bool {
 	if r.Search || next.Search {
 		return r.Search && next.Search && r.Position == next.Position
@@ -41,7 +43,8 @@ type relay struct {
 	run   []heldRecord
 }
 
-// exchange puts the run that is waiting in front of records, and keeps their last.
+// exchange puts the previous chunk's last run in front of records, and holds back
+// their own last run for the next chunk.
 func (r *relay) exchange(ctx context.Context, j job, records []heldRecord) ([]heldRecord, error) {
 	for i := 1; i < len(records); i++ {
 		records[i].continues = records[i-1].continuesWith(&records[i])
@@ -81,8 +84,9 @@ func runsOf(records []heldRecord) func(yield func(int, []heldRecord) bool) {
 	}
 }
 
-// settleRuns keeps one record of each run of searches: the first line of the
-// deepest. It names the game of any other run by a hash of its positions.
+// settleRuns reduces each run of search results to one record: the first line of the
+// deepest search. Any other run is taken for a game, and its records get a hash of its
+// positions as the game's name.
 func settleRuns(records []heldRecord) []heldRecord {
 	links := 0
 	for i := range records {
@@ -90,7 +94,7 @@ func settleRuns(records []heldRecord) []heldRecord {
 			links++
 		}
 	}
-	// In a shuffled list about one pair in ten passes for a run by chance.
+	// Even in a shuffled list, about one record in ten seems to follow the one before.
 	inGameOrder := 4*links >= len(records)
 
 	settled := records[:0]

@@ -8,8 +8,9 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// sampleHash decides whether a game is in a sample. It takes the moves as they
-// are written, without check marks, so that a game that is not is never played.
+// sampleHash returns the hash that decides whether a game is in a sample. It takes the
+// moves as they are written, without check marks, so that a game outside the sample
+// need not be replayed.
 func sampleHash(g *pgn.Game, words [][]byte) (hash uint64) {
 	for _, word := range words {
 		hash = xxh3.HashSeed(word, hash)

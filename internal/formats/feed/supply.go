@@ -21,15 +21,15 @@ type supply struct {
 
 	done, total int64 // bytes of the finished pieces, and of all
 	hashes      []string
-	conventions []*formats.Options // of the pieces whose labels are a matter of convention
+	conventions []*formats.Options // by piece; nil unless its format leaves the labels' view or unit open
 	toldOfFlags bool
 }
 
-// A job is one chunk's place in the input, or the error that stands there.
+// A job is one chunk's place in the input, or the error that reading met there.
 type job struct {
 	ticket, piece int
 	reader        formats.Reader
-	// last stands for the end of a list of positions, and comes with no chunk.
+	// last marks the end of a list of positions. Such a job has no chunk.
 	last bool
 	err  error
 }
@@ -71,7 +71,8 @@ func (s *supply) next(ctx context.Context, chunk *input.Chunk) (job, bool) {
 	return job{}, false
 }
 
-// continues reports whether the piece that is next goes on from the one before.
+// continues reports whether the next piece's first records may belong with the
+// previous piece's last.
 func (s *supply) continues() bool {
 	return s.piece < len(s.pieces) && s.pieces[s.piece].Continues && s.pieces[s.piece-1].Continues
 }

@@ -20,14 +20,14 @@ type thread struct {
 	worker   Worker
 	filtered bool // some filter looks at games
 
-	piece  int // that decode is for
+	piece  int // the piece for which decode was made
 	decode formats.Decoder
 
 	chunk     input.Chunk
 	awaitTurn func() error // returns once all earlier chunks are handed in
-	quota     int64        // how many may be kept of it
-	dryRun    bool         // it is only being counted
-	holding   bool         // its records are kept in records
+	quota     int64        // how many games or records of the chunk may be kept
+	dryRun    bool         // the chunk is being counted, and nothing is handed on
+	holding   bool         // decoded records are collected in records, not handed on
 	records   []heldRecord
 	count     counts
 	faults    []*pgn.Fault
@@ -64,8 +64,8 @@ func (t *thread) work(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// readGames hands on each game as it is decoded. To know how many may be kept,
-// each chunk is counted first; so only a limit costs a second parse.
+// readGames hands on each game as it is decoded. With --max-games, the chunk is first
+// decoded once more, only to count its games towards the limit.
 func (t *thread) readGames(ctx context.Context, j job) (err error) {
 	t.relay.order.Pass(j.ticket)
 	t.quota = math.MaxInt64
@@ -81,7 +81,8 @@ func (t *thread) readGames(ctx context.Context, j job) (err error) {
 	return t.decodeChunk(j)
 }
 
-// readRecords holds a chunk's records until their runs are settled.
+// readRecords decodes a whole chunk of records, groups them with settleRuns, and only
+// then hands them on.
 func (t *thread) readRecords(ctx context.Context, j job) (err error) {
 	t.holding, t.records, t.quota = true, t.records[:0], math.MaxInt64
 	var decodeErr error
@@ -116,7 +117,7 @@ func (t *thread) readRecords(ctx context.Context, j job) (err error) {
 	return decodeErr
 }
 
-// dropFaultsAfter forgets those that lie beyond the last record wanted.
+// dropFaultsAfter forgets the faults that lie beyond the last record wanted.
 func (t *thread) dropFaultsAfter(line int64) {
 	t.faults = slices.DeleteFunc(t.faults, func(f *pgn.Fault) bool { return f.Line > line })
 }
@@ -218,8 +219,9 @@ func (t *thread) countSkipped(reason string) {
 	}
 }
 
-// report hands in a chunk, and the error that ended it, if any. A thread waits
-// for its turn only if it has something to do in order.
+// report adds a chunk's counts to the totals, and reports its faults and the error
+// that ended it, if any. A thread waits for its turn only if it has something to do in
+// input order.
 func (t *thread) report(ctx context.Context, j job, failure error) error {
 	for _, fault := range t.faults {
 		t.countSkipped(fault.Reason)

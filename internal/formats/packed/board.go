@@ -12,7 +12,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/pext"
 )
 
-// RecordSize is that of a board with its labels, in every one of these formats.
+// RecordSize is the size of a board with its labels, the same in all these formats.
 const RecordSize = 32
 
 // Unpack returns the squares that have each code. list holds four bits for each

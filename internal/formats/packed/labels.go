@@ -9,9 +9,10 @@ import (
 	"github.com/chessmill/chessmill/internal/formats"
 )
 
-// Stockfish's special scores. The other formats define none, and get these too.
+// Stockfish's special scores. The other formats define none, so these are used for
+// them too.
 const (
-	mate        = 32000 // less the half-moves to it
+	mate        = 32000 // minus the half-moves to the mate
 	longestMate = 246
 	noScore     = 32002
 )

@@ -12,15 +12,18 @@ import (
 )
 
 const (
-	// maxChain cuts a chain that is longer than a dataset's games may be.
+	// maxChain is the most records in a chain, and the most that a dataset's games may
+	// have.
 	maxChain = 10_000
-	// maxLinked ends a run of chains, which in sorted endgames might never end.
+	// maxLinked is the most chains that are taken for one game. In sorted endgames, every
+	// chain may seem to follow from the one before.
 	maxLinked = 500
 )
 
-// A Linker makes chains of records, and holds them back for as long as each seems
-// to go on with the game of the one before: a generator that leaves a position out
-// must begin a new chain. Those of one game get one formats.SplitTag.
+// A Linker gathers records into chains, and finds the chains that come from one game:
+// a generator that leaves a position out must begin a new chain. It holds chains back
+// for as long as each seems to continue the one before, and gives them all the same
+// formats.SplitTag.
 type Linker struct {
 	held  []formats.Chain // the last is open
 	last  board.Position  // of the latest record

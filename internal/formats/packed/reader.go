@@ -10,9 +10,9 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
-// Evidence is how many sound bytes tell the formats without a signature apart.
-// Half as many leave 0.3% of files open; more would hide early damage behind
-// "unknown format".
+// Evidence is how many bytes must decode without error for a format that has no
+// signature to be recognised. With half as many, 0.3% of files fit two formats. With
+// more, damage near the start would be reported as "unknown format".
 const Evidence = 128
 
 // A Reader cuts a binary file into chunks. A format adds NewDecoder.
@@ -44,7 +44,8 @@ func Damaged(s formats.Stream, offset int64, cause error) error {
 func (r *Reader) Next(chunk *input.Chunk) (err error) {
 	data := append(chunk.Data[:0], r.rest...)
 	for more := input.ChunkSize; ; more = max(input.ChunkSize, len(data)/4) {
-		// What is left over may be a chunk already, and must not pile up.
+		// The leftover bytes may fill a chunk already. Reading more then would make them pile
+		// up.
 		if len(data) >= input.ChunkSize || r.done {
 			cut, err := r.Cut(data)
 			switch {
@@ -75,7 +76,7 @@ func (r *Reader) read(data []byte, more int) ([]byte, error) {
 	return data[:len(data)+n], err
 }
 
-// A Fixed is a format of records that have RecordSize bytes each.
+// A Fixed is a format whose records have RecordSize bytes each.
 type Fixed struct {
 	Name, Title string
 	View        string // of its labels
@@ -85,7 +86,7 @@ type Fixed struct {
 
 // Recognise validates the first records.
 func (f Fixed) Recognise(head input.Head, _ formats.Options) input.Kind {
-	// One record with a tail may be the beginning of a game in viriformat.
+	// One record and part of another may be the start of a game in viriformat.
 	if size := len(head.Bytes); size != RecordSize && size < 2*RecordSize {
 		return input.Kind{}
 	}

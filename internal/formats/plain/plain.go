@@ -25,8 +25,8 @@ var Format = formats.Format{
 	Output: &formats.Output{Ending: ".plain", MarksUnscored: true, Open: formats.WriteEach("", appendRecord)},
 }
 
-// A list may have "fen" before each position, or in its header, so it takes
-// a key on a second line to tell.
+// A list of positions may also have "fen" before each position, or in its header. So
+// the second line must begin with one of this format's keys too.
 var beginning = regexp.MustCompile(`(?i)\A\s*((fen|move|score|ply|result)[ \t][^\r\n]*[\r\n]\s*){1,5}(e|(move|score|ply|result)[ \t][^\r\n]*)[ \t]*(\r|\n|\z)`)
 
 func recognise(head input.Head, _ formats.Options) input.Kind {
@@ -83,7 +83,8 @@ func (r *reader) NewDecoder() formats.Decoder { return r.decode }
 // fields holds the values of one record. A label that is missing stays empty.
 type fields struct{ fen, move, score, ply, result string }
 
-// of returns nil for an unknown key, which Stockfish passes over too.
+// of returns the field for a key, or nil for an unknown key, which Stockfish also
+// ignores.
 func (f *fields) of(key string) *string {
 	switch strings.ToLower(key) {
 	case "fen":
@@ -164,7 +165,8 @@ func (r *reader) parse(f *fields, record *formats.Record) (err error) {
 	return nil
 }
 
-// parsePosition takes the move number from the ply where the FEN does not count.
+// parsePosition works out the move number from the ply, if the FEN does not give a
+// real one.
 func parsePosition(f *fields) (board.Position, error) {
 	p, err := board.ParseFEN(f.fen)
 	if err != nil || f.ply == "" {

@@ -16,8 +16,8 @@ var marlin = packed.Fixed{Name: "marlin", Title: "marlinformat", View: formats.W
 // Marlin is marlinformat: a file of the records that begin viriformat's games.
 var Marlin = formats.Format{Name: marlin.Name, Recognise: marlin.Recognise, Open: marlin.Open}
 
-// A record is the occupied squares and the list of pieces, and then these. The
-// last byte is spare.
+// A record is the occupied squares and the list of pieces, followed by fields at these
+// offsets. The last byte is unused.
 const (
 	stateAt      = 24 // the en passant square, plus 128 with Black to move
 	clockAt      = 25
@@ -26,7 +26,7 @@ const (
 	resultAt     = 30
 )
 
-// The codes of pieces are their roles, or these.
+// A piece's code is its role, apart from these special codes.
 const (
 	castlingRook = 6
 	black        = 8 // added to the others
@@ -58,7 +58,8 @@ func decodeBoard(data []byte, labels *packed.Labels, r *formats.Record) error {
 	copy(setup.Pieces[6:], byCode[black:])
 	r.Position, err = setup.Position()
 	if err == nil && r.Position.CastlingRooks() != setup.CastlingRooks {
-		// The format has no flag for Chess960: only such rights give it away.
+		// The format has no flag for Chess960. Castling rights that standard chess cannot have
+		// are the only sign of it.
 		setup.Chess960 = true
 		r.Position, err = setup.Position()
 	}

@@ -22,7 +22,8 @@ var Format = formats.Format{
 
 const entrySize = 4
 
-// A move is its two squares in six bits each, a promotion in two, and one of these.
+// A move holds its two squares in six bits each, a promotion in two, and one of these
+// kinds.
 const (
 	enPassant = 1 << 14
 	castling  = 2 << 14
@@ -101,7 +102,8 @@ type decoder struct {
 	record formats.Record
 }
 
-// decode takes data that stops within a game too, as recognise needs.
+// decode also accepts data that ends in the middle of a game, because recognise gives
+// it only the start of a file.
 func (d *decoder) decode(chunk *input.Chunk, sink formats.Sink) error {
 	d.chains.Reset()
 	data, p := chunk.Data, &d.record.Position

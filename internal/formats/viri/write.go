@@ -19,7 +19,8 @@ func (writer) Close() error { return nil }
 type encoder struct {
 	out  io.Writer
 	data []byte
-	// Of the open game: its result, or NoResult if there is none, and where its moves lead.
+	// The game that is being written: its result (NoResult between games), and the
+	// position after its last move.
 	result board.Result
 	next   board.Position
 }

@@ -22,8 +22,8 @@ type File struct {
 	finished bool
 }
 
-// writebackBytes is how much is gathered before the disk is started on it, so
-// that Commit need not wait for the whole file.
+// writebackBytes is how much is written before the system is asked to start flushing
+// it to disk, so that Commit need not wait for the whole file.
 const writebackBytes = 8 << 20
 
 // Create starts a file that will replace path. If path is a symbolic link, its
@@ -117,7 +117,7 @@ func SyncDir(dir string) {
 	}
 }
 
-// describe puts the final path in place of the temporary one.
+// describe replaces the temporary path in an error with the final one.
 func describe(path string, err error) error {
 	if err == nil {
 		return nil

@@ -16,9 +16,10 @@ func (f *File) Commit() error {
 	return f.finish(func() (string, error) { return f.Name(), Rename(f.Name(), f.path) })
 }
 
-// Publish is Commit for a file that the user named. Unless replace is set, it
-// leaves alone a file that has appeared there. What cannot have its name is
-// kept beside it, games.pgn as games-2.pgn, and the error says so.
+// Publish is Commit for a file that the user named. Unless replace is set, it does not
+// overwrite a file that has appeared at the path meanwhile. If the path cannot be
+// used, the content is kept under a numbered name, such as games-2.pgn for games.pgn,
+// and the error says so.
 func (f *File) Publish(replace bool) error {
 	move := renameNew
 	if replace {
@@ -82,7 +83,7 @@ func renameNew(from, to string) error {
 		_ = retry(func() error { return os.Remove(from) }, inUse, patience)
 		return nil
 	}
-	// Either the name is taken or, as on FAT, there are no hard links.
+	// The link failed because the name is taken or, as on FAT, there are no hard links.
 	if _, err := os.Lstat(to); err == nil {
 		return fs.ErrExist
 	}

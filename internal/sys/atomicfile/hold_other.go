@@ -13,7 +13,8 @@ import (
 // hold has nothing to do, since Windows does not delete an open file.
 func hold(*os.File) {}
 
-// beforeMove closes f, as Windows demands. Its fresh date protects it from then on.
+// beforeMove closes f, as Windows demands before a rename. From then on, its recent
+// modification time keeps it from being deleted as abandoned.
 func beforeMove(f *os.File) error {
 	_ = os.Chtimes(f.Name(), time.Time{}, time.Now())
 	return f.Close()

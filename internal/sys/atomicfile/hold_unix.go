@@ -12,7 +12,7 @@ import (
 // without locks it fails, and so does removeUnlessHeld.
 func hold(f *os.File) { _ = unix.Flock(int(f.Fd()), unix.LOCK_EX) }
 
-// beforeMove leaves f open, and so held, until it has its name.
+// beforeMove does nothing: f stays open, and so locked, until it is renamed.
 func beforeMove(*os.File) error { return nil }
 
 func removeUnlessHeld(path string) (removed bool) {

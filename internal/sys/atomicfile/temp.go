@@ -14,7 +14,7 @@ const tempSuffix = ".chessmill-tmp"
 // tempName matches a temporary file, and captures the stem of the name that it was to get.
 var tempName = regexp.MustCompile(`(?s)^\.(.*)\.[0-9a-f]{16}` + regexp.QuoteMeta(tempSuffix) + `$`)
 
-// stem is as much of a file's name as leaves room for the rest of a temporary one.
+// stem shortens a file's name so that a temporary name made from it is not too long.
 func stem(path string) string {
 	name := filepath.Base(path)
 	return strings.ToValidUTF8(name[:min(len(name), 200)], "")
@@ -32,16 +32,16 @@ func createTemp(path string) (*os.File, error) {
 		if _, err := os.Lstat(f.Name()); !os.IsNotExist(err) {
 			return f, nil
 		}
-		_ = f.Close() // another process took it for abandoned before it was held
+		_ = f.Close() // another process deleted it as abandoned before it was locked
 	}
 }
 
 // IsTemp reports whether a file name is one of this package's temporary ones.
 func IsTemp(name string) bool { return strings.HasSuffix(name, tempSuffix) }
 
-// RemoveStale deletes what a killed writer left in dir of the files that the
-// caller owns, by holding the folder's lock. Other commands may be writing
-// theirs there at this moment.
+// RemoveStale deletes the temporary files that a killed writer left in dir, but only
+// those for names that the caller owns by holding the folder's lock. Other commands
+// may be writing their own files there.
 func RemoveStale(dir string, owns func(name string) bool) {
 	for _, temp := range temps(dir, owns) {
 		_ = os.Remove(temp)

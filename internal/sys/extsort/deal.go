@@ -22,18 +22,20 @@ import (
 const pileEntrySize = 8
 
 const (
-	// A pile is made so narrow that, over all files, it fits the CPU's cache.
+	// pileSize is the size to aim for in one pile, summed over all files, so that it fits
+	// the CPU's cache.
 	pileSize = 512 << 10
-	// minPile is its least size in one file, which keeps the index small.
+	// minPile is a pile's least size within one file, which keeps the index small.
 	minPile = 4 << 10
-	// Keys may crowd into a quarter of their range without harm.
+	// spareBits makes four times as many piles as needed, in case the keys fill only a
+	// quarter of their range.
 	spareBits = 2
 )
 
 // A DealtFile describes a file that a Dealer wrote.
 type DealtFile struct {
 	Path  string
-	Bits  int   // of a key, which choose its pile
+	Bits  int   // how many of a key's first bits choose its pile
 	Bytes int64 // before the index
 }
 
@@ -52,14 +54,16 @@ type Dealer struct {
 	files []DealtFile
 }
 
-// A card lets a record be dealt without waiting for a look at it.
+// A card holds a record's pile and size, so that dealing does not wait on a cache miss
+// to read them from the record.
 type card struct{ pile, size uint32 }
 
-// NewDealer returns a Dealer that takes up to so much memory, and writes to a new
-// folder within dir. expected is about how many bytes will be read as one whole.
+// NewDealer returns a Dealer that uses at most the given bytes of memory, and writes
+// to a new folder within dir. expected is about how many bytes, from all Dealers, will
+// be read back together.
 func NewDealer(dir string, memory, expected int64) *Dealer {
-	// Small files are dealt within the cache, but many of them make for small
-	// reads. The square root shares out the cost.
+	// Small files are dealt within the cache, but many files mean many small reads later.
+	// The square root balances the two costs.
 	size := max(min(int64(math.Sqrt(float64(expected)*pileSize/2)), memory*2/5, maxRecord), minChunk)
 	keyBits := spareBits + bits.Len64(uint64(min(expected/pileSize, size/minPile)))
 	return &Dealer{scratch: &scratch{parent: dir}, size: int(size), keyBits: keyBits, piles: make([]uint32, 1<<keyBits)}
@@ -111,7 +115,7 @@ func (d *Dealer) flush() error {
 	if err != nil {
 		return d.scratch.explain(err)
 	}
-	// Linux meets a larger write with huge pages, which are slow to come by.
+	// Linux backs a larger write with huge pages, which are slow to allocate.
 	for part := range slices.Chunk(appendPileIndex(d.dealt, d.piles), writeBuffer) {
 		if _, err = f.Write(part); err != nil {
 			break
@@ -126,7 +130,8 @@ func (d *Dealer) flush() error {
 	return nil
 }
 
-// deal copies the records into their piles, and turns the sizes of those into their ends.
+// deal copies the records into their piles, and turns each pile's size into its end
+// offset.
 func (d *Dealer) deal() {
 	rest, next := d.data, d.piles
 	toStarts(next)

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// A window is as small as the cache wants, unless each file would then give
-	// less than minSlice to it.
+	// A window is small enough to fit the cache, but large enough that each file
+	// contributes minSlice bytes to it.
 	minWindow = 1 << 20
 	minSlice  = 64 << 10
 
@@ -26,15 +26,15 @@ type DealtReader struct {
 	ctx   context.Context
 	files []DealtFile
 	ties  func(a, b []byte) int
-	width int // a window is the keys that differ only in so many last bits
+	width int // the keys of a window differ only in this many low bits
 
 	next, last uint64 // the keys that are left, unless done
 	done       bool
 	err        error
 
 	data []byte // the window's framed records
-	// A place has a record's offset in its lower half, and in its upper the first
-	// bits in which the window's keys differ.
+	// A place holds a record's offset in its low 32 bits. Its high 32 bits are the first
+	// bits of the key that vary within the window.
 	places, spare []uint64
 	yielded       int
 	touched       byte
@@ -45,7 +45,7 @@ type DealtReader struct {
 // shows in the reader's Err.
 func ReadDealt(ctx context.Context, files []DealtFile, first, last uint64, memory int64, ties func(a, b []byte) int) *DealtReader {
 	r := &DealtReader{ctx: ctx, files: files, ties: ties, next: first, last: last}
-	var size float64 // of all keys, if they were as dense as these
+	var size float64 // the bytes that the whole range of keys would hold at this density
 	for i := 0; i < len(files) && r.err == nil; i++ {
 		r.err = files[i].visit(first, last, func(_ *os.File, from, to pileEntry) error {
 			size += math.Ldexp(float64(to.offset-from.offset)/float64(to.pile-from.pile), files[i].Bits)
@@ -132,7 +132,8 @@ func (r *DealtReader) load() error {
 	return r.ctx.Err()
 }
 
-// keep lists the records from an offset on, and drops those of other windows.
+// keep adds to the places the records from an offset on, and skips those of other
+// windows.
 func (r *DealtReader) keep(start int, first, last uint64) {
 	data, places, shift, end := r.data, r.places, uint(64-r.width)&63, start
 	for at := start; at < len(data); {
@@ -149,7 +150,8 @@ func (r *DealtReader) keep(start int, first, last uint64) {
 	r.data, r.places = data[:end], places
 }
 
-// peekFrame returns the key and the framed size of the first of some sound records.
+// peekFrame returns the key and the framed size of the first record in data that has
+// passed its checksum.
 func peekFrame(block []byte) (key uint64, size int) {
 	length, at := 0, 0
 	for ; block[at] >= 0x80; at++ {
@@ -205,7 +207,8 @@ type pileEntry struct {
 	offset, sum uint32
 }
 
-// visit opens the file, and hands read the entries around the piles of some keys.
+// visit opens the file, and calls read with the index entries that enclose the piles
+// of a range of keys.
 func (d *DealtFile) visit(first, last uint64, read func(f *os.File, from, to pileEntry) error) error {
 	f, err := os.Open(d.Path)
 	if err != nil {

@@ -47,13 +47,15 @@ func isSealed(part []byte) bool {
 	return crc32.Checksum(part[:end], castagnoli) == binary.LittleEndian.Uint32(part[end:])
 }
 
-// indexKey keeps order: if one record's key is below another's, so is the record.
+// indexKey returns a record's key for the index. If one record's key is below
+// another's, so is the record.
 func indexKey(record []byte) (key [indexKeySize]byte) {
 	copy(key[:], record)
 	return key
 }
 
-// writeRun writes the rest of it as a run file, and closes it.
+// writeRun writes an iterator's remaining records as a run file, and closes the
+// iterator.
 func writeRun(w io.Writer, it *Iterator) error {
 	defer it.Close()
 	buf := make([]byte, 0, writeBuffer+2*fileBlock)

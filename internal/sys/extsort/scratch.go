@@ -37,7 +37,8 @@ func (s *scratch) create() (*os.File, error) {
 	return os.CreateTemp(s.dir.Path, "*.run")
 }
 
-// writeRun stores the rest of it in a new file, and closes it.
+// writeRun stores an iterator's remaining records in a new file, and closes the
+// iterator.
 func (s *scratch) writeRun(it *Iterator) (*fileRun, error) {
 	defer it.Close()
 	f, err := s.create()

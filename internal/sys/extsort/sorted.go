@@ -27,7 +27,7 @@ type Sorted struct {
 // keeps no file open, so there is nothing to close.
 func Open(paths []string, opts Options) (*Sorted, error) {
 	s := &Sorted{opts: opts.withDefaults()}
-	s.opts.Memory *= 4 // no runs are in memory, so the iterators' quarter is all of it
+	s.opts.Memory *= 4 // iterators get a quarter of Memory, and here nothing else needs any
 	for _, path := range paths {
 		r, err := openFileRun(path)
 		if err != nil {

@@ -85,8 +85,8 @@ func (f remoteFile) key(number int64) blockKey {
 	return blockKey{f.source.address(), f.source.Remote.Version, f.source.Remote.Length, number}
 }
 
-// fetch gets a block and some after it: twice as many each time that reading
-// goes straight on, but none that is here already.
+// fetch downloads a block and some that follow it. Their number doubles for as long as
+// reading is sequential, and stops short of any block in the cache.
 func (f remoteFile) fetch(first int64) (wanted *block, err error) {
 	length, most, run := f.source.Remote.Length, int64(1), int64(1)
 	if before := cache.find(f.key(first - 1)); before != nil {

@@ -30,11 +30,12 @@ type Chunk struct {
 
 // A Syntax tells a Cutter where records begin.
 type Syntax struct {
-	// Cut returns a late offset at which a record begins, or 0 to ask for more
-	// text. With full set there is no more: 0 then gives the first record up.
+	// Cut returns an offset near the end of the text at which a record begins, or 0 to ask
+	// for more text. If full is set, the text cannot grow, and 0 means that the first
+	// record is too long and is skipped.
 	Cut func(text []byte, full bool) int
-	// Resume finds the first record in the remains of one that was given up.
-	// It returns -1 if there is none.
+	// Resume finds where the next record begins after the remains of one that was too
+	// long. It returns -1 if there is none.
 	Resume func(text []byte) int
 }
 
@@ -55,7 +56,7 @@ type Cutter struct {
 	R      io.Reader
 	Syntax Syntax
 	Size   int // of a chunk; 0 means ChunkSize
-	// Offset and Lines say how much text lies before R, and follow the cuts.
+	// Offset and Lines say how much text lies before R. They advance with each chunk.
 	Offset, Lines int64
 	More          bool // R ends before the input does
 

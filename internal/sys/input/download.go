@@ -27,7 +27,7 @@ type fetchError struct{ error }
 
 func (e fetchError) Unwrap() error { return e.error }
 
-// A transientError is one that another request may not meet.
+// A transientError is a failure that is worth a retry.
 type transientError struct {
 	error
 	retryAfter time.Duration

@@ -211,7 +211,7 @@ func (l *lister) addArchive(s Source) error {
 		}
 		err = l.identifyFrom(&s, io.NopCloser(s.Entry.open(file, s.Size)))
 		if err == nil && s.Holds != "" && i > 0 && archive.File[i-1].Name == f.Name {
-			// A record's file and line would not say where it is.
+			// With two members of one name, a file name and a line would not identify a record.
 			return fmt.Errorf("%s holds two entries named %s; unpack them under different names", s.Path, f.Name)
 		}
 		if err := l.keep(s, false, err); err != nil {

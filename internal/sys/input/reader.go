@@ -178,7 +178,8 @@ func (r *rawReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// failed takes only a bare io.EOF for the end: a decoder that wraps one has run dry.
+// failed reports whether err is a failure. Only a bare io.EOF is the proper end: a
+// decoder wraps one when its input is cut off.
 func failed(err error) bool {
 	return err != nil && err != io.EOF //nolint:errorlint // see above
 }

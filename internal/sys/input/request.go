@@ -15,10 +15,11 @@ import (
 var errRedirects = errors.New("the server redirects over and over")
 
 var client = &http.Client{
-	// Offsets and checksums are of the bytes as they are sent.
+	// Ask for no compression in transit, since offsets and checksums refer to the bytes as
+	// they are sent.
 	Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, IdleConnTimeout: time.Minute},
 	CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		next.Header.Del("Referer") // it has the query
+		next.Header.Del("Referer") // it would give away the query, which may be a credential
 		if first := earlier[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
 			next.Header.Del("Authorization")
 		}
@@ -151,8 +152,8 @@ func describe(r *http.Response) (file Remote, start int64, err error) {
 	return file, start, nil
 }
 
-// matches reports whether a later answer is of the same file. One to If-Range
-// may leave the version out, since the server has compared it.
+// matches reports whether a later response is for the same file. A response to
+// If-Range may leave out the version, since the server has compared it.
 func (r *Remote) matches(now *Remote, header http.Header) bool {
 	sameVersion := r.Version == "" || r.Version == header.Get("ETag") || r.Version == header.Get("Last-Modified") || now.Ranges && now.Version == ""
 	return sameVersion && r.Encoding == now.Encoding && (r.Length == now.Length || min(r.Length, now.Length) < 0)

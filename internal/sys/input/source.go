@@ -159,8 +159,8 @@ func (s Source) openArchive() (io.ReaderAt, io.Closer, error) {
 	return file, file, err
 }
 
-// identify sets Kind, Plain and BOM from the first bytes. What that takes from a
-// pipe is put back.
+// identify sets Kind, Plain and BOM from the first bytes. The bytes that it reads from
+// a pipe are put back.
 func (f Finder) identify(s *Source) error {
 	raw, err := s.openRaw()
 	if err != nil {
@@ -195,7 +195,8 @@ func (f Finder) identifyFrom(s *Source, raw io.ReadCloser) error {
 	return err
 }
 
-// Absolute names an input or output from any folder. A URL loses its secrets, and "" and "-" stay.
+// Absolute returns a name for an input or output that is valid from any folder. A URL
+// loses its credentials, and "" and "-" stay as they are.
 func Absolute(path string) string {
 	if IsURL(path) {
 		return Redact(path)

@@ -67,7 +67,8 @@ func (s Source) WithContext(ctx context.Context) Source {
 	return s
 }
 
-// CheckStorable refuses a source that another process could not fetch from its JSON.
+// CheckStorable refuses a source that another process could not fetch, given only the
+// source's JSON.
 func (s Source) CheckStorable() error {
 	if s.Remote != nil && s.data != nil {
 		return fmt.Errorf("%s: tasks can read a zip archive only from a server that has ranges; download the file", s.Path)

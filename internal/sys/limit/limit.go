@@ -18,8 +18,8 @@ func CheckThreads(name string, n int) error {
 	return nil
 }
 
-// CheckMemory refuses a need that the process cannot meet, where the system
-// tells. The error reads "WHAT would take N MiB, but…: REMEDY".
+// CheckMemory refuses a need for more memory than the process can get, on systems that
+// report it. The error reads "WHAT would take N MiB, but…: REMEDY".
 func CheckMemory(what string, bytes int64, remedy string) error {
 	if room := room(); bytes > room {
 		return fmt.Errorf("%s would take %d MiB, but there is memory for %d MiB: %s", what, bytes>>20, max(room, 0)>>20, remedy)

@@ -23,7 +23,8 @@ var compressors = map[string]func(io.Writer) io.WriteCloser{
 // archives are the endings of compressions that are not written.
 var archives = strings.Fields(".7z .br .bz2 .gzip .lz .lz4 .lzma .rar .tar .tbz2 .tgz .txz .xz .z .zip .zstd")
 
-// formats are the endings that promise a format. Those on a line stand for one another.
+// formats are the endings that name a format. Endings on the same line are
+// interchangeable.
 var formats = [][]string{
 	{".pgn"}, {".lpgn"}, {".epd", ".fen"}, {".csv"}, {".tsv"}, {".json"}, {".jsonl", ".ndjson"}, {".toml"}, {".yaml", ".yml"},
 	{".parquet"}, {".arrow", ".feather"}, {".npy"}, {".npz"}, {".h5"}, {".xlsx"}, {".sqlite"},

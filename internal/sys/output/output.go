@@ -16,8 +16,8 @@ import (
 // A Target is a file to be written.
 type Target struct {
 	Path string
-	// Format is the usual ending of what is written, such as ".pgn". A name that
-	// promises another is refused; one that promises none, such as .txt, is not.
+	// Format is the usual ending of what is written, such as ".pgn". A name with another
+	// format's ending is refused; a neutral ending, such as .txt, is not.
 	Format string
 	// Force allows a file at Path to be replaced, unless it is an input.
 	Force bool
@@ -32,7 +32,7 @@ type Target struct {
 	Checked bool
 }
 
-// NameError is a name that no state of the disk would make right.
+// NameError reports a file name that is wrong in itself, whatever is on the disk.
 type NameError struct{ error }
 
 // Check refuses a target before costly work is done rather than after. Unlike
@@ -95,7 +95,7 @@ func (t Target) Create() (*File, error) {
 		return nil, err
 	}
 	f := &File{target: t, file: file}
-	var w io.Writer = struct{ io.Writer }{file} // hides ReadFrom, which would go round Write
+	var w io.Writer = struct{ io.Writer }{file} // hides ReadFrom, which would bypass Write
 	if compress := compressors[ending(t.Path)]; compress != nil {
 		compressor := compress(w)
 		w, f.closer = compressor, compressor

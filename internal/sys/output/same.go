@@ -18,8 +18,8 @@ func isRegular(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// A comparer takes the place of a file that exists and may not be replaced. It
-// writes nothing, and fails as soon as it is given what the file does not hold.
+// A comparer stands in for a file that exists and may not be replaced. It writes
+// nothing, and fails as soon as what it is given differs from the file.
 type comparer struct {
 	path   string
 	stored io.ReadCloser
@@ -51,7 +51,7 @@ func (c *comparer) Close() error {
 	return nil
 }
 
-// holdsSame reports whether path holds what was written for it to the file temp.
+// holdsSame reports whether path has the same content as the temporary file temp.
 func holdsSame(path, temp string) bool {
 	if !isRegular(path) {
 		return false

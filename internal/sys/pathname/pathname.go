@@ -31,8 +31,8 @@ func StoredIn(folder, path string) string {
 	return Stored(path)
 }
 
-// Local returns the path from the working folder, with forward slashes, and
-// whether it lies there. A root is no working folder: every path lies under it.
+// Local returns the path from the working folder, with forward slashes, and whether it
+// lies there. If the working folder is a root, no absolute path counts as lying in it.
 func Local(path string) (string, bool) {
 	here, err := filepath.Abs(".")
 	if err == nil && !filepath.IsLocal(path) && here != filepath.Dir(here) {

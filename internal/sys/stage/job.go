@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// A Job is what a plan stands for.
+// A Job is the work that a plan describes: phases of tasks, and then a commit.
 type Job interface {
 	// Phase returns phase n, from 0, or nil if there are no more. It is called
 	// only when the earlier phases are finished, so it may read their receipts.
@@ -29,8 +29,8 @@ type Phase struct {
 	// Size gives a task's amount in that unit. Both may be left out.
 	Activity string
 	Size     func(task int) int64
-	// Resumes says that a task's first Advance gives what earlier attempts did.
-	// Reports begin with that, so that it does not count as speed.
+	// Resumes says that a task's first Advance reports the work of earlier attempts.
+	// Progress starts from there, so that it does not count as speed.
 	Resumes bool
 }
 
@@ -40,8 +40,8 @@ type Resources struct {
 	Memory  int64
 	// Advance reports that a further part of the task's Size is done.
 	Advance func(amount int64)
-	// Release gives the threads and the memory to the next task. This one may
-	// then only wait for the disk.
+	// Release hands the threads and the memory to the next task. After it, this task may
+	// only wait for the disk.
 	Release func()
 }
 

@@ -99,8 +99,8 @@ func (j *Journal[Entry]) flush() (err error) {
 	return j.Flushed()
 }
 
-// Close ends the journal of a task whose work returned failure, which may be
-// nil. It returns that, or else its own error.
+// Close ends the journal. failure is the error of the task's work, or nil. Close
+// returns failure if there is one, and otherwise its own error.
 func (j *Journal[Entry]) Close(failure error) error {
 	err := cmp.Or(failure, j.flush())
 	if j.whole == nil {
@@ -149,8 +149,8 @@ func scanEntries[Entry any](r io.Reader, visit func(*Entry) error) (size int64, 
 	}
 }
 
-// Remember returns what value was when an attempt at the job first asked for it
-// under this name.
+// Remember stores value under a name in the first attempt at a job, and returns that
+// stored value in every attempt.
 func Remember[T any](w *Work, name string, value T) (first T, err error) {
 	path := w.Path(name + ".remembered")
 	err = readJSON(path, &first)

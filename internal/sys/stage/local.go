@@ -22,7 +22,7 @@ import (
 // same command is typed again. Its folder goes when it ends.
 type Local struct {
 	Dir, Kind string
-	// Inputs and Settings tell the job from others, as in [Plan].
+	// Inputs and Settings identify the job, as in [Plan].
 	Inputs   []string
 	Settings any
 
@@ -31,7 +31,7 @@ type Local struct {
 	// it is kept after any failure, and another job's is never replaced.
 	// Without Journaled, finished tasks are kept after an interrupt or a kill.
 	Journaled bool
-	// Once says that the job cannot resume, as when its input is a pipe.
+	// Once says that the job cannot be resumed, as when its input is a pipe.
 	Once bool
 }
 
@@ -74,9 +74,9 @@ func Sweep(dirs ...string) {
 	}
 }
 
-// Digest returns a hash of a file's content for a job's settings, so that the job
-// is another once the file has changed. It is 0 if there is no such file, which
-// is for whatever reads it to report.
+// Digest returns a hash of a file's content to put in a job's settings, so that a
+// changed file makes it a different job. A missing file gives 0; the code that reads
+// the file reports that.
 func Digest(path string) uint64 {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return 0

@@ -53,7 +53,7 @@ type plan struct {
 	Version  string          `json:"version"`
 	Inputs   []fingerprint   `json:"inputs"`
 	Settings json.RawMessage `json:"settings"`
-	Sum      string          `json:"sum"` // of the rest
+	Sum      string          `json:"sum"` // a checksum of the other fields
 }
 
 func (p plan) sum() string {
@@ -62,7 +62,8 @@ func (p plan) sum() string {
 	return fmt.Sprintf("%016x", xxh3.Hash(data))
 }
 
-// read tells a damaged plan from another job's. Only this version's sum can be checked.
+// read loads a plan. Its checksum tells a damaged plan from another job's, but can be
+// checked only if this build of the program wrote it.
 func (p *plan) read(path string) error {
 	if err := readJSON(path, p); err != nil {
 		return err
@@ -88,8 +89,8 @@ func fingerprintOf(path string) (fingerprint, error) {
 	return fingerprint{path, info.Size(), info.ModTime().UnixNano()}, nil
 }
 
-// version tells this program from any other build. The start of an executable
-// holds Go's build id.
+// version identifies this build of the program. The start of an executable holds Go's
+// build id.
 var version = sync.OnceValue(func() string {
 	name := "unknown"
 	if info, ok := debug.ReadBuildInfo(); ok {
@@ -162,7 +163,8 @@ func (p *plan) differenceFrom(old *plan) string {
 	return ""
 }
 
-// create starts an empty folder. It must hold nothing else, as Commit empties it.
+// create prepares a new work folder. It must be empty, because Commit deletes what is
+// in it.
 func (w *Work) create() error {
 	if err := os.MkdirAll(w.Dir, 0o777); err != nil {
 		return err

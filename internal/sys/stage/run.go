@@ -193,7 +193,7 @@ func (w *Work) runPhase(parent context.Context, s Status, r Resources, progress 
 	share := Resources{Threads: (r.Threads + atOnce - 1) / atOnce, Memory: r.Memory / int64(atOnce), Advance: p.meter(progress, total-left, total)}
 
 	group, ctx := errgroup.WithContext(parent)
-	group.SetLimit(3 * atOnce) // or a slow disk would keep any number waiting
+	group.SetLimit(3 * atOnce) // otherwise any number of tasks could be waiting for a slow disk
 	working := semaphore.NewWeighted(int64(atOnce))
 	for _, task := range s.Pending {
 		if working.Acquire(ctx, 1) != nil {
@@ -239,7 +239,7 @@ func (w *Work) Commit(ctx context.Context, job Job) (result json.RawMessage, err
 			return nil, err
 		}
 	}
-	_ = w.removeAllBut(planName, resultName, dirlock.Name) // the result stands without this
+	_ = w.removeAllBut(planName, resultName, dirlock.Name) // the result is valid even if this fails
 	err = readJSON(w.Path(resultName), &result)
 	return result, err
 }

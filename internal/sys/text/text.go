@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// BOM is the byte order mark, which joined files have in their midst too.
+// BOM is the byte order mark. Files that were concatenated have it in the middle too.
 const BOM = "\ufeff"
 
 // IsBlank reports whether r is a space, a control character such as Ctrl-Z, or a BOM.
@@ -92,8 +92,9 @@ func AppendUTF8(dst, text []byte) []byte {
 // EncodingAdvice is for text that does not seem Western.
 const EncodingAdvice = "some names are neither UTF-8 nor Windows-1252, and are garbled; give --encoding, such as windows-1251 for Cyrillic"
 
-// SeemsWestern is false for what DecodeRune would garble. Four bytes in a row that
-// are not UTF-8 are a word of another script, since no Western name has so many accents.
+// SeemsWestern reports whether DecodeRune can be trusted with the text. Four bytes in
+// a row that are not UTF-8 are taken for a word in another script, since no Western
+// name has that many accents together.
 func SeemsWestern(text []byte) bool {
 	for run := 0; len(text) > 0; {
 		r, size := utf8.DecodeRune(text)
