@@ -67,7 +67,8 @@ func (w walkThrough) commands(t *testing.T) []string {
 	return regexp.MustCompile(`(?m)^(chessmill|build-dataset|train) [^#\n]*`).FindAllString(strings.Join(blocks, ""), -1)
 }
 
-// The reader's games are the built-in sample, and self-play weak enough to leave puzzles.
+// The reader's games are the built-in sample, and self-play: weak enough to leave
+// puzzles, and enough of it to hold out the ten games that a verdict takes.
 func TestWalkThroughsRunAsPrinted(t *testing.T) {
 	bin := t.TempDir()
 	build := exec.Command("go", "build", "-o", bin, "./cmd/...")
@@ -76,7 +77,7 @@ func TestWalkThroughsRunAsPrinted(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	pile := filepath.Join(t.TempDir(), "games.pgn")
-	play := exec.Command(filepath.Join(bin, "chessmill"), "selfplay", "--games", "100", "--nodes", "50", "--out", pile)
+	play := exec.Command(filepath.Join(bin, "chessmill"), "selfplay", "--games", "200", "--nodes", "50", "--out", pile)
 	if out, err := play.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
