@@ -3,19 +3,22 @@ package model
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // An Activation is the function that a layer applies to its sums.
 type Activation string
 
-// The last layer is always Sigmoid, and no other is.
+// The activations of hidden layers, and the links of heads.
 const (
 	LeakyReLU   Activation = "leaky_relu"   // x above 0, otherwise 0.01 x
 	ReLU        Activation = "relu"         // x above 0, otherwise 0
 	ClippedReLU Activation = "clipped_relu" // x held between 0 and 1
 	SCReLU      Activation = "screlu"       // the square of ClippedReLU
 	Tanh        Activation = "tanh"
-	Sigmoid     Activation = "sigmoid"
+
+	Sigmoid Activation = "sigmoid"
+	Softmax Activation = "softmax"
 )
 
 const leakySlope = 0.01
@@ -39,6 +42,20 @@ func (a Activation) checkHidden() error {
 
 // apply replaces sums with outputs: NaN, if the activation is unknown.
 func (a Activation) apply(sums []float64) []float64 {
+	if a == "" {
+		return sums
+	}
+	if a == Softmax {
+		largest, total := slices.Max(sums), 0.0
+		for i, sum := range sums {
+			sums[i] = math.Exp(sum - largest)
+			total += sums[i]
+		}
+		for i := range sums {
+			sums[i] /= total
+		}
+		return sums
+	}
 	f := activations[a]
 	if f == nil {
 		f = func(float64) float64 { return math.NaN() }

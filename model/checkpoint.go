@@ -19,9 +19,8 @@ import (
 )
 
 const (
-	// Format 2 adds the perspective network and SCReLU. What format 1 can hold is
-	// written in format 1, so that older versions read it.
-	format      = 2
+	// Format 2 added the perspective network and SCReLU, and format 3 the heads.
+	format      = 3
 	metadataKey = "chessmill"
 	gamesKey    = "chessmill_games"
 )
@@ -33,6 +32,7 @@ type metadata struct {
 	FeatureSet  string       `json:"feature_set,omitempty"`
 	EvalScale   float64      `json:"eval_scale"`
 	Activations []Activation `json:"activations"`
+	Heads       Heads        `json:"heads"`
 	QA          int          `json:"qa,omitempty"`
 	QB          int          `json:"qb,omitempty"`
 }
@@ -64,13 +64,11 @@ func (n *Network) metadata() (string, error) {
 	if err := n.Validate(); err != nil {
 		return "", fmt.Errorf("cannot write the network: %w", err)
 	}
-	meta := metadata{Format: 1, Input: n.Input, FeatureSet: n.FeatureSet, EvalScale: n.EvalScale, QA: n.QA, QB: n.QB}
+	meta := metadata{Format: format, Heads: n.Heads, Input: n.Input, FeatureSet: n.FeatureSet, EvalScale: n.EvalScale, QA: n.QA, QB: n.QB}
 	for _, l := range n.Layers {
 		meta.Activations = append(meta.Activations, l.Activation)
 	}
-	if features.IsPerspective(n.FeatureSet) || slices.Contains(meta.Activations, SCReLU) {
-		meta.Format = 2
-	}
+	meta.Activations[len(n.Layers)-1] = n.Heads.links()
 	text, err := json.Marshal(meta)
 	return string(text), err
 }
@@ -154,7 +152,7 @@ func readMetadata(file *safetensors.File) (metadata, error) {
 }
 
 func assemble(meta metadata, tensors map[string]safetensors.Tensor) (*Network, error) {
-	n := &Network{Input: meta.Input, FeatureSet: meta.FeatureSet, EvalScale: meta.EvalScale, QA: meta.QA, QB: meta.QB}
+	n := &Network{Input: meta.Input, FeatureSet: meta.FeatureSet, EvalScale: meta.EvalScale, Heads: orValue(meta.Heads), QA: meta.QA, QB: meta.QB}
 	if factoriser, ok := tensors[param.Factoriser]; ok {
 		if len(factoriser.Shape) != 2 || factoriser.Shape[1] != features.PieceSquares {
 			return nil, fmt.Errorf("%s must be a matrix of %d columns", param.Factoriser, features.PieceSquares)
@@ -170,6 +168,12 @@ func assemble(meta metadata, tensors map[string]safetensors.Tensor) (*Network, e
 			In: weight.Shape[1], Out: weight.Shape[0],
 			Weight: weight.Data, Bias: bias.Data, Activation: activation,
 		})
+	}
+	if last := len(n.Layers) - 1; last >= 0 {
+		if n.Layers[last].Activation != n.Heads.links() {
+			return nil, fmt.Errorf("the last activation must be %s", n.Heads.links())
+		}
+		n.Layers[last].Activation = ""
 	}
 	for _, p := range n.Parameters() {
 		delete(tensors, p.Name)

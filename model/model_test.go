@@ -64,12 +64,22 @@ func TestStoredCheckpointOfFormat1(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", fen, got, want)
 		}
 	}
-	var again bytes.Buffer
-	check(t, net.Write(&again))
-	checked, err := os.ReadFile(strings.Replace(storedPath, "format1", "format1-checksum", 1))
+	checked, err := model.Load(strings.Replace(storedPath, "format1", "format1-checksum", 1))
 	check(t, err)
-	if !bytes.Equal(again.Bytes(), checked) {
-		t.Error("writing it again gives other bytes than its copy with a checksum")
+	if !reflect.DeepEqual(checked, net) {
+		t.Error("its copy with a checksum is another network")
+	}
+	checkRoundTrip(t, net)
+}
+
+func checkRoundTrip(t *testing.T, net *model.Network) {
+	t.Helper()
+	var file bytes.Buffer
+	check(t, net.Write(&file))
+	again, err := model.Read(&file)
+	check(t, err)
+	if !reflect.DeepEqual(again, net) {
+		t.Error("writing and reading gives another network")
 	}
 }
 
@@ -144,7 +154,7 @@ func faults(t testing.TB) map[string][]byte {
 		"save it as float32":                  edited(t, "F32", "BF16"),
 		"cannot lie at bytes":                 edited(t, "[2,384]", "[4611686018427387906,384]"),
 		"not a chessmill checkpoint":          edited(t, `"chessmill"`, `"other"`),
-		"format 3 is newer":                   edited(t, `format\":1`, `format\":3`, `6x8x8`, `halfkp`),
+		"format 4 is newer":                   edited(t, `format\":1`, `format\":4`, `6x8x8`, `halfkp`),
 		"names no format":                     edited(t, `format\":1`, `format\":0`),
 		`lacks "flip"`:                        edited(t, `flip`, `flap`),
 		"halfkp":                              edited(t, `6x8x8`, `halfkp`),

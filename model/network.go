@@ -1,5 +1,5 @@
-// Package model holds a feed-forward value network: its shape and weights, its
-// predictions, its checkpoint file and its export to ONNX.
+// Package model says what a network is: inputs, a trunk of layers, and heads. It has
+// the plain prediction that judges all faster ones, the checkpoint file and ONNX.
 package model
 
 import (
@@ -28,7 +28,9 @@ const maxWeights = 1 << 30
 type Network struct {
 	Input     encode.Input
 	EvalScale float64 // the scale between centipawns and scores that it was trained with
-	Layers    []Layer // the last has one output
+	// Layers are the trunk, and then a layer without activation that all heads share.
+	Layers []Layer
+	Heads  Heads
 	// FeatureSet names the way that a position becomes inputs. "planes", for
 	// which empty stands, gives Input's vector. NewPerspective sets a name that
 	// holds the buckets, such as "perspective king_buckets=10 output_buckets=8".
@@ -52,16 +54,16 @@ type Layer struct {
 	Activation Activation
 }
 
-// New returns an untrained network with hidden layers of the given sizes and
-// one sigmoid output. Weights and biases are uniform within ±1/√In, as in
+// New returns an untrained network with hidden layers of the given sizes, and
+// the given heads or else Value. Weights and biases are uniform within ±1/√In, as in
 // PyTorch, and a seed gives the same ones on every machine.
-func New(input encode.Input, hidden []int, activation Activation, seed uint64) (*Network, error) {
+func New(input encode.Input, hidden []int, activation Activation, seed uint64, heads ...Head) (*Network, error) {
 	if err := errors.Join(input.Validate(), activation.checkHidden()); err != nil {
 		return nil, err
 	}
-	n := &Network{Input: input, EvalScale: DefaultEvalScale}
+	n := &Network{Input: input, EvalScale: DefaultEvalScale, Heads: orValue(heads)}
 	in, weights := input.Size(), 0
-	for _, out := range append(slices.Clone(hidden), 1) {
+	for _, out := range append(slices.Clone(hidden), n.Heads.Size()) {
 		if out < 1 {
 			return nil, fmt.Errorf("a layer of size %d: every layer needs at least one unit", out)
 		}
@@ -71,9 +73,16 @@ func New(input encode.Input, hidden []int, activation Activation, seed uint64) (
 		n.Layers = append(n.Layers, Layer{In: in, Out: out, Activation: activation})
 		in, weights = out, weights+in*out
 	}
-	n.Layers[len(hidden)].Activation = Sigmoid
+	n.Layers[len(hidden)].Activation = ""
 	n.randomise(seed)
 	return n, nil
+}
+
+func orValue(heads Heads) Heads {
+	if len(heads) == 0 {
+		return Heads{Value}
+	}
+	return heads
 }
 
 func (n *Network) randomise(seed uint64) {
@@ -97,7 +106,7 @@ func uniform(random rand.Source, n int, bound float64) []float32 {
 // or (768 -> 256)x2 -> 1 for a perspective network.
 func (n *Network) String() string {
 	if set, err := features.NewPerspective(n.FeatureSet, n.Input); err == nil && len(n.Layers) > 0 {
-		return perspectiveString(set, n.Layers[0].Out)
+		return perspectiveString(set, n.Layers[0].Out, n.Heads.Size())
 	}
 	sizes := []string{strconv.Itoa(n.Input.Size())}
 	for _, l := range n.Layers {
@@ -113,19 +122,18 @@ func (n *Network) Validate() error {
 	if err != nil {
 		return err
 	}
-	return n.validate(set)
-}
-
-func (n *Network) validate(set features.Set) error {
 	if !(n.EvalScale > 0) || math.IsInf(n.EvalScale, 0) {
 		return fmt.Errorf("eval_scale is %v, not a positive number", n.EvalScale)
 	}
 	if len(n.Layers) == 0 {
 		return errors.New("there are no layers")
 	}
+	if err := n.Heads.validate(); err != nil {
+		return err
+	}
 	in := set.Size()
 	for i, l := range n.Layers {
-		if err := l.validate(in, i == len(n.Layers)-1, set.Buckets()); err != nil {
+		if err := l.validate(in, i == len(n.Layers)-1, set.Buckets()*n.Heads.Size()); err != nil {
 			return fmt.Errorf("layer %d: %w", i, err)
 		}
 		in = l.Out
@@ -136,7 +144,7 @@ func (n *Network) validate(set features.Set) error {
 	return n.validatePerspective()
 }
 
-func (l Layer) validate(in int, last bool, buckets int) error {
+func (l Layer) validate(in int, last bool, outputs int) error {
 	switch {
 	case l.In != in:
 		return fmt.Errorf("it takes %d inputs but is given %d", l.In, in)
@@ -146,8 +154,8 @@ func (l Layer) validate(in int, last bool, buckets int) error {
 		return errors.New("a weight is NaN or infinite")
 	case !last:
 		return l.Activation.checkHidden()
-	case l.Out != buckets || l.Activation != Sigmoid:
-		return fmt.Errorf("the last layer must have %d sigmoid output, not %d of %q", buckets, l.Out, string(l.Activation))
+	case l.Out != outputs || l.Activation != "":
+		return fmt.Errorf("the last layer must have %d outputs and no activation of its own, not %d and %q", outputs, l.Out, string(l.Activation))
 	}
 	return nil
 }

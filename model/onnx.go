@@ -8,7 +8,6 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/model/param"
 )
 
@@ -23,8 +22,8 @@ const (
 )
 
 // WriteONNX writes n as an ONNX model. Its input "board" is float32, batch ×
-// Input.Size(), and its output "value" is batch × 1: what Score returns. The
-// checkpoint's metadata is kept under the key "chessmill". A perspective network
+// Input.Size(), and its output "value" is batch × 1: what Score returns. Every other
+// head is an output of its name. The checkpoint's metadata is kept under the key "chessmill". A perspective network
 // must know the mover, so it is written as if Input.Flip were set.
 func (n *Network) WriteONNX(w io.Writer) error {
 	if _, ok := n.Perspective(); ok && n.Validate() == nil {
@@ -59,22 +58,40 @@ const (
 )
 
 func (n *Network) onnxGraph() message {
-	g := &onnxGraph{message: message{}.text(graphName, n.String()).
-		bytes(graphInput, onnxBatch("board", n.Input.Size())).
-		bytes(graphOutput, onnxBatch("value", 1))}
+	g := &onnxGraph{message: message{}.text(graphName, n.String()).bytes(graphInput, onnxBatch("board", n.Input.Size()))}
 	for _, p := range n.Parameters() {
 		g.constant(p.Name, onnxFloat, littleEndian(p.Values), p.Shape...)
 	}
-	if set, err := features.NewPerspective(n.FeatureSet, n.Input); err == nil {
-		g.perspective(n, set)
-		return g.message
+	views, ownBucket := g.views(n)
+	for i, view := range views {
+		views[i] = g.activation(n.Layers[0].Activation, g.linear(0, view))
 	}
-	values, last := "board", len(n.Layers)-1
-	for k, l := range n.Layers[:last] {
-		values = g.activation(l.Activation, g.linear(k, values))
+	sums := g.concat(views...)
+	for k := 1; k < len(n.Layers); k++ {
+		sums = g.activation(n.Layers[k].Activation, g.linear(k, sums))
 	}
-	g.node("Sigmoid", "value", []string{g.linear(last, values)})
+	g.heads(n.Heads, ownBucket(sums))
 	return g.message
+}
+
+// heads adds the outputs, of which "value" is always the first.
+func (g *onnxGraph) heads(heads Heads, sums string) {
+	g.message = g.message.bytes(graphOutput, onnxBatch(Value.Name, 1))
+	first := 0
+	for _, h := range heads {
+		own := g.columns(sums, h.Size(), func(i int) int { return first + i })
+		g.node(map[Activation]string{Sigmoid: "Sigmoid", Softmax: "Softmax"}[h.Link], h.Name, []string{own})
+		if first += h.Size(); h.Name != Value.Name {
+			g.message = g.message.bytes(graphOutput, onnxBatch(h.Name, h.Size()))
+		}
+	}
+	if h := heads[0]; h.Name != Value.Name {
+		var points []float32
+		for _, p := range h.Points {
+			points = append(points, float32(p))
+		}
+		g.node("MatMul", Value.Name, []string{h.Name, g.floats(points, h.Size(), 1)})
+	}
 }
 
 // An onnxGraph is a GraphProto being written. Its methods add a node or a
@@ -95,6 +112,8 @@ func (g *onnxGraph) linear(layer int, in string) string {
 
 func (g *onnxGraph) activation(a Activation, in string) string {
 	switch a {
+	case "":
+		return in
 	case LeakyReLU:
 		alpha := message{}.text(1, "alpha").number(20, 1).float(2, leakySlope) // name, type FLOAT, f
 		return g.node("LeakyRelu", g.name(), []string{in}, alpha)

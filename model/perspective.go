@@ -32,13 +32,13 @@ type Perspective struct {
 // New gives them, a factoriser of zeros and an EvalScale of 0.0025. The encoding is
 // that of the samples which Score will be given. The weights do not depend on it,
 // so Input.Encoding may be changed at any time.
-func NewPerspective(encoding encode.Encoding, shape Perspective, seed uint64) (*Network, error) {
+func NewPerspective(encoding encode.Encoding, shape Perspective, seed uint64, heads ...Head) (*Network, error) {
 	kings, err := features.ParseKings(shape.KingBuckets)
 	if err != nil {
 		return nil, err
 	}
 	n := &Network{
-		Input: encode.Input{Encoding: encoding}, EvalScale: perspectiveEvalScale,
+		Input: encode.Input{Encoding: encoding}, EvalScale: perspectiveEvalScale, Heads: orValue(heads),
 		FeatureSet: features.PerspectiveName(kings, cmp.Or(shape.OutputBuckets, 1)),
 	}
 	set, err := features.New(n.FeatureSet, n.Input)
@@ -50,7 +50,7 @@ func NewPerspective(encoding encode.Encoding, shape Perspective, seed uint64) (*
 	}
 	n.Layers = []Layer{
 		{In: set.Size(), Out: shape.Hidden, Activation: cmp.Or(shape.Activation, SCReLU)},
-		{In: 2 * shape.Hidden, Out: set.Buckets(), Activation: Sigmoid},
+		{In: 2 * shape.Hidden, Out: set.Buckets() * n.Heads.Size()},
 	}
 	if shape.Factoriser {
 		n.Factoriser = make([]float32, shape.Hidden*features.PieceSquares)
@@ -112,8 +112,8 @@ func (n *Network) validatePerspective() error {
 	return nil
 }
 
-func perspectiveString(set *features.Perspective, hidden int) string {
-	inputs, outputs := "768", "1"
+func perspectiveString(set *features.Perspective, hidden, size int) string {
+	inputs, outputs := "768", fmt.Sprint(size)
 	if kings := set.Kings.Count(); kings > 1 {
 		inputs += fmt.Sprint("x", kings)
 	}

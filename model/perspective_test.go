@@ -1,10 +1,8 @@
 package model_test
 
 import (
-	"bytes"
 	"math"
 	"math/rand/v2"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -50,13 +48,7 @@ func TestStoredCheckpointOfFormat2(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", fen, got, want)
 		}
 	}
-	var again bytes.Buffer
-	check(t, net.Write(&again))
-	stored, err := os.ReadFile(path)
-	check(t, err)
-	if !bytes.Equal(again.Bytes(), stored) || !bytes.Contains(stored, []byte(`format\":2`)) {
-		t.Error("writing it again gives other bytes, or another format")
-	}
+	checkRoundTrip(t, net)
 }
 
 func TestPerspectiveScoresAlikeInEveryEncodingAndFolded(t *testing.T) {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
@@ -13,40 +14,49 @@ import (
 // ones matter only to a network that is fed history, and the first stands in
 // for those that are missing. With no position at all, it returns NaN.
 func (n *Network) Predict(game ...board.Position) float64 {
+	return ExpectedScore(n.Heads, n.Outputs(game...))
+}
+
+// Outputs is like Predict, but returns the outputs of all heads in turn, for White.
+func (n *Network) Outputs(game ...board.Position) []float64 {
 	if len(game) == 0 {
-		return math.NaN()
+		return slices.Repeat([]float64{math.NaN()}, n.Heads.Size())
 	}
 	sample := n.Input.Sample(game...)
-	score := n.Score(&sample)
+	outputs := n.outputs(&sample)
 	if n.Input.Flips(sample.Turn()) {
-		return 1 - score
+		n.Heads.Turn(outputs)
 	}
-	return score
+	return outputs
 }
 
-// Score returns the network's output for a sample in its encoding: the expected
-// score in the sample's view. It is computed plainly, in float64, and is NaN if
-// the feature set or an activation is unknown.
+// Score returns the expected score of a sample in the network's encoding, in the
+// sample's view. It is computed plainly, in float64, and is NaN if the feature set
+// or an activation is unknown.
 func (n *Network) Score(sample *encode.Sample) float64 {
+	return ExpectedScore(n.Heads, n.outputs(sample))
+}
+
+func (n *Network) outputs(sample *encode.Sample) []float64 {
 	set, err := features.New(n.FeatureSet, n.Input)
 	if err != nil {
-		return math.NaN()
+		return slices.Repeat([]float64{math.NaN()}, n.Heads.Size())
 	}
-	return n.score(set, sample)
-}
-
-func (n *Network) score(set features.Set, sample *encode.Sample) float64 {
 	var values []float64
+	var active []uint16
 	for view := range set.Views() {
-		values = append(values, n.firstLayer(set.AppendActive(nil, sample, view))...)
+		active = set.AppendActive(nil, sample, view)
+		values = append(values, n.firstLayer(active)...)
 	}
 	for _, l := range n.Layers[1:] {
 		values = l.apply(values)
 	}
+	size := n.Heads.Size()
+	outputs := n.Heads.Link(values[set.BucketOf(len(active))*size:][:size])
 	if set.Opposed(sample) {
-		return 1 - values[set.Bucket(sample)]
+		n.Heads.Turn(outputs)
 	}
-	return values[set.Bucket(sample)]
+	return outputs
 }
 
 func (n *Network) firstLayer(active []uint16) []float64 {

@@ -35,6 +35,8 @@ func (r *run) startBackend(ctx context.Context, net *model.Network, state *backe
 	start := native.New
 	if c.Backend == "gorgonia" {
 		start = graph.New
+	} else if !native.Fits(net) {
+		c.warnf("there are no kernels for %v, so it trains on gorgonia, which is far slower than --device cpu", net)
 	}
 	b, err := start(net, config)
 	if err == nil {

@@ -49,7 +49,7 @@ type Config struct {
 	Init string `toml:"init"`
 
 	// The network. Those of these that are left zero are Init's. Without Init it
-	// is an MLP of 256 and 32 units, with leaky ReLU, the board alone and
+	// is an MLP of 256 and 32 units, with leaky ReLU, the board alone, a value head and
 	// model.DefaultEvalScale. A Perspective has 256 units, SCReLU, no buckets and
 	// an EvalScale of 0.0025, and with several king buckets a factoriser.
 	Arch          string           `toml:"arch,omitempty"`
@@ -58,6 +58,7 @@ type Config struct {
 	Layers        []int            `toml:"layers"`
 	Activation    model.Activation `toml:"activation"`
 	Features      []string         `toml:"features"`
+	Heads         []string         `toml:"heads"`
 	EvalScale     float64          `toml:"eval-scale"`
 	View          string           `toml:"view"` // MoverView unless Init has the other, whatever the datasets' flip
 
@@ -135,7 +136,10 @@ func (c *Config) Validate() error {
 	}
 	within := func(x, low, high float64) bool { return x >= low && x <= high }
 	_, kings := features.ParseKings(c.KingBuckets)
-	var inputs error
+	var inputs, heads error
+	if c.Heads != nil {
+		_, heads = model.ParseHeads(c.Heads)
+	}
 	if c.Features != nil {
 		_, inputs = encode.ParseFeatures(c.Features)
 	}
@@ -144,6 +148,7 @@ func (c *Config) Validate() error {
 	}
 	return cmp.Or(
 		inputs,
+		heads,
 		kings,
 		among("view", cmp.Or(c.View, MoverView), MoverView, WhiteView),
 		among("arch", cmp.Or(c.Arch, MLP), MLP, Perspective),

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/chessmill/chessmill/encode"
@@ -40,6 +41,12 @@ func (c *Config) startingNetwork(checkpoint string, data *trainingData) (*model.
 	}
 	c.tidy()
 	return net, c.checkSize(net.Layers[0].In, math.MaxInt64)
+}
+
+// heads returns those that were asked for, if any. Validate has checked their names.
+func (c *Config) heads() model.Heads {
+	heads, _ := model.ParseHeads(c.Heads)
+	return heads
 }
 
 func viewOf(net *model.Network) string {
@@ -94,11 +101,11 @@ func (c *Config) newMLP(encoding encode.Encoding) (*model.Network, error) {
 	if err := c.checkSize(encode.Input{Encoding: encoding, Features: inputs}.Size(), maxWeights); err != nil {
 		return nil, err
 	}
-	net, err := model.New(encode.Input{Encoding: encoding, Features: inputs}, c.Layers, c.Activation, c.Seed)
+	net, err := model.New(encode.Input{Encoding: encoding, Features: inputs}, c.Layers, c.Activation, c.Seed, c.heads()...)
 	if err != nil {
 		return nil, err
 	}
-	c.Features, net.EvalScale = inputs.Names(), c.EvalScale
+	c.Features, c.Heads, net.EvalScale = inputs.Names(), net.Heads.Names(), c.EvalScale
 	return net, nil
 }
 
@@ -126,10 +133,15 @@ func (c *Config) adopt(net *model.Network, encoding encode.Encoding) error {
 		return fmt.Errorf("its hidden layers are %v, not %v: leave out --layers", hidden, c.Layers)
 	case c.Activation != "" && c.Activation != activation:
 		return fmt.Errorf("its activation is %s, not %s: leave out --activation", activation, c.Activation)
+	case c.Heads != nil && c.heads().String() != net.Heads.String():
+		return fmt.Errorf("its heads are %v, not %v: leave out --heads", net.Heads, c.heads())
 	case c.Features != nil && inputs != input.Features:
 		return fmt.Errorf("its features are %s, not %s: leave out --features", input.Features, inputs)
 	}
 	c.Layers, c.Activation, c.Features = hidden, activation, net.Input.Features.Names()
+	if c.Heads = net.Heads.Names(); !reflect.DeepEqual(c.heads(), net.Heads) {
+		return fmt.Errorf("this version has no labels for its heads, %v", net.Heads)
+	}
 	c.EvalScale = cmp.Or(c.EvalScale, net.EvalScale)
 	net.Input.Encoding, net.EvalScale = encoding, c.EvalScale
 	return nil

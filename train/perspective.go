@@ -8,7 +8,6 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/model/features"
-	"github.com/chessmill/chessmill/model/param"
 )
 
 // usualClip keeps an output weight times 64 within 127, as engines' vector code needs.
@@ -34,7 +33,7 @@ func (c *Config) newPerspective(encoding encode.Encoding) (*model.Network, error
 	net, err := model.NewPerspective(encoding, model.Perspective{
 		Hidden: c.Layers[0], Activation: c.Activation,
 		KingBuckets: c.KingBuckets, OutputBuckets: c.OutputBuckets, Factoriser: kings.Count() > 1,
-	}, c.Seed)
+	}, c.Seed, c.heads()...)
 	if err != nil {
 		return nil, err
 	}
@@ -87,12 +86,8 @@ const leastSteps = 1000
 func clipNeeded(net *model.Network) float64 {
 	var needed float64
 	for _, p := range net.Parameters() {
-		factor := 1.0
-		if net.Factoriser != nil && (p.Name == param.Factoriser || p.Name == param.Weight(0)) {
-			factor = 2
-		}
 		for _, value := range p.Values {
-			needed = max(needed, factor*math.Abs(float64(value)))
+			needed = max(needed, math.Abs(float64(value))/p.ClipShare)
 		}
 	}
 	const rounding = 1e-3 // a weight that was clipped is the nearest float32, which may be larger

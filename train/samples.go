@@ -13,6 +13,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/loader"
@@ -23,6 +24,7 @@ import (
 // place of every sample in the run before the first is read.
 type sampleIndex struct {
 	config          *Config
+	labels          rows.Labels
 	blend, endBlend rows.Blend // at the start of the run, and at its end
 	streams         []stream   // each dataset's ordinary rows, then its mined ones
 	buffers         sync.Pool  // of *dataset.Batch
@@ -59,12 +61,12 @@ type count struct {
 
 // indexSamples checks the training and validation shards against the manifests,
 // so that damage shows at once and not hours later, and counts the samples.
-func (c *trainingData) indexSamples(ctx context.Context, config *Config) (*sampleIndex, error) {
+func (c *trainingData) indexSamples(ctx context.Context, config *Config, heads model.Heads) (*sampleIndex, error) {
 	if err := c.verify(ctx, config); err != nil {
 		return nil, err
 	}
 	n := &sampleIndex{
-		config:   config,
+		config: config, labels: rows.LabelsOf(heads),
 		blend:    rows.Blend{EvalWeight: config.EvalWeight, EvalScale: config.EvalScale},
 		endBlend: rows.Blend{EvalWeight: config.LastEvalWeight(), EvalScale: config.EvalScale},
 	}
@@ -126,11 +128,12 @@ func (c *trainingData) verify(ctx context.Context, config *Config) error {
 func (n *sampleIndex) countChunk(c chunk, ordinary, mined *count) error {
 	b := n.buffers.Get().(*dataset.Batch)
 	defer n.buffers.Put(b)
-	if err := c.from.Read(c.Chunk, rows.LabelColumns|dataset.Castling, b); err != nil {
+	if err := c.from.Read(c.Chunk, n.labels.Columns()|dataset.Castling, b); err != nil {
 		return err
 	}
 	for i := range b.Len {
-		if !rows.HasLabel(b, i) {
+		share, labelled := n.labels.EvalShare(n.blend, b, i)
+		if !labelled {
 			continue
 		}
 		if b.Value[i] < 0 || b.Value[i] > 1 {
@@ -143,7 +146,8 @@ func (n *sampleIndex) countChunk(c chunk, ordinary, mined *count) error {
 		}
 		count.rows++
 		count.samples += n.copies(b, i)
-		count.results += 1 - (n.blend.EvalShare(b, i)+n.endBlend.EvalShare(b, i))/2
+		endShare, _ := n.labels.EvalShare(n.endBlend, b, i)
+		count.results += 1 - (share+endShare)/2
 	}
 	return nil
 }
@@ -184,13 +188,13 @@ func (n *sampleIndex) readPiece(piece loader.Piece, input encode.Input, set feat
 	b := n.buffers.Get().(*dataset.Batch)
 	defer n.buffers.Put(b)
 	c := s.chunks[piece.Chunk]
-	if err := rows.Read(c.from, c.Chunk, rows.InputColumns(input)|rows.LabelColumns, input.Flip, b); err != nil {
+	if err := rows.Read(c.from, c.Chunk, rows.InputColumns(input)|n.labels.Columns(), input.Flip, b); err != nil {
 		return err
 	}
 	var sample encode.Sample
 	next := 0
 	for i := 0; i < b.Len && next < piece.To; i++ {
-		if !rows.HasLabel(b, i) || rows.IsMined(b, i) != s.mined {
+		if _, labelled := n.labels.EvalShare(n.blend, b, i); !labelled || rows.IsMined(b, i) != s.mined {
 			continue
 		}
 		for image := range n.copies(b, i) {
@@ -199,9 +203,10 @@ func (n *sampleIndex) readPiece(piece loader.Piece, input encode.Input, set feat
 				if image == 1 {
 					sample.Mirror()
 				}
-				batch.Add(set, &sample, n.blend.Target(b, i))
+				batch.Add(set, &sample)
+				batch.Targets = n.labels.AppendTargets(batch.Targets, n.blend, b, i)
 				if n.endBlend != n.blend {
-					batch.EndTargets = append(batch.EndTargets, backend.Turn(set, &sample, n.endBlend.Target(b, i)))
+					batch.EndTargets = n.labels.AppendTargets(batch.EndTargets, n.endBlend, b, i)
 				}
 			}
 			next++
@@ -243,7 +248,7 @@ func (n *sampleIndex) emptyError() error {
 	if stored == 0 {
 		cause = "the training split is empty; build it from more games, or with a smaller --val and --test"
 	} else if labelled == 0 {
-		cause = "no training row has a result or an eval; chessmill label adds evals"
+		cause = fmt.Sprintf("no training row has a label for the %s head; chessmill label adds them", n.config.Heads[0])
 	}
 	return errors.New("nothing to train on in " + strings.Join(n.config.Datasets, ", ") + ": " + cause)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/rows"
 )
@@ -18,7 +19,7 @@ func BenchmarkLoader(b *testing.B) {
 	config.ChunksInMemory = 1000 // the whole split, which is about a default window
 	data, err := openDatasets(&config)
 	fixture.Check(b, err)
-	samples, err := data.indexSamples(b.Context(), &config)
+	samples, err := data.indexSamples(b.Context(), &config, model.Heads{model.Value})
 	fixture.Check(b, err)
 	input := encode.Input{Encoding: data.encoding}
 	set, err := features.New("", input)

@@ -166,6 +166,12 @@ func (c *Config) inherit(saved Config) error {
 		c.BatchSize = saved.BatchSize
 	}
 	c.AutoBatchSize = false
+	if saved.Heads == nil {
+		saved.Heads = []string{model.Value.Name}
+	}
+	if heads, _ := model.ParseHeads(c.Heads); c.Heads == nil || slices.Equal(heads.Names(), saved.Heads) {
+		c.Heads = saved.Heads
+	}
 	if c.Layers == nil {
 		c.Layers = saved.Layers
 	}
@@ -241,7 +247,7 @@ func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Networ
 	if err != nil {
 		return err
 	}
-	samples, err := data.indexSamples(ctx, config)
+	samples, err := data.indexSamples(ctx, config, net.Heads)
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,9 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
@@ -19,15 +19,18 @@ import (
 // validation is the rows that every epoch is measured on, held in memory.
 type validation struct {
 	Validation
-	batches  []*backend.Batch
-	games    []int32 // of each row
+	batches []*backend.Batch
+	// These have a value for each row. A target is an expected score, whatever the heads.
+	targets  []float32
+	games    []int32
+	heads    model.Heads
 	loss     backend.Loss
 	material evaluate.GameSums
 }
 
 // loadValidation chooses the validation rows, and measures the baselines on them.
 func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *model.Network, set features.Set) (*validation, error) {
-	v := &validation{loss: backend.Loss(config.Loss)}
+	v := &validation{loss: backend.Loss(config.Loss), heads: net.Heads}
 	targets := rows.Blend{EvalWeight: config.LastEvalWeight(), EvalScale: config.EvalScale}
 	fit, err := c.fitBaselines(ctx, targets, v.loss, config.Threads)
 	if err != nil {
@@ -52,7 +55,8 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 				if rows.SampleFor(net.Input, b, i, &sample) {
 					target = 1 - target
 				}
-				batch.Add(set, &sample, target)
+				batch.Add(set, &sample)
+				v.targets = append(v.targets, target)
 			}
 			for from := 0; from < batch.Len(); from += config.BatchSize {
 				v.batches = append(v.batches, batch.Slice(from, min(from+config.BatchSize, batch.Len())))
@@ -144,19 +148,18 @@ type measurement struct {
 func (v *validation) measure(ctx context.Context, b backend.Predictor, epoch *Epoch) (m measurement, err error) {
 	var sum float64
 	var scores []float32
-	games := v.games
+	row := 0
 	for _, batch := range v.batches {
-		scores = slices.Grow(scores[:0], batch.Len())[:batch.Len()]
-		if err := errors.Join(ctx.Err(), b.Predict(batch, scores)); err != nil {
+		scores, err = backend.Scores(b, v.heads, batch, scores)
+		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return m, err
 		}
-		for i, score := range scores {
-			loss := v.loss.Of(float64(score), float64(batch.Targets[i]))
-			sum += loss
-			m.byGame.Add(int(games[i]), loss)
-			m.calibration.Add(float64(score), float64(batch.Targets[i]))
+		for _, score := range scores {
+			loss := v.loss.Of(float64(score), float64(v.targets[row]))
+			m.byGame.Add(int(v.games[row]), loss)
+			m.calibration.Add(float64(score), float64(v.targets[row]))
+			sum, row = sum+loss, row+1
 		}
-		games = games[len(scores):]
 	}
 	epoch.ValLoss, epoch.ConstantLoss, epoch.MaterialLoss = sum/float64(v.ValRows), v.ConstantLoss, v.MaterialLoss
 	epoch.JudgedOn, epoch.AgainstMaterial = v.JudgedOn, nil

@@ -72,6 +72,7 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	s.OutputBuckets = 1
 	f.Var((*positive)(&s.OutputBuckets), "output-buckets", "for perspective: outputs, chosen among by the number of pieces")
 	f.StringSliceVar(&s.Features, "features", []string{"board"}, "`inputs`: board, and any of history and state (turn, castling, en passant)")
+	f.StringSliceVar(&s.Heads, "heads", []string{"value"}, "`outputs`: value (the expected score), wdl (the chances of a win, a draw and a loss), or both")
 	s.View = train.MoverView
 	choiceFlag(cmd, &s.View, "view", "whose side of the board the network sees, whatever the dataset's --flip", train.MoverView, train.WhiteView)
 
@@ -212,6 +213,7 @@ func (j *trainJob) configFor(datasets []string) (train.Config, error) {
 	// What was not asked for is left to the kind of network, or the checkpoint of --init.
 	for name, unset := range map[string]func(){
 		"arch":           func() { config.Arch = "" },
+		"heads":          func() { config.Heads = nil },
 		"view":           func() { config.View = "" },
 		"king-buckets":   func() { config.KingBuckets = "" },
 		"output-buckets": func() { config.OutputBuckets = 0 },

@@ -10,7 +10,7 @@ import (
 
 // A Set gives a position's inputs for each view, and its output bucket. The
 // first layer is applied to each view, and the second takes the results side by
-// side. The last layer has an output for each bucket.
+// side. The last layer has the heads' outputs for each bucket.
 type Set interface {
 	// Size returns the number of inputs in one view.
 	Size() int
@@ -19,8 +19,10 @@ type Set interface {
 	// AppendActive appends the index of each non-zero input of a view, with
 	// encode.Negative set where the value is −1.
 	AppendActive(active []uint16, s *encode.Sample, view int) []uint16
-	// Bucket returns the output that scores a position.
-	Bucket(s *encode.Sample) int
+	// AppendViews appends those of each view in turn, which are equally many.
+	AppendViews(active []uint16, s *encode.Sample) []uint16
+	// BucketOf returns the output bucket of a position that has so many in a view.
+	BucketOf(inputs int) int
 	// Opposed reports whether the output is for the other side than the one whose
 	// score the sample's labels give.
 	Opposed(s *encode.Sample) bool

@@ -27,7 +27,10 @@ func From(net *model.Network) (*Net, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%v is not a perspective network, so it has no quantised form", net)
 	}
-	net = net.Folded()
+	if net.Heads[0].Link != model.Sigmoid {
+		return nil, fmt.Errorf("engines read one score, and this network has only the heads %v: train it with --heads value,%[1]v", net.Heads)
+	}
+	net = net.Folded().WithFirstHead()
 	first, last := net.Layers[0], net.Layers[1]
 	n := &Net{
 		Features: set, Hidden: first.Out, Squared: first.Activation == model.SCReLU,
@@ -78,12 +81,12 @@ func (n *Net) Network() *model.Network {
 	return &model.Network{
 		Input:      encode.Input{Encoding: encode.Encoding{Flip: true}},
 		FeatureSet: features.PerspectiveName(n.Features.Kings, n.Features.Buckets()),
-		EvalScale:  1 / float64(n.Scale), QA: n.QA, QB: n.QB,
+		EvalScale:  1 / float64(n.Scale), QA: n.QA, QB: n.QB, Heads: model.Heads{model.Value},
 		Layers: []model.Layer{{
 			In: n.Features.Size(), Out: n.Hidden, Activation: activation,
 			Weight: transpose(divide(n.Weights, n.QA), n.Hidden), Bias: divide(n.Biases, n.QA),
 		}, {
-			In: 2 * n.Hidden, Out: n.Features.Buckets(), Activation: model.Sigmoid,
+			In: 2 * n.Hidden, Out: n.Features.Buckets(),
 			Weight: divide(n.OutputWeights, n.QB), Bias: divide(n.OutputBiases, n.QA*n.QB),
 		}},
 	}

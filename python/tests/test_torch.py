@@ -208,7 +208,7 @@ def test_the_stored_checkpoint_of_format_2(go, build, root, tmp_path):
     ("metadata", "message"),
     [
         (None, "is not chessmill's"),
-        ('{"format": 3}', "newer format 3"),
+        ('{"format": 4}', "newer format 4"),
         ('{"format": 1}', "is damaged"),
         ("[", "is damaged"),
     ],

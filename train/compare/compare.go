@@ -59,7 +59,7 @@ type Errors map[Label]evaluate.Losses
 // Run scores the runs and checkpoints that paths name.
 func Run(ctx context.Context, paths []string, o Options) (*Comparison, error) {
 	c := &Comparison{Dataset: o.Dataset, By: o.By}
-	options := evaluate.Options{Split: o.Split, Rows: o.Rows, Mined: o.Mined, Threads: o.Threads}
+	options := evaluate.Options{Split: o.Split, Rows: o.Rows, Mined: o.Mined, Threads: o.Threads, EvalScale: EvalScale}
 	var nets []*model.Network
 	for _, path := range paths {
 		m, err := open(path)
@@ -122,26 +122,5 @@ func (c *Comparison) score(ctx context.Context, net *model.Network) (Errors, err
 	}
 	c.By = cmp.Or(c.By, Results)
 
-	errors := Errors{Results: e.Results, Evals: e.Evals}
-	if e.Evals.Rows > 0 && net.EvalScale != EvalScale {
-		rescale(net)
-		e, err = c.test.Network(ctx, net)
-		if err != nil {
-			return nil, err
-		}
-		errors[Evals] = e.Evals
-	}
-	return errors, nil
-}
-
-// rescale gives net the common scale and keeps its centipawns, which are its
-// last layer's sum over its scale.
-func rescale(net *model.Network) {
-	last, factor := net.Layers[len(net.Layers)-1], float32(EvalScale/net.EvalScale)
-	for _, values := range [][]float32{last.Weight, last.Bias} {
-		for i := range values {
-			values[i] *= factor
-		}
-	}
-	net.EvalScale = EvalScale
+	return Errors{Results: e.Results, Evals: e.Evals}, nil
 }

@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -99,7 +100,7 @@ func phaseOf(planes *encode.Planes, ply int32) int {
 type evaluator struct {
 	Evaluation
 	*Test
-	targets rows.Blend
+	targets, evals rows.Blend
 
 	baselines [labelKinds]*baseline.Fit
 	bins      Calibration
@@ -107,7 +108,11 @@ type evaluator struct {
 }
 
 func (t *Test) newEvaluator(evalScale float64) *evaluator {
-	return &evaluator{Test: t, targets: rows.Blend{EvalWeight: t.options.EvalWeight, EvalScale: evalScale}, games: map[int64]*dataset.Game{}}
+	return &evaluator{
+		Test: t, games: map[int64]*dataset.Game{},
+		targets: rows.Blend{EvalWeight: t.options.EvalWeight, EvalScale: evalScale},
+		evals:   rows.Blend{EvalScale: cmp.Or(t.options.EvalScale, evalScale)},
+	}
 }
 
 // Network measures one of the networks that the test was opened for.
@@ -159,7 +164,7 @@ func (e *evaluator) run(ctx context.Context, columns dataset.Columns, score func
 func (e *evaluator) labelsOf(b *dataset.Batch, i int) [labelKinds]float64 {
 	labels := [...]float64{float64(e.targets.Target(b, i)), float64(b.Value[i]), math.NaN()}
 	if rows.HasEval(b, i) {
-		labels[2] = e.targets.Expected(b.Eval[i])
+		labels[2] = e.evals.Expected(b.Eval[i])
 	}
 	return labels
 }
@@ -208,12 +213,16 @@ func (e *evaluator) position(b *dataset.Batch, i int) (board.Position, error) {
 func (e *evaluator) addErrors(b *dataset.Batch, i int, score float64) error {
 	labels, balance, game := e.labelsOf(b, i), baseline.BalanceOf(&b.Board[i]), e.rows.Game(b.GameID[i])
 	phase := &e.Phases[phaseOf(&b.Board[i], b.Ply[i])]
+	scores := [labelKinds]float64{score, score, score}
+	if factor := e.evals.EvalScale / e.targets.EvalScale; factor != 1 {
+		scores[2] = 1 / (1 + math.Pow(1/score-1, factor))
+	}
 	for kind, label := range labels {
 		if !finite(label) {
 			continue
 		}
 		fit := e.baselines[kind]
-		network, material, constant := backend.MSE.Of(score, label), backend.MSE.Of(fit.Material(balance), label), backend.MSE.Of(fit.Constant, label)
+		network, material, constant := backend.MSE.Of(scores[kind], label), backend.MSE.Of(fit.Material(balance), label), backend.MSE.Of(fit.Constant, label)
 		for _, sums := range [...]*Losses{e.byKind()[kind], phase.byKind()[kind]} {
 			sums.Rows, sums.Network, sums.Material, sums.Constant = sums.Rows+1, sums.Network+network, sums.Material+material, sums.Constant+constant
 			if e.trusted {

@@ -17,6 +17,7 @@ import (
 type scorer struct {
 	backend.Backend
 	input    encode.Input
+	heads    model.Heads
 	features features.Set
 
 	batch  backend.Batch
@@ -24,7 +25,7 @@ type scorer struct {
 }
 
 func newScorer(net *model.Network, threads int) (s *scorer, err error) {
-	s = &scorer{input: net.Input}
+	s = &scorer{input: net.Input, heads: net.Heads}
 	if s.features, err = features.New(net.FeatureSet, net.Input); err != nil {
 		return nil, err
 	}
@@ -33,9 +34,9 @@ func newScorer(net *model.Network, threads int) (s *scorer, err error) {
 }
 
 // predict scores the batch.
-func (s *scorer) predict() error {
-	s.scores = slices.Grow(s.scores[:0], s.batch.Len())[:s.batch.Len()]
-	return s.Predict(&s.batch, s.scores)
+func (s *scorer) predict() (err error) {
+	s.scores, err = backend.Scores(s, s.heads, &s.batch, s.scores)
+	return err
 }
 
 // scoreRows returns the movers' expected scores in the selected rows.
@@ -45,7 +46,7 @@ func (s *scorer) scoreRows(b *dataset.Batch, selected []int) ([]float64, error) 
 	var sample encode.Sample
 	for k, i := range selected {
 		opposed[k] = rows.SampleFor(s.input, b, i, &sample) != s.features.Opposed(&sample)
-		s.batch.Add(s.features, &sample, 0)
+		s.batch.Add(s.features, &sample)
 	}
 	if err := s.predict(); err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func (s *scorer) choose(position board.Position, played []board.Move) (board.Mov
 	for _, move := range moves {
 		game[len(game)-1] = after(position, move)
 		sample := s.input.Sample(game...)
-		s.batch.Add(s.features, &sample, 0)
+		s.batch.Add(s.features, &sample)
 	}
 	if err := s.predict(); err != nil {
 		return board.NoMove, err

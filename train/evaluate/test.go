@@ -32,9 +32,12 @@ type Options struct {
 
 	// EvalWeight is the eval's share in the target. The zero value is the result alone.
 	EvalWeight float64
-	Worst      int // how many of the worst positions to keep
-	Threads    int // 0 means every core
-	Progress   func(stage string, done, total int64)
+	// EvalScale, if set, takes the place of each network's own in the error against evals:
+	// it turns both the network's centipawns and the evals into expected scores.
+	EvalScale float64
+	Worst     int // how many of the worst positions to keep
+	Threads   int // 0 means every core
+	Progress  func(stage string, done, total int64)
 }
 
 // A Test is the rows on which one or more networks are scored.

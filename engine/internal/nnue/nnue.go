@@ -24,6 +24,7 @@ const (
 type Net struct {
 	kernels *kernel.Set
 	flip    bool
+	heads   model.Heads
 	// pieces holds what each piece on each square adds to the first layer's
 	// sums, and zeros at noPiece.
 	pieces [noPiece + 1][]kernel.Row
@@ -51,7 +52,7 @@ func New(net *model.Network) (*Net, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Net{kernels: kernel.Best(), flip: net.Input.Flip}
+	n := &Net{kernels: kernel.Best(), flip: net.Input.Flip, heads: net.Heads}
 	for i, l := range net.Layers {
 		prepared := layer{bias: newRows(l.Out), activation: kernel.Identity}
 		if i < len(net.Layers)-1 {
@@ -152,8 +153,7 @@ func (n *Net) NewEvaluator() *Evaluator {
 	return e
 }
 
-// Evaluate returns the logit of the mover's expected score: the network's
-// output before the sigmoid.
+// Evaluate returns the logit of the mover's expected score.
 func (e *Evaluator) Evaluate(p *board.Position) float32 {
 	black := p.Turn() == board.Black
 	v := &e.views[0]
@@ -171,7 +171,7 @@ func (e *Evaluator) Evaluate(p *board.Position) float32 {
 		}
 		e.kernels.Activate(l.activation, out, out)
 	}
-	logit := e.outputs[len(e.outputs)-1][0][0]
+	logit := e.heads.Logit(e.outputs[len(e.outputs)-1][0][:])
 	if black && !e.flip {
 		return -logit
 	}

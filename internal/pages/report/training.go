@@ -2,9 +2,11 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/chessmill/chessmill/internal/sys/pathname"
+	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 	"github.com/chessmill/chessmill/train/evaluate"
 )
@@ -34,9 +36,13 @@ func lossChart(s *train.Status) Chart {
 		training.X, training.Y = append(training.X, float64(e.Epoch)), append(training.Y, e.TrainLoss)
 		validation.X, validation.Y = append(validation.X, float64(e.Epoch)), append(validation.Y, e.ValLoss)
 	}
+	lines := []Line{training, validation}
+	if !slices.Equal(s.Config.Heads, []string{model.Value.Name}) && s.Config.Heads != nil {
+		lines = lines[1:] // the training loss is then of another kind
+	}
 	return Chart{
 		Title: "Loss", XLabel: "epoch", YLabel: s.Config.Loss, WholeX: true,
-		Lines: []Line{training, validation}, baselines: []baseline{{"material", s.MaterialLoss}, {"constant", s.ConstantLoss}},
+		Lines: lines, baselines: []baseline{{"material", s.MaterialLoss}, {"constant", s.ConstantLoss}},
 	}
 }
 
@@ -81,7 +87,7 @@ func settingRows(s *train.Status) [][]string {
 	}
 	rows := [][]string{
 		{"Datasets", strings.Join(datasets, ", ")},
-		{"Network", fmt.Sprintf("%s, %s, fed %s, view %s", s.Network, c.Activation, strings.Join(c.Features, ", "), c.View)},
+		{"Network", fmt.Sprintf("%s, %s, fed %s, view %s, heads %s", s.Network, c.Activation, strings.Join(c.Features, ", "), c.View, strings.Join(c.Heads, ", "))},
 		{"Optimiser", fmt.Sprintf("%s, rate %g, %s schedule, weight decay %g, batches of %d", c.Optimizer, c.LearningRate, c.Schedule, c.WeightDecay, c.BatchSize)},
 		{"Target", fmt.Sprintf("eval weight %g, eval scale %g, loss %s", c.EvalWeight, c.EvalScale, c.Loss)},
 		{"Samples", fmt.Sprintf("%s an epoch, mined weight %g, mirror %t, seed %d", Thousands(s.Samples), c.MinedWeight, c.Mirror, c.Seed)},

@@ -31,7 +31,7 @@ type Backend interface {
 	Close()
 }
 
-// A Loss compares a score with its target.
+// A Loss compares the output of a sigmoid head with its target.
 type Loss string
 
 // The losses.
@@ -54,8 +54,7 @@ type Config struct {
 	// gradient (Adam), or if Decoupled taken off the weights (AdamW).
 	WeightDecay float64
 	Decoupled   bool
-	// Clip, unless 0, holds every parameter within ±Clip after each step. A
-	// factoriser and the weights that it is added to get half of that each.
+	// Clip, unless 0, holds every parameter within its ClipShare of ±Clip after each step.
 	Clip    float64
 	BF16    bool   // multiply in bfloat16; not in gorgonia
 	Threads int    // 0 means every core
@@ -124,7 +123,7 @@ type Batch struct {
 	// within a view: its index, plus Negative if it is -1 rather than 1.
 	Inputs  []uint16
 	Starts  []int32   // sample i has Inputs[Starts[i]:Starts[i+1]]
-	Targets []float32 // from 0 to 1
+	Targets []float32 // for each sample, one for each output of the heads
 	// EndTargets are the targets at the end of a run whose targets move. Otherwise there are none.
 	EndTargets []float32
 }
@@ -137,23 +136,10 @@ func (b *Batch) Reset() {
 	b.Inputs, b.Starts, b.Targets, b.EndTargets = b.Inputs[:0], b.Starts[:0], b.Targets[:0], b.EndTargets[:0]
 }
 
-// Add appends a position: the inputs of each of its views in turn. The
-// target is in the sample's view, and is turned into the network's.
-func (b *Batch) Add(set features.Set, s *encode.Sample, target float32) {
-	if perspective, ok := set.(*features.Perspective); ok {
-		b.Inputs = perspective.AppendViews(b.Inputs, s)
-	} else {
-		b.Inputs = set.AppendActive(b.Inputs, s, 0)
-	}
-	b.EndSample(Turn(set, s, target))
-}
-
-// Turn takes a score from a sample's view to that of the network's output, or back.
-func Turn(set features.Set, s *encode.Sample, score float32) float32 {
-	if set.Opposed(s) {
-		return 1 - score
-	}
-	return score
+// Add appends a position: the inputs of each of its views in turn, and any targets.
+func (b *Batch) Add(set features.Set, s *encode.Sample, targets ...float32) {
+	b.Inputs = set.AppendViews(b.Inputs, s)
+	b.EndSample(targets...)
 }
 
 // MoveTargets takes the targets a share of the way to the EndTargets.
@@ -164,12 +150,14 @@ func (b *Batch) MoveTargets(share float64) {
 }
 
 // EndSample makes a sample of what was appended to Inputs since the last one.
-func (b *Batch) EndSample(target float32) {
+func (b *Batch) EndSample(targets ...float32) {
 	if len(b.Starts) == 0 {
 		b.Starts = append(b.Starts, 0)
 	}
 	b.Starts = append(b.Starts, int32(len(b.Inputs)))
-	b.Targets = append(b.Targets, target)
+	for _, target := range targets { // so few that a call of copy would cost more
+		b.Targets = append(b.Targets, target)
+	}
 }
 
 // Sample returns the entries of sample i.
@@ -184,5 +172,6 @@ func (b *Batch) View(i, view int) []uint16 {
 
 // Slice returns the samples from and including from, up to to, without a copy.
 func (b *Batch) Slice(from, to int) *Batch {
-	return &Batch{Inputs: b.Inputs, Starts: b.Starts[from : to+1], Targets: b.Targets[from:to]}
+	size := len(b.Targets) / b.Len()
+	return &Batch{Inputs: b.Inputs, Starts: b.Starts[from : to+1], Targets: b.Targets[from*size : to*size]}
 }

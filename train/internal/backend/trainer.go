@@ -3,6 +3,7 @@ package backend
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/chessmill/chessmill/model"
 )
@@ -12,8 +13,19 @@ var ErrNotFinite = errors.New("the loss is NaN or infinite")
 
 // A Predictor scores samples.
 type Predictor interface {
-	// Predict writes each sample's score to scores. It needs no targets.
-	Predict(b *Batch, scores []float32) error
+	// Predict writes the outputs of each sample's heads in turn. It needs no targets.
+	Predict(b *Batch, outputs []float32) error
+}
+
+// Scores returns the expected score of each sample, in the memory of earlier ones.
+func Scores(p Predictor, heads model.Heads, b *Batch, scores []float32) ([]float32, error) {
+	size := heads.Size()
+	scores = slices.Grow(scores[:0], b.Len()*size)[:b.Len()*size]
+	err := p.Predict(b, scores)
+	for i := range b.Len() {
+		scores[i] = float32(model.ExpectedScore(heads, scores[i*size:]))
+	}
+	return scores[:b.Len()], err
 }
 
 // A Trainer is a back end as the training loop sees it. Its steps return no

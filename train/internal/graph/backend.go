@@ -1,4 +1,4 @@
-// Package graph is the gorgonia back end. It states the loss as a graph over
+// Package graph is the gorgonia back end. It states any network's loss as a graph over
 // dense inputs and lets gorgonia differentiate it. It shares no arithmetic with
 // the native back end, so tests check that one against it. It is far slower.
 package graph
@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/model/param"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 
@@ -57,9 +56,11 @@ func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) 
 		return 0, err
 	}
 	t.state.Steps++
-	for name, values := range backend.Weights(t.net) {
-		t.adam(values, floats(*t.graph.gradients[name]), t.state.Mean[name], t.state.MeanSquare[name], learningRate)
-		t.clip(name, values)
+	for _, p := range t.net.Parameters() {
+		t.adam(p.Values, floats(*t.graph.gradients[p.Name]), t.state.Mean[p.Name], t.state.MeanSquare[p.Name], learningRate)
+		for i, limit := 0, float32(t.config.Clip*p.ClipShare); i < len(p.Values) && limit > 0; i++ {
+			p.Values[i] = min(max(p.Values[i], -limit), limit)
+		}
 	}
 	return float64(floats(t.graph.loss)[0]), nil
 }
@@ -83,24 +84,19 @@ func (t *trainer) adam(values, gradients, mean, meanSquare []float32, rate float
 	}
 }
 
-func (t *trainer) clip(name string, values []float32) {
-	limit := float32(t.config.Clip)
-	if limit == 0 {
-		return
-	}
-	if t.net.Factoriser != nil && (name == param.Factoriser || name == param.Weight(0)) {
-		limit /= 2
-	}
-	for i, value := range values {
-		values[i] = min(max(value, -limit), limit)
-	}
-}
-
-func (t *trainer) Predict(b *backend.Batch, scores []float32) error {
+func (t *trainer) Predict(b *backend.Batch, outputs []float32) error {
 	if err := t.run(b); err != nil {
 		return err
 	}
-	copy(scores, floats(t.graph.scores)[:b.Len()])
+	sums, values := floats(t.graph.sums), make([]float64, t.net.Heads.Size())
+	for first := 0; first < b.Len()*len(values); first += len(values) {
+		for i := range values {
+			values[i] = float64(sums[first+i])
+		}
+		for i, output := range t.net.Heads.Link(values) {
+			outputs[first+i] = float32(output)
+		}
+	}
 	return nil
 }
 

@@ -46,7 +46,11 @@ func perspectiveBatch(net *model.Network, size int, seed uint64) (batch *backend
 		}
 		sample := net.Input.Sample(position)
 		batch.Add(set, &sample, random.Float32())
-		scores = append(scores, backend.Turn(set, &sample, float32(net.Score(&sample))))
+		score := float32(net.Score(&sample))
+		if set.Opposed(&sample) {
+			score = 1 - score
+		}
+		scores = append(scores, score)
 	}
 	return batch, scores
 }

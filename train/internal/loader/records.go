@@ -12,40 +12,38 @@ import (
 // fetched from one place in memory, which is known without a look at any other.
 // Inputs are copied with all of their room, as a length that varies is mispredicted.
 type records struct {
-	data   []uint32
-	size   int // of a record, in words
-	moving bool
+	data []uint32
+	size int // of a record, in words
+	// A record has the number of inputs, this many targets and end targets, and then the inputs.
+	targets, endTargets int
 }
-
-// A header begins a record, and the inputs follow it.
-type header struct {
-	target, endTarget float32
-	inputs            int32
-}
-
-const headerWords = int(unsafe.Sizeof(header{}) / 4)
 
 func (r *records) set(b *backend.Batch, memory *arena) {
-	longest := 0
+	longest, n := 0, max(b.Len(), 1)
 	for i := range b.Len() {
 		longest = max(longest, len(b.Sample(i)))
 	}
-	r.size, r.moving = headerWords+longest/2+1, len(b.EndTargets) > 0
+	r.targets, r.endTargets = len(b.Targets)/n, len(b.EndTargets)/n
+	r.size = 1 + r.targets + r.endTargets + longest/2 + 1
 	r.data = memory.take(b.Len() * r.size)
 	for i := range b.Len() {
-		h, inputs := r.at(i)
-		h.target, h.inputs = b.Targets[i], b.Starts[i+1]-b.Starts[i]
-		copy(inputs, b.Inputs[b.Starts[i]:])
-		if r.moving {
-			h.endTarget = b.EndTargets[i]
+		count, targets, inputs := r.at(i)
+		*count = uint32(b.Starts[i+1] - b.Starts[i])
+		for k := range r.targets {
+			targets[k] = b.Targets[i*r.targets+k]
 		}
+		for k := range r.endTargets {
+			targets[r.targets+k] = b.EndTargets[i*r.endTargets+k]
+		}
+		copy(inputs, b.Inputs[b.Starts[i]:])
 	}
 }
 
-// at returns record i's header, and its room for inputs.
-func (r *records) at(i int) (*header, []uint16) {
-	record := r.data[i*r.size:][:r.size]
-	return (*header)(unsafe.Pointer(&record[0])), unsafe.Slice((*uint16)(unsafe.Pointer(&record[headerWords])), 2*(r.size-headerWords))
+// at returns the parts of record i, with all its room for inputs.
+func (r *records) at(i int) (count *uint32, targets []float32, inputs []uint16) {
+	record, floats := r.data[i*r.size:][:r.size], r.targets+r.endTargets
+	return &record[0], unsafe.Slice((*float32)(unsafe.Pointer(&record[1])), floats),
+		unsafe.Slice((*uint16)(unsafe.Pointer(&record[1+floats])), 2*(r.size-1-floats))
 }
 
 // prefetch asks for the start of record i, and for its end. The CPU foresees the rest of a long one.
@@ -58,11 +56,11 @@ func (r *records) prefetch(i int) {
 }
 
 func (r *records) appendTo(b *backend.Batch, i int) {
-	h, inputs := r.at(i)
-	b.Inputs = append(b.Inputs, inputs...)[:len(b.Inputs)+int(h.inputs)]
-	b.EndSample(h.target)
-	if r.moving {
-		b.EndTargets = append(b.EndTargets, h.endTarget)
+	count, targets, inputs := r.at(i)
+	b.Inputs = append(b.Inputs, inputs...)[:len(b.Inputs)+int(*count)]
+	b.EndSample(targets[:r.targets]...)
+	if r.endTargets > 0 {
+		b.EndTargets = append(b.EndTargets, targets[r.targets:]...)
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/model/param"
 	"github.com/chessmill/chessmill/train/internal/backend"
+	"github.com/chessmill/chessmill/train/internal/graph"
 )
 
 const (
@@ -34,7 +35,7 @@ type trainer struct {
 	*core
 	first  *sparseLayer
 	hidden []*denseLayer
-	head   *head
+	head   *headLayer
 
 	// backward is the layers that pass their deltas back in the first phase, and updates is the second.
 	backward []*denseLayer
@@ -50,8 +51,18 @@ type trainer struct {
 // HasBF16 reports whether this CPU can train with Config.BF16.
 func HasBF16() bool { return kernel.Best().BF16 != nil }
 
-// New returns a back end that trains a copy of net.
+// Fits reports whether the kernels cover a network's shape: any MLP whose outputs
+// fit one row, and a perspective network with a single output.
+func Fits(net *model.Network) bool {
+	_, twoViews := net.Perspective()
+	return net.Heads.Size() == 1 || !twoViews && net.Heads.Size() <= kernel.Width
+}
+
+// New returns a back end that trains a copy of net: gorgonia's, unless the network Fits.
 func New(net *model.Network, config backend.Config) (backend.Backend, error) {
+	if !Fits(net) {
+		return graph.New(net, config)
+	}
 	return newTrainer(net, config, kernel.Best())
 }
 
@@ -90,6 +101,9 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 	if err != nil {
 		return nil, err
 	}
+	for _, p := range net.Parameters() {
+		c.tensors[p.Name].share = float32(p.ClipShare)
+	}
 	if config.State != nil {
 		c.restore(config.State)
 	}
@@ -102,7 +116,7 @@ func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads
 	if last == 0 {
 		t.first = newSparseLayer(t, layers[0], kernel.Identity, config.BF16)
 		t.register(0, t.first.weights, t.first.bias)
-		t.head, t.updates = newPassingHead(t, &t.first.layer, config.Loss), t.first.updates(threads)
+		t.head, t.updates = newHeadLayer(t, identity(layers[0].Out), &t.first.layer, config.Loss), t.first.updates(threads)
 		return nil
 	}
 	var in *layer
@@ -121,7 +135,7 @@ func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads
 			t.hidden, in = append(t.hidden, dense), &dense.layer
 		}
 	}
-	t.head = newHead(t, layers[last], in, config.Loss)
+	t.head = newHeadLayer(t, layers[last], in, config.Loss)
 	t.register(last, t.head.weights, t.head.bias)
 	t.planUpdates(threads)
 	return nil
@@ -165,7 +179,7 @@ func (t *trainer) learn(b *backend.Batch, apply applyFunc) {
 		}
 		from, to := t.block(task, blocks)
 		t.forward(w, from, to)
-		t.head.backward(from, to)
+		t.head.backward(w, from, to)
 		for _, l := range slices.Backward(t.backward) {
 			l.backward(from, to)
 		}
@@ -173,7 +187,8 @@ func (t *trainer) learn(b *backend.Batch, apply applyFunc) {
 	t.pool.run(len(t.updates), func(w *worker, task int) { t.updates[task](w) })
 }
 
-func (t *trainer) Predict(b *backend.Batch, scores []float32) error {
+func (t *trainer) Predict(b *backend.Batch, outputs []float32) error {
+	size := t.shape.Heads.Size()
 	for first := 0; first < b.Len(); first += predictSamples {
 		end := min(first+predictSamples, b.Len())
 		t.begin(&backend.Batch{Inputs: b.Inputs, Starts: b.Starts[first : end+1]})
@@ -181,7 +196,7 @@ func (t *trainer) Predict(b *backend.Batch, scores []float32) error {
 		t.pool.run(blocks, func(w *worker, task int) {
 			from, to := t.block(task, blocks)
 			t.forward(w, from, to)
-			t.head.scores(scores[first+from:min(first+to, end)], from)
+			t.head.outputs(outputs[(first+from)*size:min(first+to, end)*size], from)
 		})
 	}
 	return nil

@@ -64,7 +64,6 @@ func newPerspective(c *core, net *model.Network, loss backend.Loss) (*perspectiv
 	if net.Factoriser != nil {
 		t.factoriser = newWeights(net.Factoriser, features.PieceSquares, first.Out, features.PieceSquares)
 		t.tensors[param.Factoriser] = t.factoriser
-		t.weights.share, t.factoriser.share = 0.5, 0.5
 		t.folded = t.weights.newMatrix()
 		for p := range t.folded.Panels {
 			for first := 0; first < t.folded.Rows; first += features.PieceSquares {

@@ -11,7 +11,7 @@ import (
 // activate returns an activation's value and slope.
 func activate(a model.Activation, x float64) (y, slope float64) {
 	switch {
-	case a == model.Sigmoid:
+	case a == "": // the value head
 		y = 1 / (1 + math.Exp(-x))
 		return y, y * (1 - y)
 	case a == model.Tanh:

@@ -12,15 +12,16 @@ const protocol = 1
 
 // A description is all that the worker knows of the network and the optimiser.
 type description struct {
-	Protocol   int         `json:"protocol"`
-	Device     string      `json:"device"`
-	Threads    int         `json:"threads"`
-	BF16       bool        `json:"bf16"`
-	Parameters []parameter `json:"parameters"` // in the order in which their values travel
-	Inputs     inputs      `json:"inputs"`
-	Trunk      []layer     `json:"trunk"`
-	Head       head        `json:"head"`
-	Adam       adam        `json:"adam"`
+	Protocol   int          `json:"protocol"`
+	Device     string       `json:"device"`
+	Threads    int          `json:"threads"`
+	BF16       bool         `json:"bf16"`
+	Parameters []parameter  `json:"parameters"` // in the order in which their values travel
+	Inputs     inputs       `json:"inputs"`
+	Layers     []layer      `json:"layers"` // the trunk, and the layer that the heads share
+	Heads      model.Heads  `json:"heads"`
+	Loss       backend.Loss `json:"loss"` // of a sigmoid head
+	Adam       adam         `json:"adam"`
 }
 
 type parameter struct {
@@ -43,12 +44,6 @@ type layer struct {
 	Activation model.Activation `json:"activation"`
 }
 
-// The head has an output for each bucket, and a batch gives each sample's bucket.
-type head struct {
-	layer
-	Loss backend.Loss `json:"loss"`
-}
-
 type adam struct {
 	Betas       [2]float64 `json:"betas"`
 	Epsilon     float64    `json:"epsilon"`
@@ -60,27 +55,20 @@ type adam struct {
 func describe(net *model.Network, set features.Set, config backend.Config, device string) description {
 	d := description{
 		Protocol: protocol, Device: device, Threads: config.Threads, BF16: config.BF16,
-		Inputs: inputs{set.Size(), set.Views()},
-		Adam:   adam{[2]float64{backend.Beta1, backend.Beta2}, backend.Epsilon, config.WeightDecay, config.Decoupled, 0},
+		Inputs: inputs{set.Size(), set.Views()}, Heads: net.Heads, Loss: config.Loss,
+		Adam: adam{[2]float64{backend.Beta1, backend.Beta2}, backend.Epsilon, config.WeightDecay, config.Decoupled, 0},
 	}
 	if config.State != nil {
 		d.Adam.Steps = config.State.Steps
 	}
 	for _, p := range net.Parameters() {
-		clip := config.Clip
-		if net.Factoriser != nil && (p.Name == param.Factoriser || p.Name == param.Weight(0)) {
-			clip /= 2
-		}
-		d.Parameters = append(d.Parameters, parameter{p.Name, p.Shape, clip})
+		d.Parameters = append(d.Parameters, parameter{p.Name, p.Shape, config.Clip * p.ClipShare})
 	}
-	var layers []layer
 	for k, l := range net.Layers {
-		layers = append(layers, layer{Weight: param.Weight(k), Bias: param.Bias(k), Activation: l.Activation})
+		d.Layers = append(d.Layers, layer{Weight: param.Weight(k), Bias: param.Bias(k), Activation: l.Activation})
 	}
 	if net.Factoriser != nil {
-		layers[0].Factoriser = param.Factoriser
+		d.Layers[0].Factoriser = param.Factoriser
 	}
-	last := len(layers) - 1
-	d.Trunk, d.Head = layers[:last], head{layers[last], config.Loss}
 	return d
 }

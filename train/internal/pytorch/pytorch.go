@@ -11,7 +11,7 @@
 //	          means and its mean squares                none
 //	step      the learning rate (float64), a batch      none
 //	loss      none                                      the sum since the last (float64)
-//	predict   a batch                                   the scores (float32)
+//	predict   a batch                                   the heads' outputs (float32)
 //	snapshot  none                                      weights, means, mean squares
 //
 // A batch is the number of samples (int32), where each view of each sample
@@ -123,14 +123,12 @@ func (t *Trainer) Step(b *backend.Batch, learningRate float64) error {
 func (t *Trainer) pack(b *backend.Batch) (starts, buckets []int32, inputs []uint16) {
 	first, end := b.Starts[0], b.Starts[b.Len()]
 	starts, buckets = make([]int32, 0, b.Len()*t.set.Views()+1), make([]int32, b.Len())
-	perspective, twoViews := t.set.(*features.Perspective)
 	for i := range buckets {
-		starts = append(starts, b.Starts[i]-first)
-		if twoViews {
-			pieces := len(b.View(i, 0))
-			starts = append(starts, b.Starts[i]-first+int32(pieces))
-			buckets[i] = int32(perspective.BucketOf(pieces))
+		length := len(b.Sample(i)) / t.set.Views()
+		for view := range t.set.Views() {
+			starts = append(starts, b.Starts[i]-first+int32(view*length))
 		}
+		buckets[i] = int32(t.set.BucketOf(length))
 	}
 	return append(starts, end-first), buckets, b.Inputs[first:end]
 }
@@ -153,11 +151,11 @@ func (t *Trainer) Loss() (float64, error) {
 	return loss, err
 }
 
-// Predict writes each sample's score to scores.
-func (t *Trainer) Predict(b *backend.Batch, scores []float32) error {
+// Predict writes the outputs of each sample's heads in turn.
+func (t *Trainer) Predict(b *backend.Batch, outputs []float32) error {
 	starts, buckets, inputs := t.pack(b)
 	t.worker.send(predictRequest, int32(b.Len()), starts, buckets, inputs)
-	return t.receive(scores[:b.Len()])
+	return t.receive(outputs[:b.Len()*t.shape.Heads.Size()])
 }
 
 // Snapshot fetches the network and the optimiser's state.

@@ -14,18 +14,19 @@ INDEX_BITS = 0x7FFF  # the sign bit of an input says that its value is -1
 class Batch:
     views: int
     starts: Tensor  # int32: where each view of each sample starts in inputs, and the last ends
-    buckets: Tensor  # int32: each sample's output
-    targets: Tensor  # float32, or empty
+    buckets: Tensor  # int32: each sample's output bucket
+    targets: Tensor  # float32: a row for each sample, which may be empty
     inputs: Tensor  # int16
 
     @classmethod
-    def parse(cls, content: memoryview, views: int, with_targets: bool) -> Self:
+    def parse(cls, content: memoryview, views: int, outputs: int) -> Self:
         count = int.from_bytes(content[:4], "little")
-        sizes = [1, count * views + 1, count, count * with_targets]
+        sizes = [1, count * views + 1, count, count * outputs]
         _, starts, buckets, targets, inputs = np.split(
             np.frombuffer(content, np.uint8), 4 * np.cumsum(sizes)
         )
-        arrays = starts.view("<i4"), buckets.view("<i4"), targets.view("<f4"), inputs.view("<i2")
+        targets = targets.view("<f4").reshape(count, outputs)
+        arrays = starts.view("<i4"), buckets.view("<i4"), targets, inputs.view("<i2")
         return cls(views, *map(torch.from_numpy, arrays))
 
     def __len__(self) -> int:

@@ -44,11 +44,11 @@ def _obey(trainer: Trainer, kind: int, content: memoryview) -> bytes:
         trainer.restore(torch.frombuffer(content, dtype=torch.float32))
     elif kind == STEP:
         (rate,) = struct.unpack_from("<d", content)
-        trainer.step(Batch.parse(content[8:], trainer.views, with_targets=True), rate)
+        trainer.step(Batch.parse(content[8:], trainer.views, sum(trainer.sizes)), rate)
     elif kind == LOSS:
         return struct.pack("<d", trainer.take_loss())
     elif kind == PREDICT and trainer.rank == 0:
-        batch = Batch.parse(content, trainer.views, with_targets=False)
+        batch = Batch.parse(content, trainer.views, outputs=0)
         return trainer.predict(batch).cpu().numpy().tobytes()
     elif kind == SNAPSHOT and trainer.rank == 0:
         return b"".join(tensor.detach().cpu().numpy().tobytes() for tensor in trainer.state())

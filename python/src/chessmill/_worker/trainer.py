@@ -16,8 +16,11 @@ Description = dict[str, Any]
 
 MOMENTS = ("exp_avg", "exp_avg_sq")
 
-# Each takes logits and targets, and returns the sum of the samples' losses.
+LINKS = {"sigmoid": torch.sigmoid, "softmax": lambda x: x.softmax(1)}
+
+# Each takes a head's sums and targets, and returns the sum of the samples' losses.
 LOSSES = {
+    "softmax": lambda x, y: functional.cross_entropy(x, y, reduction="sum"),
     "mse": lambda x, y: functional.mse_loss(x.sigmoid(), y, reduction="sum"),
     "bce": lambda x, y: functional.binary_cross_entropy_with_logits(x, y, reduction="sum"),
 }
@@ -37,6 +40,8 @@ class Trainer:
         self.description, self.device = description, device
         self.rank, self.ranks, self.group = rank, ranks, group
         self.views: int = description["inputs"]["views"]
+        self.sizes = [len(head["points"]) for head in description["heads"]]
+        self.links: list[str] = [head["link"] for head in description["heads"]]
         self.weights = {
             p["name"]: torch.zeros(p["shape"], device=device, requires_grad=True)
             for p in description["parameters"]
@@ -83,8 +88,9 @@ class Trainer:
         self.gradients.zero_()
         if len(own):
             with torch.autocast(self.device.type, torch.bfloat16, self.description["bf16"]):
-                logits = self._logits(own)
-            loss = LOSSES[self.description["head"]["loss"]](logits.float(), own.targets)
+                sums = self._sums(own)
+            targets = own.targets.split(self.sizes, dim=1)
+            loss = sum(map(self._loss, self.links, sums, targets), torch.zeros(()))
             (loss / len(batch)).backward()
             self.loss += loss.detach()
         self._sum_over_ranks(self.gradients)
@@ -104,14 +110,21 @@ class Trainer:
 
     @torch.no_grad()
     def predict(self, batch: Batch) -> Tensor:
-        return self._logits(batch.to(self.device)).sigmoid()
+        heads = zip(self.links, self._sums(batch.to(self.device)), strict=True)
+        return torch.cat([LINKS[link](sums) for link, sums in heads], dim=1)
 
-    def _logits(self, batch: Batch) -> Tensor:
-        layers = [*self.description["trunk"], self.description["head"]]
+    def _loss(self, link: str, sums: Tensor, targets: Tensor) -> Tensor:
+        return LOSSES[self.description["loss"] if link == "sigmoid" else link](sums, targets)
+
+    def _sums(self, batch: Batch) -> tuple[Tensor, ...]:
+        """Returns the last layer's sums for each head, in each sample's own bucket."""
+        layers = self.description["layers"]
         x = self._first_layer(layers[0], batch).view(len(batch), -1)
         for before, layer in pairwise(layers):
             x = functional.linear(ACTIVATIONS[before["activation"]](x), *self._parameters(layer))
-        return x.gather(1, batch.buckets.long()[:, None]).squeeze(1)
+        buckets = x.float().view(len(batch), -1, sum(self.sizes))
+        own = buckets.take_along_dim(batch.buckets.long()[:, None, None], dim=1).squeeze(1)
+        return tuple(own.split(self.sizes, dim=1))
 
     def _first_layer(self, layer: Description, batch: Batch) -> Tensor:
         """Returns a row for each view of each sample."""

@@ -21,7 +21,7 @@ from .._errors import Error
 from .._files import write_atomically
 from ._buckets import PIECE_SQUARES, Buckets
 
-FORMAT = 2  # the newest
+FORMAT = 3
 KEY = "chessmill"  # of the metadata
 GAMES_KEY = "chessmill_games"  # a sample of the training games, which `evaluate` checks
 CHECKSUM_KEY = "chessmill_sha256"
@@ -29,6 +29,7 @@ PERSPECTIVE_EVAL_SCALE = 0.0025
 FEATURES = ("board", "history", "state")
 STATE_COLUMNS = ("black_to_move", "castling", "en_passant")
 STATE_SIZE = 1 + 4 + 8
+VALUE_HEAD = {"name": "value", "link": "sigmoid", "points": [1]}
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "leaky_relu": partial(nn.functional.leaky_relu, negative_slope=0.01),
@@ -73,6 +74,7 @@ class Network(nn.Module):
         inputs = boards * self.encoding.size + STATE_SIZE * ("state" in features)
         self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise([inputs, *layers, 1]))
         self.factoriser: nn.Linear | None = None
+        self._heads: list[dict[str, Any]] = [VALUE_HEAD]
         self._buckets: Buckets | None = None
         self._quantisation: dict[str, int] = {}  # an imported network's qa and qb
         self._games: str | None = None
@@ -146,7 +148,30 @@ class Network(nn.Module):
         return swapped.flatten(1)
 
     def forward(self, inputs: Tensor, logits: bool = False) -> Tensor:
-        """Returns the scores, or with `logits` the values before the sigmoid."""
+        """Returns the expected scores, or with `logits` their logits."""
+        head, sums = self._heads[0], self._sums(inputs)[0]
+        if head["link"] == "sigmoid":
+            return sums.squeeze(1) if logits else sums.squeeze(1).sigmoid()
+        scores = sums.softmax(1) @ sums.new_tensor(head["points"])
+        return scores.logit() if logits else scores
+
+    def outputs(self, inputs: Tensor) -> dict[str, Tensor]:
+        """Returns the outputs of each head by its name, with a row for each input."""
+        return {
+            head["name"]: sums.sigmoid() if head["link"] == "sigmoid" else sums.softmax(1)
+            for head, sums in zip(self._heads, self._sums(inputs), strict=True)
+        }
+
+    @property
+    def _sizes(self) -> list[int]:
+        return [len(head["points"]) for head in self._heads]
+
+    def _turn(self, sums: Tensor, where: Tensor) -> Tensor:
+        """Takes some rows of the last layer's sums to the other side's view."""
+        heads = [x.flip(1) if x.shape[1] > 1 else -x for x in sums.split(self._sizes, dim=1)]
+        return torch.where(where[:, None], torch.cat(heads, dim=1), sums)
+
+    def _sums(self, inputs: Tensor) -> list[Tensor]:
         x, turned = inputs.flatten(1), None
         if self._buckets:
             width = self.encoding.size + (not self.encoding.flip)
@@ -156,14 +181,14 @@ class Network(nn.Module):
             x, turned = x[:, :width], x[:, width] != 0
         sums = self._two_views(x, self._buckets) if self._buckets else self._stack(x)
         if turned is not None:
-            sums = torch.where(turned, -sums, sums)
-        return sums if logits else sums.sigmoid()
+            sums = self._turn(sums, turned)
+        return list(sums.split(self._sizes, dim=1))
 
     def _stack(self, x: Tensor) -> Tensor:
         x = x.to(next(self.parameters()).dtype)
         for layer, activation in zip(self.layers, self.activations, strict=False):
             x = ACTIVATIONS[activation](layer(x))
-        sums: Tensor = self.layers[-1](x).squeeze(1)
+        sums: Tensor = self.layers[-1](x)
         return sums
 
     def _two_views(self, x: Tensor, buckets: Buckets) -> Tensor:
@@ -184,19 +209,21 @@ class Network(nn.Module):
         views = (buckets.inputs(row, piece_square, side) for side in (mover, 1 - mover))
         sums = [nn.functional.embedding_bag(v, table, starts, mode="sum") + bias for v in views]
         outputs: Tensor = self.layers[1](ACTIVATIONS[self.activations[0]](torch.cat(sums, dim=1)))
-        for_mover = outputs.gather(1, buckets.output(pieces)[:, None]).squeeze(1)
-        return torch.where(mover == 1, -for_mover, for_mover)
+        by_bucket = outputs.unflatten(1, (buckets.outputs, -1))
+        own = by_bucket.take_along_dim(buckets.output(pieces)[:, None, None], dim=1).squeeze(1)
+        return self._turn(own, mover == 1)
 
     def save(self, path: StrPath) -> None:
         """Writes a checkpoint."""
         if not all(weights.isfinite().all() for weights in self.parameters()):
             raise Error(f"{path} is not written: a weight is NaN or infinite")
         about = {
-            "format": 2 if self._buckets or "screlu" in self.activations else 1,
+            "format": FORMAT,
             **asdict(self.encoding),
             "features": self.features,
             "eval_scale": self.eval_scale,
-            "activations": [*self.activations, "sigmoid"],
+            "activations": [*self.activations, ",".join(head["link"] for head in self._heads)],
+            "heads": self._heads,
             **({"feature_set": self._buckets.feature_set} if self._buckets else {}),
             **self._quantisation,
         }
@@ -207,12 +234,18 @@ class Network(nn.Module):
         """Reads a checkpoint onto the CPU."""
         tensors, about, games = read_tensors(Path(path))
         try:
-            if about["activations"][-1:] != ["sigmoid"]:
-                raise ValueError("the last activation is not sigmoid")
+            heads = about.get("heads", [VALUE_HEAD])
+            if about["activations"][-1:] != [links := ",".join(head["link"] for head in heads)]:
+                raise ValueError(f"the last activation is not {links}")
             if not all(t.isfinite().all() for t in tensors.values()):
                 raise ValueError("a weight is not finite")
             with torch.device("meta"):
                 network = cls._shaped_like(tensors, about)
+                network._heads, last = (
+                    heads,
+                    network.get_parameter(f"layers.{len(network.layers) - 1}.weight"),
+                )
+                network.layers[-1] = nn.Linear(last.shape[1], len(last) * sum(network._sizes))
             network.load_state_dict(tensors, assign=True)
         except (KeyError, ValueError, TypeError, RuntimeError) as error:
             raise Error(f"{path} is damaged ({error}): use another checkpoint") from error

@@ -8,25 +8,28 @@ import (
 	"github.com/chessmill/chessmill/model/features"
 )
 
-// perspective adds the nodes of a perspective network without a factoriser,
-// whose boards show the mover as White.
-func (g *onnxGraph) perspective(n *Network, set *features.Perspective) {
-	planes := "board"
+// views returns the inputs of each view, and a function that picks a row's own bucket
+// from the last layer's sums. A perspective network's boards show the mover as White.
+func (g *onnxGraph) views(n *Network) (views []string, ownBucket func(sums string) string) {
+	planes, ownBucket := "board", func(sums string) string { return sums }
+	set, err := features.NewPerspective(n.FeatureSet, n.Input)
+	if err != nil {
+		return []string{planes}, ownBucket
+	}
 	if n.Input.Size() != features.PieceSquares { // Black's pieces are −1
 		planes = g.concat(g.op("Relu", planes), g.op("Relu", g.op("Neg", planes)))
 	}
-	other := g.columns(planes, features.PieceSquares, func(i int) int { return (i+384)%768 ^ 56 })
-	hidden := g.concat(
-		g.activation(n.Layers[0].Activation, g.linear(0, g.viewInputs(set, planes))),
-		g.activation(n.Layers[0].Activation, g.linear(0, g.viewInputs(set, other))))
-	logits := g.linear(1, hidden)
-	if buckets := set.Buckets(); buckets > 1 {
-		pieces := g.op("MatMul", planes, g.floats(slices.Repeat([]float32{1}, features.PieceSquares), features.PieceSquares))
-		count := g.node("Cast", g.name(), []string{pieces}, onnxInt("to", onnxInt64))
-		chosen := g.op("Gather", g.oneHot(features.PieceSquares+1, buckets, set.BucketOf), count)
-		logits = g.op("MatMul", g.op("Mul", logits, chosen), g.floats(slices.Repeat([]float32{1}, buckets), buckets, 1))
+	if buckets, size := set.Buckets(), n.Heads.Size(); buckets > 1 {
+		ownBucket = func(sums string) string {
+			pieces := g.op("MatMul", planes, g.floats(slices.Repeat([]float32{1}, features.PieceSquares), features.PieceSquares))
+			count := g.node("Cast", g.name(), []string{pieces}, onnxInt("to", onnxInt64))
+			chosen := g.op("Gather", g.oneHot(features.PieceSquares+1, buckets, set.BucketOf), count)
+			own := g.op("Mul", sums, g.columns(chosen, buckets*size, func(i int) int { return i / size }))
+			return g.op("MatMul", own, g.oneHot(buckets*size, size, func(i int) int { return i % size }))
+		}
 	}
-	g.node("Sigmoid", "value", []string{logits})
+	other := g.columns(planes, features.PieceSquares, func(i int) int { return (i+384)%768 ^ 56 })
+	return []string{g.viewInputs(set, planes), g.viewInputs(set, other)}, ownBucket
 }
 
 // viewInputs mirrors and buckets planes that show the viewer as White.
@@ -67,6 +70,6 @@ func (g *onnxGraph) oneHot(rows, columns int, column func(row int) int) string {
 	return g.floats(values, rows, columns)
 }
 
-func (g *onnxGraph) concat(left, right string) string {
-	return g.node("Concat", g.name(), []string{left, right}, onnxInt("axis", 1))
+func (g *onnxGraph) concat(matrices ...string) string {
+	return g.node("Concat", g.name(), matrices, onnxInt("axis", 1))
 }
