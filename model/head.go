@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -18,11 +19,15 @@ type Head struct {
 	Points []float64 `json:"points"`
 }
 
-// Value is the expected score itself.
-var Value = Head{Name: "value", Link: Sigmoid, Points: []float64{1}}
+var (
+	// Value is the expected score itself.
+	Value = Head{Name: "value", Link: Sigmoid, Points: []float64{1}}
+	// WDL is the chances of a win, a draw and a loss.
+	WDL = Head{Name: "wdl", Link: Softmax, Points: []float64{1, 0.5, 0}}
+)
 
 // knownHeads are those that can be trained, in the order in which a network has them.
-var knownHeads = Heads{Value}
+var knownHeads = Heads{Value, WDL}
 
 // Size returns the number of outputs.
 func (h Head) Size() int { return len(h.Points) }
@@ -113,7 +118,7 @@ func (hs Heads) links() Activation {
 
 func (hs Heads) validate() error {
 	if len(hs) == 0 {
-		return fmt.Errorf("there is no head")
+		return errors.New("there is no head")
 	}
 	for _, h := range hs {
 		outOfRange := slices.ContainsFunc(h.Points, func(p float64) bool { return !(p >= 0 && p <= 1) })

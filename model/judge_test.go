@@ -41,6 +41,20 @@ func randomGames(t *testing.T) (games [][]board.Position, text string) {
 	return games, text
 }
 
+func withHeads(t *testing.T, encoding encode.Encoding, shape *model.Perspective, heads ...model.Head) *model.Network {
+	net, err := model.New(encode.Input{Encoding: encoding}, []int{12}, model.Tanh, 1, heads...)
+	if shape != nil {
+		net, err = model.NewPerspective(encoding, *shape, 1, heads...)
+	}
+	check(t, err)
+	for _, l := range net.Layers {
+		for i := range l.Weight {
+			l.Weight[i] *= 5
+		}
+	}
+	return net
+}
+
 func TestPyTorchAndONNXRuntimeAgreeWithPredict(t *testing.T) {
 	python := testenv.Python(t, "chess", "numpy", "onnxruntime", "safetensors", "torch")
 	all := encode.Features{History: true, State: true}
@@ -55,6 +69,9 @@ func TestPyTorchAndONNXRuntimeAgreeWithPredict(t *testing.T) {
 		newPerspective(t, encode.Encoding{Spec: encode.Spec384}, model.Perspective{Hidden: 9, KingBuckets: "mirror", OutputBuckets: 3}),
 		newPerspective(t, encode.Encoding{History: 2}, model.Perspective{Hidden: 16, KingBuckets: "4", OutputBuckets: 8, Factoriser: true}),
 		newPerspective(t, encode.Encoding{Flip: true}, model.Perspective{Hidden: 8, Activation: model.ClippedReLU, KingBuckets: strings.Repeat("0,1,2,", 21) + "1"}),
+		withHeads(t, encode.Encoding{Flip: true}, nil, model.WDL),
+		withHeads(t, encode.Encoding{}, nil, model.Value, model.WDL),
+		withHeads(t, encode.Encoding{}, &model.Perspective{Hidden: 8, OutputBuckets: 3}, model.Value, model.WDL),
 	}
 	games, text := randomGames(t)
 	cmd := exec.CommandContext(t.Context(), python, "testdata/judge.py")
@@ -70,15 +87,19 @@ func TestPyTorchAndONNXRuntimeAgreeWithPredict(t *testing.T) {
 
 	answers := json.NewDecoder(bytes.NewReader(out))
 	for _, net := range nets {
-		var scores map[string][]float64
-		check(t, answers.Decode(&scores))
+		var outputs map[string][][]float64 // for each game: the score, and the heads' outputs
+		check(t, answers.Decode(&outputs))
 		for _, judge := range []string{"PyTorch", "ONNX Runtime"} {
-			worst := 0.0
+			worst, scores := 0.0, []float64(nil)
 			for i, game := range games {
-				worst = max(worst, math.Abs(net.Predict(game...)-scores[judge][i]))
+				want := append([]float64{net.Predict(game...)}, net.Outputs(game...)...)
+				for k := range want {
+					worst = max(worst, math.Abs(want[k]-outputs[judge][i][k]))
+				}
+				scores = append(scores, want[0])
 			}
 			t.Logf("%v: %s differs by at most %.1e", net, judge, worst)
-			if spread := slices.Max(scores[judge]) - slices.Min(scores[judge]); !(worst < 1e-5) || spread < 0.05 {
+			if spread := slices.Max(scores) - slices.Min(scores); !(worst < 1e-5) || spread < 0.05 {
 				t.Errorf("%v: %s differs by %g, on scores that spread over %g", net, judge, worst, spread)
 			}
 		}

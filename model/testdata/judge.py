@@ -1,7 +1,7 @@
 """Scores games with a checkpoint in PyTorch and with its export in ONNX Runtime.
 
 Takes the stem of each pair of files. Reads games, a line of UCI moves each, and prints for each
-stem a line of JSON with White's scores. The inputs are made by python-chess alone.
+stem a line of JSON with White's score and outputs. The inputs are made by python-chess alone.
 """
 
 import json
@@ -19,7 +19,6 @@ ACTIVATIONS = {
     "clipped_relu": lambda x: x.clamp(0, 1),
     "screlu": lambda x: x.clamp(0, 1) ** 2,
     "tanh": torch.tanh,
-    "sigmoid": torch.sigmoid,
 }
 TABLES = {"none": [], "mirror": [0] * 32, "4": [0, 0, 1, 1, 2, 2, 2, 2] + [3] * 24}
 
@@ -74,15 +73,16 @@ def perspective(file, meta, boards):
     sums = torch.from_numpy(views) @ weight.T + file.get_tensor("layers.0.bias")
     hidden = ACTIVATIONS[meta["activations"][0]](sums).flatten(1)
     logits = hidden @ file.get_tensor("layers.1.weight").T + file.get_tensor("layers.1.bias")
-    chosen = [[(len(b.piece_map()) - 2) // -(-32 // int(outputs))] for b in boards]
-    return logits.gather(1, torch.tensor(chosen)).sigmoid()
+    chosen = [(len(b.piece_map()) - 2) // -(-32 // int(outputs)) for b in boards]
+    return logits.view(len(boards), int(outputs), -1)[range(len(boards)), chosen]
 
 
 def stack(file, meta, batch):
     x = torch.from_numpy(batch)
     for k, name in enumerate(meta["activations"]):
         weight, bias = file.get_tensor(f"layers.{k}.weight"), file.get_tensor(f"layers.{k}.bias")
-        x = ACTIVATIONS[name](torch.nn.functional.linear(x, weight, bias))
+        x = torch.nn.functional.linear(x, weight, bias)
+        x = ACTIVATIONS[name](x) if k < len(meta["activations"]) - 1 else x
     return x
 
 
@@ -98,13 +98,22 @@ def judge(stem, games):
     assert json.loads(session.get_modelmeta().custom_metadata_map["chessmill"]) == meta
     assert session.get_inputs()[0].shape == ["batch", batch.shape[1]]
     assert session.get_outputs()[0].shape == ["batch", 1]
-    exported = np.concatenate(
-        [session.run(["value"], {"board": b})[0] for b in np.split(batch, [1])]
-    )
+    names = [output.name for output in session.get_outputs()]
+    runs = [session.run(names, {"board": b}) for b in np.split(batch, [1])]
+    exported = {name: np.concatenate(parts) for name, *parts in zip(names, *runs, strict=True)}
 
-    flipped = np.array([meta["flip"] and game[-1].turn == chess.BLACK for game in games])
-    scores = {"PyTorch": x.numpy()[:, 0], "ONNX Runtime": exported[:, 0]}
-    return {name: np.where(flipped, 1 - s, s).tolist() for name, s in scores.items()}
+    heads = [head["name"] for head in meta["heads"]]
+    own = {"wdl": x[:, -3:].softmax(1).numpy()} if "wdl" in heads else {}
+    own["value"] = (
+        x[:, :1].sigmoid().numpy() if "value" in heads else own["wdl"] @ [[1], [0.5], [0]]
+    )
+    flipped = np.array([[meta["flip"] and game[-1].turn == chess.BLACK] for game in games])
+
+    def for_white(outputs):
+        turned = {"value": 1 - outputs["value"], "wdl": outputs.get("wdl", batch)[:, ::-1]}
+        return np.hstack([np.where(flipped, turned[n], outputs[n]) for n in ["value", *heads]])
+
+    return {"PyTorch": for_white(own).tolist(), "ONNX Runtime": for_white(exported).tolist()}
 
 
 GAMES = [play(line) for line in sys.stdin]

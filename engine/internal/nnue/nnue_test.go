@@ -33,8 +33,8 @@ func searchOrder(count int) []board.Position {
 	return positions
 }
 
-func prepare(t testing.TB, encoding encode.Encoding, hidden []int, activation model.Activation) (*model.Network, *Net) {
-	network, err := model.New(encode.Input{Encoding: encoding}, hidden, activation, 1)
+func prepare(t testing.TB, encoding encode.Encoding, hidden []int, activation model.Activation, heads ...model.Head) (*model.Network, *Net) {
+	network, err := model.New(encode.Input{Encoding: encoding}, hidden, activation, 1, heads...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,15 +57,18 @@ func TestUpdatesMatchAFreshEvaluation(t *testing.T) {
 		flip       bool
 		hidden     []int
 		activation model.Activation
+		heads      model.Heads
 	}{
-		{encode.Spec12x8x8, true, []int{256, 32}, model.LeakyReLU},
-		{encode.Spec768, false, []int{33}, model.ClippedReLU},
-		{encode.Spec6x8x8, true, []int{7, 45, 3}, model.Tanh},
-		{encode.Spec384, false, []int{40, 9}, model.ReLU},
-		{encode.Spec768, true, nil, model.ReLU},
+		{encode.Spec12x8x8, true, []int{256, 32}, model.LeakyReLU, nil},
+		{encode.Spec768, false, []int{33}, model.ClippedReLU, nil},
+		{encode.Spec6x8x8, true, []int{7, 45, 3}, model.Tanh, nil},
+		{encode.Spec384, false, []int{40, 9}, model.ReLU, nil},
+		{encode.Spec768, true, nil, model.ReLU, nil},
+		{encode.Spec768, false, []int{20}, model.ReLU, model.Heads{model.WDL}},
+		{encode.Spec768, true, []int{20}, model.ReLU, model.Heads{model.Value, model.WDL}},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
-			network, net := prepare(t, encode.Encoding{Spec: c.spec, Flip: c.flip}, c.hidden, c.activation)
+			network, net := prepare(t, encode.Encoding{Spec: c.spec, Flip: c.flip}, c.hidden, c.activation, c.heads...)
 			running := net.NewEvaluator()
 			for _, p := range positions {
 				logit := running.Evaluate(&p)

@@ -1,6 +1,7 @@
 package graph_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -80,6 +81,46 @@ func TestGradientsAgree(t *testing.T) {
 					}
 				})
 			}
+		}
+	}
+}
+
+// randomOutcomes gives a batch new targets for the heads. Some softmaxes have none.
+func randomOutcomes(b *backend.Batch, heads model.Heads) *backend.Batch {
+	random := rand.New(rand.NewPCG(1, 1))
+	b.Targets = nil
+	for i := range b.Len() {
+		for _, h := range heads {
+			x, y := random.Float32(), random.Float32()
+			targets := []float32{x, (1 - x) * y, (1 - x) * (1 - y)}[:h.Size()]
+			if i%5 == 4 {
+				clear(targets)
+			}
+			b.Targets = append(b.Targets, targets...)
+		}
+	}
+	return b
+}
+
+func TestHeadsAgree(t *testing.T) {
+	for _, heads := range []model.Heads{{model.WDL}, {model.Value, model.WDL}} {
+		for _, hidden := range [][]int{{70, 40}, {9}, {}} {
+			net, config := must(model.New(input, hidden, model.Tanh, 7, heads...)), backend.Config{Loss: backend.MSE}
+			tuned, judge := must(native.New(net, config)), must(graph.New(net, config))
+			for _, size := range []int{1, 301} {
+				batch := randomOutcomes(randomBatch(size, 1), heads)
+				got, want := must(tuned.Gradients(batch)), must(judge.Gradients(batch))
+				got["loss"], want["loss"] = []float32{float32(must(tuned.Step(batch, 0.01)))}, []float32{float32(must(judge.Step(batch, 0.01)))}
+				got["outputs"], want["outputs"] = make([]float32, size*heads.Size()), make([]float32, size*heads.Size())
+				err := errors.Join(tuned.Predict(batch, got["outputs"]), judge.Predict(batch, want["outputs"]))
+				for name := range want {
+					if d := distance(got[name], want[name]); !(d < 1e-3) || err != nil {
+						t.Errorf("%v with %v, %d samples: %s is off by %g (%v)", net, heads, size, name, d, err)
+					}
+				}
+			}
+			tuned.Close()
+			judge.Close()
 		}
 	}
 }

@@ -54,7 +54,11 @@ func randomBatch(net *model.Network, size int, seed uint64) *backend.Batch {
 			position.Play(moves[random.IntN(len(moves))])
 		}
 		sample := net.Input.Sample(position)
-		batch.Add(set, &sample, random.Float32())
+		batch.Add(set, &sample)
+		for _, h := range net.Heads {
+			x := random.Float32()
+			batch.Targets = append(batch.Targets, []float32{x, (1 - x) / 4, 3 * (1 - x) / 4}[:h.Size()]...)
+		}
 	}
 	return batch.Slice(2, 2+size)
 }
@@ -90,6 +94,8 @@ func TestTheNativeBackEndAgreesStepForStep(t *testing.T) {
 		{must(model.New(signed, []int{48, 8}, model.LeakyReLU, 7)), backend.Config{Loss: backend.MSE, WeightDecay: 1, Decoupled: true}},
 		{must(model.New(signed, nil, model.ReLU, 7)), backend.Config{Loss: backend.BCE, WeightDecay: 0.01}},
 		{perspective(model.Perspective{Hidden: 33, KingBuckets: "4", OutputBuckets: 8, Factoriser: true}), backend.Config{Loss: backend.MSE, Clip: 0.03}},
+		{must(model.New(signed, []int{40}, model.ReLU, 7, model.WDL)), backend.Config{Loss: backend.MSE}},
+		{must(model.NewPerspective(encode.Encoding{}, model.Perspective{Hidden: 8, OutputBuckets: 3}, 7, model.Value, model.WDL)), backend.Config{Loss: backend.BCE}},
 	} {
 		t.Run(fmt.Sprint(c.net), func(t *testing.T) {
 			judge, tuned := start(t.Context(), t, c.net, c.config), backend.InProcess(must(native.New(c.net, c.config)))
@@ -103,7 +109,7 @@ func TestTheNativeBackEndAgreesStepForStep(t *testing.T) {
 					}
 				}
 			}
-			batch, got, want := randomBatch(c.net, 170, 99), make([]float32, 170), make([]float32, 170)
+			batch, got, want := randomBatch(c.net, 170, 99), make([]float32, 170*c.net.Heads.Size()), make([]float32, 170*c.net.Heads.Size())
 			check(t, errors.Join(tuned.Predict(batch, got), judge.Predict(batch, want)))
 			checkClose(t, "scores", got, want)
 

@@ -24,6 +24,34 @@ var labelsByHead = map[string]labels{
 			return append(dst, blend.Target(b, i))
 		},
 	},
+	model.WDL.Name: {dataset.Result | dataset.WDL, wdlShare, appendWDL},
+}
+
+// wdlShare blends the result with the chances of "label --wdl", as a value is with an eval.
+func wdlShare(blend Blend, b *dataset.Batch, i int) (share float64, labelled bool) {
+	played := b.Result[i] != dataset.NoResult
+	switch {
+	case len(b.WDL) == 0 || b.WDL[i] == [3]int16{}:
+		return 0, played
+	case !played:
+		return 1, true
+	}
+	return blend.EvalWeight, true
+}
+
+func appendWDL(dst []float32, blend Blend, b *dataset.Batch, i int) []float32 {
+	share, _ := wdlShare(blend, b, i)
+	for k, result := range [...]int8{1, 0, -1} {
+		var target float64
+		if share > 0 {
+			target = share * float64(b.WDL[i][k]) / 1000
+		}
+		if b.Result[i] == result {
+			target += 1 - share
+		}
+		dst = append(dst, float32(target))
+	}
+	return dst
 }
 
 // Labels gives the targets of a network's heads.

@@ -3,6 +3,8 @@
 package rows
 
 import (
+	"slices"
+
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
@@ -20,16 +22,19 @@ func InputColumns(input encode.Input) dataset.Columns {
 }
 
 // Read reads a chunk in the mover's view if flip is set, and otherwise in White's,
-// whichever the dataset has. Moves, lines and WDL are not turned.
+// whichever the dataset has. The result is in that view too. Moves and lines are not turned.
 func Read(d *dataset.Dataset, c dataset.Chunk, columns dataset.Columns, flip bool, b *dataset.Batch) error {
-	if flip == d.Flip {
+	if flip == d.Flip && columns&dataset.Result == 0 {
 		return d.Read(c, columns, b)
 	}
 	if err := d.Read(c, columns|dataset.BlackToMove, b); err != nil {
 		return err
 	}
 	for i, black := range b.BlackToMove {
-		if black {
+		if black && d.Flip { // the stored result is White's in any dataset
+			turnResult(b, i)
+		}
+		if black && d.Flip != flip {
 			Turn(b, i)
 		}
 	}
@@ -56,6 +61,16 @@ func Turn(b *dataset.Batch, i int) {
 	}
 	if len(b.Eval) > 0 && HasEval(b, i) {
 		b.Eval[i] = -b.Eval[i]
+	}
+	if len(b.WDL) > 0 {
+		slices.Reverse(b.WDL[i][:])
+	}
+	turnResult(b, i)
+}
+
+func turnResult(b *dataset.Batch, i int) {
+	if len(b.Result) > 0 && b.Result[i] != dataset.NoResult {
+		b.Result[i] = -b.Result[i]
 	}
 }
 
