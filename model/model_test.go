@@ -72,6 +72,25 @@ func TestStoredCheckpointOfFormat1(t *testing.T) {
 	checkRoundTrip(t, net)
 }
 
+// The stored network has no hidden layer. Its value's logit is a quarter of the mover's
+// lead in pawns, and its sums for a win, a draw and a loss are that lead, 1 and 0.
+func TestStoredCheckpointOfFormat3(t *testing.T) {
+	net, err := model.Load(strings.Replace(storedPath, "format1", "format3", 1))
+	check(t, err)
+	p, err := board.ParseFEN("4k3/6pp/8/8/8/8/8/4K3 b - - 0 1")
+	check(t, err)
+	total := math.Exp(2) + math.E + 1
+	for i, want := range []float64{1 / (1 + math.Exp(0.5)), 1 / total, math.E / total, math.Exp(2) / total} {
+		if got := net.Outputs(p)[i]; math.Abs(got-want) > 1e-12 {
+			t.Errorf("White's output %d is %v, want %v", i, got, want)
+		}
+	}
+	if net.Heads.String() != "value,wdl" || !slices.Equal(net.Games, []int64{3, 5}) {
+		t.Errorf("got the heads %v and the games %v", net.Heads, net.Games)
+	}
+	checkRoundTrip(t, net)
+}
+
 func checkRoundTrip(t *testing.T, net *model.Network) {
 	t.Helper()
 	var file bytes.Buffer
@@ -161,7 +180,7 @@ func faults(t testing.TB) map[string][]byte {
 		"takes 384 inputs but is given 768":   edited(t, `6x8x8`, `768`),
 		`"gelu" is no activation`:             edited(t, "leaky_relu", "gelu"),
 		`unknown feature set "halfkp"`:        edited(t, `\"flip\"`, `\"feature_set\":\"halfkp\",\"flip\"`),
-		"must have 1 sigmoid output":          edited(t, "sigmoid", "tanh"),
+		"last activation must be sigmoid":     edited(t, "sigmoid", "tanh"),
 		"belongs to none of the 1 layers":     edited(t, `\"leaky_relu\",`, ""),
 		"layer 1 needs a matrix":              edited(t, "layers.1.weight", "fc2.weight"),
 		"eval_scale is -":                     edited(t, `scale\":`, `scale\":-`),

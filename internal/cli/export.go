@@ -1,14 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/builtin"
+	"github.com/chessmill/chessmill/internal/formats/sample"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/model/quantised"
 )
 
 type exportFlags struct {
@@ -104,4 +109,31 @@ func (a *app) exportONNX(net *model.Network, target output.Target) error {
 	return a.result(summary, func(w io.Writer) {
 		fmt.Fprintf(w, "Wrote %s (%v): board is batch × %d%s, and value is the score for %s.\n", target.Path, net, input.Size(), boards, view)
 	})
+}
+
+func (a *app) exportQuantised(net *model.Network, weights output.Target, dir string) error {
+	if slices.Contains([]string{"/dev", "/dev/fd"}, filepath.Dir(weights.Path)) {
+		return usagef("--format bullet writes two files, so --out must name a file, not %s", weights.Path)
+	}
+	q, deviation, err := quantised.Export(net, weights, dir)
+	if err != nil {
+		return err
+	}
+	if risk := q.CheckHeadroom(); risk != nil {
+		a.warnf("%v", risk)
+	}
+	constants := quantised.ShapePath(weights.Path)
+	summary := map[string]any{
+		"out": weights.Path, "format": "bullet", "shape": net.String(),
+		"shape_file": constants, "constants": q.Shape(), "error_centipawns": deviation,
+	}
+	return a.result(summary, func(w io.Writer) {
+		fmt.Fprintf(w, "Wrote %s and %s: %s.\n", weights.Path, constants, describeQuantised(q))
+		fmt.Fprintf(w, "Quantising adds an error of %.1f centipawns on average and %.1f at most, on %s positions of %s.\n",
+			deviation.Mean, deviation.Max, thousands(deviation.Positions), cmp.Or(dir, "the "+sample.Name))
+	})
+}
+
+func describeQuantised(q *quantised.Net) string {
+	return fmt.Sprintf("%v, %s, QA %d, QB %d, SCALE %d", q.Network(), q.Shape().Activation, q.QA, q.QB, q.Scale)
 }

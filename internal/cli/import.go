@@ -74,13 +74,13 @@ func (a *app) importNetwork(path, shapeFile, out string, force bool) error {
 		return err
 	}
 	return a.result(map[string]any{"out": out, "shape": net.String(), "constants": q.Shape()}, func(w io.Writer) {
-		fmt.Fprintf(w, "Wrote %s: %s.\n", out, describeQuantised(net, q))
+		fmt.Fprintf(w, "Wrote %s: %s.\n", out, describeQuantised(q))
 	})
 }
 
 // shapeBeside also finds NET.json for NET.quantised.bin.
 func shapeBeside(network string) string {
-	path := shapePath(network)
+	path := quantised.ShapePath(network)
 	stem, long := strings.CutSuffix(path, ".quantised.json")
 	if _, err := os.Stat(path); err != nil && long {
 		return stem + ".json"

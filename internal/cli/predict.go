@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -42,13 +41,13 @@ position plays those moves first. A network that is fed history gets it that way
 				return err
 			}
 			if !centipawns {
-				return a.predict(cmd.Context(), fens, "scores", "%.6f\n", net.Predict)
+				return a.predict(cmd.Context(), net, fens, "scores", "%.6f\n", net.Predict)
 			}
-			evaluate, err := centipawnsOf(net)
+			evaluate, err := quantised.Centipawns(net)
 			if err != nil {
 				return fmt.Errorf("%s: %w", checkpoint, err)
 			}
-			return a.predict(cmd.Context(), fens, "centipawns", "%.0f\n", evaluate)
+			return a.predict(cmd.Context(), net, fens, "centipawns", "%.0f\n", evaluate)
 		},
 	}
 	cmd.Flags().StringVar(&checkpoint, "model", "", "checkpoint `file` of the network")
@@ -57,26 +56,23 @@ position plays those moves first. A network that is fed history gets it that way
 	return cmd
 }
 
-// centipawnsOf returns a function that gives the mover's whole centipawns.
-func centipawnsOf(net *model.Network) (func(...board.Position) float64, error) {
-	if _, ok := net.Perspective(); !ok {
-		return func(game ...board.Position) float64 {
-			return float64(int64(math.Round(quantised.FloatCentipawns(net, game...)))) // never −0
-		}, nil
-	}
-	q, err := quantised.From(net)
-	return func(game ...board.Position) float64 { return float64(q.Evaluate(&game[len(game)-1])) }, err
-}
-
-// predict prints each position's value by format, or all of them as JSON under key.
-func (a *app) predict(ctx context.Context, fens []string, key, format string, value func(...board.Position) float64) error {
-	scores := []float64{}
+// predict prints each position's value by format, or all of them as JSON under
+// key, with the outputs of the network's other heads under their names.
+func (a *app) predict(ctx context.Context, net *model.Network, fens []string, key, format string, value func(...board.Position) float64) error {
+	result := map[string][]any{key: {}}
 	score := func(fen string) error {
 		line, err := uciposition.Parse(strings.Fields(fen), false)
 		switch {
 		case err != nil:
 		case a.json:
-			scores = append(scores, value(line.Positions()...))
+			result[key] = append(result[key], value(line.Positions()...))
+			outputs := net.Outputs(line.Positions()...)
+			for _, h := range net.Heads {
+				if h.Name != model.Value.Name {
+					result[h.Name] = append(result[h.Name], outputs[:h.Size()])
+				}
+				outputs = outputs[h.Size():]
+			}
 		default: // at once, for a program that waits for each answer
 			_, err = fmt.Fprintf(a.stdout, format, value(line.Positions()...))
 		}
@@ -96,7 +92,7 @@ func (a *app) predict(ctx context.Context, fens []string, key, format string, va
 			return fmt.Errorf("argument %d: %w", i+1, err)
 		}
 	}
-	return a.result(map[string]any{key: scores}, func(io.Writer) {})
+	return a.result(result, func(io.Writer) {})
 }
 
 // predictLines calls score for each line that is not blank.

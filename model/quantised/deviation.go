@@ -21,6 +21,18 @@ func FloatCentipawns(net *model.Network, game ...board.Position) float64 {
 	return logit / net.EvalScale
 }
 
+// Centipawns returns a function that gives the mover's whole centipawns after a game
+// so far. For a perspective network they are what an engine computes from its file.
+func Centipawns(net *model.Network) (func(game ...board.Position) float64, error) {
+	if _, ok := net.Perspective(); !ok {
+		return func(game ...board.Position) float64 {
+			return float64(int64(math.Round(FloatCentipawns(net, game...)))) // never −0
+		}, nil
+	}
+	q, err := From(net)
+	return func(game ...board.Position) float64 { return float64(q.Evaluate(&game[len(game)-1])) }, err
+}
+
 // A Deviation is the error that quantising adds, in centipawns.
 type Deviation struct {
 	Positions int     `json:"positions"`

@@ -179,7 +179,7 @@ def test_checksums_are_shared_with_go(go, build, tmp_path):
 
 
 def test_a_stored_checkpoint_goes_there_and_back(root, tmp_path):
-    original = root / "testdata" / "checkpoints" / "format1.safetensors"
+    original = root / "testdata" / "checkpoints" / "format3.safetensors"
     Network.load(original).save(tmp_path / "copy")
 
     def contents(path):
@@ -188,6 +188,18 @@ def test_a_stored_checkpoint_goes_there_and_back(root, tmp_path):
             return json.loads(file.metadata()["chessmill"]), {n: file.get_tensor(n) for n in names}
 
     np.testing.assert_equal(contents(tmp_path / "copy"), contents(original))
+
+
+@pytest.mark.parametrize("flags", [["--heads=wdl"], ["--heads=value,wdl", "--arch=perspective"]])
+def test_a_wdl_head_gives_what_the_program_does(go, build, flags, tmp_path):
+    shards = build("--fen")
+    go("train", shards, *flags, "--layers=4", "--epochs=1", "--epoch-size=500", "--out", tmp_path)
+    rows, path = chessmill.load(shards, limit=200), tmp_path / "best.safetensors"
+    want = json.loads(go("predict", "--json", "--model", path, input="\n".join(rows["fen"])).stdout)
+    network = Network.load(path)
+    inputs = network.inputs(rows)
+    np.testing.assert_allclose(network.outputs(inputs)["wdl"].detach(), want["wdl"], atol=1e-5)
+    np.testing.assert_allclose(network(inputs).detach(), want["scores"], atol=1e-5)
 
 
 def test_the_stored_checkpoint_of_format_2(go, build, root, tmp_path):

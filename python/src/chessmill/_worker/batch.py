@@ -25,8 +25,8 @@ class Batch:
         _, starts, buckets, targets, inputs = np.split(
             np.frombuffer(content, np.uint8), 4 * np.cumsum(sizes)
         )
-        targets = targets.view("<f4").reshape(count, outputs)
-        arrays = starts.view("<i4"), buckets.view("<i4"), targets, inputs.view("<i2")
+        rows = targets.view("<f4").reshape(count, outputs)
+        arrays = starts.view("<i4"), buckets.view("<i4"), rows, inputs.view("<i2")
         return cls(views, *map(torch.from_numpy, arrays))
 
     def __len__(self) -> int:

@@ -1,4 +1,4 @@
-package cli
+package quantised
 
 import (
 	"bytes"
@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,78 +15,55 @@ import (
 	"github.com/chessmill/chessmill/internal/formats/sample"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/model/quantised"
 	"github.com/chessmill/chessmill/pgn"
 )
 
 // measuredPositions is enough for the mean error to a few percent.
 const measuredPositions = 2000
 
-// shapePath returns NET.json for NET.bin.
-func shapePath(network string) string {
+// ShapePath returns NET.json for NET.bin.
+func ShapePath(network string) string {
 	network = output.Uncompressed(network)
 	return strings.TrimSuffix(network, filepath.Ext(network)) + ".json"
 }
 
-func (a *app) exportQuantised(net *model.Network, weights output.Target, dir string) error {
-	if slices.Contains([]string{"/dev", "/dev/fd"}, filepath.Dir(weights.Path)) {
-		return usagef("--format bullet writes two files, so --out must name a file, not %s", weights.Path)
-	}
+// Export quantises a network, and writes its weights and its constants beside them.
+// It measures the added error on the dataset in dir, or else on the built-in sample.
+func Export(net *model.Network, weights output.Target, dir string) (q *Net, deviation Deviation, err error) {
 	constants := weights
-	constants.Path, constants.Format = shapePath(weights.Path), ".json"
+	constants.Path, constants.Format = ShapePath(weights.Path), ".json"
 	if err := cmp.Or(weights.Check(), constants.Check()); err != nil {
-		return err
+		return nil, deviation, err
 	}
 	const remedy = "train with --clip 1.98, or export with a smaller --qa or --qb"
-	q, err := quantised.From(net)
-	if err != nil {
-		return err
+	if q, err = From(net); err != nil {
+		return nil, deviation, err
 	}
 	// Whoever chose QA and QB knows the engine, which may have wider arithmetic.
-	risk := q.CheckHeadroom()
-	if risk != nil && net.QA == 0 && net.QB == 0 {
-		return fmt.Errorf("%w: %s; if your engine has room, name its --qa and --qb", risk, remedy)
+	if risk := q.CheckHeadroom(); risk != nil && net.QA == 0 && net.QB == 0 {
+		return nil, deviation, fmt.Errorf("%w: %s; if your engine has room, name its --qa and --qb", risk, remedy)
 	}
 	positions, err := realPositions(dir)
 	if err != nil {
-		return err
+		return nil, deviation, err
 	}
-	deviation, err := q.Deviation(net, positions)
-	if err != nil {
-		return fmt.Errorf("%w: %s", err, remedy)
+	if deviation, err = q.Deviation(net, positions); err != nil {
+		return nil, deviation, fmt.Errorf("%w: %s", err, remedy)
 	}
-	if err := writeQuantised(q, weights, constants); err != nil {
-		return err
-	}
-	if risk != nil {
-		a.warnf("%v", risk)
-	}
-	summary := map[string]any{
-		"out": weights.Path, "format": "bullet", "shape": net.String(),
-		"shape_file": constants.Path, "constants": q.Shape(), "error_centipawns": deviation,
-	}
-	return a.result(summary, func(w io.Writer) {
-		fmt.Fprintf(w, "Wrote %s and %s: %s.\n", weights.Path, constants.Path, describeQuantised(net, q))
-		fmt.Fprintf(w, "Quantising adds an error of %.1f centipawns on average and %.1f at most, on %s positions of %s.\n",
-			deviation.Mean, deviation.Max, thousands(deviation.Positions), cmp.Or(dir, "the "+sample.Name))
-	})
+	return q, deviation, q.writeFiles(weights, constants)
 }
 
-func describeQuantised(net *model.Network, q *quantised.Net) string {
-	return fmt.Sprintf("%v, %s, QA %d, QB %d, SCALE %d", net, q.Shape().Activation, q.QA, q.QB, q.Scale)
-}
-
-// writeQuantised puts neither file in place until both are written.
-func writeQuantised(q *quantised.Net, weights, constants output.Target) error {
+// writeFiles puts neither file in place until both are written.
+func (n *Net) writeFiles(weights, constants output.Target) error {
 	shape, err := constants.Create()
 	if err != nil {
 		return err
 	}
 	defer shape.Discard()
-	if err := json.NewEncoder(shape).Encode(q.Shape()); err != nil {
+	if err := json.NewEncoder(shape).Encode(n.Shape()); err != nil {
 		return err
 	}
-	if err := weights.Write(q.Write); err != nil {
+	if err := weights.Write(n.Write); err != nil {
 		return err
 	}
 	return shape.Commit()
