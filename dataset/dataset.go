@@ -41,7 +41,7 @@ type Dataset struct {
 	Dir string
 
 	hash    string
-	rows    *schema.Rows
+	rows    *schema.Rows[Batch]
 	games   *table.Schema
 	files   []func() (*table.File, error) // by shard
 	scratch sync.Pool
@@ -61,7 +61,8 @@ func Open(dir string) (*Dataset, error) {
 	if err := d.parse(path, stored); err != nil {
 		return nil, err
 	}
-	d.rows, d.games = schema.NewRows(d.description()), schema.NewGames(d.description())
+	d.rows = d.RowSchema()
+	d.games = d.rows.Games()
 	d.scratch.New = func() any { return new(schema.Scratch) }
 	for i := range d.Shards {
 		d.files = append(d.files, sync.OnceValues(func() (*table.File, error) { return d.openShard(i) }))
@@ -100,17 +101,30 @@ func (d *Dataset) Hash() string { return d.hash }
 
 // Field describes a column of the shards.
 type Field struct {
-	Name string `json:"name"`
-	Type string `json:"type"` // such as "int16" or "int8[12,8,8]"
+	Name     string `json:"name"`
+	Type     string `json:"type"` // such as "int16" or "int8[12,8,8]"
+	Nullable bool   `json:"nullable"`
 }
 
 // Schema lists the columns of the shards in their stored order.
 func (d *Dataset) Schema() []Field {
 	fields := make([]Field, len(d.rows.Fields))
 	for i, f := range d.rows.Fields {
-		fields[i] = Field{f.Name, f.TypeName()}
+		fields[i] = Field{f.Name, f.TypeName(), f.Nullable}
 	}
 	return fields
+}
+
+// Values returns row i of b by the names of its columns, except the boards and the
+// FEN. A null is nil, and so is a column that was not read.
+func (d *Dataset) Values(b *Batch, i int) map[string]any {
+	values := map[string]any{}
+	for _, c := range d.rows.Columns {
+		if codec, ok := c.Codec.(schema.RowCodec[Batch]); ok {
+			values[c.Name] = codec.Value(b, i)
+		}
+	}
+	return values
 }
 
 func (d *Dataset) path(shard int) string {
@@ -258,5 +272,6 @@ func (d *Dataset) Read(c Chunk, columns Columns, b *Batch) error {
 	}
 	scratch := d.scratch.Get().(*schema.Scratch)
 	defer d.scratch.Put(scratch)
-	return d.explain(c.Shard, d.rows.Read(f, c.Index, uint32(columns), (*schema.Batch)(b), scratch))
+	b.Len = f.Rows(c.Index)
+	return d.explain(c.Shard, d.rows.Read(f, c.Index, uint32(columns), b, scratch))
 }

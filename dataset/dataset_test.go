@@ -41,7 +41,7 @@ func dump(t *testing.T, dir string) string {
 			for i := range b.Len {
 				fmt.Fprintln(&out, entry.Split, b.GameID[i], must(d.Position(&b, i)).FEN(), "|", b.Value[i], b.Result[i], b.Eval[i], b.EvalSource[i],
 					b.Move[i], b.Best[i], b.NumberOfMoves[i], b.Clock[i], b.WhiteElo[i], b.BlackElo[i], b.Source[i], fmt.Sprintf("| %x", b.History[i][0]))
-				if d.Format == 2 {
+				if d.MultiPV > 0 {
 					fmt.Fprintln(&out, " ", b.LineMoves[i], b.LineEvals[i], b.WDL[i])
 				}
 			}

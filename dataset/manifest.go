@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/dataset/filter"
-	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/encode"
 )
 
@@ -59,7 +58,7 @@ type Form struct {
 	Splitting `json:"splitting,omitzero"`
 }
 
-// Settings are the choices beyond the look of a board.
+// Settings are the file format, the sizes of the splits, and the optional columns.
 type Settings struct {
 	FileFormat  string `json:"file_format"` // "arrow" or "parquet"
 	Compression string `json:"compression"` // "lz4", "zstd" or "none"
@@ -78,7 +77,7 @@ type Settings struct {
 	StripPaths bool `json:"strip_paths,omitempty"`
 }
 
-// AllLines is the most legal moves that a position of a game can have.
+// AllLines is the MultiPV that keeps every line: no position of a game has more legal moves.
 const AllLines = 218
 
 // Generation records the first build, or one append.
@@ -91,7 +90,7 @@ type Generation struct {
 
 	Games Counts          `json:"games"`
 	Rows  map[Split]int64 `json:"rows"`
-	// Removed counts the positions of sound games that gave no row, by reason.
+	// Removed counts the positions of valid games that gave no row, by reason.
 	Removed map[string]int64 `json:"removed"`
 	// Faults is the number of lines that the generation added to skipped.jsonl.
 	Faults int64 `json:"faults"`
@@ -167,10 +166,6 @@ func (f Form) Validate() error {
 		return fmt.Errorf("--val %v and --test %v must be fractions that add up to at most 1", f.Val, f.Test)
 	}
 	return cmp.Or(f.validateSplitting(), f.Encoding.Validate())
-}
-
-func (f Form) description() schema.Description {
-	return schema.Description{Encoding: f.Encoding, Layout: string(f.Layout), Settings: schema.Settings(f.Settings)}
 }
 
 func (m *Manifest) validate() error {

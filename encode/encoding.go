@@ -21,7 +21,7 @@ type Encoding struct {
 
 // Validate reports a field that is out of range.
 func (e Encoding) Validate() error {
-	if e.Spec > Spec384 {
+	if int(e.Spec) >= len(specs) {
 		return fmt.Errorf("unknown spec number %d", uint8(e.Spec))
 	}
 	if e.History < 0 || e.History > MaxHistory {

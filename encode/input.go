@@ -115,11 +115,7 @@ func (in Input) AppendActive(active []uint16, s *Sample) []uint16 {
 }
 
 func (s Spec) appendActive(active []uint16, planes *Planes, offset int) []uint16 {
-	black := uint16(offset + 6*64)
-	if s.signed() {
-		black = uint16(offset) | Negative
-	}
-	return kernel.AppendPieces(active, (*[12]uint64)(planes), uint16(offset), black)
+	return kernel.AppendPieces(active, (*[12]uint64)(planes), uint16(offset), uint16(offset)+specs[s].firstBlack)
 }
 
 func appendBits(active []uint16, set uint64, first uint16) []uint16 {

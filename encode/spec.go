@@ -3,8 +3,10 @@ package encode
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 
+	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/kernel"
 )
 
@@ -22,20 +24,57 @@ const (
 	Spec384
 )
 
-var specNames = [...]string{"12x8x8", "6x8x8", "768", "384"}
+var specs = [...]*definition{Spec12x8x8: &spec12x8x8, Spec6x8x8: &spec6x8x8, Spec768: spec768, Spec384: spec384}
+
+// A definition is all that is particular to one spec. Each has a file of its own.
+type definition struct {
+	name  string
+	about string // what the values mean, for a dataset's card
+	shape []int
+	size  int // the product of shape
+	moves *moveTable
+
+	toSigns     func(positive, negative []uint64, boards []Planes)      // see Spec.ToSigns
+	fromSigns   func(boards []Planes, positive, negative []uint64) bool // see Spec.FromSigns
+	isBitboards bool                                                    // see Spec.IsBitboards
+	// firstBlack is what Input.AppendActive gives for a black pawn on a1.
+	firstBlack uint16
+}
+
+// flat returns the same spec with one dimension.
+func (d definition) flat(name string) *definition {
+	d.name, d.shape = name, []int{d.size}
+	return &d
+}
+
+// Specs returns every spec.
+func Specs() (all []Spec) {
+	for s := range specs {
+		all = append(all, Spec(s))
+	}
+	return all
+}
 
 // ParseSpec reads a name that String returns.
 func ParseSpec(name string) (Spec, error) {
-	for spec, known := range specNames {
-		if strings.EqualFold(name, known) {
-			return Spec(spec), nil
+	var names []string
+	for s, d := range specs {
+		if strings.EqualFold(name, d.name) {
+			return Spec(s), nil
 		}
+		names = append(names, d.name)
 	}
-	return 0, fmt.Errorf("unknown spec %q: choose 12x8x8, 6x8x8, 768 or 384", name)
+	last := len(names) - 1
+	return 0, fmt.Errorf("unknown spec %q: choose %s or %s", name, strings.Join(names[:last], ", "), names[last])
 }
 
-// String returns "12x8x8", "6x8x8", "768" or "384".
-func (s Spec) String() string { return specNames[s&3] }
+// String returns the spec's name, such as "12x8x8".
+func (s Spec) String() string {
+	if int(s) >= len(specs) {
+		return fmt.Sprintf("Spec(%d)", uint8(s))
+	}
+	return specs[s].name
+}
 
 // MarshalText returns the spec's name.
 func (s Spec) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
@@ -46,36 +85,52 @@ func (s *Spec) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-func (s Spec) signed() bool { return s == Spec6x8x8 || s == Spec384 }
+// About says in a sentence what the values of a tensor mean.
+func (s Spec) About() string { return specs[s].about }
 
-// Size returns the number of values in a tensor: 768 or 384.
-func (s Spec) Size() int {
-	if s.signed() {
-		return 384
-	}
-	return 768
-}
+// Size returns the number of values in a tensor.
+func (s Spec) Size() int { return specs[s].size }
 
 // Shape returns the dimensions of a tensor.
-func (s Spec) Shape() []int {
-	if s == Spec768 || s == Spec384 {
-		return []int{s.Size()}
-	}
-	return []int{s.Size() / 64, 8, 8}
+func (s Spec) Shape() []int { return slices.Clone(specs[s].shape) }
+
+// Moves returns the spec's move table.
+func (s Spec) Moves() []string { return slices.Clone(specs[s].moves.names) }
+
+// MoveIndex is the function [MoveIndex] for the spec's move table.
+func (s Spec) MoveIndex(m board.Move, chess960, flipped bool) int16 {
+	return specs[s].moves.index(m, chess960, flipped)
 }
+
+// DecodeMove is the function [DecodeMove] for the spec's move table.
+func (s Spec) DecodeMove(p *board.Position, index int16, flipped bool) (board.Move, error) {
+	return specs[s].moves.decode(p, index, flipped)
+}
+
+// ToSigns writes the tensors of boards, such as a position and its history, as
+// bits: value i is 1 where positive has bit i, −1 where negative has, and otherwise
+// 0. Each board takes Size/64 words of both.
+func (s Spec) ToSigns(positive, negative []uint64, boards []Planes) {
+	specs[s].toSigns(positive, negative, boards)
+}
+
+// FromSigns is the inverse of ToSigns. It reports whether the spec uses all the values.
+func (s Spec) FromSigns(boards []Planes, positive, negative []uint64) bool {
+	return specs[s].fromSigns(boards, positive, negative)
+}
+
+// IsBitboards reports whether a tensor is just the bits of Planes, so that ToSigns only copies.
+func (s Spec) IsBitboards() bool { return specs[s].isBitboards }
 
 // Encode overwrites the first Size values of tensor with a board.
 func (s Spec) Encode(tensor []int8, planes *Planes) {
-	tensor = tensor[:s.Size()]
-	clear(tensor)
-	for piece, plane := range planes {
-		offset, value := 64*piece, int8(1)
-		if piece >= 6 && s.signed() {
-			offset, value = offset-384, -1
-		}
-		squares := (*[64]int8)(tensor[offset:])
-		for ; plane != 0; plane &= plane - 1 {
-			squares[bits.TrailingZeros64(plane)&63] = value
+	positive, negative := make([]uint64, s.Size()/64), make([]uint64, s.Size()/64)
+	s.ToSigns(positive, negative, []Planes{*planes})
+	clear(tensor[:s.Size()])
+	for word := range positive {
+		for set := positive[word] | negative[word]; set != 0; set &= set - 1 {
+			bit := bits.TrailingZeros64(set)
+			tensor[64*word+bit] = 1 - 2*int8(negative[word]>>bit&1)
 		}
 	}
 }
@@ -85,16 +140,10 @@ func (s Spec) Decode(tensor []int8) (Planes, error) {
 	if len(tensor) != s.Size() {
 		return Planes{}, fmt.Errorf("a %s tensor has %d values, not %d", s, s.Size(), len(tensor))
 	}
-	var planes, negative Planes
-	count := len(tensor) / 64
-	valid := kernel.Signs(planes[:count], negative[:count], tensor)
-	if s.signed() {
-		copy(planes[count:], negative[:count])
-	} else if negative != (Planes{}) {
-		valid = false
-	}
-	if !valid {
+	var planes [1]Planes
+	positive, negative := make([]uint64, s.Size()/64), make([]uint64, s.Size()/64)
+	if !kernel.Signs(positive, negative, tensor) || !s.FromSigns(planes[:], positive, negative) {
 		return Planes{}, fmt.Errorf("the tensor holds a value that %s does not use", s)
 	}
-	return planes, nil
+	return planes[0], nil
 }

@@ -165,7 +165,7 @@ func (s *scanner) checkPosition(i int) error {
 		if move == -1 {
 			continue
 		}
-		if _, err := encode.DecodeMove(&position, move, flipped); err != nil {
+		if _, err := s.data.Spec.DecodeMove(&position, move, flipped); err != nil {
 			return fmt.Errorf("its move or best move cannot be played: %w", err)
 		}
 	}
@@ -173,7 +173,7 @@ func (s *scanner) checkPosition(i int) error {
 		return nil
 	}
 	for n, move := range rows.LineMoves[i] {
-		if _, err := encode.DecodeMove(&position, move, flipped); err != nil {
+		if _, err := s.data.Spec.DecodeMove(&position, move, flipped); err != nil {
 			return fmt.Errorf("the move of its line %d cannot be played: %w", n+1, err)
 		}
 	}

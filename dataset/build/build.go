@@ -18,13 +18,14 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
-// command is the kind of job that Plan makes.
+// command is the kind of job that planTasks makes.
 const command = "build-dataset"
 
 // workName is the folder, within a dataset's, for the files of a build on one machine.
 const workName = ".chessmill-work"
 
 func init() {
+	stage.RegisterPlanner(planTasks)
 	stage.Register(command, func(w *stage.Work) (stage.Job, error) {
 		j := &job{plan: new(plan), work: w}
 		return j, w.Load(j.plan)
@@ -46,11 +47,11 @@ func Run(ctx context.Context, dir string, inputs []string, opts Options) (*Summa
 	return l.finish(ctx)
 }
 
-// Plan prepares the folder work so that "chessmill stage" can do what Run
+// planTasks prepares the folder work so that "chessmill stage" can do what Run
 // would, a task at a time. Plain files are cut into pieces of about pieceSize
 // bytes. All workers must see the inputs, work and dir under the same paths,
 // and run the binary that made the plan.
-func Plan(ctx context.Context, work, dir string, inputs []string, pieceSize int64, opts Options) error {
+func planTasks(ctx context.Context, work, dir string, inputs []string, pieceSize int64, opts Options) error {
 	sources, err := opts.list(ctx, inputs)
 	if err != nil {
 		return err

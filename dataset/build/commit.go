@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -149,7 +150,7 @@ func (j *job) manifest(g dataset.Generation, hashes map[int]string, shards []dat
 		base = j.folder.base.Manifest
 	}
 	m := &dataset.Manifest{
-		Format: describe(j.Form).Format(), Form: j.Form, License: j.License, Labellers: j.Labellers,
+		Format: schema.Format, Form: j.Form, License: j.License, Labellers: j.Labellers,
 		Games:       dataset.Counts{Skipped: map[string]int64{}},
 		Generations: append(slices.Clone(base.Generations), g),
 		Inputs:      storedInputs(&j.Form, base.Inputs),

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
@@ -31,7 +32,7 @@ var sideFiles = []string{movesName, cardName, faultsName}
 
 var shardName = regexp.MustCompile(`^\d{4}-\d{5}\.(arrow|parquet)$`)
 
-func moveTable() string { return strings.Join(encode.Moves(), "\n") + "\n" }
+func moveTable(s encode.Spec) string { return strings.Join(s.Moves(), "\n") + "\n" }
 
 // A folder is the place of a dataset, locked for writing.
 type folder struct {
@@ -119,7 +120,7 @@ func (f *folder) holds(hash string) bool { return f.current != nil && f.current.
 
 func (f *folder) isOurs() bool {
 	text, _ := os.ReadFile(f.path(movesName))
-	return f.current != nil || string(text) == moveTable()
+	return f.current != nil || slices.ContainsFunc(encode.Specs(), func(s encode.Spec) bool { return string(text) == moveTable(s) })
 }
 
 // prepare checks that the options allow writing over what is in the folder.

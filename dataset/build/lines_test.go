@@ -10,6 +10,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // A richLabel is made up from a position and a number, its salt. The salt can be
@@ -98,7 +99,7 @@ func TestLinesSurviveEveryRebuild(t *testing.T) {
 	scored := withLabels(t, plain, func(int32) bool { return true })
 	rich := withLines(t, plain, func(ply int32) bool { return ply%3 < 2 })
 	want := checkLines(t, rich)
-	if len(want) < 300 || plain.Format != 1 || scored.Format != 1 {
+	if len(want) < 300 || plain.Format != 2 || scored.Format != 2 {
 		t.Fatalf("%d positions have lines; formats %d and %d", len(want), plain.Format, scored.Format)
 	}
 	expect := func(name string, d *dataset.Dataset) {
@@ -135,7 +136,7 @@ func TestLinesSurviveEveryRebuild(t *testing.T) {
 	}
 
 	staged, work := t.TempDir(), t.TempDir()
-	must(0, build.Plan(t.Context(), work, staged, []string{more, rich.Dir}, 1000, options(nil)))
+	must(0, stage.PlanTasks(t.Context(), work, staged, []string{more, rich.Dir}, 1000, options(nil)))
 	runStaged(t, work)
 	must(0, commitStaged(t, work))
 	checkSameShards(t, checkWhole(t, staged), run(t, t.TempDir(), options(nil), more, rich.Dir))

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/pgn"
@@ -47,7 +46,7 @@ func (s storedPaths) fault(f *dataset.Form, line []byte) []byte {
 // it must change, and reports whether it did.
 func (r *Rewriter) storeGames(ctx context.Context, shard int) (_ dataset.Shard, written bool, err error) {
 	chunks, err := r.source.ShardChunks(shard)
-	maker := &gamesCopier{Rewriter: r, chunks: chunks, paths: storedPaths{}, schema: schema.NewGames(describe(r.form))}
+	maker := &gamesCopier{Rewriter: r, chunks: chunks, paths: storedPaths{}, schema: r.form.RowSchema().Games()}
 	for i := 0; i < len(chunks) && !written && err == nil; i++ {
 		var games []dataset.Game
 		games, err = r.source.ReadGames(chunks[i])

@@ -14,6 +14,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 // filesWith returns the files of an uncompressed dataset that hold a text.
@@ -59,7 +60,7 @@ func TestStrippedDatasetsNeverNameAFolder(t *testing.T) {
 
 	opts.StripPaths = true
 	staged, work := t.TempDir(), t.TempDir()
-	must(0, build.Plan(t.Context(), work, staged, []string{input}, 500, opts))
+	must(0, stage.PlanTasks(t.Context(), work, staged, []string{input}, 500, opts))
 	runStaged(t, work)
 	must(0, commitStaged(t, work))
 	for name, dir := range map[string]string{

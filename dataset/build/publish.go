@@ -74,7 +74,7 @@ func (f *folder) gather(m *dataset.Manifest, fresh []dataset.Shard, work string,
 		atomicfile.SyncDir(f.incoming(string(split)))
 	}
 	for name, text := range map[string][]byte{
-		movesName: []byte(moveTable()), cardName: card.Render(m), dataset.ManifestName: marshalManifest(m),
+		movesName: []byte(moveTable(m.Spec)), cardName: card.Render(m), dataset.ManifestName: marshalManifest(m),
 	} {
 		if err := atomicfile.WriteFile(f.incoming(name), text); err != nil {
 			return err

@@ -175,7 +175,7 @@ func (t *readTask) feedOptions(parts []part) (feed.Options, error) {
 type reader struct {
 	out       *extsort.Writer
 	entry     []byte
-	marks     []spill.Mark
+	picks     []spill.Pick
 	skipDraws bool
 	paths     storedPaths
 
@@ -229,7 +229,7 @@ func (r *reader) chain(rank int, file string, c *formats.Chain) error {
 	if !r.admit(reason, c.Result) {
 		return nil
 	}
-	r.entry, r.marks = spill.AppendChain(r.entry[:0], rank, file, c, r.marks)
+	r.entry, r.picks = spill.AppendChain(r.entry[:0], rank, file, c, r.picks)
 	return r.add(len(c.Scores))
 }
 

@@ -16,9 +16,9 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// A dataset is read without its boards. Its rows become marks on the games of
+// A dataset is read without its boards. Its rows become picks on the games of
 // its games table, and are replayed like any others, so they can be encoded anew.
-const markColumns = dataset.GameID | dataset.Ply | dataset.Source | dataset.BlackToMove | dataset.Value |
+const pickColumns = dataset.GameID | dataset.Ply | dataset.Source | dataset.BlackToMove | dataset.Value |
 	dataset.Eval | dataset.EvalSource | dataset.Move | dataset.Best | dataset.Clock | dataset.Count | dataset.Lines | dataset.WDL
 
 // readShard reads a shard of an input, or of the dataset that is appended to.
@@ -128,7 +128,7 @@ func (s *shardReading) readGames(r *reader, chunk dataset.Chunk, batch *dataset.
 				g.Source = dataset.SourceGame // so that it is checked for overlap; its rows decide what is stored
 			}
 			g.File = r.paths.of(&s.Form, g.File)
-			r.entry = spill.AppendMarked(r.entry[:0], s.part.rank(), g)
+			r.entry = spill.AppendPicked(r.entry[:0], s.part.rank(), g)
 			err = r.add(0)
 		}
 	}
@@ -148,10 +148,10 @@ func (s *shardReading) readRows(r *reader, chunk dataset.Chunk, b *dataset.Batch
 	if s.part.Input == held {
 		return s.readHeld(r, chunk, b)
 	}
-	err := s.dataset.Read(chunk, markColumns, b)
+	err := s.dataset.Read(chunk, pickColumns, b)
 	sources := s.Inputs[s.part.Input].EvalSources
 	for i := 0; i < b.Len && err == nil; i++ {
-		m := spill.Mark{
+		m := spill.Pick{
 			Ply: b.Ply[i], Count: 1, Value: b.Value[i], Clock: b.Clock[i], Eval: b.Eval[i],
 			Move: b.Move[i], Best: b.Best[i], Source: b.Source[i], Flipped: s.dataset.Flip && b.BlackToMove[i],
 		}

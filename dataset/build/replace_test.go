@@ -6,13 +6,14 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
 func TestRowsAddedMeanwhileAreNotReplaced(t *testing.T) {
 	writers := map[string]func(source *dataset.Dataset, dir string) (commit func() error){
 		"staged build": func(source *dataset.Dataset, dir string) func() error {
 			work := t.TempDir()
-			must(0, build.Plan(t.Context(), work, dir, []string{source.Dir}, 1<<20, options(func(o *build.Options) { o.Force = true })))
+			must(0, stage.PlanTasks(t.Context(), work, dir, []string{source.Dir}, 1<<20, options(func(o *build.Options) { o.Force = true })))
 			runStaged(t, work)
 			return func() error { return commitStaged(t, work) }
 		},

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 )
@@ -73,6 +72,7 @@ func (r *Rewriter) Shard(ctx context.Context, shard, threads int, edit func(data
 	if err != nil {
 		return dataset.Shard{}, err
 	}
+	rows, sourceRows := r.form.RowSchema(), r.source.RowSchema()
 	fill := func(b *dataset.Batch) error {
 		b.Len = 0
 		if len(chunks) == 0 {
@@ -82,30 +82,20 @@ func (r *Rewriter) Shard(ctx context.Context, shard, threads int, edit func(data
 		chunks = chunks[1:]
 		err := r.source.Read(chunk, dataset.AllColumns, b)
 		if err == nil {
-			r.addNulls(b)
-			err = cmp.Or(edit(chunk, b), schema.CheckLines(b.LineMoves, b.LineEvals, r.form.MultiPV))
+			rows.AddNulls(b, b.Len, sourceRows)
+			err = cmp.Or(edit(chunk, b), rows.Check(b))
 		}
 		if err != nil {
 			b.Len, chunks = 0, nil
 		}
 		return err
 	}
-	old, rows := r.source.Shards[shard], schema.NewRows(describe(r.form))
+	old := r.source.Shards[shard]
 	file := shardFile{
 		Shard: dataset.Shard{Path: old.Path, Split: old.Split, Generation: old.Generation},
 		work:  r.work, schema: &rows.Schema, advance: func(int64) {},
 	}
 	return file.write(ctx, max(threads, 1), func() chunkMaker { return &rowsMaker{schema: rows, fill: fill} })
-}
-
-// addNulls fills the columns that the source lacks.
-func (r *Rewriter) addNulls(b *dataset.Batch) {
-	if r.form.MultiPV > 0 && r.source.MultiPV == 0 {
-		b.LineMoves, b.LineEvals = make([][]int16, b.Len), make([][]board.Score, b.Len)
-	}
-	if r.form.WDL && !r.source.WDL {
-		b.WDL = make([][3]int16, b.Len)
-	}
 }
 
 // Commit puts the dataset in place, given what Shard returned. The shards that
@@ -116,12 +106,12 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 		return err
 	}
 	defer f.unlock()
-	if f.outcomeOf(r.work) != nil && isSound(ctx, f.current) {
+	if f.outcomeOf(r.work) != nil && isIntact(ctx, f.current) {
 		return nil
 	}
 
 	m := r.source.Manifest
-	m.Form, m.Format = r.form, max(m.Format, describe(r.form).Format())
+	m.Form, m.Format = r.form, schema.Format
 	m.Inputs, m.Labellers, m.Shards = storedInputs(&r.form, m.Inputs), r.labellers, slices.Clone(m.Shards)
 	byPath := map[string]dataset.Shard{}
 	for _, s := range rewritten {
@@ -153,7 +143,7 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 		return fmt.Errorf("some rewritten shards are not those of %s", r.source.Dir)
 	}
 
-	if f.holds(hashOf(&m)) && isSound(ctx, f.current) {
+	if f.holds(hashOf(&m)) && isIntact(ctx, f.current) {
 		return nil
 	}
 	if err := cmp.Or(f.prepare(false, r.force), f.checkSource(r.source), f.checkUnchanged(r.work)); err != nil {
@@ -185,8 +175,8 @@ func RewrittenFrom(dir, work string) string {
 	return ""
 }
 
-// isSound checks the shards, as a damaged copy has the same manifest as a finished commit.
-func isSound(ctx context.Context, d *dataset.Dataset) bool {
+// isIntact verifies every shard. The manifest alone cannot tell a finished commit from a damaged one.
+func isIntact(ctx context.Context, d *dataset.Dataset) bool {
 	for i := range d.Shards {
 		if d.Verify(ctx, i) != nil {
 			return false

@@ -28,7 +28,7 @@ type chunkMaker interface {
 }
 
 type rowsMaker struct {
-	schema  *schema.Rows
+	schema  *schema.Rows[dataset.Batch]
 	fill    func(*dataset.Batch) error
 	batch   dataset.Batch
 	scratch schema.Scratch
@@ -45,7 +45,7 @@ func (m *rowsMaker) take() (rows, mined int, err error) {
 }
 
 func (m *rowsMaker) encode(chunk *table.Chunk) error {
-	return m.schema.Encode(chunk, (*schema.Batch)(&m.batch), &m.scratch)
+	return m.schema.Encode(chunk, &m.batch, m.batch.Len, &m.scratch)
 }
 
 // A shardFile is a shard that is being written in a work folder.
@@ -106,8 +106,8 @@ func (s *shardFile) write(ctx context.Context, workers int, newMaker func() chun
 	return s.Shard, file.Commit()
 }
 
-// A hashingWriter hashes beside writing. Both are serial, so with many cores
-// and few shards their sum would set the pace.
+// A hashingWriter hashes and writes at the same time. Neither can use more than
+// one core, so with many cores and few shards they would otherwise limit the speed.
 type hashingWriter struct {
 	file io.Writer
 	hash hash.Hash

@@ -60,7 +60,7 @@ func TestASplitByPlayerIsKeptThroughAppendsAndMerges(t *testing.T) {
 		t.Errorf("the merge is split by %+v with --test %v", merged.Splitting, merged.Test)
 	}
 	anew := run(t, t.TempDir(), options(func(o *build.Options) { o.SplitBy = "game" }), first.Dir)
-	if anew.Splitting != (dataset.Splitting{}) || anew.Format != 1 {
+	if anew.Splitting != (dataset.Splitting{}) {
 		t.Errorf("--split-by game gave %+v", anew.Splitting)
 	}
 }

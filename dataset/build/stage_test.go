@@ -66,13 +66,13 @@ func TestStagedBuildGivesTheSameFiles(t *testing.T) {
 			run(t, staged, options(nil), earlier)
 			run(t, whole, options(nil), earlier)
 		}
-		must(0, build.Plan(t.Context(), work, staged, inputs, 8000, options(change)))
+		must(0, stage.PlanTasks(t.Context(), work, staged, inputs, 8000, options(change)))
 		if pieces := runStaged(t, work); pieces < 3 {
 			t.Errorf("the input was cut into %d pieces", pieces)
 		}
 		// A commit that is killed at the very end leaves no result.
 		must(must(must(stage.Open(work)).Job()).Commit(t.Context()))
-		must(0, build.Plan(t.Context(), work, staged, inputs, 8000, options(change)))
+		must(0, stage.PlanTasks(t.Context(), work, staged, inputs, 8000, options(change)))
 		must(0, commitStaged(t, work))
 
 		if got, want := checkWhole(t, staged), run(t, whole, options(change), inputs...); got.Hash() != want.Hash() {
@@ -88,7 +88,7 @@ func TestStagedBuildGivesTheSameFiles(t *testing.T) {
 func TestStagedAppendRefusesAChangedDataset(t *testing.T) {
 	work, dir := t.TempDir(), run(t, t.TempDir(), options(nil), writeGames(t, randomGames(41, 5)...)).Dir
 	input := writeGames(t, randomGames(42, 5)...)
-	must(0, build.Plan(t.Context(), work, dir, []string{input}, 1<<20, options(appending)))
+	must(0, stage.PlanTasks(t.Context(), work, dir, []string{input}, 1<<20, options(appending)))
 	runStaged(t, work)
 	meanwhile := run(t, dir, options(appending), input)
 	if err := commitStaged(t, work); err == nil || !strings.Contains(err.Error(), "has changed") || checkWhole(t, dir).Hash() != meanwhile.Hash() {

@@ -24,10 +24,10 @@ const streamColumns = dataset.PositionColumns&^dataset.GameID | dataset.History 
 // with repeats, to an Arrow IPC stream.
 type Stream struct {
 	opts   Options
-	schema *schema.Rows
+	schema *schema.Rows[dataset.Batch]
 	out    *table.Stream
 
-	batch   schema.Batch // has room for a chunk, of which rows are filled
+	batch   dataset.Batch // has room for a chunk, of which rows are filled
 	rows    int
 	chunk   table.Chunk
 	scratch schema.Scratch
@@ -39,9 +39,9 @@ func NewStream(w io.Writer, opts Options) (*Stream, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
-	form := schema.Description{Encoding: opts.Encoding, Layout: string(opts.Layout)}
+	form := dataset.Form{Encoding: opts.Encoding, Layout: opts.Layout}
 	form.Compression = "none"
-	s := &Stream{opts: opts, schema: schema.NewRows(form).Only(uint32(streamColumns))}
+	s := &Stream{opts: opts, schema: form.RowSchema().Only(uint32(streamColumns))}
 	s.schema.Resize(&s.batch, opts.ChunkSize)
 	var err error
 	s.out, err = table.NewStream(w, &s.schema.Schema)
@@ -105,7 +105,7 @@ func (s *Stream) add(r *formats.Record, before []board.Position) error {
 	if flipped {
 		b.Value[i], b.Eval[i] = 1-r.Value, r.Eval.For(board.Black)
 	}
-	b.Move[i], b.Best[i] = encode.MoveIndex(r.Move, chess960, flipped), encode.MoveIndex(r.Best, chess960, flipped)
+	b.Move[i], b.Best[i] = s.opts.Spec.MoveIndex(r.Move, chess960, flipped), s.opts.Spec.MoveIndex(r.Best, chess960, flipped)
 	if s.rows++; s.rows < s.opts.ChunkSize {
 		return nil
 	}
@@ -118,7 +118,7 @@ func (s *Stream) Flush() error {
 		return nil
 	}
 	s.schema.Resize(&s.batch, s.rows)
-	err := s.schema.Encode(&s.chunk, &s.batch, &s.scratch)
+	err := s.schema.Encode(&s.chunk, &s.batch, s.rows, &s.scratch)
 	s.schema.Resize(&s.batch, s.opts.ChunkSize)
 	s.rows = 0
 	if err != nil {

@@ -99,7 +99,7 @@ func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources
 		skip--
 	}
 
-	rows := schema.NewRows(describe(j.Form))
+	rows := j.Form.RowSchema()
 	file := shardFile{Shard: plan.Shard, work: j.work.Dir, schema: &rows.Schema, advance: r.Advance}
 	file.release = func() {
 		records.Close()
@@ -112,7 +112,7 @@ func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources
 		return &rowsMaker{schema: rows, fill: func(b *dataset.Batch) error { return records.fill(b, rows, room) }}
 	}
 	if plan.Split == dataset.Games {
-		file.schema = schema.NewGames(describe(j.Form))
+		file.schema = rows.Games()
 		newMaker = func() chunkMaker {
 			return &gamesMaker{schema: file.schema, records: records, chunkSize: j.Form.ChunkSize}
 		}
@@ -146,13 +146,14 @@ func (s *recordSource) next() bool {
 }
 
 // fill replaces b with up to room rows.
-func (s *recordSource) fill(b *dataset.Batch, rows *schema.Rows, room int) error {
-	rows.Resize((*schema.Batch)(b), room)
+func (s *recordSource) fill(b *dataset.Batch, rows *schema.Rows[dataset.Batch], room int) error {
+	rows.Resize(b, room)
 	n := 0
 	for ; n < room && s.next(); n++ {
 		s.packing.Unpack(s.Record(), b, n)
 	}
-	rows.Resize((*schema.Batch)(b), n)
+	b.Len = n
+	rows.Resize(b, n)
 	return s.Err()
 }
 
@@ -185,7 +186,7 @@ func chunkWorkers(f dataset.Form, r stage.Resources) (int, error) {
 	return int(min(int64(r.Threads), r.Memory/need)), nil
 }
 
-// chunkMemory returns the bytes that one of those needs. A quarter is for sorting.
+// chunkMemory returns the bytes that a thread needs to encode a chunk. A quarter is for sorting.
 func chunkMemory(f dataset.Form) int64 {
 	// A board is held as bitboards, in its layout, and as it is written. Without
 	// compression that is no smaller, and Parquet's encoder makes further copies.
@@ -200,8 +201,4 @@ func chunkMemory(f dataset.Form) int64 {
 	perRow := int64(1+f.History)*(2*96+copies*stored) + 400
 	perRow += 32 * int64(f.MultiPV) // a move and an eval, with Parquet's levels and copies
 	return max(min(int64(f.ChunkSize), math.MaxInt32)*perRow*4/3, minThreadMemory)
-}
-
-func describe(f dataset.Form) schema.Description {
-	return schema.Description{Encoding: f.Encoding, Layout: string(f.Layout), Settings: schema.Settings(f.Settings), SplitByTags: f.Splitting != dataset.Splitting{}}
 }

@@ -74,13 +74,13 @@ func (w *Writer) Add(file string, g *pgn.Game, keep []bool) error {
 	if game == nil {
 		return err
 	}
-	var marks []spill.Mark
+	var picks []spill.Pick
 	for i := range len(g.Moves) + 1 {
 		if keep == nil || keep[i] {
-			marks = append(marks, spill.MarkOf(g, i))
+			picks = append(picks, spill.PickOf(g, i))
 		}
 	}
-	return w.addMarked(game, marks)
+	return w.addPicked(game, picks)
 }
 
 // A Label is an engine's verdict on the position after Index half-moves of a game.
@@ -110,14 +110,14 @@ func (w *Writer) addLabels(file string, g *pgn.Game, labels []Label, source int8
 	if game == nil {
 		return err
 	}
-	marks := make([]spill.Mark, len(labels))
+	picks := make([]spill.Pick, len(labels))
 	for i, label := range labels {
-		m := spill.MarkOf(g, label.Index)
+		m := spill.PickOf(g, label.Index)
 		m.Source, m.Eval, m.EvalSource = source, label.Eval, w.evalSource
 		m.Best = encode.MoveIndex(label.Best, g.Start.Chess960(), false)
-		marks[i] = m
+		picks[i] = m
 	}
-	return w.addMarked(game, marks)
+	return w.addPicked(game, picks)
 }
 
 // accept returns a game's entry for the games table, or nil if it is skipped.
@@ -150,9 +150,9 @@ func (w *Writer) passes(filtered, reason string, result board.Result) bool {
 	return w.reader.admit(cmp.Or(filtered, reason), result)
 }
 
-func (w *Writer) addMarked(g *dataset.Game, marks []spill.Mark) error {
-	w.reader.entry = spill.AppendMarked(w.reader.entry[:0], 1, g, marks...)
-	return w.reader.add(len(marks))
+func (w *Writer) addPicked(g *dataset.Game, picks []spill.Pick) error {
+	w.reader.entry = spill.AppendPicked(w.reader.entry[:0], 1, g, picks...)
+	return w.reader.add(len(picks))
 }
 
 // AddPosition adds a position without a game. eval is for White or

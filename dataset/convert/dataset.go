@@ -11,7 +11,6 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
-	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/ordered"
@@ -157,10 +156,10 @@ func readRow(d *dataset.Dataset, b *dataset.Batch, i int, r *formats.Record) (er
 	}
 	r.Result = formats.ResultOf(r.Value)
 	if b.Move[i] >= 0 {
-		r.Move, err = encode.DecodeMove(&r.Position, b.Move[i], flipped)
+		r.Move, err = d.Spec.DecodeMove(&r.Position, b.Move[i], flipped)
 	}
 	if b.Best[i] >= 0 && err == nil {
-		r.Best, err = encode.DecodeMove(&r.Position, b.Best[i], flipped)
+		r.Best, err = d.Spec.DecodeMove(&r.Position, b.Best[i], flipped)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,7 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/sample"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -95,7 +97,7 @@ func (c *buildCommand) addFlags() {
 func addEncodingFlags(cmd *cobra.Command, o *build.Options) {
 	flags := cmd.Flags()
 	flags.Var((*specValue)(&o.Spec), "spec", "the shape of a board")
-	_ = cmd.RegisterFlagCompletionFunc("spec", cobra.FixedCompletions([]string{"12x8x8", "6x8x8", "768", "384"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("spec", cobra.FixedCompletions(specNames(), cobra.ShellCompDirectiveNoFileComp))
 	flags.BoolVar(&o.Flip, "flip", false, "show every position from the mover's side")
 	flags.IntVar(&o.History, "history", 0, "earlier positions to store with each, up to 32")
 	choiceFlag(cmd, &o.Layout, "layout", "boards as tensors, bitboards or lists of indexes", "dense", "packed", "sparse")
@@ -104,7 +106,7 @@ func addEncodingFlags(cmd *cobra.Command, o *build.Options) {
 type specValue encode.Spec
 
 func (s *specValue) String() string        { return encode.Spec(*s).String() }
-func (s *specValue) Type() string          { return "12x8x8|6x8x8|768|384" }
+func (s *specValue) Type() string          { return strings.Join(specNames(), "|") }
 func (s *specValue) Set(text string) error { return (*encode.Spec)(s).UnmarshalText([]byte(text)) }
 
 // run builds the dataset from the inputs, or from the sample if there are none.
@@ -148,7 +150,7 @@ func newBuildPlanner(a *app, work string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return build.Plan(cmd.Context(), work, c.out, args, pieceSize, opts)
+		return stage.PlanTasks(cmd.Context(), work, c.out, args, pieceSize, opts)
 	}
 	return c.Command
 }
@@ -255,4 +257,11 @@ func totalRows(rows map[dataset.Split]int64) int64 {
 func splitCounts(rows map[dataset.Split]int64) string {
 	return fmt.Sprintf("%s (%s train, %s val, %s test)", thousands(totalRows(rows)),
 		thousands(rows[dataset.Train]), thousands(rows[dataset.Val]), thousands(rows[dataset.Test]))
+}
+
+func specNames() (names []string) {
+	for _, spec := range encode.Specs() {
+		names = append(names, spec.String())
+	}
+	return names
 }

@@ -143,6 +143,9 @@ func (r *inspection) print(w io.Writer) {
 	fmt.Fprintln(w, "\ncolumns:")
 	lines = nil
 	for _, f := range r.Columns {
+		if f.Nullable {
+			f.Type += " or null"
+		}
 		lines = append(lines, []string{"  " + f.Name, f.Type})
 	}
 	printTable(w, lines)

@@ -5,13 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/encode"
 )
 
 // inspectedRow is one row of a dataset as inspect shows it. Labels are as
@@ -23,10 +21,13 @@ type inspectedRow struct {
 	Board []string      `json:"board"` // as stored, rank 8 first
 	FEN   string        `json:"fen"`
 
-	Value      *float32        `json:"value"`
-	Result     *int8           `json:"result"`
-	Eval       *board.Score    `json:"eval"`
-	EvalSource *int16          `json:"eval_source"`
+	// These are nil for null.
+	Value      any `json:"value"`
+	Result     any `json:"result"`
+	Eval       any `json:"eval"`
+	EvalSource any `json:"eval_source"`
+	Clock      any `json:"clock"`
+
 	Move       string          `json:"move,omitempty"`
 	Best       string          `json:"best,omitempty"`
 	StoredMove string          `json:"stored_move,omitempty"` // flipped with the board
@@ -34,10 +35,10 @@ type inspectedRow struct {
 	Lines      []inspectedLine `json:"lines,omitempty"`
 	WDL        [3]int16        `json:"wdl,omitzero"`
 	Ply        int32           `json:"ply"`
-	Clock      *float32        `json:"clock"`
 	Source     int8            `json:"source"`
 	Count      int32           `json:"count,omitempty"`
 	GameID     int64           `json:"game_id"`
+	Columns    map[string]any  `json:"columns"` // as stored
 
 	// Only findGame sets these.
 	File string            `json:"file,omitempty"`
@@ -66,20 +67,26 @@ func inspectRow(d *dataset.Dataset, split dataset.Split, n int64) (*inspectedRow
 		return nil, fmt.Errorf("%s row %d of %s: %w", split, n, d.Dir, err)
 	}
 	moveText := func(index int16) string {
-		move, err := encode.DecodeMove(&position, index, d.Flips(position.Turn()))
+		move, err := d.Spec.DecodeMove(&position, index, d.Flips(position.Turn()))
 		if err != nil {
 			return ""
 		}
 		return move.UCI(position.Chess960())
 	}
+	values, moves := d.Values(&b, i), d.Spec.Moves()
+	storedMove := func(index int16) string {
+		if index < 0 || int(index) >= len(moves) {
+			return ""
+		}
+		return moves[index]
+	}
 	row := &inspectedRow{
 		Split: split, Row: n, Shard: d.Shards[chunk.Shard].Path,
 		Board: strings.Split(strings.TrimSpace(b.Board[i].String()), "\n"), FEN: position.FEN(),
-		Value: orNull(b.Value[i], math.IsNaN(float64(b.Value[i]))), Result: orNull(b.Result[i], b.Result[i] == dataset.NoResult),
-		Eval: orNull(b.Eval[i], b.Eval[i] == board.NoScore), EvalSource: orNull(b.EvalSource[i], b.EvalSource[i] < 0),
-		Move: moveText(b.Move[i]), Best: moveText(b.Best[i]), Clock: orNull(b.Clock[i], math.IsNaN(float64(b.Clock[i]))),
-		StoredMove: storedMove(b.Move[i]), StoredBest: storedMove(b.Best[i]),
-		Ply: b.Ply[i], Source: b.Source[i], GameID: b.GameID[i],
+		Value: values["value"], Result: values["result"], Eval: values["eval"], EvalSource: values["eval_source"], Clock: values["clock"],
+		Move: moveText(b.Move[i]), Best: moveText(b.Best[i]), StoredMove: storedMove(b.Move[i]), StoredBest: storedMove(b.Best[i]),
+		Columns: values,
+		Ply:     b.Ply[i], Source: b.Source[i], GameID: b.GameID[i],
 	}
 	if d.Dedupe {
 		row.Count = b.Count[i]
@@ -95,26 +102,12 @@ func inspectRow(d *dataset.Dataset, split dataset.Split, n int64) (*inspectedRow
 	return row, nil
 }
 
-func storedMove(index int16) string {
-	if index < 0 || index >= encode.MoveCount {
-		return ""
-	}
-	return encode.Moves()[index]
-}
-
-// besideBoard spells a move as it is played on the board that is shown.
+// besideBoard spells a move as on the stored board, and as in the real game if that differs.
 func besideBoard(stored, inGame string) string {
 	if inGame != "" && inGame != stored {
 		return stored + " (" + inGame + " before flipping)"
 	}
 	return cmp.Or(stored, "null")
-}
-
-func orNull[T any](value T, null bool) *T {
-	if null {
-		return nil
-	}
-	return &value
 }
 
 func (r *inspectedRow) findGame(d *dataset.Dataset) error {

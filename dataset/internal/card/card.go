@@ -95,11 +95,10 @@ func (v view) FirstShard() string {
 
 func (v view) Parquet() bool { return v.FileFormat == "parquet" }
 
-// Signed reports whether both colours share six planes.
-func (v view) Signed() bool { return v.Spec.Size() == 6*64 }
-
 // Shape is that of a board, as in "12, 8, 8".
-func (v view) Shape() string { return strings.ReplaceAll(v.Spec.String(), "x", ", ") }
+func (v view) Shape() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(v.Spec.Shape()), "[]"), " ", ", ")
+}
 
 func (v view) ListedInputs() []dataset.Input { return v.Inputs[:min(len(v.Inputs), maxInputs)] }
 

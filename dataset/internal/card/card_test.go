@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/internal/schema"
 )
 
 // The Python tests run the snippet, and load a dataset through the front matter.
@@ -47,7 +46,7 @@ func TestEveryColumnIsExplainedAndNoOther(t *testing.T) {
 			m.Layout, m.History, m.Dedupe, m.FEN = layout, history, history > 0, history > 0
 			m.MultiPV, m.WDL = 3*history, history > 0
 			var want, got []string
-			for _, field := range schema.NewRows(schema.Description{Encoding: m.Encoding, Layout: string(layout), Settings: schema.Settings(m.Settings)}).Fields {
+			for _, field := range m.RowSchema().Fields {
 				want = append(want, "`"+field.Name+"`")
 			}
 			for line := range strings.Lines(string(Render(m))) {

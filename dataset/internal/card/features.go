@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
 )
 
@@ -17,8 +16,7 @@ func (v view) Features() (items []string) {
 	if v.Parquet() || v.Layout != dataset.Dense {
 		return nil
 	}
-	rows := schema.NewRows(schema.Description{Encoding: v.Encoding, Layout: string(v.Layout), Settings: schema.Settings(v.Settings)})
-	for _, f := range rows.Fields {
+	for _, f := range v.RowSchema().Fields {
 		kind := "dtype: " + f.TypeName()
 		if f.Type == table.Tensor {
 			length := 1
@@ -32,6 +30,18 @@ func (v view) Features() (items []string) {
 		items = append(items, "name: "+f.Name+"\n    "+kind)
 	}
 	return items
+}
+
+// ColumnRows are the rows of the card's table of columns.
+func (v view) ColumnRows() (rows []string) {
+	for _, c := range v.RowSchema().Columns {
+		var names, types []string
+		for _, f := range c.Codec.Fields(c.Name) {
+			names, types = append(names, "`"+f.Name+"`"), append(types, f.TypeName())
+		}
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", strings.Join(names, ", "), text(strings.Join(types, ", ")), c.About))
+	}
+	return rows
 }
 
 // plainScalar matches the identifiers that YAML reads as text without quotes.

@@ -3,154 +3,168 @@ package schema
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/kernel"
 )
 
-// boards is what the three layouts of the board and history columns share.
-type boards struct {
-	name    string
-	spec    encode.Spec
-	history int // 0 for the board itself
-	slice   func(*Batch) *[]encode.Planes
-}
-
-func newBoards(d Description, name string, history int, slice func(*Batch) *[]encode.Planes) column {
-	b := boards{name, d.Spec, history, slice}
-	switch d.Layout {
+// Boards is a column of boards in a layout. With a history, each row has so many,
+// and otherwise one.
+func Boards[B any](values func(*B) *[]encode.Planes, spec encode.Spec, layout string, history int) Codec[B] {
+	b := boards[B]{values, spec, history}
+	switch layout {
 	case "packed":
-		return packed{b}
+		return packed[B]{b}
 	case "sparse":
-		return sparse{b}
+		return sparse[B]{b}
 	}
-	return dense{b}
+	return dense[B]{b}
 }
 
-func (c boards) perRow() int               { return max(c.history, 1) }
-func (c boards) resize(b *Batch, rows int) { *c.slice(b) = table.Resize(*c.slice(b), rows*c.perRow()) }
-
-func (c boards) damaged(row int, cause any) error {
-	return fmt.Errorf("%w: column %s, row %d of its chunk: %v", table.ErrDamaged, c.name, row, cause)
+// boards is what the three layouts share.
+type boards[B any] struct {
+	slice[B, encode.Planes]
+	spec    encode.Spec
+	history int
 }
 
-type packed struct{ boards }
+func (c boards[B]) perRow() int           { return max(c.history, 1) }
+func (c boards[B]) resize(b *B, rows int) { c.slice.resize(b, rows*c.perRow()) }
 
-func (c packed) fields() []table.Field {
-	return []table.Field{{Name: c.name, Type: table.Words, Shape: []int{12 * c.perRow()}}}
+// makeRoom sizes signs for the boards. If the spec allows, the positive ones are
+// the boards' own memory, which saves a copy.
+func (c boards[B]) makeRoom(signs *table.Signs, all []encode.Planes) {
+	words := len(all) * c.spec.Size() / 64
+	if signs.Negative = table.Resize(signs.Negative, words); c.spec.IsBitboards() {
+		signs.Positive = table.Values[uint64](table.Bytes(all))
+	} else {
+		signs.Positive = table.Resize(signs.Positive, words)
+	}
 }
 
-func (c packed) encode(b *Batch, out []table.Column) { out[0].Data = table.Bytes(*c.slice(b)) }
-func (c packed) target(b *Batch, out []table.Column) { c.encode(b, out) }
-func (c packed) decode(*Batch, []table.Column) error { return nil }
+func (c boards[B]) toSigns(signs *table.Signs, all []encode.Planes) {
+	if c.makeRoom(signs, all); c.spec.IsBitboards() {
+		clear(signs.Negative)
+	} else {
+		c.spec.ToSigns(signs.Positive, signs.Negative, all)
+	}
+}
 
-type dense struct{ boards }
+func (c boards[B]) errValue() error {
+	return fmt.Errorf("it holds a value that %s does not use", c.spec)
+}
 
-func (c dense) fields() []table.Field {
+type packed[B any] struct{ boards[B] }
+
+func (c packed[B]) Fields(name string) []table.Field {
+	return []table.Field{{Name: name, Type: table.Words, Shape: []int{12 * c.perRow()}}}
+}
+
+func (c packed[B]) encode(b *B, out []table.Column) { out[0].Data = table.Bytes(*c.slice(b)) }
+func (c packed[B]) target(b *B, out []table.Column) { c.encode(b, out) }
+func (c packed[B]) decode(*B, []table.Column) error { return nil }
+
+type dense[B any] struct{ boards[B] }
+
+func (c dense[B]) Fields(name string) []table.Field {
 	shape := c.spec.Shape()
 	if c.history > 0 {
 		shape = append([]int{c.history}, shape...)
 	}
-	return []table.Field{{Name: c.name, Type: table.Tensor, Shape: shape}}
+	return []table.Field{{Name: name, Type: table.Tensor, Shape: shape}}
 }
 
-// target offers room for the boards as signs. With twelve planes, that is the batch itself.
-func (c dense) target(b *Batch, out []table.Column) {
-	all, signs := *c.slice(b), &out[0].Signs
-	if c.spec.Size() == 12*64 {
-		signs.Positive, signs.Negative = table.Values[uint64](table.Bytes(all)), signs.Negative[:0]
-		return
-	}
-	signs.Positive, signs.Negative = table.Resize(signs.Positive, 6*len(all)), table.Resize(signs.Negative, 6*len(all))
-}
+func (c dense[B]) encode(b *B, out []table.Column) { c.toSigns(&out[0].Signs, *c.slice(b)) }
 
-// encode gives the boards as signs. With twelve planes, they are the positive ones as they lie.
-func (c dense) encode(b *Batch, out []table.Column) {
-	all, planes, signs := *c.slice(b), c.spec.Size()/64, &out[0].Signs
-	signs.Negative = table.Resize(signs.Negative, len(all)*planes)
-	if planes == 12 {
-		signs.Positive = table.Values[uint64](table.Bytes(all))
-		clear(signs.Negative)
-		return
-	}
-	signs.Positive = table.Resize(signs.Positive, len(all)*planes)
-	for i := range all {
-		copy(signs.Positive[6*i:], all[i][:6])
-		copy(signs.Negative[6*i:], all[i][6:])
+func (c dense[B]) target(b *B, out []table.Column) {
+	signs := &out[0].Signs
+	if c.makeRoom(signs, *c.slice(b)); c.spec.IsBitboards() {
+		signs.Negative = signs.Negative[:0] // there must be none
 	}
 }
 
-func (c dense) decode(b *Batch, in []table.Column) error {
-	all, size, tensors := *c.slice(b), c.spec.Size(), table.Values[int8](in[0].Data)
-	if signs := in[0].Signs; len(tensors) == 0 {
-		for i := range len(signs.Negative) / 6 {
-			copy(all[i][:6], signs.Positive[6*i:])
-			copy(all[i][6:], signs.Negative[6*i:])
-		}
+// decode takes the signs if the file could be read straight into them, and otherwise the tensors.
+func (c dense[B]) decode(b *B, in []table.Column) error {
+	all, signs, tensors := *c.slice(b), &in[0].Signs, table.Values[int8](in[0].Data)
+	if len(tensors) == 0 && c.spec.IsBitboards() {
 		return nil
 	}
-	for i := range all {
-		planes, err := c.spec.Decode(tensors[i*size:][:size])
-		if err != nil {
-			return c.damaged(i/c.perRow(), err)
-		}
-		all[i] = planes
+	c.makeRoom(signs, all)
+	if len(tensors) > 0 && !kernel.Signs(signs.Positive, signs.Negative, tensors) || !c.spec.FromSigns(all, signs.Positive, signs.Negative) {
+		return c.errValue()
 	}
 	return nil
 }
 
-type sparse struct{ boards }
+// sparse works through the signs of a few rows at a time, so that they stay in the cache.
+type sparse[B any] struct{ boards[B] }
 
-func (c sparse) fields() []table.Field {
-	return []table.Field{required(c.name+"_index", table.ListInt16), required(c.name+"_value", table.ListInt8)}
+const sparseRows = 64
+
+func (sparse[B]) Fields(name string) []table.Field {
+	return []table.Field{required(name+"_index", table.ListInt16), required(name+"_value", table.ListInt8)}
 }
 
-func (sparse) target(*Batch, []table.Column) {}
-
-func (c sparse) encode(b *Batch, out []table.Column) {
-	all, planes := *c.slice(b), c.spec.Size()/64
+func (c sparse[B]) encode(b *B, out []table.Column) {
+	var signs table.Signs
+	words := c.perRow() * c.spec.Size() / 64
 	indexes, values := table.Values[int16](out[0].Data[:cap(out[0].Data)])[:0], out[1].Data[:0]
 	offsets := append(out[0].Offsets[:0], 0)
-	for i := range all {
-		base := i % c.perRow() * c.spec.Size()
-		for plane := range planes {
-			var negative uint64
-			if planes == 6 {
-				negative = all[i][6+plane]
-			}
-			for set := all[i][plane] | negative; set != 0; set &= set - 1 {
-				square := bits.TrailingZeros64(set)
-				indexes = append(indexes, int16(base+64*plane+square))
-				values = append(values, -byte(negative>>square&1)|1)
-			}
-		}
-		if (i+1)%c.perRow() == 0 {
+	for some := range slices.Chunk(*c.slice(b), sparseRows*c.perRow()) {
+		c.toSigns(&signs, some)
+		for first := 0; first < len(signs.Positive); first += words {
+			indexes, values = appendSparse(indexes, values, signs.Positive[first:][:words], signs.Negative[first:][:words])
 			offsets = append(offsets, int32(len(values)))
 		}
 	}
 	out[0], out[1] = table.Column{Data: table.Bytes(indexes), Offsets: offsets}, table.Column{Data: values, Offsets: offsets}
 }
 
-func (c sparse) decode(b *Batch, in []table.Column) error {
-	all, planes := *c.slice(b), c.spec.Size()/64
-	indexes, values := table.Values[int16](in[0].Data), table.Values[int8](in[1].Data)
-	clear(all)
-	for row := range b.Len {
-		from, to := in[0].Offsets[row], in[0].Offsets[row+1]
-		if in[1].Offsets[row] != from || in[1].Offsets[row+1] != to {
-			return c.damaged(row, "its indexes and values differ in number")
+func appendSparse(indexes []int16, values []byte, positive, negative []uint64) ([]int16, []byte) {
+	for word, minus := range negative {
+		for set := positive[word] | minus; set != 0; set &= set - 1 {
+			bit := bits.TrailingZeros64(set)
+			indexes, values = append(indexes, int16(64*word+bit)), append(values, -byte(minus>>bit&1)|1)
 		}
-		words := table.Values[uint64](table.Bytes(all[row*c.perRow() : (row+1)*c.perRow()]))
-		for i, index := range indexes[from:to] {
-			word, value := int(uint16(index))/64, values[int(from)+i]
-			if word >= planes*c.perRow() || value != 1 && (value != -1 || planes != 6) {
-				return c.damaged(row, fmt.Sprintf("%s has no value %d at index %d", c.spec, value, index))
+	}
+	return indexes, values
+}
+
+func (c sparse[B]) decode(b *B, in []table.Column) error {
+	var signs table.Signs
+	words, row := c.perRow()*c.spec.Size()/64, 0
+	indexes, values := table.Values[int16](in[0].Data), table.Values[int8](in[1].Data)
+	for some := range slices.Chunk(*c.slice(b), sparseRows*c.perRow()) {
+		c.makeRoom(&signs, some)
+		clear(signs.Positive)
+		clear(signs.Negative)
+		for first := 0; first < len(signs.Positive); first, row = first+words, row+1 {
+			from, to := in[0].Offsets[row], in[0].Offsets[row+1]
+			if in[1].Offsets[row] != from || in[1].Offsets[row+1] != to {
+				return fmt.Errorf("row %d of a chunk has indexes and values that differ in number", row)
 			}
-			if planes == 6 {
-				word += word/6*6 + int(value>>1&6)
+			if !setSparse(signs.Positive[first:][:words], signs.Negative[first:][:words], indexes[from:to], values[from:to]) {
+				return fmt.Errorf("row %d of a chunk has an index or value that %s does not use", row, c.spec)
 			}
-			words[word] |= 1 << (index & 63)
+		}
+		if !c.spec.FromSigns(some, signs.Positive, signs.Negative) {
+			return c.errValue()
 		}
 	}
 	return nil
+}
+
+// setSparse reports whether every index is in range, and every value 1 or −1.
+func setSparse(positive, negative []uint64, indexes []int16, values []int8) bool {
+	sets := [2][]uint64{positive, negative}
+	for i, index := range indexes {
+		word, value := int(uint16(index))/64, values[i]
+		if word >= len(positive) || (value+1)&^2 != 0 {
+			return false
+		}
+		sets[uint8(value)>>7][word] |= 1 << (index & 63)
+	}
+	return true
 }

@@ -25,9 +25,10 @@ const (
 	GameColumns // their number
 )
 
-// NewGames returns the schema of a dataset's games table.
-func NewGames(d Description) *table.Schema {
-	s := d.file([]table.Field{
+// Games returns the schema of the games table that goes with these rows.
+func (r *Rows[B]) Games() *table.Schema {
+	s := r.Schema
+	s.Fields = []table.Field{
 		GameID:       required("game_id", table.Int64),
 		GameSplit:    required("split", table.String),
 		GameSource:   required("source", table.Int8),
@@ -41,7 +42,7 @@ func NewGames(d Description) *table.Schema {
 		GameMoves:    required("moves", table.String),
 		GameFile:     required("file", table.String),
 		GameLine:     required("line", table.Int64),
-	})
+	}
 	return &s
 }
 

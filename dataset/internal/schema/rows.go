@@ -1,176 +1,143 @@
-// Package schema lists the columns of a dataset's files, and converts between
-// them and batches of rows.
+// Package schema converts between batches of rows and the columns of a dataset's
+// files. Which columns there are is declared in package dataset, whose Batch is
+// the B of the types here.
 package schema
 
 import (
 	"encoding/json"
-	"math"
+	"fmt"
 
-	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/encode"
 )
 
-// Format is the latest version of the dataset format.
+// Format is the version of the dataset format that is written, and the latest that is read.
 const Format = 2
 
 // fileFormat is the version in each file's metadata. Format 2 only adds columns,
-// so a labelled copy can keep the files of its games table as they are.
+// so old and new shards can lie side by side in one dataset.
 const fileFormat = 1
 
-// Batch has the fields of dataset.Batch, which documents them, so that one
-// converts to the other.
-type Batch struct {
-	Len            int
-	Board, History []encode.Planes
-	Value          []float32
-	Result         []int8
-	Eval           []board.Score
-	EvalSource     []int16
-	Move, Best     []int16
-	BlackToMove    []bool
-	Castling       []int8
-	Chess960       []bool
-	EnPassant      []int8
-	HalfmoveClock  []int16
-	Ply            []int32
-	NumberOfMoves  []int32
-	Clock          []float32
-	WhiteElo       []int16
-	BlackElo       []int16
-	GameID         []int64
-	Source         []int8
-	Count          []int32
-	FEN            []string
-	LineMoves      [][]int16
-	LineEvals      [][]board.Score
-	WDL            [][3]int16
-}
-
-// Settings has the fields of dataset.Settings, likewise.
-type Settings struct {
-	FileFormat, Compression string
-	ChunkSize               int
-	Val, Test               float64
-	Dedupe, FEN             bool
-	MultiPV                 int
-	WDL, StripPaths         bool
-}
-
-// Description is dataset.Form, which decides the columns and format of the files.
-type Description struct {
-	encode.Encoding
-	Layout string
-	Settings
-	SplitByTags bool // by player or date, which an append must follow
-}
-
-// Format returns the oldest version of the format that can hold the dataset. A
-// release that would not know all of it then refuses it.
-func (d Description) Format() int {
-	if d.MultiPV > 0 || d.WDL || d.SplitByTags {
-		return 2
-	}
-	return 1
-}
-
-func (d Description) file(fields []table.Field) table.Schema {
+// NewFile returns the schema of a dataset's file, as yet without fields.
+func NewFile(e encode.Encoding, layout, format, compression string) table.Schema {
 	metadata, _ := json.Marshal(struct {
 		Format int `json:"format"`
 		encode.Encoding
 		Layout string `json:"layout"`
-	}{fileFormat, d.Encoding, d.Layout})
-	return table.Schema{Fields: fields, Metadata: string(metadata), Parquet: d.FileFormat == "parquet", Compression: d.Compression}
+	}{fileFormat, e, layout})
+	return table.Schema{Metadata: string(metadata), Parquet: format == "parquet", Compression: compression}
 }
 
-// A column ties one slice of a Batch to the fields that store it.
-type column interface {
-	fields() []table.Field
+// A Column is an entry of the table of columns.
+type Column[B any] struct {
+	Name  string
+	Bit   uint32 // selects it in a dataset.Columns
+	Codec Codec[B]
+	About string // for the card, in Markdown
+
+	// Setting is the manifest's key that adds an optional column. Absent says that
+	// this dataset has it turned off.
+	Setting string
+	Absent  bool
+
+	// Extra marks an optional part of an engine's label. A build keeps it with the
+	// eval that it came with, and calls Flip, if set, to turn its bytes to the other
+	// side's view. The Codec must be a RowCodec.
+	Extra bool
+	Flip  func([]byte)
+
+	// Check, if set, finds values that no dataset may hold.
+	Check func(*B) error
+}
+
+// A Codec ties one slice of a batch to the fields that store it.
+type Codec[B any] interface {
+	Fields(name string) []table.Field
 	// resize gives the slice room for so many rows.
-	resize(b *Batch, rows int)
+	resize(b *B, rows int)
 	// encode fills in one table column for each field. They may point into b.
-	encode(b *Batch, out []table.Column)
+	encode(b *B, out []table.Column)
 	// target prepares the table columns for reading, and decode completes b.
-	target(b *Batch, out []table.Column)
-	decode(b *Batch, in []table.Column) error
+	target(b *B, out []table.Column)
+	decode(b *B, in []table.Column) error
+}
+
+// A RowCodec also reaches single rows.
+type RowCodec[B any] interface {
+	Codec[B]
+	// Value returns row i, or nil for a null or an empty slice.
+	Value(b *B, i int) any
+	// Bytes is Value as it lies in memory.
+	Bytes(b *B, i int) []byte
+	// SetBytes copies what Bytes returned to row i.
+	SetBytes(b *B, i int, raw []byte)
 }
 
 // Rows is the schema of the shards.
-type Rows struct {
+type Rows[B any] struct {
 	table.Schema
-	columns []placedColumn
+	Columns []Column[B] // those that the dataset has
+	all     []Column[B] // with the absent ones
+	starts  []int       // of each column in Fields, and then their end
 }
 
-type placedColumn struct {
-	column
-	bit      uint32 // in a dataset.Columns
-	from, to int    // its fields
-}
-
-// NewRows returns the schema of a dataset's shards.
-func NewRows(d Description) *Rows {
-	var r Rows
-	var fields []table.Field
-	for i, c := range rowColumns(d) {
-		if c != nil {
-			from := len(fields)
-			fields = append(fields, c.fields()...)
-			r.columns = append(r.columns, placedColumn{c, 1 << i, from, len(fields)})
+// NewRows returns the schema of files with the columns that are not absent.
+func NewRows[B any](file table.Schema, columns []Column[B]) *Rows[B] {
+	r := Rows[B]{Schema: file, all: columns, starts: []int{0}}
+	r.Fields = nil
+	for _, c := range columns {
+		if c.Absent {
+			continue
 		}
+		r.Fields = append(r.Fields, c.Codec.Fields(c.Name)...)
+		r.Columns, r.starts = append(r.Columns, c), append(r.starts, len(r.Fields))
 	}
-	r.Schema = d.file(fields)
 	return &r
 }
 
-// rowColumns lists the columns in the order of the bits of dataset.Columns,
-// with nil for those that the dataset lacks.
-func rowColumns(d Description) []column {
-	optional := func(present bool, c column) column {
-		if present {
-			return c
-		}
-		return nil
+// Only returns the schema of just the columns whose bits are set.
+func (r *Rows[B]) Only(bits uint32) *Rows[B] {
+	var columns []Column[B]
+	for _, c := range r.Columns {
+		c.Absent = bits&c.Bit == 0
+		columns = append(columns, c)
 	}
-	return []column{
-		newBoards(d, "board", 0, func(b *Batch) *[]encode.Planes { return &b.Board }),
-		optional(d.History > 0, newBoards(d, "history", d.History, func(b *Batch) *[]encode.Planes { return &b.History })),
-		plainOf(nullable("value", table.Float32, 0), func(b *Batch) *[]float32 { return &b.Value }),
-		plainOf(nullable("result", table.Int8, math.MinInt8), func(b *Batch) *[]int8 { return &b.Result }),
-		plainOf(nullable("eval", table.Int16, int64(board.NoScore)), func(b *Batch) *[]board.Score { return &b.Eval }),
-		plainOf(nullable("eval_source", table.Int16, -1), func(b *Batch) *[]int16 { return &b.EvalSource }),
-		plainOf(nullable("move", table.Int16, -1), func(b *Batch) *[]int16 { return &b.Move }),
-		plainOf(nullable("best", table.Int16, -1), func(b *Batch) *[]int16 { return &b.Best }),
-		plainOf(required("black_to_move", table.Bool), func(b *Batch) *[]bool { return &b.BlackToMove }),
-		plainOf(required("castling", table.Int8), func(b *Batch) *[]int8 { return &b.Castling }),
-		plainOf(required("chess960", table.Bool), func(b *Batch) *[]bool { return &b.Chess960 }),
-		plainOf(nullable("en_passant", table.Int8, 0), func(b *Batch) *[]int8 { return &b.EnPassant }),
-		plainOf(required("halfmove_clock", table.Int16), func(b *Batch) *[]int16 { return &b.HalfmoveClock }),
-		plainOf(required("ply", table.Int32), func(b *Batch) *[]int32 { return &b.Ply }),
-		plainOf(nullable("number_of_moves", table.Int32, -1), func(b *Batch) *[]int32 { return &b.NumberOfMoves }),
-		plainOf(nullable("clock", table.Float32, 0), func(b *Batch) *[]float32 { return &b.Clock }),
-		plainOf(nullable("white_elo", table.Int16, 0), func(b *Batch) *[]int16 { return &b.WhiteElo }),
-		plainOf(nullable("black_elo", table.Int16, 0), func(b *Batch) *[]int16 { return &b.BlackElo }),
-		plainOf(required("game_id", table.Int64), func(b *Batch) *[]int64 { return &b.GameID }),
-		plainOf(required("source", table.Int8), func(b *Batch) *[]int8 { return &b.Source }),
-		optional(d.Dedupe, plainOf(required("count", table.Int32), func(b *Batch) *[]int32 { return &b.Count })),
-		optional(d.FEN, fens{}),
-		optional(d.MultiPV > 0, lines{d.MultiPV}),
-		optional(d.WDL, wdl{}),
-	}
+	return NewRows(r.Schema, columns)
 }
 
-func required(name string, t table.Type) table.Field { return table.Field{Name: name, Type: t} }
-
-func nullable(name string, t table.Type, null int64) table.Field {
-	return table.Field{Name: name, Type: t, Nullable: true, Null: null}
-}
+// All returns the table of columns, with the absent ones.
+func (r *Rows[B]) All() []Column[B] { return r.all }
 
 // Resize gives every column that the dataset has room for so many rows.
-func (r *Rows) Resize(b *Batch, rows int) {
-	b.Len = rows
-	for _, c := range r.columns {
-		c.resize(b, rows)
+func (r *Rows[B]) Resize(b *B, rows int) {
+	for _, c := range r.Columns {
+		c.Codec.resize(b, rows)
 	}
+}
+
+// AddNulls completes a batch that was read with the schema source: it fills the
+// Extra columns that source lacks with nulls.
+func (r *Rows[B]) AddNulls(b *B, rows int, source *Rows[B]) {
+	for n, c := range r.all {
+		if !c.Absent && source.all[n].Absent {
+			c.Codec.resize(b, rows)
+			for i := range rows {
+				c.Codec.(RowCodec[B]).SetBytes(b, i, nil)
+			}
+		}
+	}
+}
+
+// Check runs the checks of all columns.
+func (r *Rows[B]) Check(b *B) error {
+	for _, c := range r.all {
+		if c.Check != nil {
+			if err := c.Check(b); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Scratch is one goroutine's working memory for one schema.
@@ -181,76 +148,44 @@ type Scratch struct {
 }
 
 // Encode replaces chunk with a batch that has all of the dataset's columns.
-func (r *Rows) Encode(chunk *table.Chunk, b *Batch, s *Scratch) error {
+func (r *Rows[B]) Encode(chunk *table.Chunk, b *B, rows int, s *Scratch) error {
 	s.columns = table.Resize(s.columns, len(r.Fields))
-	for _, c := range r.columns {
-		c.encode(b, s.columns[c.from:c.to])
+	for i, c := range r.Columns {
+		c.Codec.encode(b, s.columns[r.starts[i]:r.starts[i+1]])
 	}
-	return chunk.Encode(&r.Schema, b.Len, s.columns)
+	return chunk.Encode(&r.Schema, rows, s.columns)
 }
 
 // Read fills the columns of b whose bits are set, and empties the others.
-func (r *Rows) Read(f *table.File, chunk int, bits uint32, b *Batch, s *Scratch) error {
+func (r *Rows[B]) Read(f *table.File, chunk int, bits uint32, b *B, s *Scratch) error {
 	s.columns, s.wanted = table.Resize(s.columns, len(r.Fields)), table.Resize(s.wanted, len(r.Fields))
 	clear(s.wanted)
-	b.Len, b.History, b.Count, b.FEN = f.Rows(chunk), b.History[:0], b.Count[:0], b.FEN[:0]
-	b.LineMoves, b.LineEvals, b.WDL = b.LineMoves[:0], b.LineEvals[:0], b.WDL[:0]
-	for _, c := range r.columns {
-		if bits&c.bit == 0 {
-			c.resize(b, 0)
+	for _, c := range r.all {
+		c.Codec.resize(b, 0)
+	}
+	for i, c := range r.Columns {
+		if bits&c.Bit == 0 {
 			continue
 		}
-		c.resize(b, b.Len)
-		c.target(b, s.columns[c.from:c.to])
-		for i := c.from; i < c.to; i++ {
-			s.wanted[i] = &s.columns[i]
+		c.Codec.resize(b, f.Rows(chunk))
+		c.Codec.target(b, s.columns[r.starts[i]:r.starts[i+1]])
+		for field := r.starts[i]; field < r.starts[i+1]; field++ {
+			s.wanted[field] = &s.columns[field]
 		}
 	}
 	if err := f.Read(chunk, s.wanted, &s.file); err != nil {
 		return err
 	}
-	for _, c := range r.columns {
-		if bits&c.bit == 0 {
+	for i, c := range r.Columns {
+		if bits&c.Bit == 0 {
 			continue
 		}
-		if err := c.decode(b, s.columns[c.from:c.to]); err != nil {
-			return err
+		if err := c.Codec.decode(b, s.columns[r.starts[i]:r.starts[i+1]]); err != nil {
+			return fmt.Errorf("%w: column %s: %w", table.ErrDamaged, c.Name, err)
 		}
 	}
-	return nil
-}
-
-// plain is a column that is stored just as it lies in memory.
-type plain[T any] struct {
-	field table.Field
-	slice func(*Batch) *[]T
-}
-
-func plainOf[T any](field table.Field, slice func(*Batch) *[]T) column { return plain[T]{field, slice} }
-
-func (c plain[T]) fields() []table.Field               { return []table.Field{c.field} }
-func (c plain[T]) resize(b *Batch, rows int)           { *c.slice(b) = table.Resize(*c.slice(b), rows) }
-func (c plain[T]) encode(b *Batch, out []table.Column) { out[0].Data = table.Bytes(*c.slice(b)) }
-func (c plain[T]) target(b *Batch, out []table.Column) { c.encode(b, out) }
-func (c plain[T]) decode(*Batch, []table.Column) error { return nil }
-
-type fens struct{}
-
-func (fens) fields() []table.Field         { return []table.Field{required("fen", table.String)} }
-func (fens) resize(b *Batch, rows int)     { b.FEN = table.Resize(b.FEN, rows) }
-func (fens) target(*Batch, []table.Column) {}
-
-func (fens) encode(b *Batch, out []table.Column) {
-	out[0].Reset()
-	for _, fen := range b.FEN {
-		out[0].AppendString(fen)
-	}
-}
-
-func (fens) decode(b *Batch, in []table.Column) error {
-	all := string(in[0].Data)
-	for i := range b.FEN {
-		b.FEN[i] = all[in[0].Offsets[i]:in[0].Offsets[i+1]]
+	if err := r.Check(b); err != nil {
+		return fmt.Errorf("%w: %w", table.ErrDamaged, err)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // An entry is what one input says about one game. It is a header, then the
-// game if the kind has one, then marks to its end. Entries sort by game, and
+// game if the kind has one, then picks to its end. Entries sort by game, and
 // then in input order, after what the dataset holds already.
 type header struct {
 	id    [8]byte // big-endian, as are the next two
@@ -26,15 +26,15 @@ type kind uint8
 
 const (
 	wholeGame  kind = iota // gives a row for every position
-	markedGame             // gives a row for each of its marks
-	looseMark              // belongs to the game before it from the same input, and may have a detail
+	pickedGame             // gives a row for each of its picks
+	loosePick              // belongs to the game before it from the same input, and may have extras
 	heldGame               // is in the games table
 	heldRows               // has ordinary rows
 	heldMined              // has these mined rows
 )
 
-// A Mark asks for one row of a game, and holds its labels.
-type Mark struct {
+// A Pick is a position of a game that is picked to become a row, with its labels.
+type Pick struct {
 	Ply, Count   int32
 	Value, Clock float32 // or NaN
 	Eval         board.Score
@@ -42,32 +42,33 @@ type Mark struct {
 	Move, Best   int16 // in the move table
 	Source       int8
 	// Flipped says that Value, Eval, Move and Best are in Black's view.
-	Flipped bool
-	rich    richness
+	Flipped    bool
+	extraCount extraCount
 }
 
-const markSize = int(unsafe.Sizeof(Mark{}))
+const pickSize = int(unsafe.Sizeof(Pick{}))
 
 var nan = float32(math.NaN())
 
-// MarkOf returns the ordinary row of a game after i half-moves.
-func MarkOf(g *pgn.Game, i int) (m Mark) {
+// PickOf returns the ordinary row of a game after i half-moves.
+func PickOf(g *pgn.Game, i int) (m Pick) {
 	m.set(g, i)
 	return m
 }
 
-// appendMarks appends a game's first n ordinary rows.
-func appendMarks(marks []Mark, g *pgn.Game, n int) []Mark {
-	start := len(marks)
-	marks = append(marks, make([]Mark, n)...)
+// appendPicks appends a game's first n ordinary rows.
+func appendPicks(picks []Pick, g *pgn.Game, n int) []Pick {
+	start := len(picks)
+	picks = append(picks, make([]Pick, n)...)
 	for i := range n {
-		marks[start+i].set(g, i)
+		picks[start+i].set(g, i)
 	}
-	return marks
+	return picks
 }
 
-// set fills in a zero mark where it lies: a copy would wait for the narrow stores.
-func (m *Mark) set(g *pgn.Game, i int) {
+// set fills in a zero Pick in place. Building one and copying it is slower, because
+// the processor cannot forward the narrow stores to a wide load.
+func (m *Pick) set(g *pgn.Game, i int) {
 	m.Ply, m.Count, m.Value, m.Clock = int32(g.Start.Ply()+i), 1, formats.ValueOf(g.Result), g.ClockAt(i)
 	m.Eval, m.Move, m.Best = g.EvalAt(i), -1, -1
 	if m.Clock < 0 {
@@ -96,29 +97,29 @@ func AppendWhole(dst []byte, input int, file string, g *pgn.Game) []byte {
 }
 
 // AppendChain appends the entry of a chain, which gives a row for each of its
-// records. It reuses marks, and returns them.
-func AppendChain(dst []byte, input int, file string, c *formats.Chain, marks []Mark) ([]byte, []Mark) {
-	marks = appendMarks(marks[:0], &c.Game, len(c.Scores))
+// records. It reuses picks, and returns them.
+func AppendChain(dst []byte, input int, file string, c *formats.Chain, picks []Pick) ([]byte, []Pick) {
+	picks = appendPicks(picks[:0], &c.Game, len(c.Scores))
 	for i, score := range c.Scores {
-		marks[i].Eval = score
+		picks[i].Eval = score
 	}
-	return AppendMarked(dst, input, &dataset.Game{Game: c.Game, ID: chainID(c), File: file}, marks...), marks
+	return AppendPicked(dst, input, &dataset.Game{Game: c.Game, ID: chainID(c), File: file}, picks...), picks
 }
 
-// AppendMarked appends the entry of a game that gives only the marked rows, and
+// AppendPicked appends the entry of a game that gives only the picked rows, and
 // those of any AppendLoose from the same input.
-func AppendMarked(dst []byte, input int, g *dataset.Game, marks ...Mark) []byte {
-	dst = appendHeader(dst, g.ID, input, g.Offset, markedGame)
-	return append(appendGame(dst, &g.Game, g.Source, g.File), table.Bytes(marks)...)
+func AppendPicked(dst []byte, input int, g *dataset.Game, picks ...Pick) []byte {
+	dst = appendHeader(dst, g.ID, input, g.Offset, pickedGame)
+	return append(appendGame(dst, &g.Game, g.Source, g.File), table.Bytes(picks)...)
 }
 
 // AppendLoose appends the entry of row i of a dataset that is read as input. m
-// has all of it but its lines and WDL.
-func AppendLoose(dst []byte, input int, b *dataset.Batch, i int, m *Mark) []byte {
-	dst = appendHeader(dst, b.GameID[i], input, math.MaxInt64, looseMark)
+// has all of it but its extras.
+func AppendLoose(dst []byte, input int, b *dataset.Batch, i int, m *Pick) []byte {
+	dst = appendHeader(dst, b.GameID[i], input, math.MaxInt64, loosePick)
 	start := len(dst)
-	dst, rich := appendDetail(append(dst, bytesOf(m)...), b, i)
-	view[Mark](dst[start:]).rich = rich
+	dst, count := appendExtras(append(dst, bytesOf(m)...), b, i)
+	view[Pick](dst[start:]).extraCount = count
 	return dst
 }
 
@@ -129,10 +130,10 @@ func AppendRecord(dst []byte, input int, file string, r *formats.Record) []byte 
 	if r.Game != "" {
 		g.Tags = []pgn.Tag{{Name: formats.SplitTag, Value: r.Game}}
 	}
-	m, chess960 := MarkOf(&g.Game, 0), r.Position.Chess960()
+	m, chess960 := PickOf(&g.Game, 0), r.Position.Chess960()
 	m.Source, m.Value, m.Eval = dataset.SourceList, r.Value, r.Eval
 	m.Move, m.Best = encode.MoveIndex(r.Move, chess960, false), encode.MoveIndex(r.Best, chess960, false)
-	return AppendMarked(dst, input, &g, m)
+	return AppendPicked(dst, input, &g, m)
 }
 
 // AppendHeldGame appends the entry that says that the dataset has a game.
@@ -149,7 +150,7 @@ func AppendHeldRow(dst []byte, gameID int64, ply int32, source int8) []byte {
 	if source != dataset.SourceMined {
 		return appendHeader(dst, gameID, 0, 0, heldRows)
 	}
-	return append(appendHeader(dst, gameID, 0, 0, heldMined), bytesOf(&Mark{Ply: ply})...)
+	return append(appendHeader(dst, gameID, 0, 0, heldMined), bytesOf(&Pick{Ply: ply})...)
 }
 
 func appendSlice[T any](dst []byte, values []T) []byte {

@@ -99,7 +99,7 @@ func (e *Expander) Flush() error {
 			return err
 		}
 	}
-	if !g.whole && len(g.marks) == 0 && g.held {
+	if !g.whole && len(g.picks) == 0 && g.held {
 		e.Tally.Skipped["duplicate"]++
 		return nil
 	}
@@ -110,7 +110,7 @@ func (e *Expander) Flush() error {
 	if err := e.choose(); err != nil {
 		return err
 	}
-	if len(g.marks) == 0 {
+	if len(g.picks) == 0 {
 		e.Tally.Skipped["no_position_passes"]++
 		return nil
 	}
@@ -124,7 +124,7 @@ func (e *Expander) Flush() error {
 	return e.emitGame(section, stored)
 }
 
-// load decodes the group's game and completes its marks. It returns the game's
+// load decodes the group's game and completes its picks. It returns the game's
 // bytes without its labels.
 func (e *Expander) load() (stored []byte, err error) {
 	g, game := &e.group, &e.game
@@ -134,53 +134,53 @@ func (e *Expander) load() (stored []byte, err error) {
 		return nil, err
 	}
 	game.Moves, game.Result = copyValues(game.Moves, e.stored.moves), e.stored.result
-	sorted := len(g.marks) == 0
+	sorted := len(g.picks) == 0
 	if g.whole {
 		evals, rest := cut(labels)
 		clocks, _ := cut(rest)
 		game.Evals, game.Clocks = copyValues(game.Evals, evals), copyValues(game.Clocks, clocks)
-		g.marks = appendMarks(g.marks, game, len(game.Moves)+1)
+		g.picks = appendPicks(g.picks, game, len(game.Moves)+1)
 	}
 	g.shareLabels(game.Start.Ply())
 	g.addMissing()
 	if e.stored.unplayed {
 		game.Result = board.NoResult
-		for i := range g.marks {
-			if g.marks[i].Count == 1 { // otherwise the value is a mean over other games too
-				g.marks[i].Value = nan
+		for i := range g.picks {
+			if g.picks[i].Count == 1 { // otherwise the value is a mean over other games too
+				g.picks[i].Value = nan
 			}
 		}
 	}
 	if !sorted {
-		sortMarks(g.marks)
+		sortPicks(g.picks)
 	}
 	return g.game[:len(g.game)-len(labels)], nil
 }
 
-// replay calls visit with each mark and its position, and keeps e.boards.
-func (e *Expander) replay(visit func(*Mark, *board.Position) error) error {
-	position, marks := e.game.Start, e.group.marks
+// replay calls visit with each pick and its position, and keeps e.boards.
+func (e *Expander) replay(visit func(*Pick, *board.Position) error) error {
+	position, picks := e.game.Start, e.group.picks
 	first := int32(position.Ply())
 	e.boards = append(slices.Grow(e.boards[:0], len(e.game.Moves)+1), quad{})
 	e.boards[0].set(&position)
-	for i := range marks {
-		index := int(marks[i].Ply - first)
+	for i := range picks {
+		index := int(picks[i].Ply - first)
 		if index < 0 || index > len(e.game.Moves) {
-			return fmt.Errorf("game %d from %s has no ply %d, which a row names", e.group.id, e.stored.file, marks[i].Ply)
+			return fmt.Errorf("game %d from %s has no ply %d, which a row names", e.group.id, e.stored.file, picks[i].Ply)
 		}
 		for n := len(e.boards); n <= index; n++ {
 			position.Play(e.game.Moves[n-1])
 			e.boards = e.boards[:n+1]
 			e.boards[n].set(&position)
 		}
-		if err := visit(&marks[i], &position); err != nil {
+		if err := visit(&picks[i], &position); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// choose drops the marks that the position filters turn down.
+// choose drops the picks that the position filters turn down.
 func (e *Expander) choose() error {
 	if !e.Filter.ChecksPositions() {
 		return nil
@@ -188,7 +188,7 @@ func (e *Expander) choose() error {
 	players := [2]string{string(e.stored.players[0]), string(e.stored.players[1])}
 	needsMoves := e.Filter.Options().SkipCaptures || e.Filter.Options().HasMove
 	e.keep = e.keep[:0]
-	err := e.replay(func(m *Mark, p *board.Position) error {
+	err := e.replay(func(m *Pick, p *board.Position) error {
 		row := filter.Row{Position: p, Eval: m.Eval, Clock: pgn.NoClock, Mover: players[p.Turn()], MoverElo: int(e.stored.elo[p.Turn()])}
 		if m.Clock >= 0 {
 			row.Clock = m.Clock
@@ -209,13 +209,13 @@ func (e *Expander) choose() error {
 	if n := e.Filter.Thin(uint64(e.group.id), e.keep); n > 0 {
 		e.Tally.Removed[filter.PerGame] += int64(n)
 	}
-	kept := e.group.marks[:0]
-	for i, m := range e.group.marks {
+	kept := e.group.picks[:0]
+	for i, m := range e.group.picks {
 		if e.keep[i] {
 			kept = append(kept, m)
 		}
 	}
-	e.group.marks = kept
+	e.group.picks = kept
 	return nil
 }
 
@@ -238,12 +238,12 @@ func (e *Expander) emitRows(section uint8) error {
 	}
 	be.PutUint64(shared.gameID[:], uint64(e.group.id))
 	*view[row](e.record) = shared
-	e.Tally.Rows[section] += int64(len(e.group.marks))
+	e.Tally.Rows[section] += int64(len(e.group.picks))
 	return e.replay(e.emitRow)
 }
 
 // emitRow completes the row in e.record.
-func (e *Expander) emitRow(m *Mark, p *board.Position) error {
+func (e *Expander) emitRow(m *Pick, p *board.Position) error {
 	e.record = e.record[:rowSize]
 	r, flipped, last := view[row](e.record), e.Form.Flips(p.Turn()), len(e.boards)-1
 	state := encode.StateOf(p, flipped)
@@ -254,8 +254,8 @@ func (e *Expander) emitRow(m *Mark, p *board.Position) error {
 	if e.Form.Dedupe {
 		be.PutUint64(r.key[:], sectionKey(0, xxh3.Hash(e.record[keySize:positionEnd])))
 	}
-	if r.rich = m.rich; m.rich != 0 {
-		e.record = e.group.appendDetailOf(e.record, m, flipped)
+	if r.extraCount = m.extraCount; m.extraCount != 0 {
+		e.record = e.group.appendExtrasOf(e.record, m, flipped)
 	}
 	for back := 1; back <= e.Form.History; back++ {
 		e.record = append(e.record, make([]byte, quadSize)...)
@@ -267,12 +267,12 @@ func (e *Expander) emitRow(m *Mark, p *board.Position) error {
 	return e.Emit(e.record)
 }
 
-func (r *row) setLabels(m *Mark, flipped bool) {
+func (r *row) setLabels(m *Pick, flipped bool) {
 	be.PutUint32(r.ply[:], uint32(m.Ply))
 	r.source, r.count, r.clock, r.evalSource = m.Source, m.Count, m.Clock, m.EvalSource
 	r.value, r.eval, r.move, r.best = m.Value, m.Eval, m.Move, m.Best
 	if flipped != m.Flipped {
-		r.value, r.eval, r.move, r.best = 1-m.Value, m.Eval.For(board.Black), flipMove(m.Move), flipMove(m.Best)
+		r.value, r.eval, r.move, r.best = 1-m.Value, m.Eval.For(board.Black), encode.FlipMove(m.Move), encode.FlipMove(m.Best)
 	}
 	if math.IsNaN(float64(m.Value)) {
 		r.value = nan // arithmetic may change a NaN's bits, and they are stored
@@ -282,28 +282,9 @@ func (r *row) setLabels(m *Mark, flipped bool) {
 	}
 }
 
-// flippedMoves gives each index of the move table with its ranks mirrored.
-var flippedMoves = func() (flipped [encode.MoveCount]int16) {
-	names := encode.Moves()
-	for i, name := range names {
-		text := []byte(name)
-		text[1], text[3] = '1'+'8'-text[1], '1'+'8'-text[3]
-		index, _ := slices.BinarySearch(names, string(text))
-		flipped[i] = int16(index)
-	}
-	return flipped
-}()
-
-func flipMove(index int16) int16 {
-	if index < 0 || index >= encode.MoveCount {
-		return -1
-	}
-	return flippedMoves[index]
-}
-
 // emitGame enters the game in the games table, unless it is there.
 func (e *Expander) emitGame(section uint8, stored []byte) error {
-	ordinary := slices.ContainsFunc(e.group.marks, func(m Mark) bool { return m.Source != dataset.SourceMined })
+	ordinary := slices.ContainsFunc(e.group.picks, func(m Pick) bool { return m.Source != dataset.SourceMined })
 	if e.group.held {
 		e.Tally.Skipped["already_stored"]++
 		if ordinary {

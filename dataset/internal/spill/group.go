@@ -25,15 +25,15 @@ type group struct {
 
 	game  []byte // the first copy, or the one that gave the ordinary rows
 	whole bool   // game is followed by evals and clocks, and gives all its rows
-	marks []Mark
+	picks []Pick
 	mined map[int32]bool // by ply
-	spare []Mark
+	spare []Pick
 
 	// What the copies that gave no rows have to offer.
-	labels map[rowKey]Mark // the copy with the best label
+	labels map[rowKey]Pick // the copy with the best label
 	evals  []board.Score   // of whole games, by move
 
-	details map[detailKey]detail // of all copies
+	extras map[extrasKey]extras // of all copies
 }
 
 type rowKey struct {
@@ -41,15 +41,15 @@ type rowKey struct {
 	mined bool
 }
 
-func keyOf(m *Mark) rowKey { return rowKey{m.Ply, m.Source == dataset.SourceMined} }
+func keyOf(m *Pick) rowKey { return rowKey{m.Ply, m.Source == dataset.SourceMined} }
 
 func (g *group) reset(id int64) {
 	clear(g.mined)
 	clear(g.labels)
-	clear(g.details)
+	clear(g.extras)
 	*g = group{
-		id: id, game: g.game[:0], marks: g.marks[:0], mined: g.mined, spare: g.spare,
-		labels: g.labels, evals: g.evals[:0], details: g.details,
+		id: id, game: g.game[:0], picks: g.picks[:0], mined: g.mined, spare: g.spare,
+		labels: g.labels, evals: g.evals[:0], extras: g.extras,
 	}
 }
 
@@ -60,14 +60,14 @@ func (g *group) add(h *header, body []byte) {
 	case heldRows:
 		g.held, g.heldRows = true, true
 	case heldMined:
-		g.claimMined(view[Mark](body).Ply)
-	case looseMark:
+		g.claimMined(view[Pick](body).Ply)
+	case loosePick:
 		// Without its game, which a filter must have removed, a row is dropped.
 		if g.copies > 0 && g.gameInput == h.input {
-			if m := view[Mark](body); m.rich != 0 {
-				g.noteDetail(m, body[markSize:])
+			if m := view[Pick](body); m.extraCount != 0 {
+				g.noteExtras(m, body[pickSize:])
 			}
-			g.addMarks(h, body[:markSize], !g.hasRows || g.rowsInput == h.input)
+			g.addPicks(h, body[:pickSize], !g.hasRows || g.rowsInput == h.input)
 		}
 	default:
 		g.addCopy(h, body)
@@ -77,10 +77,10 @@ func (g *group) add(h *header, body []byte) {
 // isOrdinary reports whether an entry shows that its input has rows of the game
 // other than mined ones.
 func (g *group) isOrdinary(h *header, body []byte) bool {
-	if h.kind == looseMark {
-		return g.gameInput == h.input && view[Mark](body).Source != dataset.SourceMined
+	if h.kind == loosePick {
+		return g.gameInput == h.input && view[Pick](body).Source != dataset.SourceMined
 	}
-	return h.kind <= markedGame && view[gameHeader](body).source != dataset.SourceMined
+	return h.kind <= pickedGame && view[gameHeader](body).source != dataset.SourceMined
 }
 
 func (g *group) addCopy(h *header, body []byte) {
@@ -90,14 +90,14 @@ func (g *group) addCopy(h *header, body []byte) {
 		g.game, g.whole, g.hasRows, g.rowsInput = append(g.game[:0], body...), true, true, h.input
 		return
 	}
-	marks := new(storedGame).cut(body)
+	picks := new(storedGame).cut(body)
 	if g.copies == 1 {
-		g.game = append(g.game, body[:len(body)-len(marks)]...)
+		g.game = append(g.game, body[:len(body)-len(picks)]...)
 	}
-	if h.kind == markedGame {
-		g.addMarks(h, marks, !g.hasRows)
+	if h.kind == pickedGame {
+		g.addPicks(h, picks, !g.hasRows)
 	} else {
-		evals, _ := cut(marks)
+		evals, _ := cut(picks)
 		g.noteEvals(copyValues([]board.Score(nil), evals))
 	}
 }
@@ -112,23 +112,23 @@ func (g *group) noteEvals(evals []board.Score) {
 	}
 }
 
-func (g *group) noteLabel(m *Mark) {
+func (g *group) noteLabel(m *Pick) {
 	if best, known := g.labels[keyOf(m)]; known && m.label().rank() <= best.label().rank() {
 		return
 	}
 	if g.labels == nil {
-		g.labels = map[rowKey]Mark{}
+		g.labels = map[rowKey]Pick{}
 	}
 	g.labels[keyOf(m)] = *m
 }
 
-// shareLabels gives each mark the best label that any copy of its row has.
+// shareLabels gives each pick the best label that any copy of its row has.
 func (g *group) shareLabels(firstPly int) {
 	if len(g.labels) == 0 && len(g.evals) == 0 {
 		return
 	}
-	for i := range g.marks {
-		m := &g.marks[i]
+	for i := range g.picks {
+		m := &g.picks[i]
 		if other, ok := g.labels[keyOf(m)]; ok {
 			m.offer(other.label())
 		}
@@ -143,26 +143,26 @@ func (g *group) addMissing() {
 	if len(g.labels) == 0 || g.heldRows {
 		return
 	}
-	for i := range g.marks {
-		if key := keyOf(&g.marks[i]); !key.mined {
+	for i := range g.picks {
+		if key := keyOf(&g.picks[i]); !key.mined {
 			delete(g.labels, key)
 		}
 	}
 	for key, m := range g.labels {
 		if !key.mined {
-			g.marks = append(g.marks, m)
+			g.picks = append(g.picks, m)
 		}
 	}
 }
 
-func (g *group) addMarks(h *header, raw []byte, ordinaryToo bool) {
+func (g *group) addPicks(h *header, raw []byte, ordinaryToo bool) {
 	g.spare = copyValues(g.spare, raw)
 	for _, m := range g.spare {
 		switch mined := m.Source == dataset.SourceMined; {
 		case mined && g.claimMined(m.Ply):
-			g.marks = append(g.marks, m)
+			g.picks = append(g.picks, m)
 		case !mined && ordinaryToo && !g.heldRows:
-			g.marks, g.hasRows, g.rowsInput = append(g.marks, m), true, h.input
+			g.picks, g.hasRows, g.rowsInput = append(g.picks, m), true, h.input
 		default:
 			g.noteLabel(&m)
 		}
@@ -181,6 +181,6 @@ func (g *group) claimMined(ply int32) bool {
 	return true
 }
 
-func sortMarks(marks []Mark) {
-	slices.SortFunc(marks, func(a, b Mark) int { return cmp.Or(cmp.Compare(a.Ply, b.Ply), cmp.Compare(a.Source, b.Source)) })
+func sortPicks(picks []Pick) {
+	slices.SortFunc(picks, func(a, b Pick) int { return cmp.Or(cmp.Compare(a.Ply, b.Ply), cmp.Compare(a.Source, b.Source)) })
 }

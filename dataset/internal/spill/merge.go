@@ -14,7 +14,7 @@ type Merger struct {
 	Emit  func(record []byte) error
 	Tally Tally
 
-	first []byte // the row that stands for the position
+	first []byte // the first row of the position, which becomes the merged one
 	count int64
 
 	valueSum    float64
@@ -25,9 +25,10 @@ type Merger struct {
 	evalWeight  int64
 	labels      [1 << 16]label // by eval, NoScore too: the one of the highest rank
 
-	// Only the richest labels have a say, or a plain one could push out all lines.
-	rich    richness
-	details map[board.Score]detail // of labels
+	// Only the labels with the most extras count. Otherwise the median could be an
+	// eval without lines, and the position would lose the lines that it had.
+	extraCount extraCount
+	extras     map[board.Score]extras // of the entries of labels
 }
 
 // Add takes the next row. One that was merged before weighs as much as the rows
@@ -38,7 +39,7 @@ func (m *Merger) Add(record []byte) error {
 			return err
 		}
 		m.first = append(m.first, record...)
-		*m.labelOf(board.NoScore), m.rich = noLabel, 0
+		*m.labelOf(board.NoScore), m.extraCount = noLabel, 0
 	} else {
 		m.Tally.Removed["dedupe"]++
 	}
@@ -53,11 +54,11 @@ func (m *Merger) Add(record []byte) error {
 		m.valueSum += float64(float64(r.value) * float64(weight))
 		m.valueWeight += weight
 	}
-	l := label{r.eval, r.evalSource, r.best, r.rich}
+	l := label{r.eval, r.evalSource, r.best, r.extraCount}
 	if r.chess960 != first.chess960 && r.castling != 0 {
-		l.best, l.rich = -1, 0 // the two write castling differently
+		l.best, l.extraCount = -1, 0 // the two write castling differently
 	}
-	if l.rich >= m.rich {
+	if l.extraCount >= m.extraCount {
 		m.addLabel(l, weight, record[rowSize:])
 	}
 	return nil
@@ -65,9 +66,9 @@ func (m *Merger) Add(record []byte) error {
 
 // addLabel weighs a row's label. rest is what follows the row in its record.
 func (m *Merger) addLabel(l label, weight int64, rest []byte) {
-	if l.rich > m.rich {
+	if l.extraCount > m.extraCount {
 		m.takeMedian()
-		m.rich, m.details = l.rich, map[board.Score]detail{}
+		m.extraCount, m.extras = l.extraCount, map[board.Score]extras{}
 	}
 	isNew := false
 	if l.eval != board.NoScore {
@@ -79,8 +80,8 @@ func (m *Merger) addLabel(l label, weight int64, rest []byte) {
 	}
 	if kept := m.labelOf(l.eval); isNew || l.rank() > kept.rank() {
 		*kept = l
-		if d, _ := cutDetail(rest, l.rich); d != nil {
-			m.details[l.eval] = slices.Clone(d)
+		if d, _ := cutExtras(rest, l.extraCount); d != nil {
+			m.extras[l.eval] = slices.Clone(d)
 		}
 	}
 }
@@ -99,10 +100,10 @@ func (m *Merger) Flush() error {
 		r.value = float32(m.valueSum / float64(m.valueWeight))
 	}
 	m.Tally.Rows[r.section]++
-	if m.rich != 0 {
-		own, _ := cutDetail(m.first[rowSize:], r.rich)
-		r.rich = l.rich
-		m.first = slices.Replace(m.first, rowSize, rowSize+len(own), m.details[l.eval]...)
+	if m.extraCount != 0 {
+		own, _ := cutExtras(m.first[rowSize:], r.extraCount)
+		r.extraCount = l.extraCount
+		m.first = slices.Replace(m.first, rowSize, rowSize+len(own), m.extras[l.eval]...)
 	}
 	record := m.first
 	m.first, m.count, m.valueSum, m.valueWeight = m.first[:0], 0, 0, 0

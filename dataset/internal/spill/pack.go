@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/chessmill/chessmill/board"
@@ -17,8 +18,8 @@ import (
 //	boards     the position and then its history, as quad.pack writes them
 //	numbers    8 bytes of bit fields, or zeros if one does not fit
 //	state      2 bytes of bit fields, the last of which name the parts that follow
-//	parts      only those that say something
-//	the rest   the detail and the FEN, as in a row record
+//	parts      only those that differ from their defaults
+//	the rest   the extras and the FEN, as in a row record
 
 // The bit fields of the numbers start here, after two bits of the hash.
 const plyAt, lengthAt, whiteAt, blackAt, moveAt, halfmoveAt = 2, 12, 22, 34, 46, 57
@@ -49,7 +50,7 @@ type weightPart struct {
 type labelPart struct {
 	eval             board.Score
 	evalSource, best int16
-	rich             richness
+	extraCount       extraCount
 	source           int8
 }
 
@@ -57,9 +58,9 @@ type labelPart struct {
 const maxPackedRow = keySize + maxPackedQuad + 10 + int(unsafe.Sizeof(numbersPart{})+unsafe.Sizeof(weightPart{})+unsafe.Sizeof(labelPart{})) + 4
 
 var (
-	// results is indexed by a stored result's last two bits, but for the null.
+	// results is indexed by a stored result's last two bits. Index 2 is the null.
 	results = [4]int8{0, 1, math.MinInt8, -1}
-	// usualValues has the bits of the value that each of those gives, and then gives when flipped.
+	// usualValues has the bits of the value for each of results: unflipped, then flipped.
 	usualValues = [8]uint32{half, one, math.Float32bits(nan), 0, half, 0, math.Float32bits(nan), one}
 	half, one   = math.Float32bits(0.5), math.Float32bits(1)
 )
@@ -68,12 +69,17 @@ var (
 type Packing struct {
 	form   dataset.Form
 	salt   uint64
+	extras []extraColumn // or nil if the dataset has none
 	packed []byte
 }
 
 // NewPacking returns the packing for a dataset, and the seed of its shuffle.
 func NewPacking(form dataset.Form, seed uint64) *Packing {
-	return &Packing{form: form, salt: shuffleSalt(seed)}
+	p := &Packing{form: form, salt: shuffleSalt(seed)}
+	if columns := extraColumnsOf(form); slices.ContainsFunc(columns, func(c extraColumn) bool { return !c.absent }) {
+		p.extras = columns
+	}
+	return p
 }
 
 // RowSize returns about how many bytes a packed row takes.
@@ -96,7 +102,7 @@ func (p *Packing) Pack(record []byte) []byte {
 	out := p.packed
 	be.PutUint64(out, sectionKey(r.section, hash))
 	n := keySize + r.board.pack(out[keySize:])
-	d, rest := cutDetail(record[rowSize:], r.rich)
+	d, rest := cutExtras(record[rowSize:], r.extraCount)
 	for range p.form.History {
 		n += view[quad](rest).pack(out[n:])
 		rest = rest[quadSize:]
@@ -126,8 +132,8 @@ func (p *Packing) appendFields(dst []byte, r *row, ply int32, hash uint64) []byt
 	if r.count != 1 || math.Float32bits(r.value) != p.usualValue(result, r.blackToMove) {
 		state, dst = state|withWeight, append(dst, bytesOf(&weightPart{r.value, r.count})...)
 	}
-	if r.eval != board.NoScore || r.evalSource != -1 || r.best != -1 || r.rich != 0 || r.source != dataset.SourceGame {
-		state, dst = state|withLabel, append(dst, bytesOf(&labelPart{r.eval, r.evalSource, r.best, r.rich, r.source})...)
+	if r.eval != board.NoScore || r.evalSource != -1 || r.best != -1 || r.extraCount != 0 || r.source != dataset.SourceGame {
+		state, dst = state|withLabel, append(dst, bytesOf(&labelPart{r.eval, r.evalSource, r.best, r.extraCount, r.source})...)
 	}
 	if clock := math.Float32bits(r.clock); clock != math.Float32bits(nan) {
 		state, dst = state|withClock, le.AppendUint32(dst, clock)
@@ -166,17 +172,17 @@ func (p *Packing) unpack(packed []byte, r *row, history []encode.Planes) []byte 
 	be.PutUint32(r.ply[:], uint32(ply))
 	result, target := state>>resultAt&3, int8(state>>enPassantAt&31)
 	r.section, r.blackToMove, r.castling = uint8(key>>hashBits), ply&1 != 0, int8(state&15)
-	r.enPassant = target | target&8<<2 // of the third and sixth ranks, the sixth lost a bit
+	r.enPassant = target | target&8<<2 // Pack dropped bit 5, which only the sixth rank has
 	r.result, r.chess960 = results[result], state>>chess960At&1 != 0
 	r.value, r.count, r.clock = math.Float32frombits(p.usualValue(result, r.blackToMove)), 1, nan
-	r.eval, r.evalSource, r.best, r.rich, r.source = board.NoScore, -1, -1, 0, dataset.SourceGame
+	r.eval, r.evalSource, r.best, r.extraCount, r.source = board.NoScore, -1, -1, 0, dataset.SourceGame
 	if state&withWeight != 0 {
 		part := next[weightPart](&b)
 		r.value, r.count = part.value, part.count
 	}
 	if state&withLabel != 0 {
 		part := next[labelPart](&b)
-		r.eval, r.evalSource, r.best, r.rich, r.source = part.eval, part.evalSource, part.best, part.rich, part.source
+		r.eval, r.evalSource, r.best, r.extraCount, r.source = part.eval, part.evalSource, part.best, part.extraCount, part.source
 	}
 	if state&withClock != 0 {
 		r.clock = *next[float32](&b)
@@ -199,9 +205,9 @@ func (p *Packing) Unpack(packed []byte, b *dataset.Batch, i int) {
 	if len(b.Count) > 0 {
 		b.Count[i] = r.count
 	}
-	d, rest := cutDetail(rest, r.rich)
-	if len(b.LineMoves)+len(b.WDL) > 0 {
-		d.unpack(b, i)
+	d, rest := cutExtras(rest, r.extraCount)
+	if p.extras != nil {
+		d.unpack(p.extras, b, i)
 	}
 	if len(b.FEN) > 0 {
 		b.FEN[i] = string(rest)

@@ -6,7 +6,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 )
 
-// A row record is this, then its detail if any, a quad for each board of its
+// A row record is this, then its extras if any, a quad for each board of its
 // history, and its FEN if the dataset has that column. Compared as bytes, rows with
 // one key sort by position, split, game and ply, which is the order that merging needs.
 type row struct {
@@ -22,7 +22,7 @@ type row struct {
 
 	result                    int8
 	chess960                  bool
-	rich                      richness
+	extraCount                extraCount
 	value, clock              float32
 	count                     int32
 	eval                      board.Score

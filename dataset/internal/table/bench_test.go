@@ -24,7 +24,7 @@ import (
 // A sample is the first training shard of a dataset, and its first chunk.
 type sample struct {
 	path, seal string
-	schema     *schema.Rows
+	schema     *schema.Rows[dataset.Batch]
 	rows       dataset.Batch
 	columns    []table.Column
 }
@@ -39,7 +39,7 @@ func newSample(b *testing.B, layout dataset.Layout) *sample {
 	fixture.Check(b, err)
 	shard := d.Shards[chunks[0].Shard]
 	s := &sample{path: filepath.Join(dir, shard.Path), seal: shard.Footer}
-	s.schema = schema.NewRows(schema.Description{Encoding: d.Encoding, Layout: string(layout), Settings: schema.Settings(d.Settings)})
+	s.schema = d.RowSchema()
 	fixture.Check(b, d.Read(chunks[0], dataset.AllColumns, &s.rows))
 	s.columns = make([]table.Column, len(s.schema.Fields))
 	var wanted []*table.Column
@@ -161,7 +161,7 @@ func BenchmarkArrowFraming(b *testing.B) {
 	var scratch schema.Scratch
 	for name, columns := range map[string]dataset.Columns{"all": dataset.AllColumns, "training": dataset.Board | dataset.Value | dataset.Eval} {
 		race(b, "read/"+name, func() int {
-			fixture.Check(b, s.schema.Read(file, 0, uint32(columns), (*schema.Batch)(&s.rows), &scratch))
+			fixture.Check(b, s.schema.Read(file, 0, uint32(columns), &s.rows, &scratch))
 			return 0
 		}, func() int {
 			_, err := reader.Record(0) // Arrow cannot leave columns out

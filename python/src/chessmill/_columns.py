@@ -9,26 +9,18 @@ from numpy.typing import NDArray
 
 from ._encoding import Encoding
 from ._errors import Error
+from ._tables import COLUMNS
 
 Rows = dict[str, NDArray[Any]]
 """Columns by name. The first axis of each is the row."""
 
 FILL: dict[str, int] = {
-    "result": -128,
-    "eval_source": -1,
-    "move": -1,
-    "best": -1,
-    "en_passant": -1,
-    "number_of_moves": -1,
-    "white_elo": -1,
-    "black_elo": -1,
-    "line_moves": -1,
-    "wdl": -1,
+    c.name: min(c.null, -1) for c in COLUMNS if c.nullable and "int" in c.type and not c.score
 }
 """What stands for null in each integer column that can be null. In floats it is NaN."""
 
-EVALS = ("eval", "line_evals")  # stored as int16, and loaded as float32
-TENSORS = ("board", "history")
+EVALS = [c.name for c in COLUMNS if c.score]
+TENSORS = [c.name for c in COLUMNS if c.type == "boards"]
 
 
 class ViewedRows(Rows):

@@ -20,8 +20,8 @@ from ._encoding import Encoding
 from ._errors import Error
 from ._moves import FLIPPED
 from ._shard import REMEDY, Shard
+from ._tables import FORMAT
 
-FORMAT = 2
 SPLITS = ("train", "val", "test")
 POSITION = ("board", "black_to_move", "castling", "chess960", "en_passant")
 
@@ -53,7 +53,7 @@ class Dataset:
             )
         self.encoding = Encoding(manifest["spec"], manifest["flip"], manifest["history"])
         self._layout: str = manifest["layout"]
-        self._widths = _lists.widths(manifest["settings"])
+        self._widths = _lists.widths(manifest)
         if not all(_is_local(shard["path"]) for shard in manifest["shards"]):
             raise ValueError("a shard lies outside the dataset")
         expected = cache(partial(_schema.expected, manifest, self.encoding))

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ._tables import SHAPES
+
 EVAL_SCALE = 0.00368208  # an expected score is the logistic function of this times centipawns
-SHAPES = {"12x8x8": (12, 8, 8), "6x8x8": (6, 8, 8), "768": (768,), "384": (384,)}
 
 
 @dataclass(frozen=True)

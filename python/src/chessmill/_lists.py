@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from ._columns import EVALS, FILL
 from ._errors import Error
+from ._tables import columns_of
 
 
-def widths(settings: Mapping[str, Any]) -> dict[str, int]:
-    """Returns the most items in a row of each list column that a manifest's settings add."""
-    lines, wdl = settings.get("multipv", 0), 3 * settings.get("wdl", False)
-    most = {"line_moves": lines, "line_evals": lines, "wdl": wdl}
-    return {name: width for name, width in most.items() if width}
+def widths(manifest: Mapping[str, Any]) -> dict[str, int]:
+    """Returns the most items in a row of each of a dataset's list columns."""
+    columns = columns_of(manifest).items()
+    return {c.name: c.width or most for c, most in columns if c.type.startswith("list")}
 
 
 def padded(batch: pa.RecordBatch, name: str, width: int) -> NDArray[Any]:

@@ -7,27 +7,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from ._columns import EVALS, FILL, TENSORS, stored_names
+from ._columns import stored_names
 from ._encoding import Encoding
-from ._lists import widths
+from ._tables import COLUMNS, GAME_TYPES, columns_of
 
-ROW_TYPES = {
-    "float32": "value clock",
-    "int8": "result castling en_passant source",
-    "int16": "eval eval_source move best halfmove_clock white_elo black_elo",
-    "int32": "ply number_of_moves",
-    "int64": "game_id",
-    "bool": "black_to_move chess960",
-}
-GAME_TYPES = {
-    "int8": "source result",
-    "int64": "game_id line",
-    "bool": "chess960",
-    "string": "split white black date tags start_fen moves file",
-}
-NULLABLE = {*FILL, *EVALS, "value", "clock"}
+NULLABLE = {c.name for c in COLUMNS if c.nullable}
+OPTIONAL = [c.name for c in COLUMNS if c.setting]
 
-# Those that differ only in how they keep offsets have one name.
+# Our names for Arrow's types. The large and view kinds count as the plain ones.
 TYPE_NAMES = {
     "float": "float32",
     "double": "float64",
@@ -56,7 +43,7 @@ class Expected:
             if (found := _type_name(schema.field(name).type)) != expected:
                 hint = 'pandas keeps the types if it reads with dtype_backend="pyarrow"'
                 return f"its column {name} is {found}, not {expected} ({hint})"
-        for name in ("history", "history_index", "count", "fen", "line_moves", "wdl"):
+        for name in OPTIONAL + stored_names(OPTIONAL, "sparse"):
             if name in schema.names and name not in self.types:
                 return f"it has an extra column {name}"
         return None
@@ -66,19 +53,14 @@ def expected(manifest: Mapping[str, Any], encoding: Encoding, split: str) -> Exp
     # Format 2 only adds columns, and its files still say 1.
     metadata = {"format": 1} | {key: manifest[key] for key in ("spec", "flip", "history", "layout")}
     if split == "games":
-        return Expected(metadata, _by_name(GAME_TYPES))
-    settings, layout = manifest["settings"], manifest["layout"]
+        return Expected(metadata, GAME_TYPES)
+    file_format, layout = manifest["settings"]["file_format"], manifest["layout"]
     types: dict[str, str] = {}
-    for name, boards in zip(TENSORS, (1, encoding.history), strict=True):
-        if boards:
-            stored = _board_types(layout, settings["file_format"], boards, encoding)
-            types.update(zip(stored_names([name], layout), stored, strict=True))
-    types |= _by_name(ROW_TYPES)
-    if settings["dedupe"]:
-        types["count"] = "int32"
-    if settings["fen"]:
-        types["fen"] = "string"
-    types |= dict.fromkeys(widths(settings), "list of int16")
+    for column, count in columns_of(manifest).items():
+        stored = [column.type]
+        if column.type == "boards":
+            stored = _board_types(layout, file_format, count, encoding)
+        types.update(zip(stored_names([column.name], layout), stored, strict=True))
     return Expected(metadata, types)
 
 
@@ -87,10 +69,6 @@ def _board_types(layout: str, file_format: str, boards: int, encoding: Encoding)
         return ["list of int16", "list of int8"]
     in_arrow = {"dense": f"int8[{boards * encoding.size}]", "packed": f"uint64[{boards * 12}]"}
     return [{"arrow": in_arrow[layout], "parquet": "binary"}[file_format]]
-
-
-def _by_name(names_by_type: Mapping[str, str]) -> dict[str, str]:
-    return {name: type_ for type_, names in names_by_type.items() for name in names.split()}
 
 
 def _type_name(type_: pa.DataType) -> str:
