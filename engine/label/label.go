@@ -114,7 +114,7 @@ func Run(ctx context.Context, options Options) (Summary, error) {
 			return Summary{}, err
 		}
 	}
-	if err := l.noteOut(j.Work.Dir); err != nil {
+	if err := l.recordOut(j.Work.Dir); err != nil {
 		j.Work.Close()
 		return Summary{}, err
 	}
@@ -125,8 +125,8 @@ func Run(ctx context.Context, options Options) (Summary, error) {
 	return summary, err
 }
 
-// sourceHash names the dataset that is labelled. If a job was killed just after it
-// replaced its own source, that is the dataset as it was, so that the job resumes.
+// sourceHash returns the hash of the dataset to label. If a job that labels in place was killed just
+// after its commit, it returns the hash from before, so that the same job resumes.
 func (l *labeller) sourceHash(prefix string) string {
 	hash := l.data.Hash()
 	for _, work := range stage.ResumeDirs(prefix) {
@@ -171,5 +171,5 @@ func planTasks(ctx context.Context, work string, taskSize int64, options Options
 	if err != nil {
 		return err
 	}
-	return l.noteOut(work)
+	return l.recordOut(work)
 }

@@ -177,7 +177,8 @@ func (l *labeller) searchBlock(ctx context.Context, engine searcher.Searcher, b 
 	return ctx.Err()
 }
 
-// requestsOf settles the rows of a block that need no search, and returns the others.
+// requestsOf decides the rows of a block that need no search, and returns a request for each of the
+// others.
 func (l *labeller) requestsOf(b *block) (requests []uci.Request, rows []*rowLabel, err error) {
 	requests, rows = make([]uci.Request, 0, len(b.rows)), make([]*rowLabel, 0, len(b.rows))
 	for i := range b.rows {
@@ -204,10 +205,11 @@ func (l *labeller) requestsOf(b *block) (requests []uci.Request, rows []*rowLabe
 	return requests, rows, nil
 }
 
-// setLabel puts the mover's lines, of which only the first move counts, in the row's view.
+// setLabel stores the score and first move of each line. It converts them from the mover's view to the
+// row's.
 func (l *labeller) setLabel(row *rowLabel, v verdict, p *board.Position, lines []uci.Line) {
-	if lack := l.lackOf(lines); lack != undecided {
-		row.verdict = lack
+	if reason := l.skipReason(lines); reason != undecided {
+		row.verdict = reason
 		return
 	}
 	flipped := l.data.Flips(p.Turn())

@@ -17,7 +17,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
-// What a label has beside its eval and best move: lines and WDL.
+// This file handles the MultiPV lines and the WDL of a label.
 
 const multiPVOption = "MultiPV"
 
@@ -28,8 +28,8 @@ type detail struct {
 	WDL   [3]int16      `json:",omitzero"`
 }
 
-// storeDetail gives a row the detail of label i. That of its old label goes,
-// since eval_source would name the wrong engine for it.
+// storeDetail writes the lines and WDL of label i to a row. The row's old ones are erased even if
+// there are no new ones, since eval_source now names another engine.
 func (l *labels) storeDetail(i int, b *dataset.Batch, row int) {
 	var d detail
 	if l.Details != nil {
@@ -100,7 +100,7 @@ func (l *labeller) checkDropped() error {
 }
 
 // checkEngine refuses an engine that cannot give the lines or WDL, before any
-// row is searched. Only a search shows that it does what its options promise.
+// row is searched. It runs one search, since an engine may have the options and ignore them.
 func (l *labeller) checkEngine(ctx context.Context) error {
 	if err := l.checkDropped(); err != nil {
 		return err
@@ -114,7 +114,7 @@ func (l *labeller) checkEngine(ctx context.Context) error {
 	}
 	defer pool.Close()
 	engine := pool[0]
-	switch most := mostLines(engine); {
+	switch most := maxLines(engine); {
 	case most == 1 && l.MultiPV > 1:
 		return fmt.Errorf("%s has no option MultiPV, or none above 1, which --multipv needs", engine.Name())
 	case most < l.MultiPV:
@@ -128,19 +128,19 @@ func (l *labeller) checkEngine(ctx context.Context) error {
 		lines, err = searchLines(ctx, engine, uci.Request{Start: position, Limits: l.Engines.Limits}, l.lines())
 		return err
 	})
-	switch lack := l.lackOf(lines); {
+	switch reason := l.skipReason(lines); {
 	case err != nil:
 		return err
-	case lack == noWDL:
+	case reason == noWDL:
 		return fmt.Errorf("%s reports no wdl for an ordinary position, so it cannot serve --wdl", engine.Name())
-	case lack != undecided:
+	case reason != undecided:
 		return fmt.Errorf("%s does not report the lines of an ordinary position, each with an exact score at one depth", engine.Name())
 	}
 	return nil
 }
 
-// mostLines returns the engine's MultiPV as it was set, which is within its range.
-func mostLines(engine searcher.Searcher) int {
+// maxLines returns the MultiPV that was set, which has been clamped to the engine's maximum.
+func maxLines(engine searcher.Searcher) int {
 	for _, option := range engine.Settings() {
 		if n, err := strconv.Atoi(option.Value); err == nil && strings.EqualFold(option.Name, multiPVOption) {
 			return n
@@ -149,8 +149,8 @@ func mostLines(engine searcher.Searcher) int {
 	return 1
 }
 
-// lackOf says why some lines make no label, if so.
-func (o *Options) lackOf(lines []uci.Line) verdict {
+// skipReason returns why the lines cannot make a label, or undecided if they can.
+func (o *Options) skipReason(lines []uci.Line) verdict {
 	switch {
 	case len(lines) == 0:
 		return noLines

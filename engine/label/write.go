@@ -30,8 +30,9 @@ func rewriteShard(ctx context.Context, rewriter *build.Rewriter, shard int, all 
 	})
 }
 
-// noteOut keeps the commit from replacing what others write to Out from now on.
-func (l *labeller) noteOut(work string) error {
+// recordOut records the present state of Out, so that the commit does not replace what another program
+// writes there later.
+func (l *labeller) recordOut(work string) error {
 	rewriter, err := l.newRewriter(nil, work)
 	if err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"github.com/chessmill/chessmill/engine/search"
 )
 
-// seriesBlock is how many openings of a series are judged with one hash table, which
-// sways a few verdicts. Between blocks, the series can go on without any search.
+// seriesBlock is how many openings are drawn between clearings of the hash table. The table affects
+// which openings pass, so drawing can resume only at the start of a block.
 const seriesBlock = 1000
 
 // A drawer draws the openings of a Variety. It serves one goroutine.
@@ -61,7 +61,7 @@ func (d *drawer) draw(n int) Opening {
 		booked := d.extend(base, d.BookPlies, d.Book)
 		opening := d.extend(booked, d.RandomPlies, d.legalMoves)
 		p := opening.Position()
-		if p.Outcome() != board.NoResult || d.RandomPlies > 0 && !d.alike(booked, opening) {
+		if p.Outcome() != board.NoResult || d.RandomPlies > 0 && !d.withinMargin(booked, opening) {
 			continue
 		}
 		chosen = opening
@@ -95,8 +95,8 @@ func (d *drawer) extend(o Opening, plies int, choices func(*board.Position) []bo
 	return o
 }
 
-// alike reports whether a brief search scores two openings within the margin of each other.
-func (d *drawer) alike(a, b Opening) bool {
+// withinMargin reports whether a brief search scores two openings within the margin of each other.
+func (d *drawer) withinMargin(a, b Opening) bool {
 	if d.engine == nil {
 		d.engine = search.New(search.Options{Evaluation: search.PieceSquare, HashMB: 1})
 	}

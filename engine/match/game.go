@@ -23,7 +23,7 @@ const (
 // Limits bound each move. At least one must be set.
 type Limits struct {
 	Nodes int64
-	// SoftNodes is tested between iterations. Nodes is then its guard, by default 20 times as many.
+	// SoftNodes is tested between iterations. Nodes is then the hard limit, by default 20 times as many.
 	SoftNodes int64
 	Depth     int
 	MoveTime  time.Duration
@@ -43,7 +43,7 @@ type game struct {
 	start        board.Position
 	openingPlies int
 	repeat       bool   // it is sure to go as an earlier one did, and is not played
-	random       []byte // the state of the series of openings, if this game ends a block
+	random       []byte // the state of the openings' random generator, if this game ends a block
 	position     board.Position
 	hashes       []uint64 // of the positions so far
 	clocks       [2]time.Duration
@@ -136,12 +136,13 @@ func (g *game) search(ctx context.Context, engine searcher.Searcher, first bool)
 	mover := g.position.Turn()
 	request := uci.Request{Start: g.start, Moves: g.moves, NewGame: first, Limits: g.searchLimits(mover)}
 	if nodes := g.limits[mover].SoftNodes; nodes > 0 {
-		return searchSoftly(ctx, engine, request, nodes)
+		return searchToSoftLimit(ctx, engine, request, nodes)
 	}
 	return engine.Search(ctx, request)
 }
 
-// searchLimits tells a mover with a clock that an opponent without one has the same.
+// searchLimits returns the mover's UCI limits. An opponent without a clock is reported to have the
+// mover's time.
 func (g *game) searchLimits(mover board.Color) uci.Limits {
 	own := g.limits[mover]
 	l := uci.Limits{Nodes: own.Nodes, Depth: own.Depth, MoveTime: own.MoveTime}

@@ -62,7 +62,7 @@ type Options struct {
 	Progress func(stage string, done, total int64) `json:"-"`
 }
 
-func (o *Options) mostGames() int {
+func (o *Options) maxGames() int {
 	if o.SPRT != nil && o.Games == 0 {
 		return math.MaxInt
 	}
@@ -112,7 +112,7 @@ func newEvent(ctx context.Context, kind string, players []Player, o *Options) (*
 		err = o.checkOutputs(ctx)
 	}
 	if err == nil {
-		err = e.startEngines(ctx, min(o.Workers, o.mostGames()))
+		err = e.startEngines(ctx, min(o.Workers, o.maxGames()))
 	}
 	if err != nil {
 		e.close()
@@ -220,7 +220,7 @@ func (e *event) startOpenings(earlierRows int64) error {
 		parts = append(parts, earlierRows, e.players[0].fingerprint())
 	}
 	e.Openings.Salt = xxh3.HashString(fmt.Sprintln(parts...))
-	return e.Openings.choose(e.mostGames() / len(e.players))
+	return e.Openings.choose(e.maxGames() / len(e.players))
 }
 
 // earlierRows returns the size of the dataset, if the openings depend on that.
@@ -236,19 +236,19 @@ func (o *Options) earlierRows() (rows int64) {
 	return rows
 }
 
-// firstsColor returns the side that the first player has in a game.
-func (e *event) firstsColor(g *game) board.Color { return board.Color(g.number % len(e.players)) }
+// firstPlayerColor returns the side that the first player has in a game.
+func (e *event) firstPlayerColor(g *game) board.Color { return board.Color(g.number % len(e.players)) }
 
 // seat gives a game its players' names and limits.
 func (e *event) seat(g *game) {
-	side, first, second := e.firstsColor(g), &e.players[0], &e.players[len(e.players)-1]
+	side, first, second := e.firstPlayerColor(g), &e.players[0], &e.players[len(e.players)-1]
 	g.names[side], g.names[side.Other()] = first.Name, second.Name
 	g.limits[side], g.limits[side.Other()] = first.Limits, second.Limits
 }
 
 func (e *event) playGame(ctx context.Context, g *game, first, second searcher.Searcher) error {
 	var engines [2]searcher.Searcher
-	side := e.firstsColor(g)
+	side := e.firstPlayerColor(g)
 	engines[side], engines[side.Other()] = first, second
 	e.seat(g)
 	if err := g.play(ctx, engines, e.Options); err != nil {

@@ -30,8 +30,8 @@ func (o Opening) Position() board.Position {
 // Variety is a recipe for openings. Each is one of List, followed by moves from
 // a book and then by random ones. Any of the three may be left out.
 //
-// They come as a series that avoids the positions it has given before, and random
-// moves that change the score of a brief search by over a pawn.
+// Openings are drawn one after another. One is drawn again if its position has come before, or if its
+// random moves change the score of a brief search by over a pawn.
 type Variety struct {
 	// File, of positions or games, and BookFile take the place of List and Book.
 	File, BookFile string

@@ -18,8 +18,9 @@ import (
 // games calls visit with each game in order.
 type games func(visit func(*game) error) error
 
-// playedOut leaves out the games whose result says nothing of the play, and counts their positions.
-func (all games) playedOut(removed map[string]int64) games {
+// withoutForfeits leaves out the games that were lost by a fault or on time, and counts their positions as
+// removed.
+func (all games) withoutForfeits(removed map[string]int64) games {
 	return func(visit func(*game) error) error {
 		return all(func(g *game) error {
 			if g.forfeited() {
@@ -66,7 +67,7 @@ func (e *event) writeRows(w io.Writer, all games) (*Written, error) {
 		keep    []bool
 		record  formats.Record
 	)
-	err = all.playedOut(written.Removed)(func(g *game) error {
+	err = all.withoutForfeits(written.Removed)(func(g *game) error {
 		chain := g.chain()
 		keep = f.SelectChain(chain, keep, written.Removed)
 		for i, r := range chain.Records(&record) {
@@ -143,7 +144,7 @@ func (e *event) appendRows(ctx context.Context, all games) (*Written, error) {
 	defer writer.Abort()
 	var labels []build.Label
 	removed := map[string]int64{}
-	err = all.playedOut(removed)(func(g *game) error {
+	err = all.withoutForfeits(removed)(func(g *game) error {
 		labels = labels[:0]
 		for i := g.openingPlies; i < len(g.moves); i++ {
 			labels = append(labels, build.Label{Index: i, Eval: g.evals[i], Best: g.moves[i]})

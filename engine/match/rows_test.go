@@ -156,19 +156,19 @@ func TestSoftLimitEndsAnIteration(t *testing.T) {
 		fixture.Check(t, err)
 		defer engine.Close()
 		request := uci.Request{Start: board.Start(), NewGame: true}
-		soft, err := searchSoftly(t.Context(), engine, request, 3000)
+		soft, err := searchToSoftLimit(t.Context(), engine, request, 3000)
 		fixture.Check(t, err)
 		request.Limits.Depth = soft.Depth - 1
-		shallower, err := searchSoftly(t.Context(), engine, request, 1e9)
+		shallower, err := searchToSoftLimit(t.Context(), engine, request, 1e9)
 		fixture.Check(t, err)
 		request.Limits.Depth = soft.Depth
-		whole, err := searchSoftly(t.Context(), engine, request, 1e9)
+		whole, err := searchToSoftLimit(t.Context(), engine, request, 1e9)
 		fixture.Check(t, err)
 		if shallower.Nodes >= 3000 || soft.Nodes < 3000 || soft.Nodes != whole.Nodes || soft.Score != whole.Score {
 			t.Errorf("%+v; by depth %+v, and before it %+v", soft, whole, shallower)
 		}
 		request.Limits = uci.Limits{Nodes: 4000}
-		if hard, err := searchSoftly(t.Context(), engine, request, 1e9); err != nil || hard.Nodes > 6000 {
+		if hard, err := searchToSoftLimit(t.Context(), engine, request, 1e9); err != nil || hard.Nodes > 6000 {
 			t.Errorf("the guard gave %+v, %v", hard, err)
 		}
 	}

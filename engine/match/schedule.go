@@ -6,21 +6,21 @@ import "io"
 type schedule struct {
 	next, end, players int
 	repeatable         bool
-	given              []Opening // that come next, if they are known already
+	given              []Opening // the next openings, if another task has drawn them
 
 	drawer  *drawer
-	drawn   int // openings, of which latest is the last
+	drawn   int // how many openings were drawn; latest is the last
 	latest  Opening
 	again   bool     // latest has been drawn before
 	skipped []uint64 // the openings' positions since the last whole block
 }
 
 func (e *event) newSchedule() *schedule {
-	return &schedule{end: e.mostGames(), players: len(e.players), repeatable: e.repeatable, drawer: e.Openings.newDrawer()}
+	return &schedule{end: e.maxGames(), players: len(e.players), repeatable: e.repeatable, drawer: e.Openings.newDrawer()}
 }
 
-// skip passes over a game that an earlier attempt played. Only the openings of
-// a block that is not whole will be drawn again.
+// skip passes over a game that an earlier attempt played. Afterwards only the openings since the last
+// complete block have to be drawn again.
 func (s *schedule) skip(g *game) error {
 	s.next = g.number + 1
 	if s.drawer.independent() {

@@ -15,8 +15,8 @@ const (
 	maxSoftDepth = 64
 )
 
-// searchSoftly begins no iteration once so many nodes are searched.
-func searchSoftly(ctx context.Context, engine searcher.Searcher, request uci.Request, nodes int64) (uci.Result, error) {
+// searchToSoftLimit begins no iteration once so many nodes are searched.
+func searchToSoftLimit(ctx context.Context, engine searcher.Searcher, request uci.Request, nodes int64) (uci.Result, error) {
 	request.Limits.Nodes = cmp.Or(request.Limits.Nodes, hardFactor*min(nodes, 1<<50))
 	if _, ok := engine.(*uci.Engine); ok {
 		return deepen(ctx, engine, request, nodes)
@@ -38,7 +38,7 @@ func deepen(ctx context.Context, engine searcher.Searcher, request uci.Request, 
 			return answer, err
 		}
 		request.NewGame = false
-		if depth == 1 && answer.Nodes == 0 { // it does not say, so it must count for itself
+		if depth == 1 && answer.Nodes == 0 { // the engine reports no nodes, so give it the soft limit as a hard one
 			request.Limits.Depth, request.Limits.Nodes = deepest, min(nodes, request.Limits.Nodes)
 			return engine.Search(ctx, request)
 		}

@@ -30,7 +30,7 @@ type tally struct {
 
 	// Of the current round:
 	held            []*game
-	known, repeated bool // its opening, and one of its games, came before
+	known, repeated bool // known: its opening came before; repeated: one of its games did
 
 	repeatsInARow int
 }
@@ -68,7 +68,7 @@ func (t *tally) count(g *game, counted func(*game) error) error {
 	}
 	t.repeatsInARow = 0
 	for _, g := range games {
-		t.add(g.outcome(e.firstsColor(g)))
+		t.add(g.outcome(e.firstPlayerColor(g)))
 		if err := counted(g); err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func (e *event) distinct(all games, sum *Summary) games {
 	return func(visit func(*game) error) error {
 		t := e.newTally()
 		err := all(func(g *game) error {
-			if t.OutOfOpenings { // a cluster's later tasks did not know
+			if t.OutOfOpenings { // on a cluster, later tasks play on without knowing this
 				return errOver
 			}
 			return t.count(g, visit)

@@ -27,7 +27,7 @@ func (e *examiner) startModel(ctx context.Context, n int) (stop func(), err erro
 	return e.served.Close, nil
 }
 
-// disagreement is the model's expected score for the mover less the engine's.
+// disagreement returns the network's expected score for the mover minus the engine's.
 func (e *examiner) disagreement(ctx context.Context, c *candidate) (float64, error) {
 	expected := func(s board.Score, scale float64) float64 { return 1 / (1 + math.Exp(-float64(s)*scale)) }
 	if e.network != nil {

@@ -9,9 +9,9 @@ import (
 	"github.com/chessmill/chessmill/engine/searchjob"
 )
 
-// entry is the outcome for a stretch of one game's walk. The engines' work ends
-// in entries, and every output is made from entries alone, so it does not
-// matter whether they are fresh, replayed from a journal or made elsewhere.
+// entry holds the results for some consecutive positions of one game. Every output is made from
+// entries alone, so it is the same whether they were just searched, replayed from a journal or
+// searched on another machine.
 type entry struct {
 	cursor
 	Counts   map[verdict]int64 `json:",omitempty"`

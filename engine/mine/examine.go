@@ -44,9 +44,9 @@ func (c *candidate) row(best board.Move, eval board.Score, clock float32) *filte
 	return &filter.Row{Position: p, Best: best, Eval: eval, Clock: clock, Mover: c.game.Tag(p.Turn().String()), MoverElo: c.game.Elo(p.Turn())}
 }
 
-// firstSent returns the position from which the engine is told the moves. That is
-// the game's start, but for a game so long that replaying it for each search would
-// take quadratic time. No repetition from before the 75-move rule's reach counts.
+// firstSent returns the position from which the engine is told the moves. That is the game's start,
+// unless the game is so long that replaying it for each search would take quadratic time. Then the
+// last 150 half-moves are enough, as the 75-move rule makes earlier repetitions irrelevant.
 func (c *candidate) firstSent() int {
 	const wholeGame, reach = 600, 150 // half-moves
 	if c.Played <= wholeGame {

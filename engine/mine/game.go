@@ -73,8 +73,8 @@ func (g *game) hash(seed uint64) uint64 {
 	return xxh3.HashSeed(text, seed)
 }
 
-// firstExamined returns how many half-moves lead to the earliest position of
-// the walk: the one whose move reaches the given move number.
+// firstExamined returns the index of the earliest position that is examined: the one before the move
+// that leads to move number startMove.
 func (g *game) firstExamined(startMove int) int {
 	return min(max(0, 2*(min(startMove, 1<<20)-1)-1-g.Start.Ply()), len(g.Moves))
 }

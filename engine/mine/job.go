@@ -172,7 +172,7 @@ func (j *job) search(ctx context.Context, task int, r stage.Resources) (_ any, e
 		return nil, err
 	}
 	if j.Local() {
-		j.out.epd.known = 0 // those so far are this job's own
+		j.out.epd.known = 0 // the records replayed so far were written by this job
 	}
 	journal.Flushed = flush // a record is never in a file before it is in the journal
 	r.Advance(receipt.Resumed)

@@ -51,7 +51,7 @@ func (o *output) add(e *entry) {
 }
 
 func (f *finding) find(g *game) *Find {
-	plain := g.Game // a copy, lest a find that is kept hold on to all the positions
+	plain := g.Game // a copy, so that a Find does not keep the game's positions in memory
 	return &Find{
 		Game: &plain, Played: f.Played, Position: g.positions()[f.Played],
 		Best: f.Best, Second: f.Second, PV: f.PV, Depth: f.Depth, Seconds: int(f.Time / time.Second),

@@ -43,7 +43,7 @@ func newReader(ctx context.Context, o *Options, f *filter.Filter) (*reader, erro
 		switch {
 		case holdsGames && !isOutput(source.Path, o.Files):
 			r.sources, r.names = append(r.sources, source), append(r.names, source.StoredName())
-		case source.Member != "" || !slices.Contains(input.RedactAll(o.Inputs), source.Path): // merely met in a folder or an archive
+		case source.Member != "" || !slices.Contains(input.RedactAll(o.Inputs), source.Path): // skipped, as it was found in a folder or an archive and not named
 		case holdsGames:
 			return nil, fmt.Errorf("%s is both read and appended to: rename it, or work in another folder", source.Path)
 		default:

@@ -9,8 +9,9 @@ import (
 	outputs "github.com/chessmill/chessmill/internal/sys/output"
 )
 
-// checkNames holds the files of records to the rule for outputs. The reader
-// keeps them apart from the games. By their usual names they may lie in the dataset.
+// checkNames refuses an EPD or PGN output that is also an input or has another format's ending. Within
+// the dataset's folder it must have its usual ending. newReader checks the outputs against the files
+// of games.
 func (o *Options) checkNames() error {
 	inputs := []string{o.Model, o.ModelEngine, o.Engines.Weights, o.Engines.Program}
 	formats := [3]string{".epd", ".pgn", ".epd"}
@@ -73,7 +74,7 @@ func (o *Options) appendRows(ctx context.Context, engine *dataset.Labeller, entr
 	return added, nil
 }
 
-// rowCollector hands the writer each game once, however its entries were cut.
+// rowCollector gathers a game's rows from all its entries, so that the writer gets each game once.
 type rowCollector struct {
 	writer  *build.Writer
 	keepAll bool

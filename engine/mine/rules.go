@@ -138,7 +138,7 @@ func (r *Rules) keeps(best, second int) bool {
 	}
 	for i, tier := range r.Tiers {
 		if best >= tier.MinBest {
-			// A mate stands out even from a second move that wins more slowly.
+			// If the best move mates, the second may score higher than the tier allows.
 			mates := i == 0 && best >= int(board.MaxCentipawns)
 			return second <= tier.MaxSecond || mates && second <= min(2000, 2*tier.MaxSecond)
 		}

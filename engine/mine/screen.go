@@ -26,7 +26,7 @@ type Screen struct {
 // disagreement that is asked for.
 const screenedDisagreement = 0.75
 
-// screeners holds built-in engines at rest. They open no file, so need no closing.
+// screeners is a pool of idle built-in engines. They open no file, so need no closing.
 var screeners sync.Pool
 
 // screen does the short search, and gives a position that fails it its verdict.

@@ -104,7 +104,7 @@ func GameURL(game *pgn.Game, start *board.Position) string {
 		if address == nil {
 			continue
 		}
-		// Any other site would not know the longer path.
+		// Only Lichess takes the side to view from in the path.
 		if match := lichessGame.FindStringSubmatch(address.Path); match != nil && address.Host == "lichess.org" {
 			address.Path, address.Fragment = match[1]+[2]string{"/black", ""}[start.Turn()], ""
 		}
@@ -116,7 +116,7 @@ func GameURL(game *pgn.Game, start *board.Position) string {
 	return ""
 }
 
-// staleTags speak of the whole game, and would be false of a puzzle.
+// staleTags describe the whole game, so they are dropped from a puzzle.
 var staleTags = []string{"plycount", "termination", "currentposition"}
 
 // AppendPGN appends a puzzle that has a Game, as a game from the solver's

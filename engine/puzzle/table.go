@@ -71,7 +71,7 @@ func column(header []string, name string) int {
 	return slices.IndexFunc(header, func(cell string) bool { return strings.EqualFold(plain.Replace(cell), name) })
 }
 
-// setColumns takes them from a header, or has Lichess's if cells are a puzzle.
+// setColumns finds the columns in a header. If cells are a puzzle instead, it assumes Lichess's order.
 func (t *table) setColumns(cells []string) bool {
 	if column(cells, "FEN") < 0 || column(cells, "Moves") < 0 {
 		// A first row with a broken FEN must not pass for a title.

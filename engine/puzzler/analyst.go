@@ -13,13 +13,13 @@ import (
 // lines is the MultiPV of every search.
 const lines = 2
 
-// An effort is the share of a full search that a question gets: one part in so many.
+// An effort divides the limit of a full search: 4 means a quarter of it.
 type effort int
 
 const (
 	full      effort = 1
-	brief     effort = 4  // for what decides no only move
-	screening effort = 50 // for the cheap pass
+	brief     effort = 4  // for searches that need not prove an only move
+	screening effort = 50 // for the screening pass
 )
 
 func (e effort) of(l uci.Limits) uci.Limits {
@@ -29,8 +29,8 @@ func (e effort) of(l uci.Limits) uci.Limits {
 	return l
 }
 
-// An analyst asks an engine about one game. The engine keeps its hash from one
-// question to the next, which is repeatable since they come in a fixed order.
+// An analyst searches the positions of one game. The engine keeps its hash from one search to the
+// next, which is repeatable since they come in a fixed order.
 type analyst struct {
 	engine searcher.Searcher
 	limits uci.Limits
@@ -94,8 +94,8 @@ func (a *analyst) ask(ctx context.Context, n *node, e effort) (topTwo, error) {
 	return pair, err
 }
 
-// anyBetter reports whether one of the moves scores so that good says so. It
-// stands in for lines that the engine did not give, with a search after each move.
+// anyBetter reports whether good accepts the score of any of the moves. It searches the position after
+// each, for when the engine gave no line for them.
 func (a *analyst) anyBetter(ctx context.Context, n *node, moves []board.Move, good func(board.Score) bool) (bool, error) {
 	const each effort = 16
 	for _, m := range moves {

@@ -12,16 +12,16 @@ const (
 	longestFirstMate = 14 // moves, at the start
 	longestMate      = 15
 
-	maxBefore   = 300 // centipawns before the setup
-	minAfter    = 200 // and all through the line
+	maxBefore   = 300 // centipawns before the opponent's mistake, which is called the setup
+	minAfter    = 200 // centipawns after the setup, and all through the solution
 	minIfLevel  = 400 // for a solver who is not behind in material
-	minSwing    = 0.6 // in chances, by the setup
+	minSwing    = 0.6 // in chances, that the setup must lose
 	minGap      = 0.7 // in chances, between the best move and the next
 	maxNonMate  = 0.6 // the chances of the best move that misses a mate in one
 	minWinMoves = 2   // of the solver, in a line that does not mate
 )
 
-// slack is what the cheap pass allows each bound to be missed by.
+// slack is by how much the screening pass lets a position miss each bound.
 type slack struct{ centipawns, chances float64 }
 
 var (
@@ -51,8 +51,8 @@ func (s slack) swings(before, after value) bool {
 	return float64(before)-s.centipawns <= maxBefore && after.chances()-before.chances()+s.chances > minSwing
 }
 
-// standsOut reports whether the best move is the only good one.
-func (s slack) standsOut(best, second value) bool {
+// hasGap reports whether the best move is the only good one.
+func (s slack) hasGap(best, second value) bool {
 	return best.chances()-second.chances()+s.chances > minGap
 }
 

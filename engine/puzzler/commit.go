@@ -66,7 +66,8 @@ type results struct {
 	tasks int
 }
 
-// each hands visit every entry, with its puzzle or nil. No start is used twice.
+// each hands visit every entry, with its puzzle or nil. Of puzzles with the same first position, only
+// the first is kept.
 func (r results) each(visit func(*entry, *puzzle.Puzzle) error) (err error) {
 	starts, ids := map[uint64]bool{}, map[string]bool{}
 	read := func(e *entry) error {

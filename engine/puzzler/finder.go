@@ -82,20 +82,22 @@ func (f *finder) try(ctx context.Context, before, start *node, played int) (*sol
 	return s, nil
 }
 
-// rowAt is what the filters know of a start before it is searched.
+// rowAt returns what the filters see of a puzzle's first position before it is searched.
 func (f *finder) rowAt(start *node, played int) filter.Row {
 	row := filter.Row{
 		Position: &start.Position, Eval: f.game.EvalAt(played), Clock: f.game.ClockAt(played),
 		Mover: f.game.Tag(start.Turn().String()), MoverElo: f.game.Elo(start.Turn()),
 	}
-	// Otherwise it is left out, so that --skip-captures judges the solution and not the move played.
+	// The move played is passed only for --has-move. Without it, --skip-captures looks at the solution's
+	// move.
 	if f.filter.Options().HasMove && played < len(f.game.Moves) {
 		row.Move = f.game.Moves[played]
 	}
 	return row
 }
 
-// isFair reports whether a position offers a choice, and its diagram tells all about it.
+// isFair reports whether a position has a choice of moves, and can be solved from its diagram alone:
+// it is no repetition, and a king and rook at home may castle.
 func isFair(n *node) bool {
 	for c, rank := range [...]int{board.White: 0, board.Black: 7} {
 		for _, file := range [...]int{0, 7} {
@@ -109,7 +111,8 @@ func isFair(n *node) bool {
 	return !n.repeats() && n.Outcome() == board.NoResult && len(n.LegalMoves(nil)) >= 2
 }
 
-// passesScreening is the cheap pass. The game's own scores spare its searches where they rule a puzzle out.
+// passesScreening tests a position with short searches, or with none if the game's own scores rule out
+// a puzzle.
 func (f *finder) passesScreening(ctx context.Context, before, start *node, played, lead int) (bool, error) {
 	was, is := f.game.EvalAt(played-1).For(start.Turn()), f.game.EvalAt(played).For(start.Turn())
 	if was != board.NoScore && is != board.NoScore && !matesWithin(is, longestMate) &&
@@ -121,7 +124,7 @@ func (f *finder) passesScreening(ctx context.Context, before, start *node, playe
 		return true, err
 	}
 	after := f.value(now.best)
-	if !loose.wins(after, lead) || now.second != board.NoScore && !loose.standsOut(after, f.value(now.second)) {
+	if !loose.wins(after, lead) || now.second != board.NoScore && !loose.hasGap(after, f.value(now.second)) {
 		return false, nil
 	}
 	if matesWithin(now.best, longestMate) {
@@ -147,7 +150,7 @@ func (f *finder) isOnlyMove(ctx context.Context, n *node, o topTwo) (bool, error
 		if mates {
 			return f.value(score).chances() > maxNonMate
 		}
-		return !strict.standsOut(f.value(o.best), f.value(score))
+		return !strict.hasGap(f.value(o.best), f.value(score))
 	}
 	if o.second != board.NoScore && !matesWithin(o.second, 1) {
 		return !good(o.second), nil

@@ -21,7 +21,7 @@ import (
 type game struct {
 	pgn.Game
 	File string
-	// JSON has nothing of Start, so these stand in for it.
+	// A board.Position has no JSON form, so these store Start.
 	FEN      string
 	Chess960 bool `json:",omitempty"`
 }
@@ -42,7 +42,7 @@ func (g *game) UnmarshalJSON(text []byte) (err error) {
 // chain hashes the game onto the hash of those before it.
 func (g *game) chain(earlier uint64) uint64 { return xxh3.HashSeed(g.AppendPGN(nil, nil), earlier) }
 
-// listSources finds the files of games. Positions that are merely met in a folder are passed over.
+// listSources finds the files of games. Files of positions within a folder are skipped.
 func (j *job) listSources(ctx context.Context) error {
 	if err := feed.Validate(j.Reading); err != nil {
 		return err

@@ -138,7 +138,8 @@ func (j *job) search(ctx context.Context, task int, r stage.Resources) (any, err
 	return receipt, journal.Close(err)
 }
 
-// sendGames sends a task's games, but for those of an earlier attempt, whose chain must be as it was.
+// sendGames sends the games of a task that an earlier attempt has not searched. It fails if the hash
+// of those that it has searched has changed.
 func (j *job) sendGames(ctx context.Context, task int, resumed int64, reached uint64, send func(*entry) error) (counts dataset.Counts, err error) {
 	changed := fmt.Errorf("the games have changed since the job was interrupted: put them back, or delete %s to start afresh", j.Work.Dir)
 	var number int64
@@ -179,7 +180,8 @@ func (j *job) examine(ctx context.Context, engine searcher.Searcher, e *entry) e
 	if errors.Is(err, uci.ErrNoChess960) {
 		e.Skipped, err = NoChess960, nil
 	} else if _, faulty := errors.AsType[*uci.Fault](err); faulty {
-		// The game is to blame only if the engine can still search ordinary positions.
+		// Skip the game only if the engine can still search ordinary positions. Otherwise the engine is
+		// broken.
 		e.Skipped = EngineFault
 		_, err = measureScale(ctx, engine, screening.of(j.Engines.Limits))
 	}

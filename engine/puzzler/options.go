@@ -81,7 +81,7 @@ type Summary struct {
 	Games dataset.Counts `json:"games"`
 	// Resumed is how many of the games an earlier attempt had done.
 	Resumed int64 `json:"resumed"`
-	// Candidates are the positions that passed the cheap pass.
+	// Candidates are the positions that passed screening.
 	Candidates int64 `json:"candidates"`
 	Puzzles    int64 `json:"puzzles"`
 	// Attempts counts the puzzles by how the player fared in the game.

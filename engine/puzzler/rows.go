@@ -49,8 +49,8 @@ func (r results) appendRows() (added int64, err error) {
 	return added, nil
 }
 
-// addLine adds the positions that the game reached as its own. The others go
-// into a game that follows the line, whose result nobody knows, in the same split.
+// addLine adds the positions of a solution. Those that occurred in the game become rows of that game.
+// The others become rows of a new game without a result, in the same split.
 func addLine(writer *build.Writer, g *game, s *solution, solver board.Color) error {
 	var labels []build.Label
 	reached := 1

@@ -21,7 +21,7 @@ func Find(ctx context.Context, options Options) (Summary, error) {
 	if j.games, err = j.countGames(ctx); err != nil {
 		return Summary{}, err
 	}
-	// The games' content is no part of this: it is checked as they are read.
+	// The games' content is left out of the job's identity, and checked as they are read.
 	err = j.Begin(kind, filepath.Join(j.WorkDir, kind), input.RedactAll(j.Inputs), j.names, j.CSV.Path, j.Reading, j.Filters, j.MinMoves, j.Labeller, j.Scale)
 	if err != nil {
 		return Summary{}, err
@@ -68,7 +68,7 @@ func planTasks(ctx context.Context, work string, taskSize int64, options Options
 			}
 		}
 	}
-	// An address may hold a password, and the tasks need only Sources.
+	// The plan leaves out Inputs, since a URL may hold a password. The tasks need only Sources.
 	p.Inputs, p.CSV.Inputs, p.PGN.Inputs = nil, nil, nil
 	_, err = stage.Plan(work, kind, append(files, p.Engines.Files()...), p)
 	return err

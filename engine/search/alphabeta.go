@@ -65,9 +65,9 @@ func (w *worker) search(ply, depth, alpha, beta int, cutNode bool) int {
 		return value
 	}
 	w.storeTT(ply, n.depth, alpha, beta, value, eval, best)
-	// A bound teaches only if the static value lies on its wrong side.
-	tells := (value < beta || value > n.static) && (value > alpha || value < n.static)
-	if tells && !n.inCheck && !isMate(value) && (value <= alpha || isQuiet(&n.position, best)) {
+	// Correction history learns from a bound only if it contradicts the static evaluation.
+	informative := (value < beta || value > n.static) && (value > alpha || value < n.static)
+	if informative && !n.inCheck && !isMate(value) && (value <= alpha || isQuiet(&n.position, best)) {
 		w.corrections.learn(&n.position, value-n.static, n.depth)
 	}
 	return value
@@ -194,7 +194,8 @@ func (n *node) prunesQuiets(alpha int) bool {
 }
 
 // searchMove returns a move's value by principal variation search (PVS): a move
-// after the first gets the full depth and window only if it beats alpha without.
+// after the first is searched with a null window and a reduced depth, and again in full only if it
+// beats alpha.
 func (w *worker) searchMove(n *node, m board.Move, quiet bool, alpha, beta int) int {
 	next := w.play(n.ply, m)
 	n.tried++

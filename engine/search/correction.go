@@ -11,7 +11,7 @@ const (
 // evaluation in positions with the same pawns, or the same pieces of one side.
 type corrections struct {
 	tables [2][3][1 << correctionBits]int16
-	used   bool // a search of depth 1 leaves them clear
+	used   bool // false while all are zero, which saves clearing them after a search of depth 1
 }
 
 func (c *corrections) clear() {
@@ -42,12 +42,12 @@ func (c *corrections) value(p *board.Position) int {
 	return (pawnCorrection*int(*pawns) + pieceCorrection*(int(*white)+int(*black))) / maxCorrection
 }
 
-// learn takes the value of a search less the static value.
+// learn updates the counters with the difference between a search's value and the static evaluation.
 func (c *corrections) learn(p *board.Position, difference, depth int) {
 	c.used = true
 	bonus := max(-maxCorrection/4, min(difference*depth/correctionDivisor, maxCorrection/4))
 	pawns, white, black := c.of(p)
 	for _, counter := range [...]*int16{pawns, white, black} {
-		nudge(counter, bonus, maxCorrection)
+		applyBonus(counter, bonus, maxCorrection)
 	}
 }

@@ -12,7 +12,7 @@ import (
 func (w *worker) deepen(multiPV int, report func(Result)) Result {
 	var result Result
 	publish := func() {
-		result.SelDepth, result.Nodes, result.Time = w.selDepth, w.teamNodes(), time.Since(w.limits.began)
+		result.SelDepth, result.Nodes, result.Time = w.selDepth, w.totalNodes(), time.Since(w.limits.began)
 		if report != nil {
 			report(result)
 		}
@@ -32,7 +32,7 @@ func (w *worker) deepen(multiPV int, report func(Result)) Result {
 		}
 		result.Lines, result.Depth = lines, w.depth
 		publish()
-		if w.limits.satisfied(&result, stability, len(w.rootMoves), int(100*w.bestMoveNodes/max(w.nodes-before, 1))) {
+		if w.limits.stopAfterDepth(&result, stability, len(w.rootMoves), int(100*w.bestMoveNodes/max(w.nodes-before, 1))) {
 			return result
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 )
 
-// A game is the way to the root. It is kept between searches, so that a request
+// A game is the moves that lead to the root position. It is kept between searches, so that a request
 // which continues it costs only its new moves.
 type game struct {
 	start, root board.Position

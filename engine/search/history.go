@@ -39,8 +39,8 @@ func (h *history) after(p *board.Position, m board.Move) *continuation {
 	return &h.continuations[p.Turn()&1][roleAndTarget(p, m)]
 }
 
-// open readies a frame's continuations. Most frames try no quiet move, and so
-// are spared these cache misses.
+// open looks up a frame's continuation histories. That misses the cache, so it waits until a quiet
+// move is tried.
 func (h *history) open(f *frame) {
 	for _, c := range [...]*continuation{f.counters, f.followUps} {
 		if c != nil && c.generation != h.generation {
@@ -49,7 +49,7 @@ func (h *history) open(f *frame) {
 	}
 }
 
-// score takes the role that moves, which the caller has at hand.
+// score returns a quiet move's history score. The caller passes the role that moves.
 func (h *history) score(f *frame, role board.Role, m board.Move) int {
 	score, index := int(h.butterfly[f.position.Turn()&1][squares(m)]), int(role)<<6|int(m.To())
 	if f.counters != nil {
@@ -66,7 +66,7 @@ func (h *history) capture(p *board.Position, m board.Move) *int16 {
 }
 
 // reward gives a bonus to the move of a cutoff, and a malus to those tried before
-// it. That a capture cuts off says nothing against the quiet moves.
+// it. If the cutoff came from a capture, the quiet moves get no malus.
 func (h *history) reward(f *frame, cutoff board.Move, failed []board.Move, depth int) {
 	p, bonus := &f.position, min(historyBonusPerDepth*depth-historyBonusOffset, historyMaxBonus)
 	quiet := isQuiet(p, cutoff)
@@ -74,29 +74,30 @@ func (h *history) reward(f *frame, cutoff board.Move, failed []board.Move, depth
 		f.killer = cutoff
 		h.add(f, cutoff, bonus)
 	} else {
-		nudge(h.capture(p, cutoff), bonus, maxHistory)
+		applyBonus(h.capture(p, cutoff), bonus, maxHistory)
 	}
 	for _, m := range failed {
 		if !isQuiet(p, m) {
-			nudge(h.capture(p, m), -bonus, maxHistory)
+			applyBonus(h.capture(p, m), -bonus, maxHistory)
 		} else if quiet {
 			h.add(f, m, -bonus)
 		}
 	}
 }
 
-// nudge has history gravity: the nearer a counter is to its limit, the less it moves that way.
-func nudge(counter *int16, bonus, limit int) {
+// applyBonus adds a bonus with history gravity: the nearer a counter is to its limit, the less it moves
+// that way.
+func applyBonus(counter *int16, bonus, limit int) {
 	*counter += int16(bonus - int(*counter)*abs(bonus)/limit)
 }
 
 func (h *history) add(f *frame, m board.Move, bonus int) {
-	nudge(&h.butterfly[f.position.Turn()][squares(m)], bonus, maxHistory)
+	applyBonus(&h.butterfly[f.position.Turn()][squares(m)], bonus, maxHistory)
 	index := roleAndTarget(&f.position, m)
 	if f.counters != nil {
-		nudge(&f.counters.counter[index], bonus, maxHistory)
+		applyBonus(&f.counters.counter[index], bonus, maxHistory)
 	}
 	if f.followUps != nil {
-		nudge(&f.followUps.followUp[index], bonus, maxHistory)
+		applyBonus(&f.followUps.followUp[index], bonus, maxHistory)
 	}
 }

@@ -52,7 +52,7 @@ func newLimits(ctx context.Context, r *Request) limits {
 		l.depth = min(l.depth, r.Depth)
 	}
 	if r.Mate > 0 {
-		// Twice the mate's length and more, since pruning can hide it at first.
+		// Search well past the mate's depth, since pruning can hide the mate at first.
 		l.depth = min(l.depth, 4*min(r.Mate, maxDepth)+10)
 	}
 	if r.Clock.Left > 0 {
@@ -75,10 +75,10 @@ func (l *limits) spent(d time.Duration) bool {
 	return d > 0 && time.Since(l.clockBegan) >= d
 }
 
-// satisfied reports whether to stop after a finished depth. stability counts the
+// stopAfterDepth reports whether to stop after a finished depth. stability counts the
 // depths for which the best move has stayed, and choices the moves there are.
 // bestShare is the percentage of the last iteration's nodes that went to the best move.
-func (l *limits) satisfied(result *Result, stability, choices, bestShare int) bool {
+func (l *limits) stopAfterDepth(result *Result, stability, choices, bestShare int) bool {
 	mateIn, isMate := result.Lines[0].Score.MateMoves()
 	if result.Depth >= l.depth || isMate && 0 < mateIn && mateIn <= l.mate {
 		return true
@@ -110,11 +110,11 @@ func (w *worker) poll() {
 	case closed(l.cancelled):
 		w.stopped = true
 	case w.depth > 1 || w.nodes >= graceNodes:
-		w.stopped = l.spent(l.hard) || l.nodes > 0 && w.teamNodes() >= l.nodes
+		w.stopped = l.spent(l.hard) || l.nodes > 0 && w.totalNodes() >= l.nodes
 	}
 }
 
-func (w *worker) teamNodes() (nodes uint64) {
+func (w *worker) totalNodes() (nodes uint64) {
 	w.sharedNodes.Store(w.nodes)
 	for _, member := range w.team {
 		nodes += member.sharedNodes.Load()

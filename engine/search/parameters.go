@@ -68,6 +68,6 @@ const (
 	quiescenceMaxMoves       = 4
 	quiescenceFutilityMargin = 180
 
-	// Half of this much of an advantage has faded when the halfmove clock reaches 100.
+	// Fifty-move scaling: at a halfmove clock of 100, half of an advantage up to this size is gone.
 	fiftyMoveFade = 400
 )

@@ -90,7 +90,7 @@ func (w *worker) pick(f *frame) board.Move {
 
 func (w *worker) rankQuiets(f *frame) {
 	p, position := &f.picker, &f.position
-	// The squares from which each role attacks the king, as givesCheck has it.
+	// For each role, the squares from which it gives direct check.
 	var checks [board.NoRole + 1]board.Bitboard
 	them := position.Turn().Other()
 	king, occupied := position.King(them), position.Occupied()

@@ -18,14 +18,14 @@ var phaseOfRole = [6]int{0, 1, 1, 2, 4, 0}
 var worths = func() (table [6][64]worth) {
 	for role := range board.NoRole {
 		for s := range board.NoSquare {
-			table[role][s] = worthOn(role, s.File(), s.Rank())
+			table[role][s] = valueOn(role, s.File(), s.Rank())
 		}
 	}
 	return table
 }()
 
-// worthOn returns the worth of a piece of White's.
-func worthOn(role board.Role, file, rank int) worth {
+// valueOn returns the worth of a piece of White's.
+func valueOn(role board.Role, file, rank int) worth {
 	central := inward(file) + inward(rank) - 3 // from -3 in a corner to 3
 	switch role {
 	case board.Pawn:

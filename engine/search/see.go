@@ -33,7 +33,8 @@ func see(p *board.Position, m board.Move, threshold int) bool {
 	if m.IsEnPassant() {
 		occupied &^= (target ^ 8).Bit()
 	}
-	// leader made the last capture, and is surplus ahead of what it needs unless exposed is taken.
+	// leader is the side that captured last, and exposed its piece on the target. surplus is by how much
+	// its gain so far exceeds what it needs.
 	leader := p.Turn()
 	for surplus < roleValues[exposed] {
 		attackers := p.Attackers(target, leader.Other(), occupied)

@@ -49,7 +49,7 @@ type table struct {
 func newTable(mebibytes int, shared bool) table {
 	const slotBytes, pageBytes = 16, 4096
 	t := table{slots: kernel.Aligned[slot](mebibytes << 20 / slotBytes), oldest: 1, shared: shared}
-	// The system maps a page at its first use, which would slow the first search fivefold.
+	// Touch the memory now: page faults would make the first search five times slower.
 	for i := 0; i < len(t.slots); i += pageBytes / slotBytes {
 		t.slots[i].data = 0
 	}
@@ -63,8 +63,8 @@ func (t *table) age() {
 }
 
 func (t *table) clear() {
-	// Wiping only here, and long before the numbers run out, keeps the searches
-	// that follow independent of those before.
+	// The slots are zeroed long before the generation counter overflows. That happens only here, so that
+	// no result depends on the searches before a clear.
 	if t.generation > math.MaxUint16/2 {
 		clear(t.slots)
 		t.generation = 0

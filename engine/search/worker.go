@@ -24,7 +24,7 @@ type worker struct {
 	rootMoves     []board.Move // those with a line come first, best first
 	line          int          // the line being searched; the moves of earlier lines are left out
 	rootValue     int          // of the move that heads stack[0].pv
-	bestMoveNodes uint64       // that its latest search took
+	bestMoveNodes uint64       // spent on the best move in its latest search
 
 	// The hashes of the game's positions, and from rootIndex on those of the stack.
 	hashes      []uint64
@@ -72,7 +72,7 @@ func (w *worker) play(ply int, m board.Move) *frame {
 	next.pv, next.updated = next.pv[:0], f.updated
 	w.hashes[w.rootIndex+ply+1] = hash
 	if w.accumulators != nil && !next.inCheck {
-		w.accumulate(ply + 1) // while the TT's slot is on its way
+		w.accumulate(ply + 1) // while the prefetch of the TT slot completes
 	}
 	w.visit(ply + 1)
 	return next
@@ -132,7 +132,7 @@ func (w *worker) score(ply int) int {
 }
 
 // accumulate updates the accumulator at ply. A node in check is not evaluated,
-// so its own waits until a child needs it.
+// so its accumulator is updated only when a child needs it.
 func (w *worker) accumulate(ply int) {
 	f := &w.stack[ply]
 	if f.updated < ply-1 {

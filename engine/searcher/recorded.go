@@ -13,8 +13,8 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/pathname"
 )
 
-// UCI has no type for files. This takes in EvalFile, WeightsFile, NNUENetpath
-// and their like, and leaves out logs and hash files, which an engine writes.
+// UCI has no option type for files, so they are known by name. This matches EvalFile, WeightsFile,
+// NNUENetpath and their like, and leaves out logs and hash files, which an engine writes.
 var networkOption = regexp.MustCompile(`(?i)eval|weight|net|nn|model`)
 
 // NamesNetwork reports whether an option's value is the file of a network.
@@ -26,8 +26,8 @@ func NamesNetwork(option uci.Option) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// Recorded returns an option's value for a manifest or a log. A network counts by
-// its content, as every run has a best.safetensors, and training replaces it.
+// Recorded returns an option's value for a manifest or a log. A network is recorded with a hash of its
+// content, since a name such as best.safetensors does not identify it.
 func Recorded(option uci.Option) string {
 	if NamesNetwork(option) {
 		return DescribeNetwork(option.Value)
@@ -56,7 +56,7 @@ func StoredValue(value string) string {
 func DescribeNetwork(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
-		return StoredValue(path) // a name that the engine knows, or a fault that it reports
+		return StoredValue(path) // not a file: the engine either knows the name or reports an error
 	}
 	defer file.Close()
 	content := sha256.New()

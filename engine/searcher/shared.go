@@ -8,8 +8,8 @@ import (
 	"github.com/chessmill/chessmill/engine/uci"
 )
 
-// Shared is a pool that any goroutine may ask about a position. It lets an
-// engine stand where a network would.
+// Shared is a pool that any goroutine may ask about a position. It lets an engine be used in place of
+// a network.
 type Shared struct {
 	Pool
 	idle   chan Searcher
@@ -22,7 +22,7 @@ func StartShared(ctx context.Context, config Config, n int, limits uci.Limits) (
 	if limits == (uci.Limits{}) {
 		limits.Depth = 1
 	}
-	// The hash is cleared for each search, so that no answer depends on who gave it.
+	// The hash is cleared for each search, so that an answer does not depend on which engine gave it.
 	config.Defaults = func(string) []uci.Option { return []uci.Option{{Name: "Hash", Value: "1"}} }
 	pool, err := StartPool(ctx, config, n)
 	if err != nil {

@@ -21,7 +21,7 @@ func checkPool(config Config, n int) error {
 	if err := limit.CheckThreads("workers", n); err != nil || config.Program != "" {
 		return err
 	}
-	engine, err := server.NewEngine(server.Options{}, nil) // it has no hash until it is ready
+	engine, err := server.NewEngine(server.Options{}, nil) // cheap: only Ready allocates the hash
 	if err != nil {
 		return err
 	}

@@ -145,7 +145,8 @@ func (e Engines) Settings(name string) []uci.Option {
 	return slices.Concat(e.defaults(name), e.Options)
 }
 
-// Identity is the engine's part of a job's key.
+// Identity returns the engine's settings and the hashes of its networks. A job resumes only if they
+// are unchanged.
 func (e Engines) Identity(name string) []uci.Option {
 	settings := e.Settings(name)
 	for _, network := range e.networks() {

@@ -17,7 +17,7 @@ func (c *Config) networks() (options []uci.Option) {
 	return options
 }
 
-// Files returns those of the engine's that must not change while a plan lasts.
+// Files returns the engine's network files, which must not change while a plan lasts.
 func (c *Config) Files() (paths []string) {
 	for _, network := range c.networks() {
 		paths = append(paths, network.Value)

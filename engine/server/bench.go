@@ -78,7 +78,7 @@ func (s *server) startBench(arguments string) error {
 		return fmt.Errorf("%.20q is not a depth", arguments)
 	}
 	evaluation := s.searchOptions.Evaluation
-	s.jobs.addWhole(func(ctx context.Context) {
+	s.jobs.addUninterruptible(func(ctx context.Context) {
 		if result, err := bench(ctx, evaluation, depth); err == nil {
 			s.out.send(result.String() + "\n")
 		}

@@ -52,7 +52,7 @@ func NewEngine(options Options, notify func(message string)) (*Engine, error) {
 // Name returns what the engine calls itself.
 func (e *Engine) Name() string { return cmp.Or(e.options.Name, "chessmill") }
 
-// NewEvaluator returns what scores positions, without the search's bonuses.
+// NewEvaluator returns what scores positions, without the search's corrections to its score.
 func (e *Engine) NewEvaluator() search.Evaluator { return e.searchOptions.Evaluation() }
 
 // Close closes the books.

@@ -49,9 +49,9 @@ func (q *queue) add(run job, infinite, ponder bool) {
 	}
 }
 
-// addWhole adds work that "stop" and "quit" do not cut short, since scripts send
-// "quit" right after it.
-func (q *queue) addWhole(run func(context.Context)) {
+// addUninterruptible adds work that "stop" and "quit" do not cut short, since scripts send "quit"
+// right after it.
+func (q *queue) addUninterruptible(run func(context.Context)) {
 	q.add(func(context.Context, <-chan struct{}) { run(q.parent) }, false, false)
 }
 

@@ -18,7 +18,7 @@ const maxLine = 1 << 20
 
 var errTooLong = errors.New("a line of more than 1 MiB was ignored")
 
-// A command is a line without the space around it, or the reason why there is none.
+// A command is a trimmed line of input, or the error that ended the input.
 type command struct {
 	line string
 	err  error

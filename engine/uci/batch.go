@@ -11,9 +11,11 @@ import (
 )
 
 const (
-	// maxQueuedDepth is the deepest search that is so short that waiting for its answer shows.
+	// maxQueuedDepth is the greatest depth at which queueing pays. Deeper searches take far longer than
+	// the round trip.
 	maxQueuedDepth = 6
-	// queuePause lets answers gather, as each wake-up costs a tenth of a search at depth 1.
+	// queuePause is how long to sleep so that several answers are read at once. Waking for each would cost
+	// a tenth of a search at depth 1.
 	queuePause = 2 * time.Millisecond
 )
 
@@ -30,7 +32,7 @@ func (e *Engine) SearchAll(ctx context.Context, requests []Request) ([]Result, e
 	if slices.ContainsFunc(requests, func(r Request) bool { return !e.canQueue(r.Limits) }) {
 		return nil, errors.ErrUnsupported
 	}
-	if err := e.revive(ctx); err != nil {
+	if err := e.restartIfKilled(ctx); err != nil {
 		return nil, err
 	}
 	searches, commands := make([]search, len(requests)), []string{"isready"}
@@ -40,7 +42,7 @@ func (e *Engine) SearchAll(ctx context.Context, requests []Request) ([]Result, e
 		searches[i].result.Score = board.NoScore
 		own, err := e.prepare(&searches[i])
 		if err != nil {
-			e.kill() // it has not been told what the earlier requests were to set
+			e.kill() // the earlier requests' options were recorded as set, but never sent
 			return nil, err
 		}
 		e.cutShort = false
@@ -49,7 +51,7 @@ func (e *Engine) SearchAll(ctx context.Context, requests []Request) ([]Result, e
 	results := make([]Result, len(requests))
 	err := e.talk(ctx, e.config.Timeout, func(x *exchange) error {
 		defer func() { e.stats.Busy += time.Since(x.began) }()
-		// The engine may have to be read before it has room for all the commands.
+		// Write in a goroutine: the pipe may fill until the answers are read.
 		go x.link.toEngine.WriteString(x.logged(commands)) //nolint:errcheck // reading fails too
 		err := x.await("readyok")
 		for i := 0; i < len(searches) && err == nil; i++ {

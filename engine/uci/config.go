@@ -61,8 +61,8 @@ func (c *Config) label() string {
 	return "engine " + pathname.Stored(c.Program)
 }
 
-// withoutFolders joins words of an engine's that go into results and logs. An
-// engine may well name its network by an absolute path.
+// withoutFolders joins words that an engine printed, and shortens the absolute paths among them, since
+// the text goes into results and logs.
 func withoutFolders(words []string) string {
 	words = slices.Clone(words)
 	for i, word := range words {

@@ -13,9 +13,9 @@ import (
 	"github.com/chessmill/chessmill/engine/internal/option"
 )
 
-// greetingTimeout bounds the wait for "uciok". Engines put off their slow work
-// until "isready", so a program that takes longer is taken for no engine.
-const greetingTimeout = 8 * time.Second
+// handshakeTimeout bounds the wait for "uciok". Engines put off their slow work
+// until "isready", so a program that takes longer is not a UCI engine.
+const handshakeTimeout = 8 * time.Second
 
 // Engine is one running engine. It serves one goroutine at a time.
 type Engine struct {
@@ -96,7 +96,7 @@ func (e *Engine) launch(ctx context.Context) (err error) {
 		return fmt.Errorf("engine %s: %w", e.config.Program, err)
 	}
 	e.name, e.options, e.chess960 = filepath.Base(e.config.Program), nil, false
-	err = e.talkOn(ctx, greetingTimeout, e.greet)
+	err = e.talkAndCheck(ctx, handshakeTimeout, e.handshake)
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return fmt.Errorf("%s does not speak UCI: asked \"uci\", it %s; name a UCI engine, such as stockfish",
 			fault.Engine, fault.Reason)
@@ -104,23 +104,23 @@ func (e *Engine) launch(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	err = e.talkOn(ctx, max(e.config.Timeout, greetingTimeout), e.setUp)
+	err = e.talkAndCheck(ctx, max(e.config.Timeout, handshakeTimeout), e.setUp)
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return fmt.Errorf("%s %s while its options were set; check them", fault.Engine, fault.Reason)
 	}
 	return err
 }
 
-// talkOn is talk, but also fails if the engine is no longer running after it: a
-// timeout or the end of ctx can kill an engine just as its answer arrives.
-func (e *Engine) talkOn(ctx context.Context, patience time.Duration, converse func(*exchange) error) error {
+// talkAndCheck calls talk, and also fails if the engine is no longer running after it: a timeout or the end
+// of ctx can kill an engine just as its answer arrives.
+func (e *Engine) talkAndCheck(ctx context.Context, patience time.Duration, converse func(*exchange) error) error {
 	if err := e.talk(ctx, patience, converse); err != nil || e.link != nil {
 		return err
 	}
 	return fmt.Errorf("%s: %w", e.config.label(), cmp.Or(ctx.Err(), context.DeadlineExceeded))
 }
 
-func (e *Engine) greet(x *exchange) error {
+func (e *Engine) handshake(x *exchange) error {
 	if err := x.send("uci"); err != nil {
 		return err
 	}

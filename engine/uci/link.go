@@ -22,11 +22,11 @@ const quitGrace = time.Second
 // both sides may write at once, and closing one wakes whoever waits on it.
 type link struct {
 	toEngine, fromEngine *os.File
-	mu                   sync.Mutex // keeps cut waiting while pause replaces fromEngine
+	mu                   sync.Mutex // guards fromEngine, which pause replaces and cut closes
 	reader               *bufio.Reader
 	kill                 func()
 	stderr               tail
-	remarks              []string // the engine's last words for people on its output
+	remarks              []string // its latest "info string" and error lines
 
 	exited  chan struct{} // closed once the next two fields are set
 	exitErr error
@@ -85,7 +85,7 @@ func (l *link) spawn(c *Config, in, out *os.File) error {
 		// thread is kept for as long as the engine runs.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		kill, err := startTethered(cmd)
+		kill, err := startChild(cmd)
 		l.kill = sync.OnceFunc(kill)
 		started <- err
 		if err != nil {

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// pause lets the engine's output gather, while none of it is buffered here. Go's
-// poller would wake for each line, so the pipe is not an os.File meanwhile.
+// pause sleeps while the engine's output collects in the pipe. Nothing may be buffered here. The
+// pipe's os.File is closed meanwhile, or Go's poller would wake for each line.
 func (l *link) pause(d time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -13,7 +13,7 @@ const (
 	maxRemarkRunes = 200
 )
 
-// remarkOf returns the text of a line that is meant for people, or "".
+// remarkOf returns the text of an "info string" or error line, or "" for any other.
 func remarkOf(words []string) string {
 	const errorWord = "error"
 	switch first := words[0]; {

@@ -94,7 +94,7 @@ func (e *Engine) Search(ctx context.Context, request Request) (Result, error) {
 	if request.Limits.String() == "" {
 		return Result{}, errors.New("a search needs a limit")
 	}
-	if err := e.revive(ctx); err != nil {
+	if err := e.restartIfKilled(ctx); err != nil {
 		return Result{}, err
 	}
 	s := search{Request: request, position: request.Start, timeout: e.config.Timeout}
@@ -118,8 +118,8 @@ func (e *Engine) Search(ctx context.Context, request Request) (Result, error) {
 	return s.result, err
 }
 
-// revive starts the engine again if it has been killed.
-func (e *Engine) revive(ctx context.Context) error {
+// restartIfKilled starts the engine again if it has been killed.
+func (e *Engine) restartIfKilled(ctx context.Context) error {
 	if ctx.Err() != nil || e.link != nil {
 		return ctx.Err()
 	}

@@ -30,7 +30,8 @@ func (f Folder) path(name string) string    { return filepath.Join(string(f), na
 // files are what a run writes beside the dataset and the rounds' folders.
 func (f Folder) files() []string { return []string{f.ReportPath(), f.BestPath(), f.findsPath()} }
 
-// checkFree makes sure that f holds none of a run's files, or else those of a run that may go.
+// checkFree fails if f has files that a run would overwrite, unless force is set and they are an
+// earlier run's.
 func (f Folder) checkFree(force bool) error {
 	if _, err := train.ReadConfig(f.roundPath(0)); err == nil || len(f.unfinished()) > 0 {
 		if !force {
@@ -62,7 +63,7 @@ func (f Folder) holds(path string) bool {
 	return slices.ContainsFunc(f.files(), func(file string) bool { return output.SameFile(path, file) })
 }
 
-// removeEarlierRun spares the work folder of the run that replaces it.
+// removeEarlierRun deletes an earlier run's files, but not the new run's work folder.
 func (f Folder) removeEarlierRun(work string) error {
 	for _, dir := range f.unfinished() {
 		if dir == work {

@@ -39,7 +39,7 @@ func (r *run) begin(ctx context.Context) (unlock func(), err error) {
 	for _, entry := range slices.Backward(entries) {
 		f := Folder(filepath.Join(runsFolder, entry.Name()))
 		stage.Sweep(f.unfinished()...)
-		if numbered := entry.Name()[0] >= '0' && entry.Name()[0] <= '9'; !numbered || !f.awaits(job) {
+		if numbered := entry.Name()[0] >= '0' && entry.Name()[0] <= '9'; !numbered || !f.hasUnfinished(job) {
 			continue
 		}
 		unlock, err := r.beginIn(f, job, false)
@@ -54,8 +54,8 @@ func (r *run) begin(ctx context.Context) (unlock func(), err error) {
 	return r.beginIn(Folder(dir), job, false)
 }
 
-// awaits reports whether f holds an unfinished attempt at the job.
-func (f Folder) awaits(job stage.Local) bool {
+// hasUnfinished reports whether f holds an unfinished attempt at the job.
+func (f Folder) hasUnfinished(job stage.Local) bool {
 	return !job.Once && stage.Planned(f.path(job.Dir))
 }
 
@@ -75,9 +75,9 @@ func (r *run) beginIn(f Folder, job stage.Local, force bool) (unlock func(), err
 	return unlock, nil
 }
 
-// openWork resumes the job, or else starts it in place of whatever force allows to go.
+// openWork resumes the job, or else starts it. With force it may replace an earlier run.
 func (f Folder) openWork(job stage.Local, force bool) (*stage.Work, error) {
-	resumes := f.awaits(job)
+	resumes := f.hasUnfinished(job)
 	job.Dir = f.path(job.Dir)
 	if resumes {
 		if work, err := job.Begin(); err == nil || !force {
@@ -95,7 +95,8 @@ func (f Folder) openWork(job stage.Local, force bool) (*stage.Work, error) {
 	return job.Begin()
 }
 
-// job names the run by all that decides its results. Its Dir lies within the run's folder.
+// job identifies the run by all the settings that decide its results. Its Dir lies within the run's
+// folder.
 func (o *Options) job(ctx context.Context) (job stage.Local, err error) {
 	building, mining := o.Build, o.Mine
 	building.Force, mining.Engines.Workers, mining.Engines.Timeout = false, 0, 0

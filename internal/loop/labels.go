@@ -48,7 +48,7 @@ func (r *run) refilter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Other inputs show that an earlier attempt was killed after this build's commit.
+	// If the inputs differ, an earlier attempt did this build and was killed before it recorded that.
 	if reflect.DeepEqual(data.Inputs, r.result.Data.Inputs) {
 		o.Force, o.Append = true, false
 		summary, err := build.Run(ctx, dir, []string{dir}, o)
@@ -63,8 +63,8 @@ func (r *run) refilter(ctx context.Context) error {
 	return r.record(&step{Built: &data.Manifest, Refiltered: true})
 }
 
-// withholdScores takes the evals out of a dataset's training rows. The sample
-// then teaches no more than anyone's plain games do, and its scores only judge.
+// withholdScores takes the evals out of a dataset's training rows. The built-in sample then trains
+// like any games without scores, and its scores serve only for validation and testing.
 func withholdScores(ctx context.Context, dir, work string) error {
 	defer os.RemoveAll(work)
 	data, err := dataset.Open(dir)

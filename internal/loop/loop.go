@@ -32,7 +32,7 @@ type Result struct {
 	Labelled *label.Summary    // or nil
 	Rounds   []Round
 	// Best is the round whose network goes on: the first with the lowest
-	// ValError. The test rows have no say.
+	// ValError. The test rows play no part in the choice.
 	Best int
 	// Withheld says that the training rows were left without the input's scores.
 	Withheld bool
@@ -101,7 +101,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	return &r.result, nil
 }
 
-// steps takes those that the journal lacks.
+// steps does the steps that are not yet in the journal.
 func (r *run) steps(ctx context.Context) error {
 	if err := r.build(ctx); err != nil {
 		return err
@@ -141,7 +141,7 @@ func (r *run) labelFor(ctx context.Context, round int) error {
 			return err
 		}
 	}
-	if round > 0 || r.done.refiltered { // round 0 has been judged on the rows as they are
+	if round > 0 || r.done.refiltered { // after round 0 the rows must stay, so that the rounds compare
 		return nil
 	}
 	return r.refilter(ctx)

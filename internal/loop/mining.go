@@ -21,7 +21,7 @@ import (
 // maxFinds is how many of a run's finds the journal keeps for the report.
 const maxFinds = 2000
 
-// minable is the games among the inputs, without the lists of positions and the datasets.
+// minable is the inputs that hold games.
 type minable struct {
 	inputs []string
 	count  int // that pass the filters, as far as the rounds will read
@@ -94,8 +94,9 @@ func (r *run) mine(ctx context.Context, round int, games minable) error {
 	return r.record(&step{Mined: &finished})
 }
 
-// prepareMining notes what there is before a round's mining, or goes back to
-// that. The miner writes its records again, and adds no row twice.
+// prepareMining records the number of rows and the size of the EPD file before a round mines. On
+// resuming, it truncates the file to that size. The miner writes its records again, and adds no row
+// twice.
 func (r *run) prepareMining() error {
 	var now mining
 	if info, err := os.Stat(r.result.findsPath()); err == nil {

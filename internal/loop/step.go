@@ -25,11 +25,12 @@ type step struct {
 }
 
 type begun struct {
-	// OwnDataset says that there was none, so that any found later is this run's.
+	// OwnDataset says that the folder had no dataset when the run began, so one that is there on resuming
+	// may be replaced.
 	OwnDataset bool
 }
 
-// mining is what there was when a round began to mine.
+// mining is the size of the dataset and of the EPD file when a round began to mine.
 type mining struct{ Rows, FindsBytes int64 }
 
 type mined struct {
@@ -45,7 +46,7 @@ type trained struct {
 	ValError   float64
 }
 
-// progress is what the steps so far have left, beside the result.
+// progress is the state of a run that is not part of its Result.
 type progress struct {
 	begun      *begun
 	refiltered bool

@@ -1,5 +1,5 @@
-// Package option holds engines to their options and limits, by the same rules
-// for a UCI program as for the built-in engine.
+// Package option checks option values and node limits, by the same rules for a UCI program as for the
+// built-in engine.
 package option
 
 import (
@@ -51,7 +51,7 @@ func (d Declaration) clamp(value string) string {
 	return strconv.FormatInt(min(max(n, d.min), d.max), 10)
 }
 
-// check is needed because engines ignore a bad value in silence.
+// check refuses a bad value, which an engine would silently ignore.
 func (d Declaration) check(value string) error {
 	if strings.ContainsFunc(value, unicode.IsControl) {
 		return fmt.Errorf("option %s: the value %q must be one line of plain text", d.Name, value)

@@ -11,8 +11,8 @@ type ply struct {
 	board.Move
 	before, after *board.Position
 	from, to      board.Square // of the king, in castling
-	role          board.Role   // of what stands on to afterwards
-	captured      board.Role   // of what stood there before: NoRole for en passant too
+	role          board.Role   // of the piece on the target square after the move
+	captured      board.Role   // of the piece on the target square before it: NoRole for en passant too
 	prev, next    *ply         // nil at the ends
 }
 
@@ -47,13 +47,13 @@ func newLine(position board.Position, moves []board.Move) *line {
 func (l *line) start() *board.Position { return l.moves[0].before }
 func (l *line) last() *ply             { return l.moves[len(l.moves)-1] }
 
-// anyMove makes a rule of a test for one of the solver's moves.
+// anyMove returns a rule that holds if any of the solver's moves passes the test.
 func anyMove(test func(move *ply) bool) func(*line) bool {
 	return func(l *line) bool { return slices.ContainsFunc(l.moves, test) }
 }
 
-// anyLater makes a rule of a test for a solver's move but the first, which also
-// gets the reply before it, and the solver's move before that.
+// anyLater is anyMove for the moves after the first. The test also gets the opponent's last reply and
+// the solver's previous move.
 func anyLater(test func(prepared, reply, move *ply) bool) func(*line) bool {
 	return func(l *line) bool {
 		return slices.ContainsFunc(l.moves[1:], func(m *ply) bool { return test(m.prev.prev, m.prev, m) })

@@ -33,7 +33,7 @@ var tactics = []rule{
 	{"xRayAttack", anyLater(xRayAttack)},
 }
 
-// A rook or a bishop that mates does nothing that a queen would not.
+// underPromotion does not count a rook or a bishop that mates, since a queen would mate too.
 func underPromotion(m *ply) bool {
 	return m.promotes() && m.role != board.Queen && (m.role == board.Knight || !m.mates())
 }

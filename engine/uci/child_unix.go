@@ -7,10 +7,10 @@ import (
 	"syscall"
 )
 
-// startTethered starts cmd and returns a function that kills it with all its
+// startChild starts cmd and returns a function that kills it with all its
 // children. A process group of its own gives that, and also keeps the
 // terminal's Ctrl-C from looking like a crash of the engine.
-func startTethered(cmd *exec.Cmd) (kill func(), err error) {
+func startChild(cmd *exec.Cmd) (kill func(), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	dieWithParent(cmd.SysProcAttr)
 	return func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }, cmd.Start()

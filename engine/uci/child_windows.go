@@ -8,10 +8,10 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// startTethered starts cmd and returns a function that kills it with all its
+// startChild starts cmd and returns a function that kills it with all its
 // children. They are put in a job, which Windows ends when its last handle is
 // closed: by that function, or by the death of this process.
-func startTethered(cmd *exec.Cmd) (kill func(), err error) {
+func startChild(cmd *exec.Cmd) (kill func(), err error) {
 	job, err := newJob()
 	if err != nil {
 		return nil, err
