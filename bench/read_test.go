@@ -88,7 +88,7 @@ func otbGames(t testing.TB) string {
 }
 
 func readSource(b *testing.B, path string) input.Source {
-	sources, err := feed.List([]string{path}, nil, nil)
+	sources, err := feed.List(b.Context(), []string{path}, nil, nil)
 	if err != nil {
 		b.Fatal(err)
 	}

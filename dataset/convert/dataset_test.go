@@ -26,7 +26,7 @@ func buildSplits(t *testing.T, files ...[]byte) (splits [][]string) {
 	dir := filepath.Join(t.TempDir(), "shards")
 	_, err := build.Run(t.Context(), dir, []string{in}, opts)
 	fixture.Check(t, err)
-	sources, err := feed.List([]string{dir}, nil, nil)
+	sources, err := feed.List(t.Context(), []string{dir}, nil, nil)
 	fixture.Check(t, err)
 	for _, split := range []dataset.Split{dataset.Train, dataset.Val} {
 		var out bytes.Buffer

@@ -67,7 +67,7 @@ func quick(t *testing.T, n, workers int) Options {
 
 func saved(t *testing.T, o Options) (games []*pgn.Game) {
 	t.Helper()
-	sources, err := feed.List([]string{o.Out.Path}, nil, nil)
+	sources, err := feed.List(t.Context(), []string{o.Out.Path}, nil, nil)
 	fixture.Check(t, err)
 	_, err = feed.Games(t.Context(), feed.Whole(sources), feed.Options{Strict: true}, func(_ int, g *pgn.Game) error {
 		games = append(games, g)

@@ -64,7 +64,8 @@ func (a *app) addCommands(root *cobra.Command) {
 func Main(command string) int {
 	ctx := context.Background()
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		// This one is caught to the end, since a terminal that closes may send it twice.
+		// SIGHUP stays caught until the program ends, since a terminal that closes may send it
+		// twice.
 		hungUp, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 		defer stop()
 		ctx = hungUp

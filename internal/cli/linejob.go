@@ -17,7 +17,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/output"
 )
 
-// standardOutput is the OUTPUT that stands for it.
+// standardOutput is the OUTPUT argument that means standard output.
 const standardOutput = "-"
 
 // A lineJob holds the input and the outputs of one of the collection tools.
@@ -71,7 +71,7 @@ func (a *app) startLineJob(in lineFlags, input, out, format string) (job *lineJo
 		in.TempDir = filepath.Dir(out) // the system's folder may itself be memory
 	}
 	extsort.RemoveAbandoned(in.TempDir)
-	signal.Ignore(syscall.SIGPIPE) // it would end the program with temporary files in place
+	signal.Ignore(syscall.SIGPIPE) // SIGPIPE would end the program and leave its temporary files behind
 	job = &lineJob{app: a, input: in.Input, force: in.force}
 	switch {
 	case out != standardOutput:
@@ -86,7 +86,8 @@ func (a *app) startLineJob(in lineFlags, input, out, format string) (job *lineJo
 }
 
 func (j *lineJob) create(path, format string) (io.Writer, error) {
-	// Of a folder, the tool knows which files it reads, and checks those itself.
+	// Folders are left out: the tool knows which of their files it reads, and checks those
+	// itself.
 	inputs := slices.DeleteFunc(slices.Clone(j.input.Paths), isFolder)
 	file, err := output.Target{Path: path, Format: format, Force: j.force, Inputs: j.app.used(inputs)}.Create()
 	if err != nil {

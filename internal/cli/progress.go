@@ -51,7 +51,8 @@ func (p *progress) report(stage string, done, total int64) {
 	p.done, p.total = done, total
 	switch waited := now.Sub(p.shown); {
 	case p.records && waited >= barInterval:
-		// This is a JSON text sequence (RFC 7464). No message can pass for one, as its controls are escaped.
+		// Records form a JSON text sequence (RFC 7464). No message can be mistaken for one,
+		// because control characters in messages are escaped.
 		record, _ := json.Marshal(map[string]any{"done": done, "total": total, "text": p.line(now)})
 		fmt.Fprintf(p.out, "\x1e%s\n", record)
 	case p.terminal && waited >= barInterval:

@@ -41,7 +41,7 @@ func (c *puzzlesCommand) runTag(cmd *cobra.Command, args []string) error {
 	if err := html.Check(); c.html != "" && err != nil {
 		return err
 	}
-	sources, err := feed.ListContext(cmd.Context(), []string{c.tag}, c.stdin, nil)
+	sources, err := feed.List(cmd.Context(), []string{c.tag}, c.stdin, nil)
 	if err != nil {
 		return err
 	}

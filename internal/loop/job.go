@@ -118,7 +118,7 @@ func (o *Options) job(ctx context.Context) (job stage.Local, err error) {
 			job.Once = true
 			continue
 		}
-		sources, _ := feed.ListContext(ctx, []string{path}, nil, nil) // the build reports a failure
+		sources, _ := feed.List(ctx, []string{path}, nil, nil) // the build reports a failure
 		for _, source := range sources {
 			settings = append(settings, stamp(source))
 			job.Once = job.Once || !source.ShowsChange()

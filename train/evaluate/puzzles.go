@@ -90,7 +90,7 @@ func solvePuzzles(ctx context.Context, path string, options PuzzleOptions, newCh
 	if err := limit.CheckThreads("threads", options.Threads); err != nil {
 		return nil, err
 	}
-	sources, err := feed.ListContext(ctx, []string{path}, options.Stdin, nil)
+	sources, err := feed.List(ctx, []string{path}, options.Stdin, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -124,7 +124,7 @@ func (t *texts) find(ctx context.Context, want []string) error {
 
 func (t *texts) add(ctx context.Context, path string, want []string) error {
 	passOver := func(name string) { t.Warn(name + " is passed over: it is not the kind of file that this tool reads") }
-	sources, err := feed.ListContext(ctx, []string{path}, t.Stdin, passOver)
+	sources, err := feed.List(ctx, []string{path}, t.Stdin, passOver)
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func onDisk(t *testing.T, texts ...[]byte) []Piece {
 			t.Fatal(err)
 		}
 	}
-	return Whole(must(List(paths, nil, nil)))
+	return Whole(must(List(context.Background(), paths, nil, nil)))
 }
 
 type reading struct {
@@ -197,7 +197,7 @@ func TestRealPositionLists(t *testing.T) {
 			}
 			return nil
 		}
-		pieces := Whole(must(List([]string{testenv.Shared(t, "data", "labels", name)}, nil, nil)))
+		pieces := Whole(must(List(context.Background(), []string{testenv.Shared(t, "data", "labels", name)}, nil, nil)))
 		opts := Options{Strict: true, Warn: func(text string) { t.Error(text) }}
 		if _, err := Run(t.Context(), pieces, opts, func() Worker { return Worker{Record: take} }); err != nil || got != want {
 			t.Errorf("%s: got %+v, %v, want %+v", name, got, err, want)

@@ -57,13 +57,9 @@ func formatOf(source *input.Source) formats.Format {
 	return pgnfile.PGN
 }
 
-// List returns the sources that the arguments name; see input.Finder.
-func List(args []string, stdin io.Reader, passedOver func(name string)) ([]input.Source, error) {
-	return NewFinder(formats.Options{}, stdin, passedOver).List(args)
-}
-
-// ListContext is List for arguments that may be URLs, whose requests end with ctx.
-func ListContext(ctx context.Context, args []string, stdin io.Reader, passedOver func(name string)) ([]input.Source, error) {
+// List returns the sources that the arguments name; see input.Finder. Requests
+// for URLs end with ctx.
+func List(ctx context.Context, args []string, stdin io.Reader, passedOver func(name string)) ([]input.Source, error) {
 	return NewFinder(formats.Options{}, stdin, passedOver).WithContext(ctx).List(args)
 }
 

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,7 +38,7 @@ func TestADatasetIsOneSource(t *testing.T) {
 	for _, name := range []string{"manifest.json", "moves.txt"} {
 		must(0, os.WriteFile(filepath.Join(dir, name), nil, 0o666))
 	}
-	if sources := must(List([]string{dir}, nil, nil)); len(sources) != 1 || sources[0].Holds != formats.Dataset {
+	if sources := must(List(context.Background(), []string{dir}, nil, nil)); len(sources) != 1 || sources[0].Holds != formats.Dataset {
 		t.Errorf("got %+v", sources)
 	}
 }

@@ -23,7 +23,7 @@ func TestMaxGamesEndsADownload(t *testing.T) {
 	defer server.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	sources, err := feed.ListContext(ctx, []string{server.URL}, nil, nil)
+	sources, err := feed.List(ctx, []string{server.URL}, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
