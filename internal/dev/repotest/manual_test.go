@@ -77,7 +77,7 @@ func TestWalkThroughsRunAsPrinted(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	pile := filepath.Join(t.TempDir(), "games.pgn")
-	play := exec.Command(filepath.Join(bin, "chessmill"), "selfplay", "--games", "200", "--nodes", "50", "--out", pile)
+	play := exec.Command(filepath.Join(bin, "chessmill"), "selfplay", "--games", "300", "--nodes", "50", "--out", pile)
 	if out, err := play.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
