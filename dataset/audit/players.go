@@ -56,7 +56,8 @@ func (a *auditor) countPlayers(ctx context.Context) error {
 	return nil
 }
 
-// judgePlayers never warns: only a study of players needs them unseen.
+// judgePlayers reports how many test players also occur in train. It never warns,
+// since that matters only to a study of players.
 func (a *auditor) judgePlayers() {
 	if a.TestPlayers > 0 {
 		a.find("players", OK, "training saw %.1f%% of the %d players of test games; games are split %s", 100*a.SeenPlayerShare, a.TestPlayers, a.data.SplitRule())

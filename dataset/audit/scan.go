@@ -15,7 +15,7 @@ import (
 const exampleCount = 4
 
 // A tally is what can be added up row by row. It holds whole numbers only, so
-// it is the same however the chunks fall to the threads.
+// the sum does not depend on which thread reads which chunk.
 type tally struct {
 	count                     [3]int64 // by split
 	impossible, contradictory int64
@@ -89,7 +89,7 @@ func (s *scanner) scan(t task) error {
 	for i := range s.rows.Len {
 		fault := s.checkRow(i)
 		if errors.Is(fault, dataset.ErrDamaged) {
-			fault = nil // the games table, which has a finding of its own
+			fault = nil // a damaged games table is reported by its own check
 		}
 		if fault != nil && len(faulty) < exampleCount {
 			faulty = append(faulty, s.example(t, i, fault.Error()))

@@ -26,8 +26,8 @@ const (
 	faultsName = "skipped.jsonl"
 )
 
-// sideFiles begin with the move table, which shows that a folder is ours even
-// if its manifest is damaged or not there yet.
+// The move table is written first, because it shows that a folder is a dataset's
+// even if the manifest is damaged or not there yet.
 var sideFiles = []string{movesName, cardName, faultsName}
 
 var shardName = regexp.MustCompile(`^\d{4}-\d{5}\.(arrow|parquet)$`)

@@ -159,7 +159,7 @@ type Summary struct {
 	Dir   string                  `json:"out"`
 	Games dataset.Counts          `json:"games"`
 	Rows  map[dataset.Split]int64 `json:"rows"`
-	// Removed counts the positions of sound games that gave no row, by reason.
+	// Removed counts the positions of valid games that gave no row, by reason.
 	Removed map[string]int64 `json:"removed"`
 	Faults  int64            `json:"faults"` // the lines added to skipped.jsonl
 	Shards  int              `json:"shards"`

@@ -12,7 +12,8 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// A dataset may hold absolute paths. What is copied from it passes through storedPath.
+// An older dataset may hold absolute paths, so every path that is copied from one
+// passes through storedPath.
 
 func storedInputs(f *dataset.Form, inputs []dataset.Input) []dataset.Input {
 	stored := append([]dataset.Input{}, inputs...)
@@ -38,7 +39,7 @@ func (s storedPaths) fault(f *dataset.Form, line []byte) []byte {
 	}
 	fault.File = s.of(f, fault.File)
 	var out bytes.Buffer
-	_ = encodeFault(&out, &fault) // a buffer takes anything
+	_ = encodeFault(&out, &fault) // writing to a buffer cannot fail
 	return out.Bytes()
 }
 

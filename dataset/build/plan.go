@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// The names of shards have room for so many.
+	// A shard's name has four digits for its generation and five for its number.
 	maxGenerations = 10_000
 	maxShards      = 100_000
 	// minReadTask is the bytes of input below which parts share a task.
@@ -35,7 +35,7 @@ type plan struct {
 	Force      bool
 	Base       string // the hash of the dataset that is appended to, if any
 	Generation int
-	Remedy     string // for an append that would lose scores; a Writer has none
+	Remedy     string // the advice to give if an append would lose scores; empty for a Writer
 
 	Form      dataset.Form
 	Seed      uint64
@@ -70,7 +70,7 @@ type part struct {
 	Shard int
 }
 
-// held stands for the dataset that is appended to, in place of an input.
+// held is the Input of a part of the dataset that is appended to.
 const held = -1
 
 func (p part) isShard() bool { return p.Piece.Holds == formats.Dataset }
@@ -258,13 +258,15 @@ func (p *plan) addDataset(in int, dir string, d *dataset.Dataset, opts *Options)
 	return nil
 }
 
-// addColumnsOf makes room for an input's lines and WDL. An append cannot, as it
-// leaves the old shards alone.
+// addColumnsOf turns on the optional label columns that an input has. An append
+// cannot add a column, as it leaves the old shards alone.
 func (p *plan) addColumnsOf(d *dataset.Dataset) error {
-	if p.Base != "" && (d.MultiPV > 0 && p.Form.MultiPV == 0 || d.WDL && !p.Form.WDL) {
+	wider := p.Form
+	wider.MultiPV, wider.WDL = max(wider.MultiPV, d.MultiPV), wider.WDL || d.WDL
+	if p.Base != "" && len(wider.RowSchema().Fields) > len(p.Form.RowSchema().Fields) {
 		return fmt.Errorf("%s has labels from --multipv or --wdl that %s has no column for; give both as input to a new dataset", d.Dir, p.Dir)
 	}
-	p.Form.MultiPV, p.Form.WDL = max(p.Form.MultiPV, d.MultiPV), p.Form.WDL || d.WDL
+	p.Form = wider
 	return nil
 }
 

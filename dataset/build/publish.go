@@ -92,8 +92,8 @@ func (f *folder) resume() error {
 	return f.settle(&d.Manifest, d.Shards, true)
 }
 
-// settle moves the incoming files into place, the manifest last. If listed, the
-// shards are in use where they are, and must stay there until the end.
+// settle moves the incoming files into place, the manifest last. listed says that
+// the interim manifest points to the incoming shards, which must then stay until the end.
 func (f *folder) settle(m *dataset.Manifest, fresh []dataset.Shard, listed bool) error {
 	for _, name := range sideFiles {
 		if err := atomicfile.Rename(f.incoming(name), f.place(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {

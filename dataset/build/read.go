@@ -20,7 +20,7 @@ func (j *job) readPhase() *stage.Phase {
 	return &stage.Phase{
 		Name: phaseRead, Tasks: len(j.Reads), Activity: "reading (bytes)",
 		Size: func(task int) int64 { return sizeOf(j.Reads[task]) },
-		// One stream is unpacked and hashed fast enough for a few threads only.
+		// Decompressing and hashing one stream is serial, and can keep only a few threads busy.
 		AtOnce: func(r stage.Resources) int {
 			if j.Strict {
 				return 1
@@ -64,7 +64,7 @@ func (j *job) faultsPath(task int) string {
 
 func (t *readTask) close() {
 	t.faults.discard()
-	_ = t.sorter.Close() // what is left goes with the work folder
+	_ = t.sorter.Close() // any files that remain are deleted with the work folder
 }
 
 func (t *readTask) finish(ctx context.Context) (_ *receipt, err error) {
@@ -203,15 +203,15 @@ func (r *reader) admit(reason string, result board.Result) bool {
 }
 
 func (r *reader) game(rank int, file string, g *pgn.Game) error {
-	if !r.admit(emptiness(g), g.Result) {
+	if !r.admit(emptyReason(g), g.Result) {
 		return nil
 	}
 	r.entry = spill.AppendWhole(r.entry[:0], rank, file, g)
 	return r.add(len(g.Moves) + 1)
 }
 
-// emptiness says why a sound game has nothing to teach, if so.
-func emptiness(g *pgn.Game) (reason string) {
+// emptyReason returns the reason to skip a valid game that has no content, or "".
+func emptyReason(g *pgn.Game) (reason string) {
 	switch {
 	case len(g.Moves) == 0:
 		return "no_moves"

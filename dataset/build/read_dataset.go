@@ -18,8 +18,8 @@ import (
 
 // A dataset is read without its boards. Its rows become picks on the games of
 // its games table, and are replayed like any others, so they can be encoded anew.
-const pickColumns = dataset.GameID | dataset.Ply | dataset.Source | dataset.BlackToMove | dataset.Value |
-	dataset.Eval | dataset.EvalSource | dataset.Move | dataset.Best | dataset.Clock | dataset.Count | dataset.Lines | dataset.WDL
+var pickColumns = dataset.GameID | dataset.Ply | dataset.Source | dataset.BlackToMove | dataset.Value |
+	dataset.Eval | dataset.EvalSource | dataset.Move | dataset.Best | dataset.Clock | dataset.Count | spill.ExtraColumns()
 
 // readShard reads a shard of an input, or of the dataset that is appended to.
 func (t *readTask) readShard(ctx context.Context, p part) error {

@@ -18,8 +18,9 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
-// scoresPhase stops an append that would lose scores, since it skips stored games
-// and cannot change their rows. It is nil unless such games came with scores.
+// scoresPhase stops an append whose inputs have better scores for games that are
+// stored already: an append skips those games, so the scores would be lost. It is nil
+// if no stored game came again with scores.
 func (j *job) scoresPhase() (*stage.Phase, error) {
 	in, err := j.total(phaseShuffle)
 	if err != nil || in.Offers == 0 {
@@ -88,7 +89,7 @@ func (j *job) checkOffers(ctx context.Context, base *dataset.Dataset, offers map
 // remedy gives the command that builds the dataset again with the inputs' scores,
 // in its own settings.
 func (p *plan) remedy(arguments []string, datasets map[int]*dataset.Dataset) string {
-	// In one step, filters would remove stored rows too.
+	// Filters need a step of their own, or they would remove stored rows too.
 	twoSteps := p.SkipDraws || !reflect.DeepEqual(p.Filters, filter.Options{})
 	others := slices.Collect(maps.Values(datasets))
 	if twoSteps {

@@ -8,7 +8,7 @@ import (
 )
 
 // keepSplitting takes over the way in which an input was split, unless the options
-// name one. Dealt by game again, its test players would be trained on.
+// name one. If it were split by game again, its test players would be trained on.
 func (p *plan) keepSplitting(d *dataset.Dataset, opts *Options) error {
 	var byGame dataset.Splitting
 	if d.Splitting == byGame || opts.Splitting != byGame {
@@ -27,7 +27,7 @@ func (p *plan) keepSplitting(d *dataset.Dataset, opts *Options) error {
 	return nil
 }
 
-// emptySplitWarnings tells of splits that names or dates were to fill, and did not.
+// emptySplitWarnings names the splits that --split-by player or a date left empty.
 func emptySplitWarnings(m *dataset.Manifest) (warnings []string) {
 	check := func(split dataset.Split, share float64, since string) {
 		switch {

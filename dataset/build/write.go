@@ -18,7 +18,7 @@ import (
 const (
 	rowsPerShard  = 1_000_000
 	gamesPerShard = 100_000
-	// With fewer rows a shard than this, a range of hashes might hold none.
+	// Below this many rows a shard, shards are cut by count: a range of hashes might be empty.
 	fewRows = 32
 	// maxGamesChunk ends a chunk of the games table early, in bytes.
 	maxGamesChunk = 2 << 20
@@ -92,7 +92,7 @@ func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources
 	if err != nil {
 		return dataset.Shard{}, err
 	}
-	// With thousands of files, each further byte for sorting saves reads.
+	// All spare memory goes to sorting, which with thousands of files saves reads.
 	records := j.openRecords(ctx, plan, r.Memory-int64(workers)*chunkMemory(j.Form)*3/4)
 	defer records.Close()
 	for skip := plan.skip; skip > 0 && records.Next(); {

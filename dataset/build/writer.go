@@ -68,9 +68,9 @@ func (w *Writer) lastTask() int { return len(w.build.Reads) - 1 }
 // or all of them if keep is nil. file is what the games table gives as its origin.
 func (w *Writer) Add(file string, g *pgn.Game, keep []bool) error {
 	if keep != nil && len(keep) != len(g.Moves)+1 {
-		return fmt.Errorf("a game of %d half-moves needs %d marks, not %d", len(g.Moves), len(g.Moves)+1, len(keep))
+		return fmt.Errorf("a game of %d half-moves needs %d entries in keep, not %d", len(g.Moves), len(g.Moves)+1, len(keep))
 	}
-	game, err := w.accept(file, g, emptiness(g))
+	game, err := w.accept(file, g, emptyReason(g))
 	if game == nil {
 		return err
 	}
@@ -138,7 +138,8 @@ func (w *Writer) accept(file string, g *pgn.Game, reason string) (*dataset.Game,
 	return game, nil
 }
 
-// passes counts a game, given what the game filters and other checks say of it.
+// passes counts a game and reports whether it is kept. filtered and reason are why
+// the game filters and the other checks would skip it, or empty.
 func (w *Writer) passes(filtered, reason string, result board.Result) bool {
 	if w.task.reachedLimit() {
 		return false

@@ -19,7 +19,7 @@ import (
 
 const rowColumns = dataset.PositionColumns | dataset.Value | dataset.Eval | dataset.Move | dataset.Best | dataset.Clock
 
-// A chunkJob is a chunk of a dataset, and then what it was encoded to.
+// A chunkJob is a chunk of a dataset and, once it is done, its encoded rows.
 type chunkJob struct {
 	dataset.Chunk
 	encoder formats.Encoder

@@ -83,8 +83,8 @@ func (c *encodeCommand) run(ctx context.Context, inputs []string) error {
 	return c.target(c.out, ".arrows", c.force, inputs...).Write(write)
 }
 
-// encodeBatches reads each batch whole before it answers, so that the other
-// program may write all of it before it reads.
+// encodeBatches reads a whole batch before it answers. Otherwise both programs could
+// block on full pipes.
 func encodeBatches(in io.Reader, stream *build.Stream) error {
 	const largest = 1 << 16
 	lines := bufio.NewScanner(in)

@@ -27,10 +27,10 @@ type kind uint8
 const (
 	wholeGame  kind = iota // gives a row for every position
 	pickedGame             // gives a row for each of its picks
-	loosePick              // belongs to the game before it from the same input, and may have extras
-	heldGame               // is in the games table
-	heldRows               // has ordinary rows
-	heldMined              // has these mined rows
+	loosePick              // one pick, perhaps with extras, for the game before it from the same input
+	heldGame               // the dataset that is appended to has the game in its games table
+	heldRows               // it also has ordinary rows of the game
+	heldMined              // it has this mined row
 )
 
 // A Pick is a position of a game that is picked to become a row, with its labels.

@@ -18,6 +18,7 @@ type extraCount uint8
 
 type extraColumn struct {
 	schema.RowCodec[dataset.Batch]
+	bit    dataset.Columns
 	flip   func([]byte)
 	absent bool
 }
@@ -27,10 +28,18 @@ var extraColumns = extraColumnsOf(dataset.Form{})
 func extraColumnsOf(form dataset.Form) (columns []extraColumn) {
 	for _, c := range form.RowSchema().All() {
 		if c.Extra {
-			columns = append(columns, extraColumn{c.Codec.(schema.RowCodec[dataset.Batch]), c.Flip, c.Absent})
+			columns = append(columns, extraColumn{c.Codec.(schema.RowCodec[dataset.Batch]), dataset.Columns(c.Bit), c.Flip, c.Absent})
 		}
 	}
 	return columns
+}
+
+// ExtraColumns returns the columns that AppendLoose takes from a batch.
+func ExtraColumns() (set dataset.Columns) {
+	for _, c := range extraColumns {
+		set |= c.bit
+	}
+	return set
 }
 
 // appendExtras appends the extras of row i, unless all are null.

@@ -24,7 +24,7 @@ type gameHeader struct {
 	result   board.Result
 	source   int8
 	chess960 bool
-	unplayed bool // the result is no label; see pgn.Game.PlayedResult
+	unplayed bool // the result was not decided by play; see pgn.Game.PlayedResult
 }
 
 // A storedGame points into the record that it was cut from.

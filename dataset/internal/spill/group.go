@@ -29,7 +29,7 @@ type group struct {
 	mined map[int32]bool // by ply
 	spare []Pick
 
-	// What the copies that gave no rows have to offer.
+	// The labels of the copies that gave no rows.
 	labels map[rowKey]Pick // the copy with the best label
 	evals  []board.Score   // of whole games, by move
 

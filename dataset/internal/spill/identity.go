@@ -38,7 +38,8 @@ func GameID(g *pgn.Game) int64 {
 	return int64(hash >> 1)
 }
 
-// chainID takes in the whole game, since a short chain may occur in many.
+// chainID also hashes the whole game that the chain is part of, since the same short
+// chain may occur in many games.
 func chainID(c *formats.Chain) int64 { return int64(mix(uint64(GameID(&c.Game))^c.Whole) >> 1) }
 
 func recordID(r *formats.Record) int64 {
