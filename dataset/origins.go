@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
 	"github.com/chessmill/chessmill/internal/formats"
@@ -15,7 +17,8 @@ type Origin struct {
 	ID     int64
 	Source int8
 	File   string
-	Moves  int // half-moves
+	Moves  int    // half-moves
+	Line   uint64 // a hash of its first position and its moves
 	// Group is shared by the entries that are parts of one game, and is otherwise empty.
 	Group string
 }
@@ -32,7 +35,9 @@ func (d *Dataset) ReadOrigins(c Chunk, split Split) ([]Origin, error) {
 			continue
 		}
 		o := Origin{ID: id, Source: int8(columns[schema.GameSource].Data[row]), File: string(columns[schema.GameFile].At(row))}
-		if moves := columns[schema.GameMoves].At(row); len(moves) > 0 {
+		moves := columns[schema.GameMoves].At(row)
+		o.Line = xxh3.HashSeed(moves, xxh3.Hash(columns[schema.GameStart].At(row)))
+		if len(moves) > 0 {
 			o.Moves = 1 + bytes.Count(moves, []byte(" "))
 		}
 		if tags := columns[schema.GameTags].At(row); bytes.Contains(tags, []byte(formats.SplitTag)) {

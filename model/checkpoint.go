@@ -20,9 +20,9 @@ import (
 
 const (
 	// Format 2 added the perspective network and SCReLU, and format 3 the heads.
-	format      = 3
-	metadataKey = "chessmill"
-	gamesKey    = "chessmill_games"
+	format       = 3
+	metadataKey  = "chessmill"
+	positionsKey = "chessmill_positions"
 )
 
 // metadata is what a checkpoint holds beside its tensors.
@@ -52,9 +52,9 @@ func (n *Network) Write(w io.Writer) error {
 		tensors[p.Name] = safetensors.Tensor{Shape: p.Shape, Data: p.Values}
 	}
 	file := &safetensors.File{Metadata: map[string]string{metadataKey: meta}, Tensors: tensors}
-	if len(n.Games) > 0 {
-		games, _ := json.Marshal(n.Games)
-		file.Metadata[gamesKey] = string(games)
+	if len(n.Positions) > 0 {
+		positions, _ := json.Marshal(n.Positions)
+		file.Metadata[positionsKey] = string(positions)
 	}
 	return safetensors.Write(w, file)
 }
@@ -108,8 +108,8 @@ func Read(r io.Reader) (*Network, error) {
 		return nil, err
 	}
 	n, err := assemble(meta, file.Tensors)
-	if games, ok := file.Metadata[gamesKey]; ok && err == nil {
-		err = json.Unmarshal([]byte(games), &n.Games)
+	if positions, ok := file.Metadata[positionsKey]; ok && err == nil {
+		err = json.Unmarshal([]byte(positions), &n.Positions)
 	}
 	if err != nil {
 		return nil, damaged(err)

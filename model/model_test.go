@@ -85,8 +85,8 @@ func TestStoredCheckpointOfFormat3(t *testing.T) {
 			t.Errorf("White's output %d is %v, want %v", i, got, want)
 		}
 	}
-	if net.Heads.String() != "value,wdl" || !slices.Equal(net.Games, []int64{3, 5}) {
-		t.Errorf("got the heads %v and the games %v", net.Heads, net.Games)
+	if net.Heads.String() != "value,wdl" || !slices.Equal(net.Positions, []int64{3, 5}) {
+		t.Errorf("got the heads %v and the positions %v", net.Heads, net.Positions)
 	}
 	checkRoundTrip(t, net)
 }

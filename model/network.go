@@ -41,9 +41,9 @@ type Network struct {
 	// QA and QB are what a perspective network's two layers are multiplied by
 	// when it is quantised. Zero stands for the usual 255 and 64.
 	QA, QB int
-	// Games holds the lowest ids of the games that it was trained on. Ids are hashes,
-	// so these are a random sample, by which a test on the same games is noticed.
-	Games []int64
+	// Positions holds hashes of a sample of its training positions, by which a test
+	// on the same games is noticed.
+	Positions []int64
 }
 
 // A Layer computes Activation(Weight × input + Bias), like PyTorch's Linear.

@@ -62,7 +62,11 @@ var closingRemarks = []struct{ phrase, ending string }{
 	{"illegal move!", "illegal move"},            // Arena
 	{"illegal engine move", "illegal move"},      // Polyglot
 	{"due to invalid move", "illegal move"},      // XBoard
-	{"exited unexpectedly", "crash"},             // XBoard
+	{"due to illegal move", "illegal move"},
+	{"false draw claim", "rules infraction"},         // XBoard
+	{"false win claim", "rules infraction"},          // XBoard
+	{"false illegal-move claim", "rules infraction"}, // XBoard
+	{"exited unexpectedly", "crash"},                 // XBoard
 	{"engine crash", "crash"},
 	{"white crashed", "crash"},
 	{"black crashed", "crash"},

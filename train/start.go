@@ -258,7 +258,7 @@ func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Networ
 	if config.WeightDecay == AutoWeightDecay {
 		config.WeightDecay = samples.weightDecay(data.games)
 	}
-	if net.Games, err = heldout.LowestIDs(data.datasets, net.Games); err != nil {
+	if net.Positions, err = heldout.SamplePositions(data.datasets, net.Positions); err != nil {
 		return err
 	}
 	r.validation, err = data.loadValidation(ctx, config, net, set)

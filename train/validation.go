@@ -41,13 +41,17 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 		return nil, err
 	}
 	defer remove()
-	firstGame := 0
+	numbers := map[uint64]int{} // of the games, which several datasets may share
 	for _, s := range sets {
 		err := s.Scan(ctx, rows.InputColumns(net.Input), func(b *dataset.Batch, selected []int) error {
 			batch := new(backend.Batch)
 			var sample encode.Sample
 			for _, i := range selected {
-				target, game := targets.Target(b, i), firstGame+s.Game(b.GameID[i])
+				target, key := targets.Target(b, i), s.Key(b.GameID[i])
+				game, known := numbers[key]
+				if !known {
+					game, numbers[key] = len(numbers), len(numbers)
+				}
 				material := v.loss.Of(fit.Material(baseline.BalanceOf(&b.Board[i])), float64(target))
 				v.games, v.MaterialLoss = append(v.games, int32(game)), v.MaterialLoss+material
 				v.material.Add(game, material)
@@ -66,9 +70,8 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 		if err != nil {
 			return nil, err
 		}
-		v.ValGames, firstGame = v.ValGames+s.Trusted, firstGame+s.Trusted+s.Seen+s.Shuffled
 	}
-	v.ValRows = len(v.games)
+	v.ValRows, v.ValGames = len(v.games), len(numbers)
 	v.ConstantLoss, v.MaterialLoss = v.ConstantLoss/float64(v.ValRows), v.MaterialLoss/float64(v.ValRows)
 	return v, nil
 }
@@ -76,7 +79,7 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 // chooseValidation takes the datasets' val games that were not trained on, or else
 // games of the built-in sample, or else training rows. It says which in v.
 func (c *trainingData) chooseValidation(ctx context.Context, config *Config, net *model.Network, v *Validation) (sets []*heldout.Set, remove func(), err error) {
-	training := heldout.Training{Datasets: c.datasets, LowestIDs: [][]int64{net.Games}}.With(DatasetsOf(config.Init))
+	training := heldout.Training{Datasets: c.datasets, Positions: [][]int64{net.Positions}}.With(DatasetsOf(config.Init))
 	sets, counts, err := c.chooseRows(ctx, config, dataset.Val, training)
 	switch v.JudgedOn, v.LeftOut = OnVal, counts.Reason(dataset.Val); {
 	case errors.Is(err, heldout.ErrUnknownGames):

@@ -73,6 +73,34 @@ func TestAListOutOfOrderNeverJudges(t *testing.T) {
 		// The same games have other ids as games, but their positions give them away.
 		_, err := evaluate.Network(t.Context(), net, fixture.Dataset(t, games), evaluate.Options{TrainedOn: []string{dir}})
 		wantError(t, err, "among the training rows")
+		_, err = evaluate.Network(t.Context(), net, fixture.Dataset(t, games), evaluate.Options{})
+		wantError(t, err, "not at hand")
+	}
+}
+
+func TestAPartlyShuffledListNeverJudges(t *testing.T) {
+	status := run(t, small(listOf(t, fixture.Games(t, 0, 150), func(lines []string) { shuffle(lines[:len(lines)/5]) })))
+	if status.JudgedOn != train.OnSample {
+		t.Errorf("got %+v", status.Validation)
+	}
+}
+
+func TestOneDatasetWithItsGamesInTwoFormsNeverJudges(t *testing.T) {
+	games, dir := fixture.Games(t, 0, 100), t.TempDir()
+	must(build.Run(t.Context(), dir, []string{fixture.Dataset(t, games), listOf(t, games, func([]string) {})}, fixture.Options()))
+	if status := run(t, small(dir)); status.JudgedOn != train.OnSample {
+		t.Errorf("got %+v", status.Validation)
+	}
+}
+
+func TestAGameUnderOtherTagsCountsOnce(t *testing.T) {
+	games, copies := fixture.Games(t, 0, 100), fixture.Games(t, 0, 100)
+	for _, g := range copies {
+		g.SetTag("White", "another spelling")
+	}
+	once, twice := run(t, small(fixture.Dataset(t, games))), run(t, small(fixture.Dataset(t, append(games, copies...))))
+	if twice.ValRows != 2*once.ValRows || twice.ValGames != once.ValGames {
+		t.Errorf("got %+v, and for one copy %+v", twice.Validation, once.Validation)
 	}
 }
 
@@ -89,8 +117,8 @@ func TestGamesThatWereTrainedOnNeverJudge(t *testing.T) {
 	// This one's val split is the other's, and as much again of its train split.
 	wider := fixture.Dataset(t, games, func(o *build.Options) { o.Filters.PerGame, o.Val = 10, 0.3 })
 	alone, both := run(t, small(byMoves)), run(t, small(byMoves, wider))
-	if both.JudgedOn != train.OnVal || both.ValGames != 2*alone.ValGames || both.LeftOut == "" {
-		t.Errorf("got %+v, want twice the games of %+v", both.Validation, alone.Validation)
+	if both.JudgedOn != train.OnVal || both.ValGames != alone.ValGames || both.LeftOut == "" {
+		t.Errorf("got %+v, want the games of %+v", both.Validation, alone.Validation)
 	}
 
 	tuned := small(wider)

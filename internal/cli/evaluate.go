@@ -20,6 +20,7 @@ import (
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/pathname"
+	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 	"github.com/chessmill/chessmill/train/evaluate"
 )
@@ -161,7 +162,13 @@ func (c *evaluateCommand) open(ctx context.Context) (s subject, err error) {
 		return s, err
 	}
 	s.evaluate = func(dir string, o evaluate.Options) (*evaluate.Evaluation, error) {
-		test, err := evaluate.Open(ctx, dir, o)
+		var nets []*model.Network
+		for _, option := range e.Options { // such as the built-in engine's EvalFile
+			if net, err := model.Load(option.Value); err == nil {
+				nets, o.TrainedOn = append(nets, net), append(o.TrainedOn, train.DatasetsOf(option.Value)...)
+			}
+		}
+		test, err := evaluate.Open(ctx, dir, o, nets...)
 		if err != nil {
 			return nil, err
 		}

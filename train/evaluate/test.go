@@ -82,7 +82,7 @@ func Open(ctx context.Context, dir string, options Options, nets ...*model.Netwo
 	}
 	training := heldout.Training{KeepSeen: options.Split == dataset.Train}.With(options.TrainedOn)
 	for _, net := range nets {
-		training.LowestIDs = append(training.LowestIDs, net.Games)
+		training.Positions = append(training.Positions, net.Positions)
 	}
 	t := &Test{options: options, fitOn: data, remove: func() {}}
 	if err := t.choose(ctx, training); err != nil {
@@ -127,7 +127,7 @@ func (t *Test) choose(ctx context.Context, training heldout.Training) (err error
 func (t *Test) decideTrust(training heldout.Training) error {
 	s := t.rows
 	reason := s.Reason(s.Split)
-	unknown := len(training.Datasets) == 0 && slices.ContainsFunc(training.LowestIDs, func(ids []int64) bool { return len(ids) == 0 })
+	unknown := !training.Has(s.Data) && slices.ContainsFunc(training.Positions, func(keys []int64) bool { return len(keys) == 0 }) && s.Seen == 0
 	switch {
 	case s.Shuffled > 0 && !s.Usable():
 		s.KeepShuffled, t.note = true, "Nothing is claimed from these rows: "+reason+"."
@@ -139,6 +139,8 @@ func (t *Test) decideTrust(training heldout.Training) error {
 		t.note = "Nothing is claimed from these rows: they are training rows, and the checkpoint does not say which games it learnt."
 	case reason != "":
 		t.trusted, t.note = true, "Some rows are left out: "+reason+"."
+	case unknown:
+		t.trusted, t.note = true, "The checkpoint does not say which games it learnt, so these figures hold only if it learnt none of these."
 	default:
 		t.trusted = true
 	}
@@ -146,11 +148,11 @@ func (t *Test) decideTrust(training heldout.Training) error {
 }
 
 func (t *Test) addSample(ctx context.Context, training heldout.Training) error {
-	own, err := heldout.LowestIDs([]*dataset.Dataset{t.fitOn}, nil)
+	own, err := heldout.SamplePositions([]*dataset.Dataset{t.fitOn}, nil)
 	if err != nil {
 		return err
 	}
-	t.Flatters = training.Has(t.fitOn) || slices.ContainsFunc(slices.Concat(training.LowestIDs...), func(id int64) bool { return slices.Contains(own, id) })
+	t.Flatters = training.Has(t.fitOn) || slices.ContainsFunc(slices.Concat(training.Positions...), func(key int64) bool { return slices.Contains(own, key) })
 	if t.Flatters { // the list may have been made from the sample
 		training.Datasets = append(training.Datasets, t.fitOn)
 	}

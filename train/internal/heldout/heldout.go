@@ -17,13 +17,13 @@ const EnoughGames = 100
 // Training is what is known of the games that networks learnt from.
 type Training struct {
 	Datasets []*dataset.Dataset
-	// LowestIDs has each network's model.Network.Games.
-	LowestIDs [][]int64
+	// Positions has those of each model.Network.
+	Positions [][]int64
 	// KeepSeen makes Scan visit the games that were trained on too.
 	KeepSeen bool
 }
 
-// With adds the datasets in dirs. One that has gone is passed over, as LowestIDs
+// With adds the datasets in dirs. One that has gone is passed over, as Positions
 // still shows whether its games are among those chosen.
 func (t Training) With(dirs []string) Training {
 	t.Datasets = slices.Clone(t.Datasets)
@@ -49,6 +49,7 @@ type Set struct {
 	KeepShuffled bool
 
 	keepSeen bool
+	hasParts bool // some entries are positions or stretches of games
 	games    []game
 	index    map[int64]int32 // in games, by a row's game id
 }
@@ -88,6 +89,7 @@ func (c Counts) Reason(split dataset.Split) string {
 
 // A game is the entries of the games table that belong together.
 type game struct {
+	key      uint64
 	shuffled bool
 	// seenByID and seenByPosition say how it was found among the training rows.
 	seenByID, seenByPosition bool
@@ -103,7 +105,7 @@ func Choose(ctx context.Context, selection rows.Selection, training Training) (*
 	_, err := selection.Scan(ctx, dataset.GameID, func(b *dataset.Batch, selected []int) error {
 		for _, i := range selected {
 			if _, known := s.index[b.GameID[i]]; !known {
-				s.index[b.GameID[i]] = int32(len(s.index))
+				s.index[b.GameID[i]], s.games = int32(len(s.games)), append(s.games, game{key: uint64(b.GameID[i])})
 			}
 		}
 		return nil
@@ -111,7 +113,6 @@ func Choose(ctx context.Context, selection rows.Selection, training Training) (*
 	if err != nil || len(s.index) == 0 {
 		return s, err
 	}
-	s.games = make([]game, len(s.index))
 	if err := s.group(ctx); err != nil {
 		return nil, err
 	}
@@ -131,8 +132,11 @@ func Choose(ctx context.Context, selection rows.Selection, training Training) (*
 	return s, nil
 }
 
-// Game returns a number that the rows of one game share.
+// Game returns a number from 0 up that the rows of one game share.
 func (s *Set) Game(id int64) int { return int(s.index[id]) }
+
+// Key returns a hash of the game, which is the same in any dataset.
+func (s *Set) Key(id int64) uint64 { return s.games[s.index[id]].key }
 
 // Has reports whether Scan visits the rows with a game id.
 func (s *Set) Has(id int64) bool {

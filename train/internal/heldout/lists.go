@@ -2,6 +2,7 @@ package heldout
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 
 	"github.com/zeebo/xxh3"
@@ -10,97 +11,114 @@ import (
 )
 
 const (
-	// An input whose games have fewer rows than this on average is taken to be
-	// shuffled. In a shuffled list, about one line in ten seems to follow the one before.
+	// An input counts as shuffled if over a share of its rows lie in runs of under
+	// fewestRows. In a shuffled list, one line in ten seems to follow the one before.
 	fewestRows = 4
-	// mostGroups bounds the games that are counted to find that average.
-	mostGroups = 1 << 20
+	shortShare = 0.05
+	// mostGames bounds the games that are counted to find that share.
+	mostGames = 1 << 20
 )
 
 // guessedName matches the names that a build gives to runs of positions that
 // follow each other. Any other name comes from the input, and is believed.
 var guessedName = regexp.MustCompile(`^[0-9a-f]{13,16}$`)
 
-// An inputFile sums up what one input file gave to a split.
-type inputFile struct {
-	rows   int
-	groups map[uint64]bool
+// runs holds the rows that one input file gave to a split, by game.
+type runs map[uint64]int
+
+func (r runs) shuffled() bool {
+	var all, short int
+	for _, rows := range r {
+		if all += rows; rows < fewestRows {
+			short += rows
+		}
+	}
+	return float64(short) > shortShare*float64(all)
 }
 
-func (in *inputFile) shuffled() bool { return in.rows < fewestRows*len(in.groups) }
+// keyOf is the same for the parts of one game, and for its copies under other tags.
+func keyOf(o *dataset.Origin) uint64 {
+	if o.Group != "" {
+		return xxh3.HashString(o.Group)
+	}
+	return o.Line
+}
 
-// group joins the entries that are parts of one game, and marks those of shuffled inputs.
+func isPart(o *dataset.Origin) bool {
+	return o.Source != dataset.SourceMined && (o.Group != "" || o.Source == dataset.SourceList || o.Moves == 1)
+}
+
+// group joins the entries that belong to one game, and marks those of shuffled inputs.
 func (s *Set) group(ctx context.Context) error {
 	chunks, err := s.Data.Chunks(dataset.Games)
 	if err != nil {
 		return err
 	}
-	if whole, err := s.holdsWholeGames(chunks); whole || err != nil {
-		return err
+	if s.Data.Games.Kept > mostGames { // a table this large is read only if it has parts of games
+		if whole, err := s.holdsWholeGames(chunks); whole || err != nil {
+			return err
+		}
 	}
-	stride := uint64(s.Data.Rows[s.Split]/mostGroups + 1)
-	inputs, from := map[string]*inputFile{}, map[int32]*inputFile{}
-	byKey := map[uint64]int32{}
+	stride := uint64(s.Data.Rows[s.Split]/mostGames + 1)
+	inputs, byKey := map[string]runs{}, map[uint64]int32{}
+	var files []string // of each game, if its name was guessed
+	s.games = nil
+	found := 0
 	for _, c := range chunks {
 		origins, err := s.Data.ReadOrigins(c, s.Split)
 		if err != nil {
 			return err
 		}
 		for _, o := range origins {
-			key := uint64(o.ID)
-			if o.Group != "" {
-				key = xxh3.HashString(o.Group)
-			}
-			var in *inputFile
+			key, file := keyOf(&o), ""
+			s.hasParts = s.hasParts || isPart(&o)
 			if o.Source != dataset.SourceMined && (o.Group == "" || guessedName.MatchString(o.Group)) {
-				if in = inputs[o.File]; in == nil {
-					in = &inputFile{groups: map[uint64]bool{}}
-					inputs[o.File] = in
+				if inputs[o.File] == nil {
+					inputs[o.File] = runs{}
 				}
-				if key%stride == 0 {
-					in.rows, in.groups[key] = in.rows+max(o.Moves, 1), true
+				if file = o.File; key%stride == 0 {
+					inputs[file][key] += max(o.Moves, 1)
 				}
 			}
 			if _, selected := s.index[o.ID]; selected {
 				if _, known := byKey[key]; !known {
-					byKey[key] = int32(len(byKey))
+					byKey[key], s.games, files = int32(len(s.games)), append(s.games, game{key: key}), append(files, file)
 				}
-				s.index[o.ID], from[byKey[key]] = byKey[key], in
+				s.index[o.ID], found = byKey[key], found+1
 			}
 		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}
-	for i, in := range from {
-		s.games[i].shuffled = in != nil && in.shuffled()
+	if found < len(s.index) {
+		return fmt.Errorf("%s is %w: its games table lacks some %s games; run chessmill audit on it", s.Data.Dir, dataset.ErrDamaged, s.Split)
 	}
-	s.games = s.games[:len(byKey)]
+	shuffled := map[string]bool{}
+	for file, input := range inputs {
+		shuffled[file] = input.shuffled()
+	}
+	for i, file := range files {
+		s.games[i].shuffled = shuffled[file]
+	}
 	return nil
 }
 
-// holdsWholeGames looks at the first chunk of each generation, which is a random
-// sample of it. Most datasets need no more than that read of their games table.
+// holdsWholeGames looks at the first chunk of each generation, which is a random sample of it.
 func (s *Set) holdsWholeGames(chunks []dataset.Chunk) (bool, error) {
 	for i, c := range chunks {
 		if i > 0 && s.Data.Shards[c.Shard].Generation == s.Data.Shards[chunks[i-1].Shard].Generation {
 			continue
 		}
-		games, moves := 0, 0
-		for _, split := range []dataset.Split{dataset.Train, dataset.Val, dataset.Test} {
-			origins, err := s.Data.ReadOrigins(c, split)
-			if err != nil {
-				return false, err
-			}
-			for _, o := range origins {
-				if o.Group != "" || o.Source == dataset.SourceList {
-					return false, nil
-				}
-				games, moves = games+1, moves+o.Moves
+		origins, err := s.Data.ReadOrigins(c, s.Split)
+		parts := 0
+		for i := range origins {
+			if isPart(&origins[i]) {
+				parts++
 			}
 		}
-		if moves < fewestRows*games {
-			return false, nil
+		if err != nil || float64(parts) > shortShare*float64(len(origins)) {
+			return false, err
 		}
 	}
 	return true, nil

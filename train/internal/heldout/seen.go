@@ -24,42 +24,58 @@ var ErrUnknownGames = errors.New("a network was trained on some of these games, 
 // findSeen marks the games that have training rows. A game has the same id in every
 // dataset, unless it was converted or its tags were changed; then its positions tell.
 func (s *Set) findSeen(ctx context.Context, training Training) error {
-	var others []*dataset.Dataset
-	for _, d := range training.Datasets {
-		// Within one dataset a game has one split, but a shuffled list may repeat it.
-		mixed := slices.ContainsFunc(s.games, func(g game) bool { return g.shuffled })
-		if d.Hash() != s.Data.Hash() || s.Split == dataset.Train || mixed {
-			others = append(others, d)
-		}
+	if !slices.ContainsFunc(s.games, func(g game) bool { return !g.shuffled }) || len(training.Datasets)+len(training.Positions) == 0 {
+		return nil
 	}
-	if len(others) > 0 && slices.ContainsFunc(s.games, func(g game) bool { return !g.shuffled }) {
-		positions, err := s.distinctivePositions(ctx)
-		if err != nil {
-			return err
-		}
-		for _, d := range others {
+	positions, err := s.distinctivePositions(ctx)
+	if err != nil {
+		return err
+	}
+	for _, d := range training.Datasets {
+		if d.Hash() != s.Data.Hash() || s.Split == dataset.Train || s.hasParts {
 			if err := s.lookIn(ctx, d, positions); err != nil {
 				return err
 			}
 		}
-		s.suspectTheRest()
 	}
-	for _, ids := range training.LowestIDs {
-		for _, id := range ids {
-			if i, ok := s.index[id]; ok && !s.games[i].seen() && !s.games[i].shuffled {
-				if len(ids) >= keptIDs && !s.keepSeen {
-					return ErrUnknownGames
-				}
-				s.games[i].seenByID = true
-			}
+	// A dataset of whole games has each in one split, so it is searched only on a sign
+	// that it has near copies, as collections and engines' matches do.
+	if s.Split != dataset.Train && s.hasUnexplained(training, positions) {
+		if err := s.lookIn(ctx, s.Data, positions); err != nil {
+			return err
+		}
+	}
+	s.suspectTheRest()
+	if s.hasUnexplained(training, positions) {
+		if !s.keepSeen {
+			return ErrUnknownGames
+		}
+		for i := range s.games {
+			s.games[i].seenByPosition = true
 		}
 	}
 	return nil
 }
 
+// hasUnexplained reports whether games that are not known to be seen have more of
+// a checkpoint's training positions than chance allows.
+func (s *Set) hasUnexplained(training Training, positions map[int64][]int32) bool {
+	const byChance = 2
+	return slices.ContainsFunc(training.Positions, func(keys []int64) bool {
+		found := 0
+		for _, key := range keys {
+			if slices.ContainsFunc(positions[key], func(game int32) bool { return !s.games[game].seen() }) {
+				found++
+			}
+		}
+		return found > byChance
+	})
+}
+
 // positionKey hashes a board in the mover's view, if it is distinctive: unrelated
 // games often meet in the opening and in bare endings, and hardly ever between.
-func positionKey(planes *encode.Planes) (key uint64, distinctive bool) {
+// Checkpoints store these keys.
+func positionKey(planes *encode.Planes) (key int64, distinctive bool) {
 	const mostPieces, fewestPieces, fewestPawns = 22, 12, 6
 	var occupied uint64
 	for _, plane := range planes {
@@ -69,12 +85,12 @@ func positionKey(planes *encode.Planes) (key uint64, distinctive bool) {
 	if pieces > mostPieces || pieces < fewestPieces || pawns < fewestPawns {
 		return 0, false
 	}
-	return xxh3.Hash((*[unsafe.Sizeof(*planes)]byte)(unsafe.Pointer(planes))[:]), true
+	return int64(xxh3.Hash((*[unsafe.Sizeof(*planes)]byte)(unsafe.Pointer(planes))[:]) >> 16), true
 }
 
 // distinctivePositions returns the games of the selected rows by positionKey.
-func (s *Set) distinctivePositions(ctx context.Context) (map[uint64][]int32, error) {
-	positions := map[uint64][]int32{}
+func (s *Set) distinctivePositions(ctx context.Context) (map[int64][]int32, error) {
+	positions := map[int64][]int32{}
 	_, err := s.Selection.Scan(ctx, dataset.Board|dataset.GameID, func(b *dataset.Batch, selected []int) error {
 		for _, i := range selected {
 			game := s.index[b.GameID[i]]
@@ -89,7 +105,7 @@ func (s *Set) distinctivePositions(ctx context.Context) (map[uint64][]int32, err
 }
 
 // lookIn marks the games that d's training rows have.
-func (s *Set) lookIn(ctx context.Context, d *dataset.Dataset, positions map[uint64][]int32) error {
+func (s *Set) lookIn(ctx context.Context, d *dataset.Dataset, positions map[int64][]int32) error {
 	chunks, err := d.Chunks(dataset.Train)
 	if err != nil {
 		return err
@@ -148,35 +164,28 @@ func (s *Set) suspectTheRest() {
 	}
 }
 
-// keptIDs is how many ids of its training games a checkpoint keeps.
-const keptIDs = 512
-
-// LowestIDs returns the lowest ids among the datasets' training games and the earlier
-// ones. Ids are hashes, so these are a random sample of the games.
-func LowestIDs(datasets []*dataset.Dataset, earlier []int64) ([]int64, error) {
-	ids := slices.Clone(earlier)
+// SamplePositions returns the keys of a random sample of the datasets' distinctive
+// training positions and the earlier ones: the lowest, from chunks all over each dataset.
+func SamplePositions(datasets []*dataset.Dataset, earlier []int64) ([]int64, error) {
+	const keptPositions, mostChunks = 512, 16
+	keys, b := slices.Clone(earlier), new(dataset.Batch)
 	for _, d := range datasets {
-		chunks, err := d.Chunks(dataset.Games)
+		chunks, err := d.Chunks(dataset.Train)
 		if err != nil {
 			return nil, err
 		}
-		taken := map[int]int{} // by generation, within which the games are in the order of their ids
-		for _, c := range chunks {
-			generation := d.Shards[c.Shard].Generation
-			if taken[generation] >= keptIDs {
-				continue
-			}
-			origins, err := d.ReadOrigins(c, dataset.Train)
-			if err != nil {
+		for i := 0; i < len(chunks); i += len(chunks)/mostChunks + 1 {
+			if err := rows.Read(d, chunks[i], dataset.Board, true, b); err != nil {
 				return nil, err
 			}
-			for _, o := range origins {
-				ids = append(ids, o.ID)
+			for row := range b.Board {
+				if key, ok := positionKey(&b.Board[row]); ok {
+					keys = append(keys, key)
+				}
 			}
-			taken[generation] += len(origins)
 		}
 	}
-	slices.Sort(ids)
-	ids = slices.Compact(ids)
-	return slices.Clone(ids[:min(len(ids), keptIDs)]), nil
+	slices.Sort(keys)
+	keys = slices.Compact(keys)
+	return slices.Clone(keys[:min(len(keys), keptPositions)]), nil
 }

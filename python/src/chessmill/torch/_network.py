@@ -23,7 +23,7 @@ from ._buckets import PIECE_SQUARES, Buckets
 
 FORMAT = 3
 KEY = "chessmill"  # of the metadata
-GAMES_KEY = "chessmill_games"  # a sample of the training games, which `evaluate` checks
+POSITIONS_KEY = "chessmill_positions"  # a sample of those trained on, which `evaluate` checks
 CHECKSUM_KEY = "chessmill_sha256"
 PERSPECTIVE_EVAL_SCALE = 0.0025
 FEATURES = ("board", "history", "state")
@@ -77,7 +77,7 @@ class Network(nn.Module):
         self._heads: list[dict[str, Any]] = [VALUE_HEAD]
         self._buckets: Buckets | None = None
         self._quantisation: dict[str, int] = {}  # an imported network's qa and qb
-        self._games: str | None = None
+        self._positions: str | None = None
 
     @classmethod
     def perspective(
@@ -227,12 +227,12 @@ class Network(nn.Module):
             **({"feature_set": self._buckets.feature_set} if self._buckets else {}),
             **self._quantisation,
         }
-        write_tensors(Path(path), self.state_dict(), about, self._games)
+        write_tensors(Path(path), self.state_dict(), about, self._positions)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Reads a checkpoint onto the CPU."""
-        tensors, about, games = read_tensors(Path(path))
+        tensors, about, positions = read_tensors(Path(path))
         try:
             heads = about.get("heads", [VALUE_HEAD])
             if about["activations"][-1:] != [links := ",".join(head["link"] for head in heads)]:
@@ -249,7 +249,7 @@ class Network(nn.Module):
             network.load_state_dict(tensors, assign=True)
         except (KeyError, ValueError, TypeError, RuntimeError) as error:
             raise Error(f"{path} is damaged ({error}): use another checkpoint") from error
-        network._games = games
+        network._positions = positions
         return network
 
     @classmethod
@@ -284,10 +284,10 @@ class Network(nn.Module):
 
 
 def write_tensors(
-    path: Path, tensors: Mapping[str, Tensor], about: object, games: str | None
+    path: Path, tensors: Mapping[str, Tensor], about: object, positions: str | None
 ) -> None:
     plain = {name: t.detach().to("cpu", torch.float32).contiguous() for name, t in tensors.items()}
-    metadata = {KEY: json.dumps(about)} | ({GAMES_KEY: games} if games else {})
+    metadata = {KEY: json.dumps(about)} | ({POSITIONS_KEY: positions} if positions else {})
     metadata[CHECKSUM_KEY] = checksum(metadata, plain)
     write_atomically(path, with_sorted_header(safetensors.torch.save(plain, metadata)))
 
@@ -311,7 +311,7 @@ def checksum(metadata: Mapping[str, str], tensors: Mapping[str, Tensor]) -> str:
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any], str | None]:
-    """Reads a checkpoint's tensors, its description, and its list of games as JSON."""
+    """Reads a checkpoint's tensors, its description, and its list of positions as JSON."""
     if not path.is_file():
         raise Error(f"{path} is not a file: name a checkpoint, such as a run's best.safetensors")
     try:
@@ -328,6 +328,6 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any], str | N
                     f"{path} is damaged: its content does not match its checksum (the metadata"
                     f" key {CHECKSUM_KEY}); copy it again, or use another checkpoint of the run"
                 )
-            return tensors, about, metadata.get(GAMES_KEY)
+            return tensors, about, metadata.get(POSITIONS_KEY)
     except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
         raise Error(f"{path} is damaged or not safetensors ({error}): copy it again") from error
