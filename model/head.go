@@ -122,7 +122,8 @@ func (hs Heads) validate() error {
 	}
 	for _, h := range hs {
 		outOfRange := slices.ContainsFunc(h.Points, func(p float64) bool { return !(p >= 0 && p <= 1) })
-		if outOfRange || !(h.Link == Sigmoid && slices.Equal(h.Points, Value.Points) || h.Link == Softmax && h.Size() > 1) {
+		known := h.Link == Sigmoid && slices.Equal(h.Points, Value.Points) || h.Link == Softmax && h.Size() > 1
+		if outOfRange || !known {
 			return fmt.Errorf("the head %q is neither one sigmoid output nor a softmax over outcomes", h.Name)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
@@ -22,8 +23,12 @@ func TestTheManualsInferenceInCAgreesWithPredict(t *testing.T) {
 	page, err := os.ReadFile(testenv.Root("docs", "nnue.md"))
 	fixture.Check(t, err)
 	program := regexp.MustCompile("(?s)```c\r?\n(.*?)```").FindStringSubmatch(string(page))[1]
-	positions, err := realPositions("")
-	fixture.Check(t, err)
+	var positions []board.Position
+	for _, game := range fixture.Games(t, 0, 20) {
+		for _, p := range game.Positions() {
+			positions = append(positions, *p)
+		}
+	}
 	var fens strings.Builder
 	for _, p := range positions {
 		fmt.Fprintln(&fens, p.FEN())

@@ -155,8 +155,10 @@ func (b *Batch) EndSample(targets ...float32) {
 		b.Starts = append(b.Starts, 0)
 	}
 	b.Starts = append(b.Starts, int32(len(b.Inputs)))
-	for _, target := range targets { // so few that a call of copy would cost more
-		b.Targets = append(b.Targets, target)
+	if len(targets) == 1 { // spares the loader a call of memmove for each sample
+		b.Targets = append(b.Targets, targets[0])
+	} else {
+		b.Targets = append(b.Targets, targets...)
 	}
 }
 
