@@ -71,6 +71,25 @@ func written(t *testing.T, o Options) []byte {
 	return append(csv, games...)
 }
 
+// This is short enough for the race detector.
+func TestThreadsFindTheSamePuzzles(t *testing.T) {
+	input := filepath.Join(t.TempDir(), "games.pgn")
+	writeGames(t, input, 0, 6)
+	var results [][]byte
+	for _, workers := range []int{1, 3} {
+		o := options(t, input, workers)
+		o.Scale = 1
+		summary, err := Find(t.Context(), o)
+		if fixture.Check(t, err); summary.Puzzles == 0 {
+			t.Fatalf("no puzzle to compare: %+v", summary)
+		}
+		results = append(results, written(t, o))
+	}
+	if !bytes.Equal(results[0], results[1]) {
+		t.Errorf("one engine:\n%s\nthree:\n%s", results[0], results[1])
+	}
+}
+
 func TestWorkersInterruptsAndTasksChangeNothing(t *testing.T) {
 	const games = 24
 	input := filepath.Join(t.TempDir(), "games.pgn")
