@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -161,8 +160,13 @@ func (p *Phase) meter(progress Progress, done, total int64) func(int64) {
 	if !p.Resumes {
 		progress(activity, done, total)
 	}
-	var advanced atomic.Int64
-	return func(amount int64) { progress(activity, done+advanced.Add(amount), total) }
+	var mu sync.Mutex // so that progress needs no lock, and never sees done fall
+	return func(amount int64) {
+		mu.Lock()
+		defer mu.Unlock()
+		done += amount
+		progress(activity, done, total)
+	}
 }
 
 // RunAll runs every pending task of every phase in this process.
