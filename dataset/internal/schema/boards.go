@@ -31,7 +31,7 @@ type boards[B any] struct {
 }
 
 func (c boards[B]) perRow() int           { return max(c.history, 1) }
-func (c boards[B]) resize(b *B, rows int) { c.slice.resize(b, rows*c.perRow()) }
+func (c boards[B]) Resize(b *B, rows int) { c.slice.Resize(b, rows*c.perRow()) }
 
 // makeRoom sizes signs for the boards. If the spec allows, the positive ones are
 // the boards' own memory, which saves a copy.
@@ -62,9 +62,9 @@ func (c packed[B]) Fields(name string) []table.Field {
 	return []table.Field{{Name: name, Type: table.Words, Shape: []int{12 * c.perRow()}}}
 }
 
-func (c packed[B]) encode(b *B, out []table.Column) { out[0].Data = table.Bytes(*c.slice(b)) }
-func (c packed[B]) target(b *B, out []table.Column) { c.encode(b, out) }
-func (c packed[B]) decode(*B, []table.Column) error { return nil }
+func (c packed[B]) Encode(b *B, out []table.Column) { out[0].Data = table.Bytes(*c.slice(b)) }
+func (c packed[B]) Target(b *B, out []table.Column) { c.Encode(b, out) }
+func (c packed[B]) Decode(*B, []table.Column) error { return nil }
 
 type dense[B any] struct{ boards[B] }
 
@@ -76,17 +76,17 @@ func (c dense[B]) Fields(name string) []table.Field {
 	return []table.Field{{Name: name, Type: table.Tensor, Shape: shape}}
 }
 
-func (c dense[B]) encode(b *B, out []table.Column) { c.toSigns(&out[0].Signs, *c.slice(b)) }
+func (c dense[B]) Encode(b *B, out []table.Column) { c.toSigns(&out[0].Signs, *c.slice(b)) }
 
-func (c dense[B]) target(b *B, out []table.Column) {
+func (c dense[B]) Target(b *B, out []table.Column) {
 	signs := &out[0].Signs
 	if c.makeRoom(signs, *c.slice(b)); c.spec.IsBitboards() {
 		signs.Negative = signs.Negative[:0] // there must be none
 	}
 }
 
-// decode takes the signs if the file could be read straight into them, and otherwise the tensors.
-func (c dense[B]) decode(b *B, in []table.Column) error {
+// Decode takes the signs if the file could be read straight into them, and otherwise the tensors.
+func (c dense[B]) Decode(b *B, in []table.Column) error {
 	all, signs, tensors := *c.slice(b), &in[0].Signs, table.Values[int8](in[0].Data)
 	if len(tensors) == 0 && c.spec.IsBitboards() {
 		return nil
@@ -107,7 +107,7 @@ func (sparse[B]) Fields(name string) []table.Field {
 	return []table.Field{required(name+"_index", table.ListInt16), required(name+"_value", table.ListInt8)}
 }
 
-func (c sparse[B]) encode(b *B, out []table.Column) {
+func (c sparse[B]) Encode(b *B, out []table.Column) {
 	var signs table.Signs
 	words := c.perRow() * c.spec.Size() / 64
 	indexes, values := table.Values[int16](out[0].Data[:cap(out[0].Data)])[:0], out[1].Data[:0]
@@ -132,7 +132,7 @@ func appendSparse(indexes []int16, values []byte, positive, negative []uint64) (
 	return indexes, values
 }
 
-func (c sparse[B]) decode(b *B, in []table.Column) error {
+func (c sparse[B]) Decode(b *B, in []table.Column) error {
 	var signs table.Signs
 	words, row := c.perRow()*c.spec.Size()/64, 0
 	indexes, values := table.Values[int16](in[0].Data), table.Values[int8](in[1].Data)

@@ -53,13 +53,13 @@ type Column[B any] struct {
 // A Codec ties one slice of a batch to the fields that store it.
 type Codec[B any] interface {
 	Fields(name string) []table.Field
-	// resize gives the slice room for so many rows.
-	resize(b *B, rows int)
-	// encode fills in one table column for each field. They may point into b.
-	encode(b *B, out []table.Column)
-	// target prepares the table columns for reading, and decode completes b.
-	target(b *B, out []table.Column)
-	decode(b *B, in []table.Column) error
+	// Resize gives the slice room for so many rows.
+	Resize(b *B, rows int)
+	// Encode fills in one table column for each field. They may point into b.
+	Encode(b *B, out []table.Column)
+	// Target prepares the table columns for reading, and Decode completes b.
+	Target(b *B, out []table.Column)
+	Decode(b *B, in []table.Column) error
 }
 
 // A RowCodec also reaches single rows.
@@ -111,7 +111,7 @@ func (r *Rows[B]) All() []Column[B] { return r.all }
 // Resize gives every column that the dataset has room for so many rows.
 func (r *Rows[B]) Resize(b *B, rows int) {
 	for _, c := range r.Columns {
-		c.Codec.resize(b, rows)
+		c.Codec.Resize(b, rows)
 	}
 }
 
@@ -120,7 +120,7 @@ func (r *Rows[B]) Resize(b *B, rows int) {
 func (r *Rows[B]) AddNulls(b *B, rows int, source *Rows[B]) {
 	for n, c := range r.all {
 		if !c.Absent && source.all[n].Absent {
-			c.Codec.resize(b, rows)
+			c.Codec.Resize(b, rows)
 			for i := range rows {
 				c.Codec.(RowCodec[B]).SetBytes(b, i, nil)
 			}
@@ -151,7 +151,7 @@ type Scratch struct {
 func (r *Rows[B]) Encode(chunk *table.Chunk, b *B, rows int, s *Scratch) error {
 	s.columns = table.Resize(s.columns, len(r.Fields))
 	for i, c := range r.Columns {
-		c.Codec.encode(b, s.columns[r.starts[i]:r.starts[i+1]])
+		c.Codec.Encode(b, s.columns[r.starts[i]:r.starts[i+1]])
 	}
 	return chunk.Encode(&r.Schema, rows, s.columns)
 }
@@ -161,14 +161,14 @@ func (r *Rows[B]) Read(f *table.File, chunk int, bits uint32, b *B, s *Scratch) 
 	s.columns, s.wanted = table.Resize(s.columns, len(r.Fields)), table.Resize(s.wanted, len(r.Fields))
 	clear(s.wanted)
 	for _, c := range r.all {
-		c.Codec.resize(b, 0)
+		c.Codec.Resize(b, 0)
 	}
 	for i, c := range r.Columns {
 		if bits&c.Bit == 0 {
 			continue
 		}
-		c.Codec.resize(b, f.Rows(chunk))
-		c.Codec.target(b, s.columns[r.starts[i]:r.starts[i+1]])
+		c.Codec.Resize(b, f.Rows(chunk))
+		c.Codec.Target(b, s.columns[r.starts[i]:r.starts[i+1]])
 		for field := r.starts[i]; field < r.starts[i+1]; field++ {
 			s.wanted[field] = &s.columns[field]
 		}
@@ -180,7 +180,7 @@ func (r *Rows[B]) Read(f *table.File, chunk int, bits uint32, b *B, s *Scratch) 
 		if bits&c.Bit == 0 {
 			continue
 		}
-		if err := c.Codec.decode(b, s.columns[r.starts[i]:r.starts[i+1]]); err != nil {
+		if err := c.Codec.Decode(b, s.columns[r.starts[i]:r.starts[i+1]]); err != nil {
 			return fmt.Errorf("%w: column %s: %w", table.ErrDamaged, c.Name, err)
 		}
 	}

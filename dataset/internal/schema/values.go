@@ -11,8 +11,8 @@ import (
 // A slice finds a column's values in a batch.
 type slice[B, T any] func(*B) *[]T
 
-func (s slice[B, T]) resize(b *B, rows int)   { *s(b) = table.Resize(*s(b), rows) }
-func (slice[B, T]) target(*B, []table.Column) {}
+func (s slice[B, T]) Resize(b *B, rows int)   { *s(b) = table.Resize(*s(b), rows) }
+func (slice[B, T]) Target(*B, []table.Column) {}
 
 var plainTypes = map[reflect.Kind]table.Type{
 	reflect.Bool: table.Bool, reflect.Int8: table.Int8, reflect.Int16: table.Int16,
@@ -51,9 +51,9 @@ func (c plain[B, T]) Fields(name string) []table.Field {
 	return []table.Field{c.field}
 }
 
-func (c plain[B, T]) encode(b *B, out []table.Column) { out[0].Data = table.Bytes(*c.slice(b)) }
-func (c plain[B, T]) target(b *B, out []table.Column) { c.encode(b, out) }
-func (plain[B, T]) decode(*B, []table.Column) error   { return nil }
+func (c plain[B, T]) Encode(b *B, out []table.Column) { out[0].Data = table.Bytes(*c.slice(b)) }
+func (c plain[B, T]) Target(b *B, out []table.Column) { c.Encode(b, out) }
+func (plain[B, T]) Decode(*B, []table.Column) error   { return nil }
 
 func (c plain[B, T]) Value(b *B, i int) any {
 	if c.Bytes(b, i) == nil {
@@ -86,14 +86,14 @@ type texts[B any] struct{ slice[B, string] }
 
 func (texts[B]) Fields(name string) []table.Field { return []table.Field{required(name, table.String)} }
 
-func (c texts[B]) encode(b *B, out []table.Column) {
+func (c texts[B]) Encode(b *B, out []table.Column) {
 	out[0].Reset()
 	for _, text := range *c.slice(b) {
 		out[0].AppendString(text)
 	}
 }
 
-func (c texts[B]) decode(b *B, in []table.Column) error {
+func (c texts[B]) Decode(b *B, in []table.Column) error {
 	rows, all := *c.slice(b), string(in[0].Data)
 	for i := range rows {
 		rows[i] = all[in[0].Offsets[i]:in[0].Offsets[i+1]]
@@ -110,15 +110,15 @@ func (lists[B, T]) Fields(name string) []table.Field {
 	return []table.Field{nullable(name, table.ListInt16, 0)}
 }
 
-func (c lists[B, T]) encode(b *B, out []table.Column) {
+func (c lists[B, T]) Encode(b *B, out []table.Column) {
 	out[0].Reset()
 	for _, items := range *c.slice(b) {
 		appendList(&out[0], table.Bytes(items))
 	}
 }
 
-// decode copies the items, because the table column's memory is used again.
-func (c lists[B, T]) decode(b *B, in []table.Column) error {
+// Decode copies the items, because the table column's memory is used again.
+func (c lists[B, T]) Decode(b *B, in []table.Column) error {
 	rows, items := *c.slice(b), append([]T(nil), table.Values[T](in[0].Data)...)
 	for i := range rows {
 		from, to := in[0].Offsets[i], in[0].Offsets[i+1]
@@ -162,16 +162,16 @@ func Triples[B any](values func(*B) *[][3]int16) RowCodec[B] {
 
 type triples[B any] struct{ plain[B, [3]int16] }
 
-func (triples[B]) target(*B, []table.Column) {}
+func (triples[B]) Target(*B, []table.Column) {}
 
-func (c triples[B]) encode(b *B, out []table.Column) {
+func (c triples[B]) Encode(b *B, out []table.Column) {
 	out[0].Reset()
 	for i := range *c.slice(b) {
 		appendList(&out[0], c.Bytes(b, i))
 	}
 }
 
-func (c triples[B]) decode(b *B, in []table.Column) error {
+func (c triples[B]) Decode(b *B, in []table.Column) error {
 	rows := *c.slice(b)
 	clear(rows)
 	for i := range rows {
