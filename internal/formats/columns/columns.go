@@ -1,8 +1,21 @@
 // Package columns is the one mapping from the columns of a table to their roles.
-// It serves CSV, EPD opcodes, JSON and Parquet, for games and for positions.
+// It serves CSV, EPD opcodes, JSON and the binary tables, for games and for positions.
+// A label is read by a convention that its name or its values show, or as the user
+// says. A column that looks like a label and is not read is reported.
 //
-// A label is read by a convention that its name or its values show, or as the
-// user says. Whatever else may be a label gets a warning or an error.
+// A container fills a Sample with its first rows and calls Infer. It then gives each
+// row to a Decoder: Add for each cell that the Mapping Reads, and Finish. Every cell is text:
+//
+//   - Null is "". A number is decimal with a point, a boolean is true or false, and a
+//     date or time is as in ISO 8601. Bytes that are no text are left out.
+//   - Each leaf of a struct is a column, named by its path with dots: players.white.rating.
+//   - A list is one cell, with Separator(1) between its items. A null item is "". The
+//     items of a list within a list have Separator(2) between them, and so on, so the
+//     argument is Parquet's repetition level.
+//   - A list of structs is a list for each leaf, with an item for every struct:
+//     analysis.eval and analysis.mate. List levels add nothing to a name.
+//
+// Values that hold for all rows, and the file's metadata, go into the Sample alone.
 package columns
 
 import (
@@ -87,6 +100,13 @@ type Sample struct {
 	Names []string // nil without a header
 	Rows  [][]string
 
+	// Constants are further columns that have one value in every row, as a folder called
+	// result=1 gives. The Decoder adds them to each row.
+	Constants []Constant
+	// Metadata is the file's or schema's keys and values. Those of a dataset's shard
+	// say how its labels are stored.
+	Metadata map[string]string
+
 	// Keyed says that each cell comes with its name, so later rows may bring new ones.
 	Keyed bool
 	// Opcodes says that the names are EPD's.
@@ -94,6 +114,12 @@ type Sample struct {
 	// Separator is that of a text table. Bars and semicolons have conventions of their own.
 	Separator byte
 }
+
+// A Constant is a column with one value.
+type Constant struct{ Name, Text string }
+
+// Separator returns the byte between two items of a list at the given depth, from 1.
+func Separator(depth int) byte { return byte(0x20 - min(depth, 3)) }
 
 // Set fills a cell of the last row of a sample that is Keyed.
 func (s *Sample) Set(name, text string) {
@@ -119,9 +145,10 @@ type Mapping struct {
 	// Searches says that a row is one line of one search of its position.
 	Searches bool
 
-	columns []*column
-	opcodes bool
-	named   map[string]string // the columns that the user named, by role
+	columns   []*column
+	constants []cell
+	opcodes   bool
+	named     map[string]string // the columns that the user named, by role
 
 	opts         formats.Options // with nothing left open
 	unitsInPawn  float64

@@ -95,6 +95,9 @@ var lateRoles = []role{
 // error, or a *pgn.Fault for a row that contradicts what the first ones showed.
 func (d *Decoder) Finish(line, offset int64, sink formats.Sink) error {
 	defer func() { d.cells = d.cells[:0] }()
+	for _, c := range d.constants {
+		d.add(c.column, c.text)
+	}
 	if d.Holds == formats.Games {
 		return d.finishGame(line, offset, sink)
 	}

@@ -71,7 +71,7 @@ func (d *Decoder) finishGame(line, offset int64, sink formats.Sink) error {
 // list as Python prints it.
 func appendMovetext(dst []byte, moves string) []byte {
 	start := len(dst)
-	dst = append(dst, moves...)
+	dst = append(dst, strings.ReplaceAll(moves, string(Separator(1)), " ")...)
 	if text := dst[start:]; bytes.ContainsAny(text[:min(len(text), 12)], "['|") && bytes.IndexByte(text, '{') < 0 {
 		for i, c := range text {
 			if strings.IndexByte(`[]'"|`, c) >= 0 {

@@ -59,6 +59,13 @@ func (in inference) addColumns() {
 		}
 		in.columns = append(in.columns, c)
 	}
+	for _, constant := range in.Constants {
+		c := &column{name: constant.Name, number: len(in.columns) + 1}
+		in.columns, in.constants = append(in.columns, c), append(in.constants, cell{c, constant.Text})
+		for i, row := range in.Rows {
+			in.Rows[i] = append(append(row, make([]string, c.number-1-len(row))...), constant.Text)
+		}
+	}
 }
 
 // takeNamed gives the roles of --columns. A key may yet come in a later row.
