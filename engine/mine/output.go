@@ -16,7 +16,7 @@ type output struct {
 
 // searchFigures matches the operations of an EPD record in which two searches by
 // the clock differ even though they find the same move.
-var searchFigures = regexp.MustCompile(` (ce|acd|acs|pv|c1|c2|c4) [^;]*;`)
+var searchFigures = regexp.MustCompile(` (ce|acd|acs|pv|c[1-4]) [^;]*;`)
 
 func openOutput(o *Options, engine string) (*output, error) {
 	out := &output{

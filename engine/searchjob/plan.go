@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 
 	"github.com/chessmill/chessmill/internal/sys/stage"
@@ -78,14 +77,12 @@ func PlanSources(sources []input.Source) (planned []input.Source, files []string
 	return planned, files, nil
 }
 
-var planners = map[reflect.Type]any{}
-
-type planner[Options any] = func(ctx context.Context, work string, taskSize int64, options Options) error
-
 // Register says how a kind of job is planned from its options, and opened from
 // its plan. Call it from init.
-func Register[Options any](kind string, plan planner[Options], open func(*stage.Work) (stage.Job, error)) {
-	planners[reflect.TypeFor[Options]()] = plan
+func Register[Options any](kind string, plan func(ctx context.Context, work string, taskSize int64, options Options) error, open func(*stage.Work) (stage.Job, error)) {
+	stage.RegisterPlanner(func(ctx context.Context, work, _ string, _ []string, taskSize int64, options Options) error {
+		return plan(ctx, work, taskSize, options)
+	})
 	stage.Register(kind, open)
 }
 
@@ -93,5 +90,5 @@ func Register[Options any](kind string, plan planner[Options], open func(*stage.
 // that options describe, a task at a time. A task searches about taskSize positions,
 // rows or games; 0 chooses a size. The functions and the logger in options are not used.
 func PlanTasks[Options any](ctx context.Context, work string, taskSize int64, options Options) error {
-	return planners[reflect.TypeFor[Options]()].(planner[Options])(ctx, work, taskSize, options)
+	return stage.PlanTasks(ctx, work, "", nil, taskSize, options)
 }
