@@ -9,12 +9,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/output"
+	"github.com/chessmill/chessmill/internal/sys/version"
 )
 
 // Exit codes.
@@ -24,9 +25,6 @@ const (
 	exitUsage       = 2
 	exitInterrupted = 130
 )
-
-// version is set when a release is linked.
-var version string
 
 // app is what every command shares.
 type app struct {
@@ -97,7 +95,7 @@ func (a *app) newRoot(only string) *cobra.Command {
 			break
 		}
 	}
-	root.Version = versionName()
+	root.Version = version.Name()
 	root.SetVersionTemplate("chessmill {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
@@ -112,6 +110,7 @@ func (a *app) newRoot(only string) *cobra.Command {
 func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) int {
 	// Whatever fails before a command starts is a mistake in how it was called.
 	started := false
+	ctx = input.WithNotes(ctx, func(text string) { a.notef("%s", text) })
 	a.ctx = ctx
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		if err := refuseRepeatedPaths(cmd, args); err != nil {
@@ -149,13 +148,3 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-func versionName() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chessmill/chessmill/engine/builtin"
 	"github.com/chessmill/chessmill/engine/server"
+	"github.com/chessmill/chessmill/internal/sys/version"
 )
 
 // evaluationFlags say what scores positions for the built-in engine.
@@ -76,4 +77,4 @@ func (a *app) bench(options server.Options, depth int) error {
 	return a.result(result, func(w io.Writer) { fmt.Fprintln(w, result) })
 }
 
-func builtinEngineName() string { return "chessmill " + versionName() }
+func builtinEngineName() string { return "chessmill " + version.Name() }

@@ -87,7 +87,7 @@ func pack(version, system, arch, out string) (sums []byte, err error) {
 // assemble fills a folder with the programs, the recipes and the manual.
 func assemble(dir, version, system, arch string) error {
 	build := exec.Command("go", "build", "-trimpath", "-o", dir+string(filepath.Separator),
-		"-ldflags", "-s -w -X github.com/chessmill/chessmill/internal/cli.version="+version, "./cmd/...")
+		"-ldflags", "-s -w -X github.com/chessmill/chessmill/internal/sys/version.release="+version, "./cmd/...")
 	build.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+arch, "CGO_ENABLED=0")
 	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {

@@ -69,8 +69,10 @@ func (d *download) Read(p []byte) (int, error) {
 			d.fail(fmt.Errorf("the connection broke after %d bytes (%w), and without an ETag or Last-Modified from the server it is not safe to go on; try again, or download the file", d.offset, err))
 		case failures == maxRetries:
 			d.fail(fmt.Errorf("%w; gave up at byte %d after %d tries", err, d.offset, failures+1))
+		case transient.retryAfter > longestWait:
+			d.fail(fmt.Errorf("%w, and asks to wait %v; try again then", err, transient.retryAfter.Round(time.Second)))
 		default:
-			d.pause(max(firstPause<<failures, min(transient.retryAfter, stallTime)))
+			d.pause(max(firstPause<<failures, transient.retryAfter), err)
 			failures++
 		}
 		if n > 0 || err == nil {
@@ -134,7 +136,11 @@ func (d *download) broken(err error) error {
 
 func (d *download) fail(err error) { d.err = fetchError{fmt.Errorf("%s: %w", d.source.Path, err)} }
 
-func (d *download) pause(length time.Duration) {
+func (d *download) pause(length time.Duration, cause error) {
+	client.CloseIdleConnections() // they may have gone silent too
+	if length >= quietWait {
+		note(d.ctx, fmt.Sprintf("%s: %v; waiting %v before the next try", d.source.Path, cause, length.Round(time.Second)))
+	}
 	select {
 	case <-time.After(length):
 	case <-d.ctx.Done():

@@ -10,14 +10,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/chessmill/chessmill/internal/sys/version"
 )
 
 var errRedirects = errors.New("the server redirects over and over")
 
 var client = &http.Client{
-	// Ask for no compression in transit, since offsets and checksums refer to the bytes as
-	// they are sent.
-	Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, IdleConnTimeout: time.Minute},
+	Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, Protocols: http1(), IdleConnTimeout: time.Minute,
+		DisableCompression: true, // offsets and checksums refer to the bytes as they are sent
+	},
 	CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		next.Header.Del("Referer") // it would give away the query, which may be a credential
 		if first := earlier[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
@@ -29,6 +32,15 @@ var client = &http.Client{
 		return nil
 	},
 }
+
+// http1 leaves out HTTP/2, which would send every retry down the same silent connection.
+func http1() *http.Protocols {
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	return &protocols
+}
+
+var userAgent = fmt.Sprintf("chessmill/%s (+https://%s)", version.Name(), version.Home)
 
 // connect sets d.body to an answer that holds the bytes at d.offset.
 func (d *download) connect() error {
@@ -68,7 +80,7 @@ func (d *download) get(ranged bool) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("User-Agent", "chessmill")
+	request.Header.Set("User-Agent", userAgent)
 	request.Header.Set("Accept-Encoding", "identity")
 	if user := request.URL.User; user != nil {
 		password, _ := user.Password()
@@ -80,8 +92,8 @@ func (d *download) get(ranged bool) (*http.Response, error) {
 			last = strconv.FormatInt(d.end-1, 10)
 		}
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-%s", d.offset, last))
-		if version := d.source.Remote.Version; version != "" {
-			request.Header.Set("If-Range", version)
+		if known := d.source.Remote.Version; known != "" {
+			request.Header.Set("If-Range", known)
 		}
 	}
 	return client.Do(request)
@@ -118,8 +130,7 @@ func checkStatus(r *http.Response) error {
 		return errChanged
 	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
 		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		seconds, _ := strconv.Atoi(r.Header.Get("Retry-After"))
-		return transientError{err, time.Duration(seconds) * time.Second}
+		return transientError{err, askedWait(r)}
 	}
 	return err
 }
