@@ -167,7 +167,7 @@ func TestUnknownBinaryIsRefused(t *testing.T) {
 		noise[i], smallNumbers[i] = byte(i*i*31>>3+i), byte(i%61*(1-i%2))
 	}
 	for _, data := range [][]byte{noise, smallNumbers} {
-		if _, err := tryConvert(t, data, "csv", convert.Options{}); !strings.Contains(fmt.Sprint(err), "binary file in no format") {
+		if _, err := tryConvert(t, data, "csv", convert.Options{}); !strings.Contains(fmt.Sprint(err), "binary file of an unknown kind") {
 			t.Errorf("got %v", err)
 		}
 	}

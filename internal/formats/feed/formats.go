@@ -24,12 +24,17 @@ import (
 )
 
 // known lists the formats. The first that recognises an input reads it.
-var known = []formats.Format{
+var known = slices.Concat(binaryFormats, textFormats)
+
+var binaryFormats = []formats.Format{
 	parquetfile.Format,
 	binpack.Format,
 	bullet.Format, // tried before marlinformat, because one of its records can look like a marlinformat record
 	viri.Marlin,
 	viri.Format,
+}
+
+var textFormats = []formats.Format{
 	plain.Format,
 	jsonfile.Format,
 	list.Format,
@@ -50,9 +55,6 @@ func Names() (names []string) {
 func formatOf(source *input.Source) formats.Format {
 	if i := slices.Index(Names(), source.Format); i >= 0 {
 		return known[i]
-	}
-	if source.Format == unknownBinary.Name {
-		return unknownBinary
 	}
 	return pgnfile.PGN
 }
@@ -85,15 +87,25 @@ const wanted = "games or positions in a format that chessmill knows; --input-for
 
 func recognise(head input.Head, opts formats.Options) input.Kind {
 	if i := slices.Index(Names(), opts.InputFormat); i >= 0 {
+		if refusal := refuseForeign(head); refusal != nil && i >= len(binaryFormats) {
+			return input.Kind{Refusal: refusal}
+		}
 		return cmp.Or(known[i].Recognise(head, opts), input.Kind{Format: opts.InputFormat})
 	}
-	for _, format := range known {
+	if kind := recogniseAmong(binaryFormats, head, opts); kind.Format != "" {
+		return kind
+	}
+	if refusal := refuseBinary(head); refusal != nil {
+		return input.Kind{Refusal: refusal}
+	}
+	return recogniseAmong(textFormats, head, opts)
+}
+
+func recogniseAmong(candidates []formats.Format, head input.Head, opts formats.Options) input.Kind {
+	for _, format := range candidates {
 		if kind := format.Recognise(head, opts); kind.Format != "" {
 			return kind
 		}
-	}
-	if isBinary(head.Text) {
-		return input.Kind{Format: unknownBinary.Name}
 	}
 	return input.Kind{}
 }

@@ -93,6 +93,12 @@ func TestEveryWrappingGivesTheContent(t *testing.T) {
 		"gzip members": slices.Concat(gzipOf(game[:9]), gzipOf(game[9:])),
 		"bzip2":        must(os.ReadFile("testdata/game.pgn.bz2")),
 		"zip":          zipOf("a", game),
+		"xz":           sample("game.pgn.xz"),
+		"7z":           sample("game.7z"),
+		"tar":          tarOf("a", game),
+		"tar.zst":      zstdOf(string(tarOf("a", game))),
+		"tar.xz":       sample("game.tar.xz"),
+		"gzip in tar":  tarOf("a", string(gzipOf(game))),
 		"gzip in zip":  zipOf("a", string(gzipOf(game))),
 	} {
 		for _, arg := range []string{write(t, t.TempDir(), "misleading.txt", data), Stdin} {
@@ -107,7 +113,7 @@ func TestEveryWrappingGivesTheContent(t *testing.T) {
 // only once, so that the window's memory is never touched.
 func TestLongZstdWindow(t *testing.T) {
 	frame := append([]byte{0x28, 0xb5, 0x2f, 0xfd, 0, 20 << 3, byte(len(game)<<3 | 1), byte(len(game) >> 5), 0}, game...)
-	r := must(Source{data: frame}.Open())
+	r := must(Source{pipe: bytes.NewReader(frame)}.Open())
 	defer r.Close()
 	if got, err := io.ReadAll(r); string(got) != game || err != nil {
 		t.Errorf("got %q, %v", got, err)
@@ -125,6 +131,10 @@ func TestCutOffArchiveIsAnError(t *testing.T) {
 		"gzip":         {gzipOf(game), 2},
 		"bzip2":        {must(os.ReadFile("testdata/game.pgn.bz2")), 4},
 		"zip":          {zipOf("a", game), 4},
+		"xz":           {sample("game.pgn.xz"), 6},
+		"7z":           {sample("game.7z"), 4},
+		"tar":          {tarOf("a", game, "b", game)[:5*tarBlock], tarBlock},
+		"tar.gz":       {gzipOf(string(tarOf("a", game))), 2},
 	} {
 		for n := c.from; n < len(c.data); n++ {
 			if _, err := readAll(Stdin, c.data[:n]); !errors.Is(err, ErrDamaged) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -142,7 +152,7 @@ func TestListOrdersAndPassesOver(t *testing.T) {
 		"a.zip":        zipOf("z.pgn", game, "README", "hello", "__MACOSX/._z.pgn", game, "c.pgn", game),
 		".cache/y.pgn": []byte(game),
 		"notes.txt":    []byte("hello"),
-		"old.xz":       []byte("\xfd7zXZ\x00"),
+		"old.rar":      []byte("Rar!\x1a"),
 		"shards/unit":  nil,
 	} {
 		write(t, dir, name, data)
@@ -156,7 +166,7 @@ func TestListOrdersAndPassesOver(t *testing.T) {
 	if want := []string{"shards unit", "a.zip:c.pgn tags", "a.zip:z.pgn tags", "b.pgn tags", "b/x.pgn tags"}; !slices.Equal(got, want) {
 		t.Errorf("sources = %q, want %q", got, want)
 	}
-	if want := []string{"shards", "a.zip:README", "notes.txt", "old.xz"}; !slices.Equal(passed, want) {
+	if want := []string{"shards", "a.zip:README", "notes.txt", "old.rar (in the RAR format)"}; !slices.Equal(passed, want) {
 		t.Errorf("passed over %q, want %q", passed, want)
 	}
 	if sources[2].Plain || !sources[3].Plain {
@@ -166,10 +176,10 @@ func TestListOrdersAndPassesOver(t *testing.T) {
 
 func TestListErrors(t *testing.T) {
 	for want, args := range map[string][]string{
-		"no such file":     {"absent.pgn"},
-		"holds no games":   {t.TempDir()},
-		"only once":        {Stdin, Stdin},
-		"in the xz format": {write(t, t.TempDir(), "a", []byte("\xfd7zXZ\x00"))},
+		"no such file":      {"absent.pgn"},
+		"holds no games":    {t.TempDir()},
+		"only once":         {Stdin, Stdin},
+		"in the RAR format": {write(t, t.TempDir(), "a", []byte("Rar!\x1a"))},
 	} {
 		if _, err := list(args, strings.NewReader(game), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("List(%q) = %v, want %q", args, err, want)

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
@@ -9,15 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
 )
-
-// maxPipedZip bounds a zip archive that comes as a stream. Its index is at
-// its end, so it has to be held in memory.
-const maxPipedZip = 128 << 20
 
 // A Finder finds the sources that arguments name.
 type Finder struct {
@@ -36,16 +32,21 @@ type Finder struct {
 }
 
 // List returns the sources in the order of the arguments, and then of sorted paths.
+// The members of tar and 7z archives come as they are stored.
 //
-// Folders and zip archives are searched to any depth. Hidden entries are left
+// Folders and archives are searched to any depth. Hidden entries are left
 // out. Entries that are not recognised are passed over, and so are recognised
 // folders that were not named themselves, as one might be the output.
 func (f Finder) List(args []string) ([]Source, error) {
 	l := lister{Finder: f}
 	for _, arg := range args {
 		before := len(l.sources)
+		l.unread, l.refusal = 0, nil
 		if err := l.addArgument(arg); err != nil {
 			return nil, err
+		}
+		if l.refusal != nil && (len(l.sources) == before || l.unread > max(minUnread, TotalSize(l.sources[before:]))) {
+			return nil, fmt.Errorf("most of %s cannot be read: %w; or name only the files that you want", Redact(arg), l.refusal)
 		}
 		if len(l.sources) == before {
 			return nil, fmt.Errorf("%s holds no %s", Redact(arg), f.Wanted)
@@ -69,7 +70,15 @@ func TotalSize(sources []Source) int64 {
 type lister struct {
 	Finder
 	sources []Source
+
+	// The files of the current argument that may hold data and were refused: their
+	// size, and the first refusal.
+	unread  int64
+	refusal error
 }
+
+// minUnread is the size below which refused files are not taken for a folder's data.
+const minUnread = 1 << 20
 
 func (l *lister) isSource(dir string) bool { return l.Folder != nil && l.Folder(dir) != Kind{} }
 
@@ -147,7 +156,7 @@ func (l *lister) addFolder(dir string) error {
 	return nil
 }
 
-// add appends s, or its members if it is a zip archive. A source that the user
+// add appends s, or its members if it is an archive. A source that the user
 // named is kept whatever it seems to hold.
 func (l *lister) add(s Source, named bool) error {
 	err := l.identify(&s)
@@ -155,68 +164,33 @@ func (l *lister) add(s Source, named bool) error {
 }
 
 func (l *lister) addIdentified(s Source, named bool, err error) error {
-	if errors.Is(err, errZip) {
-		return l.addArchive(s)
+	found, isArchive := errors.AsType[archiveFound](err)
+	// A server may compress a zip archive on its way.
+	if isArchive && (found.format == "tar" || !found.packed || s.Remote != nil && s.Remote.Encoding == "gzip") {
+		return l.addArchive(s, found)
 	}
 	return l.keep(s, named, err)
 }
 
 func (l *lister) keep(s Source, named bool, err error) error {
+	refused, isRefused := errors.AsType[refusedError](err)
+	if found, ok := errors.AsType[archiveFound](err); ok {
+		refused, isRefused = refusedError{s.Name(), Refusal{"a " + found.format + " archive in a further wrapping", "unpack that first", true}}, true
+	}
 	switch {
-	case !named && (errors.Is(err, errors.ErrUnsupported) || err == nil && s.Holds == ""):
+	case named && isRefused:
+		return refused
+	case isRefused && refused.Data:
+		l.passOver(s.Name() + " (" + refused.What + ")")
+		if l.unread += s.Size; l.refusal == nil {
+			l.refusal = refused
+		}
+	case !named && (isRefused || err == nil && s.Holds == ""):
 		l.passOver(s.Name())
 	case err != nil:
 		return err
 	default:
 		l.sources = append(l.sources, s)
-	}
-	return nil
-}
-
-func (l *lister) addArchive(s Source) error {
-	if s.Remote != nil && (!s.Remote.seekable() || s.Remote.Encoding == "gzip") {
-		whole := s.download(0, -1)
-		defer whole.Close()
-		if err := s.pipeArchive(whole); err != nil {
-			return err
-		}
-	}
-	if s.pipe != nil {
-		data, err := io.ReadAll(io.LimitReader(s.pipe, maxPipedZip+1))
-		if err != nil {
-			return readError(s.Path, "zip", err)
-		}
-		if len(data) > maxPipedZip {
-			return fmt.Errorf("%s: a zip archive of over %d MiB cannot come through a pipe or from a server without ranges; give it as a file", s.Path, maxPipedZip>>20)
-		}
-		s.data, s.Size, s.pipe = data, int64(len(data)), nil
-	}
-	file, closer, err := s.openArchive()
-	if err != nil {
-		return err
-	}
-	defer closer.Close()
-	archive, err := zip.NewReader(file, s.Size)
-	if err != nil {
-		return archiveError(s.Path, err)
-	}
-	slices.SortStableFunc(archive.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
-	for i, f := range archive.File {
-		if f.FileInfo().IsDir() || slices.ContainsFunc(strings.Split(f.Name, "/"), hidden) {
-			continue
-		}
-		s.Member, s.Size = f.Name, int64(f.UncompressedSize64)
-		if s.Entry, err = entryOf(s.Name(), f); err != nil {
-			return err
-		}
-		err = l.identifyFrom(&s, io.NopCloser(s.Entry.open(file, s.Size)))
-		if err == nil && s.Holds != "" && i > 0 && archive.File[i-1].Name == f.Name {
-			// With two members of one name, a file name and a line would not identify a record.
-			return fmt.Errorf("%s holds two entries named %s; unpack them under different names", s.Path, f.Name)
-		}
-		if err := l.keep(s, false, err); err != nil {
-			return err
-		}
 	}
 	return nil
 }
@@ -227,6 +201,13 @@ func (l *lister) passOver(name string) {
 	}
 }
 
+// bookkeeping is what macOS, Spark and Dask put beside the data.
+var bookkeeping = []string{"__MACOSX", "_SUCCESS", "_metadata", "_common_metadata", "_temporary"}
+
+// datasetsCache matches the files in which Hugging Face's datasets keeps changed copies of a table.
+var datasetsCache = regexp.MustCompile(`^cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow$`)
+
 func hidden(name string) bool {
-	return name == "__MACOSX" || strings.HasPrefix(name, ".") && name != "." && name != ".."
+	return slices.Contains(bookkeeping, name) || datasetsCache.MatchString(name) ||
+		strings.HasPrefix(name, ".") && name != "." && name != ".."
 }

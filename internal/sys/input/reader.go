@@ -23,8 +23,6 @@ import (
 // take it for the end of the input.
 var ErrDamaged = errors.New("cut off or damaged")
 
-var errZip = fmt.Errorf("a zip archive can be read only from its own file: %w", errors.ErrUnsupported)
-
 const (
 	maxZstdWindow = 1 << 31 // that of zstd --long=31
 	maxLayers     = 3       // of compression around compression
@@ -43,6 +41,7 @@ type Reader struct {
 
 type readOptions struct {
 	hashed      bool
+	keepTar     bool // a tar archive is the content
 	noReadAhead bool // nothing reads from the raw stream between calls of Read
 }
 
@@ -69,12 +68,13 @@ func (r *Reader) unwrap(opts readOptions) error {
 			return readError(r.name, r.format, err)
 		}
 		switch format := formatOf(magic); format {
-		case "":
+		case "", "zip", "7z", "tar":
+			if format != "" && !opts.keepTar {
+				return fmt.Errorf("%s: %w", r.name, archiveFound{format, !r.plain})
+			}
 			r.unpacked = buffered
 			return nil
-		case "zip":
-			return fmt.Errorf("%s: %w", r.name, errZip)
-		case "zstd", "gzip", "bzip2":
+		case "zstd", "gzip", "bzip2", "xz":
 			r.format, r.plain = format, false
 			if r.unpacked, err = r.decompress(buffered, opts); err != nil {
 				return readError(r.name, format, err)
@@ -92,6 +92,8 @@ func (r *Reader) decompress(packed io.Reader, opts readOptions) (io.Reader, erro
 		return gzip.NewReader(packed)
 	case "bzip2":
 		return bzip2.NewReader(packed), nil
+	case "xz":
+		return newXZReader(packed)
 	}
 	options := []zstd.DOption{zstd.WithDecoderMaxWindow(maxZstdWindow)}
 	if opts.noReadAhead {
@@ -116,7 +118,7 @@ func formatOf(magic []byte) string {
 		return "gzip"
 	case bzip2Magic.Match(magic):
 		return "bzip2"
-	case begins("PK\x03\x04"), begins("PK\x05\x06"):
+	case begins("PK\x03\x04") && !isDocument(magic), begins("PK\x05\x06"):
 		return "zip"
 	case begins("\xfd7zXZ\x00"):
 		return "xz"
@@ -126,7 +128,7 @@ func formatOf(magic []byte) string {
 		return "RAR"
 	case begins("\x04\x22\x4d\x18"):
 		return "LZ4"
-	case len(magic) >= 263 && string(magic[257:262]) == "ustar" && magic[262] <= ' ' && magic[99] == 0:
+	case isTarHeader(magic):
 		return "tar"
 	}
 	return ""
@@ -191,18 +193,31 @@ func readError(name, format string, err error) error {
 	if fetch, ok := errors.AsType[fetchError](err); ok {
 		return fetch
 	}
+	if named, ok := errors.AsType[namedError](err); ok {
+		return named
+	}
 	what := "the input"
 	if format != "" {
 		what = "the " + format + " data"
 	}
-	return fmt.Errorf("%s: %s is %w (%s); fetch or copy the file again", name, what, ErrDamaged, err.Error())
+	return namedError{fmt.Errorf("%s: %s is %w (%s); fetch or copy the file again", name, what, ErrDamaged, err.Error())}
 }
 
-type unsupportedError string
+// A namedError already names its source and its cause.
+type namedError struct{ error }
 
-func (e unsupportedError) Error() string { return string(e) }
-func (e unsupportedError) Unwrap() error { return errors.ErrUnsupported }
+func (e namedError) Unwrap() error { return e.error }
+
+type refusedError struct {
+	name string
+	Refusal
+}
+
+func (e refusedError) Unwrap() error { return errors.ErrUnsupported }
+func (e refusedError) Error() string {
+	return e.name + " is " + e.What + ", which chessmill cannot read; " + e.Advice
+}
 
 func unsupported(name, what string) error {
-	return unsupportedError(name + " is " + what + `, which chessmill cannot read; unpack or convert it first, or pipe its content to "-"`)
+	return refusedError{name, Refusal{what, `unpack or convert it first, or pipe its content to "-"`, true}}
 }

@@ -1,5 +1,5 @@
 // Package input turns command-line arguments into streams of bytes. It walks
-// folders and zip archives, fetches URLs and undoes compression. What a stream holds is for
+// folders and archives, fetches URLs and undoes compression. What a stream holds is for
 // the caller to say, from its first bytes and never from its name.
 package input
 
@@ -16,12 +16,12 @@ import (
 // Stdin is the argument that stands for standard input.
 const Stdin = "-"
 
-// A Source is one input: a file, a URL, a member of a zip archive, a pipe, or a
+// A Source is one input: a file, a URL, a member of an archive, a pipe, or a
 // folder that counts as one. Files and their members survive a round trip through JSON.
 type Source struct {
 	Path   string  `json:"path"`             // or a URL, as Redact leaves it
 	Remote *Remote `json:"remote,omitempty"` // if Path is a URL
-	Member string  `json:"member,omitempty"` // a name in Path, if that is a zip archive
+	Member string  `json:"member,omitempty"` // a name in Path, if that is an archive
 	Entry  Entry   `json:"entry,omitzero"`   // of Member
 	Kind
 	// Size is what Reader.RawBytes will come to, or 0 for a folder and where that is unknown.
@@ -31,11 +31,13 @@ type Source struct {
 	Plain bool `json:"plain,omitempty"`
 	// BOM is the size of the mark in front of text that is UTF-8 already.
 	BOM int64 `json:"bom,omitempty"`
+	// Partitions are the folders named COLUMN=VALUE that it lies in, as Hive and Spark write tables.
+	Partitions []Partition `json:"partitions,omitempty"`
 
-	folder string          // the argument in which the file was found, if that is a folder
-	data   []byte          // the content of Path, if that is in memory
-	pipe   io.Reader       // the content of Path, if that can be read only once
-	ctx    context.Context // of the requests for a URL, or nil
+	folder string            // the argument in which the file was found, if that is a folder
+	data   *io.SectionReader // the content of Path, if that was a stream and is kept
+	pipe   io.Reader         // the content of Path, if that can be read only once
+	ctx    context.Context   // of the requests for a URL, or nil
 }
 
 // A Kind is what a source was recognised as. Holds is "" if that failed.
@@ -44,6 +46,15 @@ type Kind struct {
 	Holds  Content `json:"holds,omitempty"`
 	// Continues says that its first records may belong with the last of the source before.
 	Continues bool `json:"continues,omitempty"`
+	// Refusal is set for what is known and cannot be read.
+	Refusal *Refusal `json:"-"`
+}
+
+// A Refusal describes a kind of file that cannot be read.
+type Refusal struct {
+	What   string // completes "X is ..."
+	Advice string
+	Data   bool // games or positions are often kept so
 }
 
 // Content names what a source holds.
@@ -133,30 +144,11 @@ func (s Source) openRaw() (io.ReadCloser, error) {
 	case s.pipe != nil:
 		return io.NopCloser(s.pipe), nil
 	case s.data != nil:
-		return io.NopCloser(bytes.NewReader(s.data)), nil
+		return io.NopCloser(io.NewSectionReader(s.data, 0, s.data.Size())), nil
 	case s.Remote != nil:
 		return s.download(0, -1), nil
 	}
 	return os.Open(s.Path)
-}
-
-func (s Source) openMember() (io.ReadCloser, error) {
-	archive, closer, err := s.openArchive()
-	if err != nil {
-		return nil, err
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{s.Entry.open(archive, s.Size), closer}, nil
-}
-
-func (s Source) openArchive() (io.ReaderAt, io.Closer, error) {
-	if s.data != nil {
-		return bytes.NewReader(s.data), io.NopCloser(nil), nil
-	}
-	file, err := s.OpenAt()
-	return file, file, err
 }
 
 // identify sets Kind, Plain and BOM from the first bytes. The bytes that it reads from
@@ -191,7 +183,11 @@ func (f Finder) identifyFrom(s *Source, raw io.ReadCloser) error {
 		s.BOM = int64(len(head) - len(decoded))
 	}
 	s.Plain = r.plain && unchanged && s.Member == "" && s.data == nil && s.pipe == nil && (s.Remote == nil || s.Remote.seekable())
+	s.Partitions = s.partitions()
 	s.Kind = f.File(Head{head, decoded, len(head) < HeadSize, s})
+	if err == nil && s.Refusal != nil {
+		return refusedError{s.Name(), *s.Refusal}
+	}
 	return err
 }
 

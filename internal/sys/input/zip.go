@@ -2,19 +2,37 @@ package input
 
 import (
 	"archive/zip"
-	"hash/crc32"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/flate"
 )
 
-// An Entry is where a member lies in its zip archive. With it the member is
-// opened without the archive's index, which may list a million others.
-type Entry struct {
-	Offset   int64  `json:"offset"`
-	Packed   int64  `json:"packed"` // its size in the archive
-	Deflated bool   `json:"deflated"`
-	CRC32    uint32 `json:"crc32"`
+func (l *lister) addZip(s Source) error {
+	file, closer, err := s.openArchive()
+	if err != nil {
+		return err
+	}
+	defer closer.Close()
+	archive, err := zip.NewReader(file, s.Size)
+	if err != nil {
+		return archiveError(s.Path, err)
+	}
+	slices.SortStableFunc(archive.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
+	for _, f := range archive.File {
+		if f.FileInfo().IsDir() || hiddenMember(f.Name) {
+			continue
+		}
+		s.Member, s.Size = f.Name, int64(f.UncompressedSize64)
+		if s.Entry, err = entryOf(s.Name(), f); err != nil {
+			return err
+		}
+		if err := l.addMember(s, s.Entry.open(file, s.Size)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func entryOf(name string, f *zip.File) (Entry, error) {
@@ -26,32 +44,17 @@ func entryOf(name string, f *zip.File) (Entry, error) {
 		return Entry{}, unsupported(name, "a zip entry that is neither stored nor deflated")
 	}
 	offset, err := f.DataOffset()
-	return Entry{offset, int64(f.CompressedSize64), f.Method == zip.Deflate, f.CRC32}, archiveError(name, err)
+	return Entry{Offset: offset, Packed: int64(f.CompressedSize64), Deflated: f.Method == zip.Deflate, CRC32: f.CRC32}, archiveError(name, err)
 }
 
-// open returns the member's content, which must have the given size.
+// open returns the content of a member of a zip archive, or of a tar archive that is
+// not compressed. It must have the given size.
 func (e Entry) open(archive io.ReaderAt, size int64) io.Reader {
 	var content io.Reader = io.NewSectionReader(archive, e.Offset, e.Packed)
 	if e.Deflated {
 		content = flate.NewReader(content)
 	}
-	return &memberReader{content: content, left: size, want: e.CRC32}
-}
-
-// A memberReader checks a member against its size and checksum.
-type memberReader struct {
-	content   io.Reader
-	left      int64
-	sum, want uint32
-}
-
-func (r *memberReader) Read(p []byte) (int, error) {
-	n, err := r.content.Read(p)
-	r.left, r.sum = r.left-int64(n), crc32.Update(r.sum, crc32.IEEETable, p[:n])
-	if ended := err != nil && !failed(err); r.left < 0 || ended && (r.left > 0 || r.sum != r.want) {
-		err = zip.ErrChecksum
-	}
-	return n, err
+	return e.check(content, size)
 }
 
 func archiveError(name string, err error) error {
@@ -59,4 +62,13 @@ func archiveError(name string, err error) error {
 		return nil
 	}
 	return readError(name, "zip", err)
+}
+
+// isDocument reports whether a zip archive is an Office or OpenDocument file, by the
+// name of its first member. Such a file is one source.
+func isDocument(head []byte) bool {
+	const nameOffset = 30
+	return len(head) > nameOffset && slices.ContainsFunc(
+		[]string{"[Content_Types].xml", "_rels/", "docProps/", "customXml/", "xl/", "mimetypeapplication/"},
+		func(name string) bool { return strings.HasPrefix(string(head[nameOffset:]), name) })
 }
