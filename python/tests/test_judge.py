@@ -27,7 +27,8 @@ FORMS = [
 
 def check_schema(schema, manifest):
     described = json.loads(schema.metadata[b"chessmill"])
-    assert described == {k: manifest[k] for k in ("format", "spec", "flip", "history", "layout")}
+    encoding = {k: manifest[k] for k in ("spec", "flip", "history", "layout")}
+    assert described == {"format": 1, **encoding}  # a shard's own format is the same in all
     types = {name: type_ for type_, names in judge.TYPES.items() for name in names.split()}
     for name, depth in (("board", []), ("history", [manifest["history"]])):
         if manifest["settings"]["file_format"] == "parquet":
