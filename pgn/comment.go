@@ -2,151 +2,186 @@ package pgn
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/pgn/pgntext"
 )
 
-// readComments sets Evals and Clocks. If a move has several scores or clocks, the
-// first counts. It reports whether the engines' scores turned out to be for White
-// rather than for the mover.
-func (g *Game) readComments(text []byte, comments []pgntext.Comment) (forWhite bool) {
-	if len(comments) == 0 {
-		return false
-	}
-	r := commentReader{game: g}
-	r.readAll(text, comments)
-	if 2*r.wholeScores > len(comments) && r.wholeScores > 1 {
-		// A single comment such as 1/2 is prose. It is a score only if most of the game's
-		// comments have that form.
-		g.Evals, r.takeWhole = g.Evals[:0], true
-		r.readAll(text, comments)
-	}
-	switch {
-	case r.sawWholeWithDepth && !r.sawDecimals:
-		// ChessBase and ChessGUI write [%eval 31,14], in centipawns.
-		g.Evals, r.centipawns = g.Evals[:0], true
-		r.readAll(text, comments)
-		if g.scoresFavourTheMover() {
-			g.negateBlacksScores()
-		}
-	case r.sawEngine && !r.sawEval && clearlyDisagree(g.Evals):
-		g.negateBlacksScores()
-		forWhite = true
-	}
-	r.readProfile()
-	return forWhite
+// A form is a way to write a score in a comment. Of several on one move, the first
+// in this list counts.
+type form uint8
+
+const (
+	evalCommand form = iota // [%eval 0.31], [%eval 31,14]
+	whiteValue              // d=14, wv=0.31
+	withDepth               // +0.31/14 0.5s, (Nf3) +0.31/14 5, 31/14 40ms, +0.31 14/21 60 9000
+	profile                 // [%evp 0,2,20,31,25]
+	named                   // ev=0.31, score cp 31, [%ce 31]
+	bare                    // +0.31
+	unknown                 // a number that may be a score, read only on request
+	aside                   // a percentage or the two ends of an arrow, never read
+	forms
+)
+
+// A written is a score as a comment gives it, before its view and unit are known.
+type written struct {
+	move  int32 // the index of the move that it follows
+	value int32 // in thousandths of its unit, or a board.Score if it is a mate
+	mate  bool
 }
 
-func (g *Game) negateBlacksScores() {
-	for i := range g.Evals {
-		g.Evals[i] = g.Evals[i].For(g.mover(i))
-	}
+// A series is the scores that one game has in one form.
+type series struct {
+	scores []written
+	traits
+	example []byte // the first comment
 }
 
-func (g *Game) mover(i int) board.Color { return g.Start.Turn() ^ board.Color(i&1) }
-
-// scoresFavourTheMover tells ChessGUI's scores, which are the mover's, from
-// ChessBase's, which are White's. Nothing in the comments says which. But a
-// score for White seldom changes sign from one half-move to the next.
-func (g *Game) scoresFavourTheMover() bool {
-	if strings.HasPrefix(g.Tag("Site"), "ChessGUI") {
-		return true
-	}
-	const decisive = 500
-	agreement := 0
-	for i := 1; i < len(g.Evals); i++ {
-		if a, b := g.Evals[i-1], g.Evals[i]; a != board.NoScore && b != board.NoScore {
-			agreement += int(max(-decisive, min(a, decisive))) * int(max(-decisive, min(b, decisive)))
-		}
-	}
-	return agreement < 0
+// traits are what the notation of a series shows; each holds if any score has it.
+type traits struct {
+	certain   bool // it cannot be anything but a score, even if it stands alone
+	plausible bool // it is not just a whole number in prose
+	decimals  bool
+	signed    bool
+	depth     bool // a depth follows it
+	timed     bool // a time with its unit follows it, as cutechess and its kin write
 }
 
+// A commentReader sets a game's clocks, and collects its scores as they are written.
 type commentReader struct {
-	game       *Game
-	move       int  // the index of the move that the comment follows
-	centipawns bool // the unit of %eval
-
-	takeWhole bool // engines' scores in centipawns count
-
-	sawDecimals, sawWholeWithDepth bool
-	sawEval, sawEngine             bool
-	wholeScores                    int
-	profile                        []byte // what follows %evp
+	game    *Game
+	key     string // the word that the user says scores follow, or ""
+	inPawns bool   // the user says so
+	series  [forms]series
+	found   bool // any series has a score
+	move    int  // the index of the move that the comment follows
+	comment []byte
 }
 
-func (r *commentReader) readAll(text []byte, comments []pgntext.Comment) {
+func (r *commentReader) read(g *Game, text []byte, comments []pgntext.Comment) {
+	if r.found {
+		for i := range r.series {
+			r.series[i] = series{scores: r.series[i].scores[:0]}
+		}
+	}
+	r.game, r.found = g, false
 	for _, c := range comments {
-		r.move = int(c.Words) - 1
-		comment := text[c.Start:c.End]
-		if !r.readCommands(comment) {
-			r.readEngineScore(comment)
+		r.move, r.comment = int(c.Words)-1, text[c.Start:c.End]
+		if rest := r.readUsualCommands(r.comment); len(rest) > 0 {
+			r.readAnything(rest)
 		}
 	}
 }
 
-func (r *commentReader) readEngineScore(comment []byte) {
-	n, form := cutEngineScore(comment)
-	if form == whole && !n.mate && !r.takeWhole {
-		r.wholeScores++
-	} else if form == forWhite {
-		r.setEval(n.fromEngine(form))
-	} else if form != noForm {
-		r.sawEngine = true
-		r.setEval(n.fromEngine(form).For(r.game.mover(r.move)))
+// readUsualCommands is the fast path. It reads the [%clk] and [%eval] that a comment
+// begins with, and returns what follows them.
+func (r *commentReader) readUsualCommands(text []byte) []byte {
+	for text = trimLeft(text); len(text) > 0; {
+		var rest []byte
+		if hasPrefix(text, "[%clk ") {
+			rest = r.readClock(text[len("[%clk "):])
+		} else if hasPrefix(text, "[%eval ") {
+			rest = r.readEval(text[len("[%eval "):])
+		}
+		if !hasPrefix(rest, "]") {
+			break
+		}
+		text = trimLeft(rest[1:])
+	}
+	return text
+}
+
+func (r *commentReader) readAnything(text []byte) {
+	for rest := text; ; {
+		i := bytes.IndexByte(rest, '%')
+		if i < 0 {
+			break
+		}
+		switch rest = rest[i+1:]; {
+		case hasPrefix(rest, "clk"):
+			r.readClock(trimLeft(rest[len("clk"):]))
+		case hasPrefix(rest, "eval"):
+			r.readEval(trimLeft(rest[len("eval"):]))
+		case hasPrefix(rest, "evp"):
+			r.readProfile(trimLeft(rest[len("evp"):]))
+		}
+	}
+	if r.move >= 0 && !r.has(evalCommand) && !r.readEngineScore(text) {
+		r.readNumbers(text)
 	}
 }
 
-// readProfile takes ChessBase's [%evp first,last,...]: centipawns for White after
-// each number of half-moves from first to last, with 32767 for none.
-func (r *commentReader) readProfile() {
+// has reports whether the current move has a score in a form.
+func (r *commentReader) has(f form) bool {
+	scores := r.series[f].scores
+	return len(scores) > 0 && int(scores[len(scores)-1].move) >= r.move
+}
+
+// add notes a score of the current move, unless that has one in this form. mate is
+// the score if n is a mate.
+func (r *commentReader) add(f form, n *number, mate board.Score) *traits {
+	s := &r.series[f]
+	if r.move < 0 || r.move >= len(r.game.Moves) || r.has(f) {
+		return &s.traits
+	}
+	if len(s.scores) == 0 {
+		s.example, r.found = r.comment, true
+	}
+	score := written{int32(r.move), int32(mate), n.mate}
+	if !n.mate {
+		score.value = int32(n.sign * (1000*n.whole + n.thousandths))
+	}
+	s.scores = append(s.scores, score)
+	s.decimals, s.signed = s.decimals || n.decimals > 0, s.signed || n.signed
+	return &s.traits
+}
+
+// readEval reads "0.17", "-1.5,23", "#-3" or "-#3".
+func (r *commentReader) readEval(text []byte) (rest []byte) {
+	n, ok := cutScore(text)
+	if r.inPawns {
+		n, ok = cutLooseScore(text) // "0,31" is then no 0 at depth 31
+	}
+	if !ok {
+		return nil
+	}
+	t := r.add(evalCommand, &n, r.plainMate(&n))
+	t.certain, t.depth = true, t.depth || hasPrefix(n.rest, ",")
+	return n.rest
+}
+
+// plainMate takes a mate as counted in moves, from the position after the move. A 0
+// without a sign says that the move has mated, whatever the view.
+func (r *commentReader) plainMate(n *number) board.Score {
+	if !n.mate || n.whole == 0 && !n.signed {
+		return 0
+	}
+	return n.mateIn(n.whole)
+}
+
+// readProfile reads ChessBase's "first,last,...": centipawns for White after each
+// number of half-moves from first to last, with 32767 for none.
+func (r *commentReader) readProfile(text []byte) {
 	const none = 32767
-	first, ok := cutNumber(trimLeft(r.profile))
+	move := r.move
+	first, ok := cutNumber(text)
 	for field, rest := 1, first.rest; ok && hasPrefix(trimLeft(rest), ","); field++ {
 		var n number
 		n, ok = cutScore(trimLeft(trimLeft(rest)[1:]))
 		rest, r.move = n.rest, first.whole+field-3
 		if ok && field > 1 && n.whole != none {
-			r.setEval(board.Centipawns(n.sign * n.whole))
+			r.add(profile, &n, r.plainMate(&n)).certain = true
 		}
 	}
+	r.move = move
 }
 
-// readCommands takes [%eval ...] and [%clk ...], and reports whether it found a score.
-func (r *commentReader) readCommands(text []byte) (scored bool) {
-	for {
-		i := bytes.IndexByte(text, '%')
-		if i < 0 {
-			return scored
-		}
-		text = text[i+1:]
-		switch {
-		case hasPrefix(text, "clk"):
-			text = trimLeft(text[len("clk"):])
-			r.setClock(parseClock(text))
-		case hasPrefix(text, "eval"):
-			score := r.parseEval(trimLeft(text[len("eval"):]))
-			r.setEval(score)
-			scored = scored || score != board.NoScore
-			r.sawEval = r.sawEval || scored
-		case hasPrefix(text, "evp"):
-			r.profile = text[len("evp"):]
-		}
-	}
-}
-
-func (r *commentReader) setEval(score board.Score) {
-	if g := r.game; score != board.NoScore && r.move >= 0 && r.move < len(g.Moves) {
-		g.Evals = setFirst(g.Evals, len(g.Moves), r.move, score, board.NoScore)
-	}
-}
-
-func (r *commentReader) setClock(seconds float32) {
+func (r *commentReader) readClock(text []byte) (rest []byte) {
+	seconds, rest := parseClock(text)
 	if g := r.game; seconds != NoClock && r.move >= 0 {
 		g.Clocks = setFirst(g.Clocks, len(g.Moves), r.move, seconds, NoClock)
 	}
+	return rest
 }
 
 // setFirst sets a value unless it is set already. It first pads values to the given
@@ -161,28 +196,8 @@ func setFirst[T comparable](values []T, length, i int, value, none T) []T {
 	return values
 }
 
-// parseEval reads "0.17", "-1.5,23", "#-3" or "-#3".
-func (r *commentReader) parseEval(text []byte) board.Score {
-	n, ok := cutScore(text)
-	switch {
-	case !ok:
-		return board.NoScore
-	case n.mate && n.whole == 0 && !n.signed:
-		return board.Mate.For(r.game.mover(r.move))
-	case n.mate:
-		r.sawWholeWithDepth = r.sawWholeWithDepth || hasPrefix(text, "-#")
-		return n.mateIn(n.whole)
-	}
-	r.sawDecimals = r.sawDecimals || n.decimals > 0
-	r.sawWholeWithDepth = r.sawWholeWithDepth || n.decimals == 0 && hasPrefix(n.rest, ",")
-	if r.centipawns {
-		return board.Centipawns(n.sign * n.whole)
-	}
-	return n.pawns()
-}
-
 // parseClock reads "1:29:08", "0:02:59.9" or "2:59".
-func parseClock(text []byte) float32 {
+func parseClock(text []byte) (_ float32, rest []byte) {
 	seconds := 0
 	for range 3 {
 		n, ok := cutNumber(text)
@@ -191,11 +206,11 @@ func parseClock(text []byte) float32 {
 		}
 		seconds = 60*seconds + n.whole
 		if !hasPrefix(n.rest, ":") {
-			return float32(float64(seconds) + float64(n.thousandths)/1000)
+			return float32(float64(seconds) + float64(n.thousandths)/1000), n.rest
 		}
 		text = n.rest[1:]
 	}
-	return NoClock
+	return NoClock, text
 }
 
 func hasPrefix(text []byte, prefix string) bool {

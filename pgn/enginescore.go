@@ -6,44 +6,35 @@ import (
 	"github.com/chessmill/chessmill/board"
 )
 
-// An engineForm is a way in which programs that run engine matches write a score.
-type engineForm uint8
-
-const (
-	noForm   engineForm = iota
-	inPawns             // +0.31/14 0.5s (cutechess, fastchess) or +0.31 14/21 60 9000 (OpenBench)
-	arena               // (Nf3 Nf6) +0.31/14 5
-	whole               // 31/14 40ms (c-chess-cli), in centipawns
-	forWhite            // d=14, wv=0.31, ... (TCEC)
-)
-
-// cutEngineScore finds the score in a comment. It is for the mover in every form but
-// forWhite.
-func cutEngineScore(text []byte) (number, engineForm) {
-	text = trimLeft(text)
-	score, form := text, inPawns
-	if hasPrefix(text, "(") {
-		score, form = trimLeft(text[bytes.IndexByte(text, ')')+1:]), arena
+// readEngineScore reads what programs that run engine matches write, and reports
+// whether the comment is of that kind.
+func (r *commentReader) readEngineScore(text []byte) bool {
+	score, arena := text, hasPrefix(text, "(")
+	if arena {
+		score = trimLeft(text[bytes.IndexByte(text, ')')+1:])
 	}
-	n, ok := cutScore(score)
-	afterDepth, hasDepth := cutDepth(n.rest)
-	switch {
-	case !ok || !hasDepth:
-	case form == inPawns && n.decimals == 0 && (!n.mate || !n.signed || n.sign < 0):
-		if len(afterDepth) == 0 || isMilliseconds(afterDepth) {
-			return n, whole
-		} else if n.mate {
-			return n, form
-		}
-	case n.mate || n.decimals >= 2: // which sets a score apart from prose such as "1.5/2"
-		return n, form
+	n, ok := cutLooseScore(score)
+	rest, hasDepth := cutDepth(n.rest)
+	// Prose has such numbers as 1/2 and 1.5/2 too.
+	certain := n.mate || n.decimals >= 2 || n.decimals == 1 && n.signed
+	if ok && hasDepth && (certain || len(rest) == 0 || rest[0] == ',' || rest[0]-'0' < 10) {
+		time, _ := cutNumber(rest)
+		milliseconds := hasPrefix(time.rest, "ms")
+		// c-chess-cli writes no plus, and nothing after the depth but milliseconds.
+		inMoves := (!n.signed || n.sign < 0) && (len(rest) == 0 || milliseconds)
+		t := r.add(withDepth, &n, n.engineMate(arena, inMoves))
+		t.certain = t.certain || certain
+		t.timed = t.timed || milliseconds || hasPrefix(time.rest, "s")
+		return true
 	}
 	if i := bytes.Index(text, []byte("wv=")); i == 0 || i > 0 && text[i-1] <= ',' {
 		if n, ok := cutScore(text[i+len("wv="):]); ok {
-			return n, forWhite
+			t := r.add(whiteValue, &n, n.engineMate(false, false))
+			t.certain, t.decimals = true, true
+			return true
 		}
 	}
-	return number{}, noForm
+	return false
 }
 
 // cutDepth reads "/14" or " 14/21".
@@ -62,44 +53,18 @@ func cutDepth(text []byte) (rest []byte, ok bool) {
 	return trimLeft(depth.rest), ok
 }
 
-func isMilliseconds(text []byte) bool {
-	n, ok := cutNumber(text)
-	return ok && hasPrefix(n.rest, "ms")
-}
-
-// fromEngine returns the score of the position after the move. The engine counted
-// its mate from before it.
-func (n *number) fromEngine(form engineForm) board.Score {
+// engineMate returns the mate in the position after the move. The engine counted it
+// from before the move, in moves or in half-moves.
+func (n *number) engineMate(arena, inMoves bool) board.Score {
 	switch {
-	case !n.mate && form == whole:
-		return board.Centipawns(n.sign * n.whole)
 	case !n.mate:
-		return n.pawns()
-	case form == inPawns || form == forWhite: // in half-moves
+		return 0
+	case !arena && !inMoves:
 		return n.mateIn(n.whole / 2)
 	case n.sign < 0:
 		return n.mateIn(max(n.whole, 1)) // Arena's -M0 stands a move before the mate
-	case form == whole:
-		return n.mateIn(max(n.whole-1, 0))
+	case arena:
+		return n.mateIn(n.whole) // Arena's +M0 stands on the mate
 	}
-	return n.mateIn(n.whole) // Arena's +M0 stands on the mate
-}
-
-// clearlyDisagree reports whether the two sides' scores mostly contradict each other
-// where both are large. Two engines rarely do, so such scores were written for White
-// and not for the mover.
-func clearlyDisagree(evals []board.Score) bool {
-	const large, fewest = 200, 3
-	opposed, agreed := 0, 0
-	for i := 1; i < len(evals); i++ {
-		a, b := evals[i-1], evals[i]
-		switch {
-		case a == board.NoScore || b == board.NoScore || max(a, -a) < large || max(b, -b) < large:
-		case a > 0 == (b > 0):
-			agreed++
-		default:
-			opposed++
-		}
-	}
-	return opposed >= fewest && opposed > 4*agreed
+	return n.mateIn(max(n.whole-1, 0))
 }

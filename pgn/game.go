@@ -29,6 +29,9 @@ type Game struct {
 	// Evals[i] is the score for White after Moves[i], or board.NoScore.
 	// It is empty if the game has no score at all.
 	Evals []board.Score
+	// Doubt, if not "", says why the scores in the game's comments were left unread:
+	// their form, view or unit is unclear. Evals is then empty.
+	Doubt string
 	// Clocks[i] is the seconds left to the player who made Moves[i], or NoClock.
 	// It is empty if the game has no clock at all.
 	Clocks []float32
@@ -81,6 +84,9 @@ func (g *Game) Date() string {
 	}
 	return date
 }
+
+// mover returns the side that plays Moves[i].
+func (g *Game) mover(i int) board.Color { return g.Start.Turn() ^ board.Color(i&1) }
 
 // Elo returns a player's rating, or 0 if it is unknown.
 func (g *Game) Elo(c board.Color) int {

@@ -20,7 +20,7 @@ func cutNumber(text []byte) (n number, ok bool) {
 		n.whole = min(10*n.whole+int(text[i]-'0'), huge)
 	}
 	ok = i > 0
-	if i < len(text) && text[i] == '.' {
+	if i+1 < len(text) && text[i] == '.' && text[i+1]-'0' < 10 {
 		unit := 100
 		for i++; i < len(text) && text[i]-'0' < 10; i++ {
 			n.thousandths += unit * int(text[i]-'0')
@@ -52,9 +52,27 @@ func cutScore(text []byte) (n number, ok bool) {
 	return n, ok
 }
 
-func (n *number) pawns() board.Score {
-	return board.Centipawns(n.sign * (100*n.whole + (n.thousandths+5)/10))
+// cutLooseScore is cutScore that also takes a decimal comma and a typographic minus.
+func cutLooseScore(text []byte) (n number, ok bool) {
+	for _, minus := range [...]string{"−", "–"} {
+		if hasPrefix(text, minus) {
+			n, ok = cutLooseScore(text[len(minus):min(len(text), longestScore)])
+			n.sign, n.signed = -1, true
+			n.rest = text[min(len(text), longestScore)-len(n.rest):]
+			return n, ok
+		}
+	}
+	n, ok = cutScore(text)
+	if ok && !n.mate && n.decimals == 0 && hasPrefix(n.rest, ",") {
+		// Only two digits are taken for a fraction: "1,500" is a thousand, and "31,14,9" a list.
+		if cents, _ := cutNumber(n.rest[1:]); len(n.rest)-len(cents.rest) == len(",00") && cents.decimals == 0 && n.whole < 100 && !hasPrefix(cents.rest, ",") {
+			n.thousandths, n.decimals, n.rest = 10*cents.whole, 2, cents.rest
+		}
+	}
+	return n, ok
 }
+
+const longestScore = 24 // bytes
 
 func (n *number) mateIn(moves int) board.Score {
 	return board.Score(-n.sign) * board.MateIn(-moves)

@@ -22,7 +22,14 @@ type Parser struct {
 	// Warn, if set, is called for each game that may be misread, with one of a few fixed
 	// messages.
 	Warn func(text string)
+	// Scores says how to read the scores in comments. If it is nil, the head of the
+	// text that Games is given decides.
+	Scores *Scores
 
+	comments commentReader
+	text     []byte  // what Games was given
+	survey   *survey // of that text, once it is needed
+	tallying *survey // if set, scores are counted into it, and not read
 	scanner  pgntext.Scanner
 	game     Game
 	decoded  []byte // backs the tags that differ from their text
@@ -37,6 +44,7 @@ type Parser struct {
 // the text. Clone it to keep any part of it.
 func (p *Parser) Games(text []byte, line, offset int64, more bool) iter.Seq2[*Game, *Fault] {
 	return func(yield func(*Game, *Fault) bool) {
+		p.text, p.survey = text, nil
 		if p.LineFormat {
 			p.readLines(text, line, offset, yield)
 		} else {
@@ -81,7 +89,7 @@ func (p *Parser) readLines(lines []byte, line, offset int64, yield func(*Game, *
 // finish turns what the scanner found in text into a game or a fault.
 func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Fault) bool) bool {
 	g := &p.game
-	g.Line, g.Offset = line, offset
+	g.Line, g.Offset, g.Doubt = line, offset, ""
 	g.Moves, g.Evals, g.Clocks = g.Moves[:0], g.Evals[:0], g.Clocks[:0]
 	p.takeTags()
 	conflict := g.settleResult(p.scanner.Result)
@@ -93,8 +101,8 @@ func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Faul
 		fault.Line = line
 		return yield(nil, fault)
 	}
-	if g.readComments(text, p.scanner.Comments) && p.Warn != nil {
-		p.Warn("some games show that their engines' scores are White's, and are read so; a game that never leans clearly is read as the mover's")
+	if len(p.scanner.Comments) > 0 {
+		p.readComments(text)
 	}
 	return yield(g, nil)
 }

@@ -106,7 +106,7 @@ func TestScoresInComments(t *testing.T) {
 		{"(e2-e4 e7-e5) +0.44/10\n5", "(e7e5)\n-M2/9 3", "0.44 #2"},
 		{"(f8b8) +M0/28 0", "(a8a7) -M0/28 0", "#0 #1"},
 		{"d=35, pv=e4 e5, wv=0.47, R50=50", " d=3, wv=-M9, ", "0.47 #-4"},
-		{"(e5) [%eval 12,19] [%emt 00:00:51]", "[%eval -#8,13]", "0.12 #8"},
+		{"(e5) [%eval 12,19] [%emt 00:00:51]", "[%eval -#8,13]", "0.12 #-8"},
 		{"[%eval 120,19]", "[%eval 110,20]", "1.20 1.10"},
 		{"[%eval 2,19]", "[%eval 1.5,20]", "2.00 1.50"},
 		{"[%eval 2]", "[%eval\n-.125]", "2.00 -0.13"},
@@ -171,7 +171,7 @@ func TestInputPastALimitCostsOneGame(t *testing.T) {
 
 // readInChunks describes all that is read, places included.
 func readInChunks(text []byte, size int) (all []string) {
-	var p Parser
+	p := Parser{Scores: &Scores{Head: func() []byte { return text }}}
 	var chunk input.Chunk
 	cutter := input.Cutter{R: bytes.NewReader(text), Syntax: pgntext.Syntax(pgntext.PGN), Size: size}
 	for cutter.Next(&chunk) == nil {
@@ -179,7 +179,7 @@ func readInChunks(text []byte, size int) (all []string) {
 			if fault != nil {
 				all = append(all, fault.Error())
 			} else {
-				all = append(all, fmt.Sprint(g.Line, g.Offset, g.Tags, g.Start.FEN(), g.Moves, g.Evals, g.Clocks, g.Result))
+				all = append(all, fmt.Sprint(g.Line, g.Offset, g.Tags, g.Start.FEN(), g.Moves, g.Evals, g.Clocks, g.Result, g.Doubt))
 			}
 		}
 	}
@@ -247,8 +247,8 @@ func TestKeepComesBeforeTheMoves(t *testing.T) {
 
 func TestParserDoesNotAllocate(t *testing.T) {
 	game := "[White \"\xe9 \\\"\"]\n[Result \"1-0\"]\n\n1. e4 {[%eval 0.2] [%clk 0:01:00]} (1. d4) e5! 2. Nf3 Nf6 3. Bc4 Be7 4. O-O 1-0\n\n"
-	var p Parser
 	text, games := []byte(strings.Repeat(game, 100)), 0
+	p := Parser{Scores: &Scores{Head: func() []byte { return text }}}
 	allocations := testing.AllocsPerRun(1, func() {
 		for g := range p.Games(text, 1, 0, false) {
 			games += len(g.Moves) / 7

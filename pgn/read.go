@@ -33,7 +33,8 @@ func File(path string) iter.Seq2[*Game, error] {
 // compressed with zstd, gzip or bzip2. The games are the caller's to keep.
 //
 // A game that is skipped comes as an error of type *Fault, and more may follow.
-// Any other error is the last thing yielded.
+// Any other error is the last thing yielded. A game whose scores are unclear comes
+// without them; see Game.Doubt.
 func Games(r io.Reader) iter.Seq2[*Game, error] {
 	return func(yield func(*Game, error) bool) {
 		if source, err := finder().FromReader("input", r); err != nil {
@@ -77,8 +78,9 @@ func readSource(source input.Source, yield func(*Game, error) bool) bool {
 		}
 		return yield(game.Clone(), nil)
 	}
-	parser := Parser{LineFormat: source.Format == pgntext.Lines}
-	cutter := input.Cutter{R: text.NewReader(r), Syntax: pgntext.Syntax(source.Format), Offset: source.BOM}
+	head, all := input.ReadAhead(text.NewReader(r), HeadSize)
+	parser := Parser{LineFormat: source.Format == pgntext.Lines, Scores: &Scores{Head: func() []byte { return head }}}
+	cutter := input.Cutter{R: all, Syntax: pgntext.Syntax(source.Format), Offset: source.BOM}
 	for chunk := new(input.Chunk); ; {
 		switch err := cutter.Next(chunk); {
 		case errors.Is(err, io.EOF):

@@ -43,6 +43,7 @@ func Run(ctx context.Context, sources []input.Source, out io.Writer, opts Option
 	}
 	var workers []*worker
 	opts.Reading.Filter = opts.Filter
+	opts.Reading.NoLabels = opts.To != "pgn" && opts.To != "jsonl"
 	read, err := feed.Run(ctx, feed.Whole(sources), opts.Reading, func() feed.Worker {
 		w := &worker{Options: &opts, names: names, out: out, positions: Positions{Skipped: map[string]int64{}}}
 		workers = append(workers, w)

@@ -72,7 +72,7 @@ func readOpenings(ctx context.Context, sources []input.Source, plies int, fault 
 		}
 		return nil
 	}
-	_, err := feed.Run(ctx, feed.Whole(sources), feed.Options{Threads: 1, Fault: fault}, func() feed.Worker {
+	_, err := feed.Run(ctx, feed.Whole(sources), feed.Options{Threads: 1, NoLabels: true, Fault: fault}, func() feed.Worker {
 		return feed.Worker{
 			Record: func(_ int, r *formats.Record) error { return add(Opening{Start: r.Position}) },
 			Game: func(_ int, g *pgn.Game) error {

@@ -74,7 +74,7 @@ func (r *reader) read(ctx context.Context, fault func(*pgn.Fault) error, take fu
 	var number int64
 	skipped := map[string]int64{}
 	var chain uint64
-	options := feed.Options{Threads: 1, Filter: r.filter, Scores: formats.Options(r.options.Reading), Fault: fault}
+	options := feed.Options{Threads: 1, NoLabels: true, Filter: r.filter, Scores: formats.Options(r.options.Reading), Fault: fault}
 	summary, err := feed.Games(ctx, feed.Whole(r.sources), options, func(piece int, read *pgn.Game) error {
 		if skipped["earlier"] < r.options.SkipGames {
 			skipped["earlier"]++

@@ -71,7 +71,7 @@ func (j *job) read(ctx context.Context, fault func(*pgn.Fault) error, take func(
 	if err != nil {
 		return dataset.Counts{}, err
 	}
-	options := feed.Options{Threads: 1, Filter: filter, Scores: j.Reading, Fault: fault, Warn: j.Warn}
+	options := feed.Options{Threads: 1, NoLabels: true, Filter: filter, Scores: j.Reading, Fault: fault, Warn: j.Warn}
 	if fault == nil {
 		options.Warn = nil
 	}

@@ -54,7 +54,7 @@ func (r *run) findGames(ctx context.Context) (games minable, err error) {
 	if err != nil || len(sources) == 0 {
 		return games, err
 	}
-	summary, err := feed.Games(ctx, feed.Whole(sources), feed.Options{Threads: 1, Filter: passes, Scores: reading}, func(int, *pgn.Game) error { return nil })
+	summary, err := feed.Games(ctx, feed.Whole(sources), feed.Options{Threads: 1, NoLabels: true, Filter: passes, Scores: reading}, func(int, *pgn.Game) error { return nil })
 	games.count = int(summary.Kept)
 	return games, err
 }

@@ -93,8 +93,7 @@ func (s *Scanner) scanComment(mainLine bool) bool {
 }
 
 func (s *Scanner) addComment(start, end int) {
-	const shortest = len("0/1") // the shortest comment that can hold a score
-	if end-start >= shortest {
+	if end > start {
 		s.Comments = append(s.Comments, Comment{int32(len(s.Words)), int32(start), int32(end)})
 	}
 }

@@ -26,6 +26,7 @@ import (
 
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
+	"github.com/chessmill/chessmill/pgn"
 )
 
 // MaxColumns bounds the memory of a row.
@@ -141,6 +142,8 @@ const maxKeys = 500
 
 // A Mapping says how to read the rows of one table. Goroutines may share it.
 type Mapping struct {
+	comments *pgn.Scores // how the scores in the comments of games are read
+
 	Holds input.Content
 	// Searches says that a row is one line of one search of its position.
 	Searches bool

@@ -31,7 +31,7 @@ func (d *Decoder) finishGame(line, offset int64, sink formats.Sink) error {
 	g := &d.game
 	g.sink, g.seen = sink, false
 	if g.parser.Keep == nil {
-		g.parser.Keep, g.parser.Warn = d.completeHeader, sink.Warn
+		g.parser.Keep, g.parser.Warn, g.parser.Scores = d.completeHeader, sink.Warn, d.comments
 	}
 	if fault := d.findResult(); fault != nil {
 		return report(fault, line, sink)

@@ -41,6 +41,7 @@ func Infer(sample *Sample, opts formats.Options) (*Mapping, error) {
 	if in.findGames() {
 		m.Holds = formats.Games
 		in.assignGames()
+		m.comments = in.commentScores(opts)
 	} else if err := in.assignPositions(); err != nil {
 		return m, err
 	}

@@ -26,7 +26,9 @@ type Options struct {
 	Filter  Filter
 	Scores  formats.Options
 	Strict  bool // the first fault ends the run, as its error
-	Hash    bool // fill in Summary.SHA256
+	// NoLabels says that only the moves and positions are used, so that no doubt about a label stops the run.
+	NoLabels bool
+	Hash     bool // fill in Summary.SHA256
 
 	// Each of these is called by one goroutine at a time.
 	Progress func(stage string, done, total int64)

@@ -105,9 +105,9 @@ func (s *supply) announce(p *Piece) {
 	labelled, ok := s.open.Reader.(formats.Labelled)
 	if !ok {
 		o := s.run.Scores
-		if o.ScoreView+o.ScoreUnit+o.ResultView+o.ResultScale+o.Columns != "" && !s.toldOfFlags {
+		if o.ResultView+o.ResultScale != "" && !s.toldOfFlags {
 			s.toldOfFlags = true
-			s.run.warn(s.piece, "PGN is read by its own conventions; --columns and the flags for scores and results do not apply to it")
+			s.run.warn(s.piece, "PGN's results name their side, so --result-view and --result-scale do not apply to it")
 		}
 		return
 	}

@@ -160,6 +160,9 @@ func (t *thread) Wants(g *pgn.Game, moves [][]byte) bool {
 
 func (t *thread) Game(g *pgn.Game) error {
 	if !t.dryRun {
+		if err := t.checkDoubt(g); err != nil {
+			return err
+		}
 		if err := t.worker.Game(t.piece, g); err != nil {
 			return err
 		}

@@ -3,6 +3,8 @@
 package pgnfile
 
 import (
+	"io"
+
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
@@ -24,21 +26,39 @@ func newFormat(name string) formats.Format {
 			}
 			return input.Kind{}
 		},
-		Open: func(s formats.Stream, _ formats.Options) (formats.Reader, error) {
-			return reader{s.CutText(pgntext.Syntax(name)), name == pgntext.Lines}, nil
+		Open: func(s formats.Stream, opts formats.Options) (formats.Reader, error) {
+			cutter := s.CutText(pgntext.Syntax(name))
+			head, err := readHead(s, cutter)
+			return reader{cutter, name == pgntext.Lines, opts.CommentScores(func() []byte { return head })}, err
 		},
 	}
+}
+
+// readHead returns the text at the start of the source, even if the stream is a later
+// range of it, so that every range reads its scores alike.
+func readHead(s formats.Stream, cutter *input.Cutter) (head []byte, err error) {
+	if s.Offset == 0 && !s.More {
+		head, cutter.R = input.ReadAhead(cutter.R, pgn.HeadSize)
+		return head, nil
+	}
+	start, err := s.Source.OpenRange(s.Source.BOM, min(s.Source.Size, s.Source.BOM+pgn.HeadSize))
+	if err != nil {
+		return nil, err
+	}
+	defer start.Close()
+	return io.ReadAll(start)
 }
 
 type reader struct {
 	*input.Cutter
 	lineFormat bool
+	scores     *pgn.Scores
 }
 
 func (r reader) Holds() input.Content { return formats.Games }
 
 func (r reader) NewDecoder() formats.Decoder {
-	parser := pgn.Parser{LineFormat: r.lineFormat}
+	parser := pgn.Parser{LineFormat: r.lineFormat, Scores: r.scores}
 	return func(chunk *input.Chunk, sink formats.Sink) error {
 		parser.Keep, parser.Warn = sink.Wants, sink.Warn
 		for game, fault := range parser.Games(chunk.Data, chunk.Line, chunk.Offset, chunk.More) {
