@@ -55,7 +55,7 @@ func (w *worker) addGame(records iter.Seq2[int, *formats.Record]) {
 
 func (w *worker) listed(_ int, r *formats.Record) error {
 	w.record = *r
-	w.addIfWanted(&w.record, pgn.NoClock)
+	w.addIfWanted(&w.record, r.Seconds())
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -33,15 +34,23 @@ type inputAnswer struct {
 	Flags        []string
 	Rows         []inputRow
 	Warns, Error string
-	OrSays       string `json:"or_says"`
+	// In place of Rows, it is enough to stop with OrStops, or to say OrSays and store no wrong label.
+	OrStops string `json:"or_stops"`
+	OrSays  string `json:"or_says"`
 }
 
-// columnsOfPrivateForms read the cases that no convention covers.
-var columnsOfPrivateForms = map[string]string{"epd-cdb-eval": "eval=cdb eval", "result-elsewhere-on-line": "result=pgn"}
+// advised has the flags that the messages ask for, with which a case must give its rows.
+var advised = map[string][]string{
+	"epd-cdb-eval":             {"--columns", "eval=cdb eval"},
+	"result-elsewhere-on-line": {"--columns", "result=pgn"},
+	"evals-list-unread":        {"--columns", "eval=MoveScores"},
+	"evals-list-pawns":         {"--score-unit", "pawns"},
+	"pawns-among-mates":        {"--score-unit", "pawns"},
+}
 
 func TestInputsOfEveryKind(t *testing.T) {
 	answers, _ := filepath.Glob(testenv.Root("testdata", "inputs", "*.json"))
-	if len(answers) < 31 {
+	if len(answers) < 56 {
 		t.Fatalf("only %d cases", len(answers))
 	}
 	for _, path := range answers {
@@ -55,12 +64,25 @@ func TestInputsOfEveryKind(t *testing.T) {
 			file := slices.DeleteFunc(files, func(file string) bool { return file == path })[0]
 
 			rows, said, err := buildCase(t, file, want.Flags)
-			if columns := columnsOfPrivateForms[name]; columns != "" {
-				labelled := slices.ContainsFunc(rows, func(r inputRow) bool { return r.Eval != nil || r.Result != nil })
-				if labelled || !strings.Contains(said, want.OrSays) {
-					t.Errorf("without --columns: rows %v, and it said %q", rows, said)
+			stopped := func(word string) bool { return word != "" && err != nil && strings.Contains(err.Error(), word) }
+			switch flags := advised[name]; {
+			case flags != nil:
+				if !stopped(cmp.Or(want.OrStops, want.OrSays)) || !stopped(flags[0]) {
+					t.Errorf("without %v: rows %v, error %v", flags, rows, err)
 				}
-				rows, said, err = buildCase(t, file, append(want.Flags, "--columns", columns))
+				rows, said, err = buildCase(t, file, append(want.Flags, flags...))
+			case stopped(want.OrStops), stopped(want.OrSays):
+				return
+			case want.OrSays != "" && err == nil && strings.Contains(said, want.OrSays):
+				for i, row := range want.Rows { // labels may be missing
+					at := slices.IndexFunc(rows, func(r inputRow) bool { return r.FEN == row.FEN })
+					if at >= 0 && rows[at].Eval == nil {
+						want.Rows[i].Eval = nil
+					}
+					if at >= 0 && rows[at].Result == nil {
+						want.Rows[i].Result = nil
+					}
+				}
 			}
 			if (err != nil) != (want.Error != "") || !strings.Contains(fmt.Sprint(err), want.Error) || !strings.Contains(said, want.Warns) {
 				t.Errorf("got the error %v and the warnings %q, want %q and %q", err, said, want.Error, want.Warns)

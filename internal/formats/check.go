@@ -1,47 +1,81 @@
 package formats
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
 	"github.com/chessmill/chessmill/board"
 )
 
-// A Check watches a file's labels for signs that they are being misread.
+// A Check watches an input's labels for signs that they are being misread.
 type Check struct {
 	scores, results [2]tally // by the side to move
-	scored          int64
-	fractions       int64 // scores in centipawns that have decimals
-	large           int64 // scores that would be absurd in pawns
+	// The positions of one game say much the same, so these count each stretch of them once.
+	scoreRuns, resultRuns runs
+	ply                   int      // of the last score
+	scored                int64    // scores that are neither 0 nor a mate
+	fractions             int64    // scores in centipawns that have decimals
+	large                 int64    // scores that would be absurd in pawns
+	pieceUp               [2]tally // scores of any size, by the side that is a piece up
 }
 
 // A tally counts the labels that favour the side with more material, and the other side.
-type tally struct{ with, against int64 }
+type tally struct {
+	with, against int64
+	forMover      int64 // of both, those that favour the side to move
+}
 
-// clearScore is the smallest score that counts as favouring a side. Smaller ones are
-// common in the middle of an exchange, where material says nothing.
-const clearScore = 100
+type runs struct {
+	tally
+	last int // the lead of the side that the last label favours
+}
+
+func (r *runs) add(forWhite bool, lead int, turn board.Color, apart bool) {
+	favoured := lead
+	if !forWhite {
+		favoured = -lead
+	}
+	if apart || favoured != r.last {
+		r.tally.add(forWhite, lead, turn)
+	}
+	r.last = favoured
+}
+
+const (
+	// clearScore is the smallest score that counts as favouring a side. Smaller ones are
+	// common in the middle of an exchange, where material says nothing.
+	clearScore = 100
+	// MostPawns is the largest score that is common in pawns.
+	MostPawns = 20
+)
 
 // Add takes a record into account.
 func (c *Check) Add(r *Record) {
-	if _, mate := r.Eval.MateMoves(); r.Eval != board.NoScore && !mate {
+	lead, turn, size := material(&r.Position), r.Position.Turn(), max(r.Eval, -r.Eval)
+	if _, mate := r.Eval.MateMoves(); r.Eval != board.NoScore && !mate && (size > 0 || r.Fractional) {
 		c.scored++
 		if r.Fractional {
 			c.fractions++
 		}
-		if max(r.Eval, -r.Eval) > 20 {
+		if size > MostPawns {
 			c.large++
 		}
+		if lead >= 3 || lead <= -3 {
+			c.pieceUp[min(max(lead, 0), 1)].add(r.Eval > 0, lead, turn)
+		}
 	}
-	lead, turn := material(&r.Position), r.Position.Turn()
 	if lead == 0 {
 		return
 	}
-	if r.Eval != board.NoScore && max(r.Eval, -r.Eval) >= clearScore {
-		c.scores[turn].add(r.Eval > 0 == (lead > 0))
+	if r.Eval != board.NoScore && size >= clearScore {
+		c.scores[turn].add(r.Eval > 0, lead, turn)
+		c.scoreRuns.add(r.Eval > 0, lead, turn, r.Position.Ply() <= c.ply)
+		c.ply = r.Position.Ply()
 	}
 	if r.Value > 0.5 || r.Value < 0.5 {
-		c.results[turn].add(r.Value > 0.5 == (lead > 0))
+		c.results[turn].add(r.Value > 0.5, lead, turn)
+		c.resultRuns.add(r.Value > 0.5, lead, turn, false)
 	}
 }
 
@@ -53,11 +87,14 @@ func material(p *board.Position) int {
 	return lead
 }
 
-func (t *tally) add(agrees bool) {
-	if agrees {
+func (t *tally) add(forWhite bool, lead int, turn board.Color) {
+	if forWhite == (lead > 0) {
 		t.with++
 	} else {
 		t.against++
+	}
+	if forWhite == (turn == board.White) {
+		t.forMover++
 	}
 }
 
@@ -66,47 +103,81 @@ func (c *Check) Merge(other *Check) {
 	for side := range 2 {
 		c.scores[side] = c.scores[side].plus(other.scores[side])
 		c.results[side] = c.results[side].plus(other.results[side])
+		c.pieceUp[side] = c.pieceUp[side].plus(other.pieceUp[side])
 	}
+	c.scoreRuns.tally, c.resultRuns.tally = c.scoreRuns.plus(other.scoreRuns.tally), c.resultRuns.plus(other.resultRuns.tally)
 	c.scored += other.scored
 	c.fractions += other.fractions
 	c.large += other.large
 }
 
-func (t tally) plus(u tally) tally { return tally{t.with + u.with, t.against + u.against} }
-
-// runsAgainst reports whether clearly more labels contradict the material than agree
-// with it: over 60%, and two standard deviations from an even split.
-func (t tally) runsAgainst() bool {
-	n := float64(t.with + t.against)
-	return float64(t.against) > 0.6*n && float64(t.against-t.with) > 2*math.Sqrt(n)
+func (t tally) plus(u tally) tally {
+	return tally{t.with + u.with, t.against + u.against, t.forMover + u.forMover}
 }
 
-// Warnings says what looks wrong, and which flag would mend it.
-func (c *Check) Warnings(opts Options) []string {
-	var warnings []string
-	for _, label := range []struct {
-		name, view string
-		tallies    [2]tally
-	}{{"score", opts.ScoreView, c.scores}, {"result", opts.ResultView, c.results}} {
-		white, black := label.tallies[board.White], label.tallies[board.Black]
-		other := map[string]string{White: Mover, Mover: White}[label.view]
-		switch both := white.plus(black); {
-		case black.runsAgainst() && white.against <= white.with:
-			warnings = append(warnings, fmt.Sprintf(
-				"with Black to move, %s of the %ss run against the material; the file may need --%s-view %s",
-				black.share(), label.name, label.name, other))
-		case both.runsAgainst():
-			warnings = append(warnings, fmt.Sprintf(
-				"%s of the %ss run against the material; unless these are sacrifices, their sign is reversed",
-				both.share(), label.name))
-		}
-	}
-	if 2*c.fractions > c.scored && 4*c.large < c.scored {
-		warnings = append(warnings, "the scores are read as centipawns but look like pawns; the file may need --score-unit pawns")
-	}
-	return warnings
+// exceeds reports whether a is over the given share of a and b, and so many standard
+// deviations from an even split.
+func exceeds(a, b int64, share, deviations float64) bool {
+	n := float64(a + b)
+	return float64(a) > share*n && float64(a-b) > deviations*math.Sqrt(n)
 }
+
+func (t tally) runsAgainst() bool { return exceeds(t.against, t.with, 0.6, 2) }
+func (t tally) runsWith() bool    { return exceeds(t.with, t.against, 0.6, 2) }
 
 func (t tally) share() string {
 	return fmt.Sprintf("%.0f%%", 100*float64(t.against)/float64(t.with+t.against))
+}
+
+// Views returns whose side the scores and the results clearly take, or "". They must have
+// been read as White's.
+func (c *Check) Views() (scores, results string) { return viewOf(c.scores), viewOf(c.results) }
+
+func viewOf(t [2]tally) string {
+	switch white, black := t[board.White], t[board.Black]; {
+	case white.runsWith() && black.runsWith():
+		return White
+	case black.runsAgainst() && (white.runsWith() || white.with > white.against && exceeds(black.against+white.with, black.with+white.against, 0.7, 2.5)):
+		return Mover
+	}
+	return ""
+}
+
+// ErrPawns is the error for scores that are too small to be centipawns.
+var ErrPawns = errors.New("the scores look like pawns, not centipawns; give --score-unit pawns, or --score-unit centipawns if they are right")
+
+// Unit returns ErrPawns if the scores are small and have decimals, or are small even with a piece up.
+func (c *Check) Unit() error {
+	follow := func(t tally) bool { return exceeds(t.with, t.against, 0.8, 3) }
+	if 4*c.fractions > c.scored && 2*c.large < c.scored || 10*c.large < c.scored && follow(c.pieceUp[0]) && follow(c.pieceUp[1]) {
+		return ErrPawns
+	}
+	return nil
+}
+
+// Misreading returns an error that names a flag, if the labels seem to be misread.
+func (c *Check) Misreading(conventions *Conventions) error {
+	used, stated := conventions.Options, conventions.Stated
+	for _, label := range []struct {
+		name, view, stated string
+		tallies            [2]tally
+		runs               runs
+	}{{"score", used.ScoreView, stated.ScoreView, c.scores, c.scoreRuns}, {"result", used.ResultView, stated.ResultView, c.results, c.resultRuns}} {
+		white, black := label.tallies[board.White], label.tallies[board.Black]
+		both, other := white.plus(black), map[string]string{White: Mover, Mover: White}[label.view]
+		tactics := 10*both.forMover >= 9*(both.with+both.against) && white.against > 0 && black.against > 0
+		switch {
+		case label.stated != "" || tactics:
+		case black.runsAgainst() && exceeds(white.with, white.against, 0.5, 1), exceeds(black.against, black.with, 0.7, 2) && white.against <= white.with:
+			return fmt.Errorf("with Black to move, %s of the %ss run against the material; give --%[2]s-view %s, or --%[2]s-view %[4]s if they are right",
+				black.share(), label.name, other, label.view)
+		case both.runsAgainst() && exceeds(label.runs.against, label.runs.with, 0.7, 2):
+			return fmt.Errorf("%s of the %ss run against the material, so their sign seems reversed; if they are right, give --%[2]s-view %s",
+				both.share(), label.name, label.view)
+		}
+	}
+	if stated.ScoreUnit == "" {
+		return c.Unit()
+	}
+	return nil
 }

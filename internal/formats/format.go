@@ -91,11 +91,20 @@ type Decoder func(*input.Chunk, Sink) error
 // open. It reports what it has chosen.
 type Labelled interface{ Conventions() Conventions }
 
+// A Table is a Labelled whose conventions depend on the other tables of its input. Settle
+// is called first.
+type Table interface{ Settle(input.Signs) }
+
 // Conventions say how the labels of an input are read.
 type Conventions struct {
-	Options  // every field that applies is filled in
+	Options          // every field that applies is filled in
+	Stated   Options // those that are beyond doubt, so that the labels are not checked against them
 	Note     string
 	Warnings []string
+	// Doubt says that a label would be lost or misread, and names the flag that settles it.
+	Doubt error
+	// Tagged says that the positions have tags which the filters know, such as ratings.
+	Tagged bool
 }
 
 // A Sink takes what is decoded, and copies what it keeps.

@@ -35,7 +35,7 @@ const (
 )
 
 // Roles are what Options.Columns can give to a column.
-var Roles = []string{"fen", "moves", "pgn", "eval", "mate", "result", "best", "move", "game"}
+var Roles = []string{"fen", "moves", "pgn", "eval", "mate", "result", "best", "move", "game", "white_elo", "black_elo", "clock"}
 
 // Validate reports a field that is out of range, by the name of its flag.
 func (o Options) Validate() error {

@@ -23,6 +23,12 @@ type Record struct {
 	Rating   int
 	Themes   string // with spaces between
 
+	// Tags are a table's other columns. Ratings are WhiteElo and BlackElo.
+	Tags []pgn.Tag
+	// Clock is the seconds left to the side to move, if HasClock.
+	Clock    float32
+	HasClock bool
+
 	// Game is the same for the records of one game, or "" if that is not known.
 	Game string
 	// Search says that this record is one line of a search to Depth. Its neighbours may be
@@ -39,6 +45,14 @@ type Record struct {
 // NewRecord returns a record without labels.
 func NewRecord(line, offset int64) Record {
 	return Record{Eval: board.NoScore, Value: ValueOf(board.NoResult), Line: line, Offset: offset}
+}
+
+// Seconds returns Clock, or pgn.NoClock.
+func (r *Record) Seconds() float32 {
+	if r.HasClock {
+		return r.Clock
+	}
+	return pgn.NoClock
 }
 
 var resultValues = [...]float32{board.NoResult: float32(math.NaN()), board.WhiteWins: 1, board.BlackWins: 0, board.Draw: 0.5}

@@ -127,11 +127,14 @@ func AppendLoose(dst []byte, input int, b *dataset.Batch, i int, m *Pick) []byte
 func AppendRecord(dst []byte, input int, file string, r *formats.Record) []byte {
 	g := dataset.Game{ID: recordID(r), Source: dataset.SourceList, File: file}
 	g.Start, g.Result, g.Line, g.Offset = r.Position, r.Result, r.Line, r.Offset
-	if r.Game != "" {
-		g.Tags = []pgn.Tag{{Name: formats.SplitTag, Value: r.Game}}
+	if g.Tags = r.Tags; r.Game != "" {
+		g.Tags = append(g.Tags, pgn.Tag{Name: formats.SplitTag, Value: r.Game})
 	}
 	m, chess960 := PickOf(&g.Game, 0), r.Position.Chess960()
 	m.Source, m.Value, m.Eval = dataset.SourceList, r.Value, r.Eval
+	if r.HasClock {
+		m.Clock = r.Clock
+	}
 	m.Move, m.Best = encode.MoveIndex(r.Move, chess960, false), encode.MoveIndex(r.Best, chess960, false)
 	return AppendPicked(dst, input, &g, m)
 }

@@ -19,7 +19,10 @@
 package columns
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +34,8 @@ import (
 
 // MaxColumns bounds the memory of a row.
 const MaxColumns = 10_000
+
+const games = formats.Games
 
 // A role is what a column holds. Those of formats.Roles have the same names.
 type role string
@@ -46,25 +51,29 @@ const (
 	bestRole   role = "best"
 	moveRole   role = "move"
 	gameRole   role = "game"
+	clockRole  role = "clock"
 
-	ignoredRole  role = "ignored" // at the user's word
-	eitherRole   role = "either"  // a score or a result: its values must tell
-	isMateRole   role = "is mate" // says whether the score counts moves
-	depthRole    role = "depth"
-	solutionRole role = "solution"
-	ratingRole   role = "rating"
-	themesRole   role = "themes"
-	clockRole    role = "hmvc"
-	numberRole   role = "fmvn"
+	ignoredRole   role = "ignored" // at the user's word
+	eitherRole    role = "either"  // a score or a result: its values must tell
+	isMateRole    role = "is mate" // says whether the score counts moves
+	depthRole     role = "depth"
+	nodesRole     role = "nodes"
+	solutionRole  role = "solution"
+	ratingRole    role = "rating"
+	themesRole    role = "themes"
+	halfMovesRole role = "hmvc"
+	numberRole    role = "fmvn"
 
 	tagRole    role = "tag"
 	statusRole role = "status"
 	evalsRole  role = "evals" // a score for each move
+	matesRole  role = "mates"
 	clocksRole role = "clocks"
 )
 
 type column struct {
 	name   string // "" without a header
+	key    string // by which conventions know it
 	number int    // from 1
 	role   role
 	// guessed says that the role comes from the first rows' values, so that a
@@ -74,7 +83,14 @@ type column struct {
 	comment bool
 	// watched says that the column is unread and was empty in the first rows.
 	watched bool
-	tag     tagRule
+	// searched says that the column is a field of a position's list of searches.
+	searched bool
+	tag      tagRule
+}
+
+func newColumn(name string, number int) *column {
+	field := searchField.FindString(name)
+	return &column{name: name, key: plainName(name[len(field):]), number: number, searched: field != ""}
 }
 
 // String names the column in a message.
@@ -150,18 +166,30 @@ type Mapping struct {
 
 	columns   []*column
 	constants []cell
+	numbered  bool // the table has no header
 	opcodes   bool
 	named     map[string]string // the columns that the user named, by role
 
+	given        formats.Options // by flags and names
+	typed        formats.Options // by flags
 	opts         formats.Options // with nothing left open
+	signs, shown uint16          // of this table, and of its input
 	unitsInPawn  float64
-	scaleGuessed bool
-	viewGuessed  bool // of results
-	decimalComma bool
-	chess960     bool // KQkq name the outermost rooks
 	clockUnit    float32
 
-	warnings []string
+	inMoves map[role]bool // the labels that the text of the games has
+
+	numericResults bool
+	wIsWhite       bool // among the results, and not a win
+	slashedDates   bool // whose day and month could be either way round
+	decimalComma   bool
+	chess960       bool // KQkq name the outermost rooks
+	lichess        bool
+	shard          bool // of a dataset
+	tagged         bool // some column has one of PGN's tags
+
+	warnings        []string
+	doubt, conflict error // within the table, and with other tables
 }
 
 func (m *Mapping) find(r role) *column {
@@ -187,12 +215,27 @@ func (m *Mapping) Reads(i int) bool {
 
 // Kind is what the table was recognised as.
 func (m *Mapping) Kind(format string) input.Kind {
-	return input.Kind{Format: format, Holds: m.Holds, Continues: m.Searches}
+	return input.Kind{Format: format, Holds: m.Holds, Continues: m.Searches, Signs: input.Signs{Input: m.signs}}
 }
 
 // Conventions says how the table is read, since the file does not.
 func (m *Mapping) Conventions() formats.Conventions {
-	return formats.Conventions{Options: m.opts, Note: m.describe(), Warnings: m.warnings}
+	c := formats.Conventions{
+		Options: m.opts, Stated: m.typed, Note: m.describe(), Warnings: m.warnings, Doubt: cmp.Or(m.doubt, m.conflict), Tagged: m.tagged,
+	}
+	c.Stated.ScoreUnit = m.given.ScoreUnit
+	if !m.numericResults || m.shard {
+		c.Stated.ResultView = m.opts.ResultView
+	}
+	if m.shard && m.given.ScoreView != "" {
+		c.Stated.ScoreView = m.given.ScoreView
+	} else if m.shard && m.has(evalRole) && m.shown&(whiteScores|moverScores) == 0 {
+		c.Doubt = errors.New("these are a dataset's rows, but nothing shows whether it was built with --flip; give --score-view mover if so, else --score-view white")
+	}
+	if m.slashedDates && bits.OnesCount16(m.shown&(dayFirst|monthFirst)) != 1 {
+		c.Warnings = append(c.Warnings, "the dates do not show whether the day or the month comes first, so the filters cannot read them; save them as 2021-03-14")
+	}
+	return c
 }
 
 func (m *Mapping) describe() string {
@@ -214,20 +257,25 @@ func (m *Mapping) describe() string {
 		switch {
 		case c.role == movesRole || c.role == pgnRole:
 			parts = append(parts, "games, with their moves in "+name)
-		case c.role == evalRole:
+		case c.role == evalRole || c.role == evalsRole:
 			parts = append(parts, fmt.Sprintf("%s is read as %s for %s", name, unit, view[m.opts.ScoreView]))
 		case c.role == mateRole:
 			parts = append(parts, name+" counts the moves to mate")
-		case c.role == resultRole && m.opts.ResultScale == "":
+		case c.role == resultRole && !m.numericResults:
 			parts = append(parts, name+" is the result")
 		case c.role == resultRole:
 			parts = append(parts, fmt.Sprintf("%s is the result, %s for %s", name, scale[m.opts.ResultScale], view[m.opts.ResultView]))
+		case c.role == clockRole:
+			parts = append(parts, name+" is the seconds left to the side to move")
 		case c.role == gameRole:
 			parts = append(parts, name+" names the game")
 		}
 	}
 	if m.Searches {
 		parts = append(parts, "a position gets the first line of its deepest search")
+	}
+	if m.shown&listsFromStart != 0 && m.has(evalsRole) {
+		parts = append(parts, "a game's first score is that of its start position")
 	}
 	if m.chess960 {
 		parts = append(parts, "the positions are Chess960")

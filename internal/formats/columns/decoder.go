@@ -1,7 +1,6 @@
 package columns
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,17 +18,22 @@ type cell struct {
 type Decoder struct {
 	*Mapping
 	byName map[string]*column
+	looked map[string]int // by checkLateCells
 	cells  []cell
 
 	record formats.Record
+	tags   []pgn.Tag
 	game   gameDecoder
 }
 
 // NewDecoder returns a decoder with an empty row.
 func (m *Mapping) NewDecoder() *Decoder {
-	d := &Decoder{Mapping: m, byName: map[string]*column{}}
+	d := &Decoder{Mapping: m, byName: map[string]*column{}, looked: map[string]int{}}
 	for _, c := range m.columns {
-		d.byName[cmp.Or(c.name, strconv.Itoa(c.number))] = c
+		d.byName[c.name] = c
+		if d.numbered {
+			d.byName[strconv.Itoa(c.number)] = c
+		}
 	}
 	return d
 }
@@ -56,14 +60,15 @@ func (d *Decoder) Set(name, text string) {
 }
 
 func (d *Decoder) add(c *column, text string) {
-	if c.role == tagRole && text != "" || (c.role != unread || c.watched) && c.role != ignoredRole && !isMissing(text) {
+	if c.role == tagRole && text != "" && d.Holds == games || (c.role != unread || c.watched) && c.role != ignoredRole && !isMissing(text) {
 		d.cells = append(d.cells, cell{c, text})
 	}
 }
 
 // lateColumn gives a role to a key that the first rows lacked, by its name alone.
 func (m *Mapping) lateColumn(name string) *column {
-	c := &column{name: name, comment: m.opcodes && name == "c9"}
+	c := newColumn(name, 0)
+	c.comment = m.opcodes && name == "c9"
 	conventions := positionNames
 	switch {
 	case m.Holds == formats.Games:
@@ -71,24 +76,26 @@ func (m *Mapping) lateColumn(name string) *column {
 	case m.opcodes:
 		conventions = opcodes
 	}
-	i := slices.IndexFunc(conventions, func(known convention) bool { return known.name.MatchString(plainName(name)) })
+	i := slices.IndexFunc(conventions, func(known convention) bool { return known.name.MatchString(c.key) })
 	// A name that tells a unit or a side would need conventions of its own.
 	qualified := viewOf(c) != "" || pawnsName.MatchString(plainName(name))
 	switch {
 	case i >= 0 && !qualified && m.isOpen(conventions[i].role) && slices.Contains(lateRoles, conventions[i].role) &&
 		(!m.opcodes || conventions[i].role != resultRole || c.comment):
 		c.role = conventions[i].role
-	case m.Holds == formats.Games:
-		c.role, c.tag = tagRole, ruleOf(c)
 	default:
-		c.watched = !harmless.MatchString(plainName(name))
+		var known bool
+		if c.tag, known = ruleOf(c); c.tag.name != "" && !m.shard {
+			c.role = tagRole
+		}
+		c.watched = !known && !isHarmless(name)
 	}
 	return c
 }
 
 // lateRoles are those that need no look at the values.
 var lateRoles = []role{
-	fenRole, evalRole, mateRole, resultRole, bestRole, moveRole, clockRole, numberRole, statusRole, evalsRole, clocksRole,
+	fenRole, evalRole, mateRole, resultRole, bestRole, moveRole, clockRole, halfMovesRole, matesRole, numberRole, statusRole, evalsRole, clocksRole,
 }
 
 // Finish hands the row to the sink and starts the next. It returns the sink's
@@ -98,6 +105,9 @@ func (d *Decoder) Finish(line, offset int64, sink formats.Sink) error {
 	for _, c := range d.constants {
 		d.add(c.column, c.text)
 	}
+	if fault := d.checkLateCells(sink); fault != nil {
+		return report(fault, line, sink)
+	}
 	if d.Holds == formats.Games {
 		return d.finishGame(line, offset, sink)
 	}
@@ -106,6 +116,23 @@ func (d *Decoder) Finish(line, offset int64, sink formats.Sink) error {
 		return report(fault, line, sink)
 	}
 	return sink.Record(&d.record)
+}
+
+// checkLateCells looks for labels in the columns that the first rows left empty.
+func (d *Decoder) checkLateCells(sink formats.Sink) *pgn.Fault {
+	const most = 100 // cells that are looked at
+	for _, c := range d.cells {
+		if !c.watched || isMissing(c.text) || d.looked[c.name] == most || len(d.looked) > 2*maxKeys {
+			continue
+		}
+		d.looked[c.name]++
+		if text, stop := d.unreadLabel(c.column, []string{c.text}); stop {
+			return faultf(contradiction, "%s", text)
+		} else if text != "" {
+			sink.Warn(text)
+		}
+	}
+	return nil
 }
 
 // Drop reports the row as faulty in place of finishing it.

@@ -2,9 +2,13 @@ package columns
 
 import (
 	"bytes"
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/formats"
@@ -22,6 +26,9 @@ type gameDecoder struct {
 	result board.Result
 	fault  *pgn.Fault
 	sink   formats.Sink
+	chain  formats.Chain
+
+	lists, longLists int // of scores; those that have one more than the game has moves
 }
 
 // placeholder makes the parser take whatever follows for moves.
@@ -39,25 +46,31 @@ func (d *Decoder) finishGame(line, offset int64, sink formats.Sink) error {
 	text := d.text(pgnRole)
 	g.bare = !strings.HasPrefix(strings.TrimSpace(text), "[")
 	if g.bare {
-		g.text = appendMovetext(appendMovetext(append(g.text[:0], placeholder...), text), d.text(movesRole))
+		g.text = appendMovetext(append(g.text[:0], placeholder...), text)
 	} else {
 		g.text = append(g.text[:0], text...)
 	}
+	if moves := d.text(movesRole); moves != "" && (g.bare || onlyTags.MatchString(text)) {
+		g.text = appendMovetext(append(g.text, '\n'), moves)
+	}
 	g.text = append(g.text, '\n')
 
-	for game, fault := range g.parser.Games(g.text, line, offset, g.bare) {
-		if fault == nil {
-			fault = g.fault
+	for game, fault := range g.parser.Games(g.text, line, offset, true) {
+		first := board.NoScore
+		if fault = cmp.Or(fault, g.fault); fault == nil {
+			first, fault = d.addLists(game)
 		}
-		if fault == nil {
-			fault = d.addLabels(game)
-		}
+		var err error
 		if fault != nil {
-			_ = report(fault, line, sink) // none of these is a contradiction
-			continue
+			err = report(fault, line, sink)
+		} else if game.Line, game.Offset = line, offset; first == board.NoScore {
+			err = sink.Game(game)
+		} else { // only a chain has a score for its start
+			scores := append(append(g.chain.Scores[:0], first), game.Evals...)
+			g.chain = formats.Chain{Game: *game, Scores: scores, Whole: xxh3.Hash(g.text), Wanted: true}
+			err = sink.Chain(&g.chain)
 		}
-		game.Line, game.Offset = line, offset
-		if err := sink.Game(game); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -67,14 +80,15 @@ func (d *Decoder) finishGame(line, offset int64, sink formats.Sink) error {
 	return nil
 }
 
-// appendMovetext also takes moves that are parted by bars or commas, or are a
-// list as Python prints it.
+// appendMovetext also takes moves that are parted by bars, commas or semicolons, or are a
+// list as Python prints it. A semicolon before the first move is a language model's start token.
 func appendMovetext(dst []byte, moves string) []byte {
 	start := len(dst)
-	dst = append(dst, strings.ReplaceAll(moves, string(Separator(1)), " ")...)
-	if text := dst[start:]; bytes.ContainsAny(text[:min(len(text), 12)], "['|") && bytes.IndexByte(text, '{') < 0 {
+	dst = append(dst, strings.ReplaceAll(strings.TrimLeft(moves, "; "), outer, " ")...)
+	if text := dst[start:]; bytes.ContainsAny(text[:min(len(text), 12)], "['|") && bytes.IndexByte(text, '{') < 0 ||
+		bytes.IndexByte(text, ';') > 0 && !bytes.ContainsAny(text, "{\n") && bytes.Count(text, []byte{';'}) >= bytes.Count(text, []byte{' '}) {
 		for i, c := range text {
-			if strings.IndexByte(`[]'"|`, c) >= 0 {
+			if strings.IndexByte(`[]'"|;`, c) >= 0 {
 				text[i] = ' '
 			}
 		}
@@ -88,13 +102,28 @@ func (d *Decoder) findResult() *pgn.Fault {
 		if c.role == resultRole {
 			value, fault := d.parseResult(c, board.White)
 			d.game.result = formats.ResultOf(value)
+			for _, player := range d.cells { // the winner may be given by name
+				if side := player.tag.name; fault != nil && player.text == c.text && (side == "White" || side == "Black") {
+					d.game.result, fault = plainResult(side), nil
+				}
+			}
 			return fault
 		}
 	}
-	if statuses[d.text(statusRole)].drawn {
+	if d.endedInDraw() {
 		d.game.result = board.Draw
 	}
 	return nil
+}
+
+var drawnEnding = regexp.MustCompile(`(?i)draw|stale|repetition|threefold|fivefold|insufficient|agree|fifty|seventy|[57][05].?move|\btie\b`)
+
+// endedInDraw is for a row that names no winner.
+func (d *Decoder) endedInDraw() bool {
+	return statuses[d.text(statusRole)].drawn || slices.ContainsFunc(d.cells, func(c cell) bool {
+		flagged := strings.HasSuffix(c.key, "draw") && (c.text == "1" || strings.EqualFold(c.text, "true"))
+		return flagged || endingName.MatchString(c.key) && drawnEnding.MatchString(c.text)
+	})
 }
 
 // completeHeader adds what the game's own text does not say.
@@ -112,7 +141,7 @@ func (d *Decoder) completeHeader(game *pgn.Game, moves [][]byte) bool {
 	}
 	add := func(name, value string) {
 		if name != "" && value != "" && game.Tag(name) == "" {
-			game.Tags = append(game.Tags, pgn.Tag{Name: name, Value: g.decode(value)})
+			game.Tags = append(game.Tags, pgn.Tag{Name: name, Value: decode(value, g.sink)})
 		}
 	}
 	for _, c := range d.cells {
@@ -121,12 +150,11 @@ func (d *Decoder) completeHeader(game *pgn.Game, moves [][]byte) bool {
 			add("FEN", c.text)
 		case c.role == gameRole:
 			add(formats.SplitTag, c.text)
-		case c.role == tagRole && c.tag.convert != nil:
-			add(c.tag.name, c.tag.convert(c.text))
-		case c.role == tagRole:
-			add(c.tag.name, c.text)
+		case c.text == "abandoned" && resultWord.MatchString(c.key):
+			add("Termination", "Abandoned")
 		}
 	}
+	d.eachTag(board.White, g.sink, add)
 	if status := d.text(statusRole); status != "" {
 		add("Status", status)
 		add("Termination", statuses[status].termination)
@@ -139,57 +167,12 @@ func (d *Decoder) completeHeader(game *pgn.Game, moves [][]byte) bool {
 }
 
 // decode reads a cell as PGN's tags are read.
-func (g *gameDecoder) decode(cell string) string {
+func decode(cell string, sink formats.Sink) string {
 	if utf8.ValidString(cell) {
 		return cell
 	}
 	if !text.SeemsWestern([]byte(cell)) {
-		g.sink.Warn(text.EncodingAdvice)
+		sink.Warn(text.EncodingAdvice)
 	}
 	return string(text.AppendUTF8(nil, []byte(cell)))
-}
-
-// addLabels reads lists that have a score or a clock for each move.
-func (d *Decoder) addLabels(game *pgn.Game) (fault *pgn.Fault) {
-	if len(game.Evals) == 0 {
-		turn := game.Start.Turn()
-		game.Evals, fault = perMove(game.Evals, len(game.Moves), d.text(evalsRole), board.NoScore, func(i int, word string) (board.Score, bool) {
-			s, ok := parseScore(word)
-			return d.forWhite(s, turn^board.Color(1-i&1), false), ok
-		})
-	}
-	if len(game.Clocks) == 0 && fault == nil {
-		game.Clocks, fault = perMove(game.Clocks, len(game.Moves), d.text(clocksRole), pgn.NoClock, func(_ int, word string) (float32, bool) {
-			n, ok := parseNumber(word)
-			return float32(n) / d.clockUnit, ok && n >= 0
-		})
-	}
-	return fault
-}
-
-// perMove fills values, which is empty, with one for each move, unless the list
-// has none. Lichess's lists may be one short or one over.
-func perMove[T comparable](values []T, moves int, list string, none T, parse func(int, string) (T, bool)) ([]T, *pgn.Fault) {
-	found := false
-	for word := range strings.FieldsFuncSeq(list, func(c rune) bool { return strings.ContainsRune(` ,[]'"`, c) }) {
-		value, ok := none, true
-		if !isMissing(word) {
-			value, ok = parse(len(values), word)
-			found = true
-		}
-		if !ok {
-			return nil, faultf(pgn.Unreadable, "%.30q is neither a score nor a clock", word)
-		}
-		values = append(values, value)
-	}
-	switch {
-	case !found:
-		return values[:0], nil
-	case len(values) > moves+1:
-		return nil, faultf(pgn.Unreadable, "the game has %d half-moves, but a list of %d scores or clocks", moves, len(values))
-	}
-	for len(values) < moves {
-		values = append(values, none)
-	}
-	return values[:moves], nil
 }

@@ -1,7 +1,6 @@
 package columns
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,10 +10,15 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
 // ErrNoChess is Infer's error for a table in which it finds neither games nor positions.
 var ErrNoChess = errors.New("it has no column of FENs or of moves; name one with --columns fen=COLUMN, moves=COLUMN or pgn=COLUMN")
+
+// ErrTooWide is the error for a table past the limits on its width.
+var ErrTooWide = fmt.Errorf("a table may have %d columns, and as text its header and first row must fit in %d KiB; save only the columns that are needed",
+	MaxColumns, input.HeadSize>>10)
 
 // An inference is a mapping in the making.
 type inference struct {
@@ -27,14 +31,16 @@ type inference struct {
 func Infer(sample *Sample, opts formats.Options) (*Mapping, error) {
 	named, err := opts.ColumnsByRole()
 	m := &Mapping{
-		Holds: formats.Positions, named: named, opts: opts,
-		opcodes: sample.Opcodes, decimalComma: sample.Separator == ';',
+		Holds: formats.Positions, named: named, opts: opts, given: opts, typed: opts, clockUnit: 1,
+		numbered: sample.Names == nil, opcodes: sample.Opcodes, decimalComma: sample.Separator == ';',
 	}
 	if err != nil {
 		return m, err
 	}
 	in := inference{m, sample}
-	in.addColumns()
+	if in.addColumns(); len(in.columns) > MaxColumns {
+		return m, ErrTooWide
+	}
 	if err := in.takeNamed(); err != nil {
 		return m, err
 	}
@@ -45,7 +51,9 @@ func Infer(sample *Sample, opts formats.Options) (*Mapping, error) {
 	} else if err := in.assignPositions(); err != nil {
 		return m, err
 	}
-	return m, in.settleConventions()
+	in.observe()
+	m.Settle(input.Signs{})
+	return m, nil
 }
 
 func (in inference) addColumns() {
@@ -54,14 +62,14 @@ func (in inference) addColumns() {
 		width = max(width, len(row))
 	}
 	for i := range width {
-		c := &column{number: i + 1}
+		name := ""
 		if i < len(in.Names) {
-			c.name = in.Names[i]
+			name = in.Names[i]
 		}
-		in.columns = append(in.columns, c)
+		in.columns = append(in.columns, newColumn(name, i+1))
 	}
 	for _, constant := range in.Constants {
-		c := &column{name: constant.Name, number: len(in.columns) + 1}
+		c := newColumn(constant.Name, len(in.columns)+1)
 		in.columns, in.constants = append(in.columns, c), append(in.constants, cell{c, constant.Text})
 		for i, row := range in.Rows {
 			in.Rows[i] = append(append(row, make([]string, c.number-1-len(row))...), constant.Text)
@@ -79,7 +87,7 @@ func (in inference) takeNamed() error {
 		c := in.lookUp(name)
 		switch {
 		case c == nil && in.Keyed:
-			c = &column{name: name, number: len(in.columns) + 1}
+			c = newColumn(name, len(in.columns)+1)
 			in.columns = append(in.columns, c)
 			in.warnings = append(in.warnings, fmt.Sprintf("the first rows have no %q, which --columns names; they have %s", name, in.listColumns()))
 		case c == nil:
@@ -87,7 +95,9 @@ func (in inference) takeNamed() error {
 		case c.role != unread:
 			return fmt.Errorf("--columns gives %s two roles", c)
 		}
-		c.role = role(r)
+		if c.role = role(r); r == "white_elo" || r == "black_elo" {
+			c.role, c.tag, in.tagged = tagRole, tagRules[plainName(r)], true
+		}
 	}
 	return nil
 }
@@ -130,7 +140,7 @@ func (in inference) assign(c *column, r role) {
 func (in inference) assignByName(conventions []convention, confirm func(*column, role) role) {
 	for _, known := range conventions {
 		for _, c := range in.columns {
-			if c.role != unread || !known.name.MatchString(plainName(c.name)) {
+			if c.role != unread || !known.name.MatchString(c.key) {
 				continue
 			}
 			if r := confirm(c, known.role); r != unread {
@@ -143,7 +153,7 @@ func (in inference) assignByName(conventions []convention, confirm func(*column,
 // firstNamed returns the first free column whose name matches, or nil.
 func (in inference) firstNamed(name *regexp.Regexp) *column {
 	for _, c := range in.columns {
-		if c.role == unread && name.MatchString(plainName(c.name)) {
+		if c.role == unread && name.MatchString(c.key) {
 			return c
 		}
 	}
@@ -170,69 +180,21 @@ func (in inference) values(c *column) (cells []string) {
 func (in inference) isEmpty(c *column) bool { return len(in.values(c)) == 0 }
 
 // mostly lets a few broken cells pass: they are reported when they are read.
-func (in inference) mostly(c *column, is func(string) bool) bool {
-	cells := in.values(c)
-	all := len(cells)
-	return 2*len(slices.DeleteFunc(cells, is)) < all
+func mostly(cells []string, is func(string) bool) bool {
+	fit := 0
+	for i, cell := range cells {
+		if is(cell) {
+			fit++
+		}
+		if 2*fit > len(cells) || 2*(i+1-fit) >= len(cells) {
+			break
+		}
+	}
+	return 2*fit > len(cells)
 }
+
+func (in inference) mostly(c *column, is func(string) bool) bool { return mostly(in.values(c), is) }
 
 func (in inference) any(c *column, is func(string) bool) bool {
 	return slices.ContainsFunc(in.values(c), is)
-}
-
-// settleConventions fills in the options that the user left open.
-func (in inference) settleConventions() error {
-	o := &in.opts
-	if c := in.find(evalRole); c != nil {
-		o.ScoreView = cmp.Or(o.ScoreView, viewOf(c))
-		if o.ScoreUnit == "" && pawnsName.MatchString(plainName(c.name)) {
-			o.ScoreUnit = formats.Pawns
-		}
-	}
-	if in.Opcodes {
-		o.ScoreView = cmp.Or(o.ScoreView, formats.Mover)
-	}
-	o.ScoreView, o.ScoreUnit = cmp.Or(o.ScoreView, formats.White), cmp.Or(o.ScoreUnit, formats.Centipawns)
-	in.unitsInPawn = o.UnitsInPawn()
-
-	in.scaleGuessed = o.ResultScale == ""
-	if c := in.find(resultRole); c != nil {
-		o.ResultView = cmp.Or(o.ResultView, viewOf(c))
-		if o.ResultView == "" && in.any(c, isWinOrLoss) {
-			return fmt.Errorf("%s says win and loss, but not whose; give --result-view white or --result-view mover", c)
-		}
-		if !in.mostly(c, isPlainResult) {
-			o.ResultScale = cmp.Or(o.ResultScale, in.guessScale(c))
-		}
-	}
-	in.viewGuessed = o.ResultView == ""
-	o.ResultView = cmp.Or(o.ResultView, formats.White)
-	return nil
-}
-
-// viewOf returns the side that a label's name gives, if any.
-func viewOf(c *column) string {
-	switch name := plainName(c.name); {
-	case moverName.MatchString(name):
-		return formats.Mover
-	case strings.Contains(name, "white"):
-		return formats.White
-	}
-	return ""
-}
-
-func (in inference) guessScale(c *column) string {
-	has := func(is func(float64) bool) bool {
-		return in.any(c, func(text string) bool {
-			n, ok := parseNumber(text)
-			return ok && is(n)
-		})
-	}
-	switch {
-	case has(func(n float64) bool { return n < 0 }):
-		return formats.Signed
-	case has(func(n float64) bool { return n == 2 }):
-		return formats.Classes
-	}
-	return formats.Points
 }

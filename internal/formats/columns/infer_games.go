@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,8 +10,9 @@ import (
 )
 
 var (
-	pgnShape    = regexp.MustCompile(`^\s*\[\s*\w+\s+"`)
-	firstNumber = regexp.MustCompile(`^\s*(\{[^}]*\}\s*)?\d*\.*\s*`)
+	pgnShape = regexp.MustCompile(`^\s*\[\s*\w+\s+"`)
+	onlyTags = regexp.MustCompile(`^(\s*\[\s*\w+\s+"[^\n]*?"\s*\])+[\s\d.]*$`)
+	notAMove = regexp.MustCompile(`\{[^}]*\}?|\([^)]*\)?|\$\d+|\b\d+\.+|,`)
 	// Only Lichess's export has these, and its clocks are in hundredths of a second.
 	lichessKey = regexp.MustCompile(`^(speed|perf|createdat)$`)
 )
@@ -27,7 +29,10 @@ func (in inference) findGames() bool {
 	if in.has(movesRole) || in.has(pgnRole) {
 		return true
 	}
-	for _, r := range []role{fenRole, evalRole, mateRole, bestRole, moveRole} {
+	if c := in.find(evalRole); c != nil && !in.mostly(c, isScoreList) {
+		return false
+	}
+	for _, r := range []role{fenRole, mateRole, bestRole, moveRole} {
 		if in.has(r) {
 			return false
 		}
@@ -38,7 +43,9 @@ func (in inference) findGames() bool {
 	}
 	for _, c := range in.columns {
 		if c.role == unread && in.isOpen(pgnRole) && in.mostly(c, pgnShape.MatchString) {
-			c.role = pgnRole
+			if c.role = pgnRole; in.mostly(c, onlyTags.MatchString) && in.isOpen(movesRole) {
+				in.findMoves(nil)
+			}
 			return true
 		}
 	}
@@ -47,26 +54,26 @@ func (in inference) findGames() bool {
 
 func (in inference) isScoreOfPosition(c *column) bool {
 	return slices.ContainsFunc(positionNames, func(known convention) bool {
-		return known.role == evalRole && known.name.MatchString(plainName(c.name)) && in.mostly(c, isScore) && plainName(c.name) != "evals"
+		return known.role == evalRole && known.name.MatchString(c.key) && in.mostly(c, isScore) && c.key != "evals"
 	})
 }
 
 // findMoves takes a column by its name or, in a table without positions, by its values.
 func (in inference) findMoves(fens []*column) bool {
 	start := in.firstNamed(startName)
+	// Moves beside a FEN may also be a puzzle, an engine's line or a book's, unless they have a result.
+	needsResult := start == nil && len(fens) > 0 && !slices.ContainsFunc(in.columns, func(c *column) bool {
+		return resultWord.MatchString(c.key)
+	})
 	if start == nil && len(fens) > 0 {
-		// Moves beside a FEN may also be a puzzle, an engine's line or a book's.
-		if in.firstNamed(gameNames[0].name) == nil && in.firstNamed(gameNames[1].name) == nil {
-			return false
-		}
 		start = fens[0]
 	}
 	for _, byName := range []bool{true, false} {
 		for _, c := range in.columns {
-			if c.role != unread || NamesGames(c.name) != byName || !byName && (len(fens) > 0 || !in.mostly(c, hasSpace)) {
-				continue
-			}
-			if in.canBePlayed(c, start) || in.canBePlayed(c, nil) {
+			switch {
+			case c.role != unread || c.searched || NamesGames(c.name) != byName || !byName && !in.mostly(c, hasSpace):
+			case needsResult && !in.mostly(c, resultInText.MatchString):
+			case (byName || len(fens) == 0) && in.canBePlayed(c, start), in.canBePlayed(c, nil) && (byName || len(fens) == 0 || !in.canBePlayed(c, start)):
 				c.role = movesRole
 				return true
 			}
@@ -75,7 +82,7 @@ func (in inference) findMoves(fens []*column) bool {
 	return false
 }
 
-func hasSpace(text string) bool { return strings.Contains(text, " ") }
+func hasSpace(text string) bool { return strings.ContainsAny(text, " ,;|"+outer) }
 
 // canBePlayed tries the first move of each row, from the start that a column
 // gives or else from the standard one.
@@ -94,7 +101,7 @@ func (in inference) canBePlayed(moves, start *column) bool {
 				continue
 			}
 		}
-		if move, _ := firstMove(&position, strings.TrimSpace(firstNumber.ReplaceAllString(text, ""))); move != board.NoMove {
+		if move, _ := firstMove(&position, strings.TrimSpace(notAMove.ReplaceAllString(text[:min(len(text), 300)], " "))); move != board.NoMove {
 			legal++
 		}
 	}
@@ -110,18 +117,26 @@ func (in inference) assignGames() {
 	if fen, moves := in.firstNamed(plainFENName), in.find(movesRole); fen != nil && moves != nil && in.canBePlayed(moves, fen) {
 		in.assign(fen, fenRole)
 	}
-	in.assignByName(gameNames, func(_ *column, r role) role { return r })
-	in.clockUnit = 1
-	if in.firstNamed(lichessKey) != nil {
+	for single, list := range map[role]role{evalRole: evalsRole, clockRole: clocksRole} {
+		if c := in.find(single); c != nil {
+			c.role = list
+		}
+	}
+	in.assignByName(gameNames, func(c *column, r role) role {
+		if r == evalsRole && in.named[string(evalRole)] == "" && !in.isOpen(evalRole) {
+			return ignoredRole
+		} else if r == evalsRole && !strings.Contains(c.name, ".") && c.key != "evals" && !in.mostly(c, isScoreList) {
+			return unread
+		}
+		return r
+	})
+	if in.lichess = in.firstNamed(lichessKey) != nil; in.lichess {
 		in.clockUnit = 100
 	}
-	for _, c := range in.columns {
-		if c.role != unread {
-			continue
-		}
-		if in.isOpen(resultRole) && !in.has(pgnRole) && in.mostly(c, isPlainResult) && !harmless.MatchString(plainName(c.name)) {
-			in.addWarning(in.unreadWarning(c, resultRole))
-		}
-		c.role, c.tag = tagRole, ruleOf(c)
+	text := cmp.Or(in.find(movesRole), in.find(pgnRole))
+	in.inMoves = map[role]bool{
+		evalRole:   in.any(text, func(text string) bool { return strings.Contains(text, "{") }),
+		resultRole: in.has(pgnRole) || in.any(text, resultInText.MatchString),
 	}
+	in.account(nil)
 }

@@ -14,9 +14,9 @@ var (
 	// Placement matches the pieces of a FEN, also as file names spell them.
 	Placement = regexp.MustCompile(`([1-8pnbrqkPNBRQK]+/){7}[1-8pnbrqkPNBRQK]+|([1-8pnbrqkPNBRQK]{1,8}-){7}[1-8pnbrqkPNBRQK]{1,8}`)
 	moveShape = regexp.MustCompile(`^([KQRBN]?[a-h]?[1-8]?x?[a-h][1-8]|O-O)`)
-	uciMoves  = regexp.MustCompile(`^[a-h][1-8][a-h][1-8][qrbn]?( [a-h][1-8][a-h][1-8][qrbn]?)+$`)
+	uciMoves  = regexp.MustCompile(`^[a-h][1-8][a-h][1-8][qrbn]?([ \x1f][a-h][1-8][a-h][1-8][qrbn]?)+$`)
 	// threeShares are the chances of a win, a draw and a loss in one cell.
-	threeShares = regexp.MustCompile(`^[\[(]?([\d.]+[ ,/]+){2}[\d.]+[ \])]*$`)
+	threeShares = regexp.MustCompile(`^[\[(]?([\d.]+[ ,/\x1f]+){2}[\d.]+[ \])]*$`)
 )
 
 // Prefix is the key of a number or result that stands before a FEN, with only a space between.
@@ -31,18 +31,36 @@ func (in inference) assignPositions() error {
 		return fmt.Errorf("%s has boards without the side to move, which a position needs; save whole FENs", fen)
 	}
 	in.chess960 = areChess960(in.values(fen))
+	for _, c := range in.columns {
+		if c.role == unread && !labelWord.MatchString(c.key) && in.repeatsTurn(c, fen) {
+			c.role = ignoredRole
+		}
+	}
 	switch {
 	case in.Opcodes:
 		in.assignByName(opcodes, in.confirmOpcode)
 	case in.Names != nil:
+		in.takeShard()
 		in.assignByName(positionNames, in.confirm)
 	default:
 		in.assignByValue(fen)
 	}
-	in.Searches = in.has(depthRole) && in.has(bestRole) && (in.has(evalRole) || in.has(mateRole)) && in.firstNamed(gameOrder) == nil
+	in.Searches = in.has(depthRole) && !in.find(depthRole).searched && in.has(bestRole) && (in.has(evalRole) || in.has(mateRole)) && in.firstNamed(gameOrder) == nil
+	if c := in.find(depthRole); c != nil && !c.searched && !in.Searches {
+		c.role = unread
+	}
 	in.dropEarlierMoves(fen)
-	in.warnOfUnread(fen)
+	in.account(fen)
 	return nil
+}
+
+// repeatsTurn tells a column that gives the side to move from one that gives the winner.
+func (in inference) repeatsTurn(c, fen *column) bool {
+	return len(in.Rows) > 1 && !slices.ContainsFunc(in.Rows, func(row []string) bool {
+		_, turn, _ := strings.Cut(cellOf(row, fen), " ")
+		side := strings.ToLower(cellOf(row, c))
+		return !slices.Contains([]string{"w", "b", "white", "black"}, side) || !strings.HasPrefix(turn, side[:1])
+	})
 }
 
 // gameOrder shows that a table goes through games, and is no list of searches.
@@ -101,18 +119,22 @@ func (in inference) confirm(c *column, suggested role) role {
 	switch suggested {
 	case eitherRole:
 		c.guessed = true
-		if !in.has(resultRole) && in.holdsResults(c) && !in.hasMateFlag() {
+		if !in.has(resultRole) && in.holdsResults(c) && !in.hasMateFlag() && (in.typed.ScoreUnit == "" || in.has(evalRole) || !in.mostly(c, isScore)) {
 			return resultRole
 		}
 		return evalRole
 	case resultRole:
 		fits = !in.mostly(c, threeShares.MatchString)
 	case mateRole:
-		fits = in.isEmpty(c) || in.mostly(c, isScore)
+		fits = in.isEmpty(c) || c.searched || in.mostly(c, isScore)
+	case nodesRole:
+		fits = c.searched
+	case clockRole:
+		fits = in.isEmpty(c) || in.mostly(c, func(text string) bool { _, ok := parseClock(text); return ok })
 	case isMateRole:
 		fits = in.mostly(c, isMateFlag) || plainName(c.name) == "ismate"
 	case bestRole, moveRole:
-		fits = in.isEmpty(c) || in.mostly(c, moveShape.MatchString)
+		fits = in.isEmpty(c) || c.searched || in.mostly(c, moveShape.MatchString)
 	case solutionRole:
 		fits = in.isPuzzles(c)
 	case ratingRole, themesRole:
@@ -150,6 +172,8 @@ func (in inference) confirmOpcode(c *column, suggested role) role {
 	return unread
 }
 
+var puzzleColumns = strings.Fields("PuzzleId FEN Moves Rating RatingDeviation Popularity NbPlays Themes GameUrl OpeningTags")
+
 // assignByValue takes the columns after the FEN or, if there are none, those before it.
 func (in inference) assignByValue(fen *column) {
 	after := in.columns[fen.number:]
@@ -159,6 +183,9 @@ func (in inference) assignByValue(fen *column) {
 		}
 		if themes := 5; len(after) > themes {
 			in.assign(after[themes], themesRole)
+		}
+		for i, c := range in.columns[:min(len(in.columns), len(puzzleColumns))] {
+			c.name = puzzleColumns[i]
 		}
 		return
 	}
@@ -203,9 +230,11 @@ func (in inference) countsUp(c *column) bool {
 }
 
 // holdsResults is false as soon as a number shows the column to hold scores.
-func (in inference) holdsResults(c *column) bool {
-	return in.mostly(c, isResult) && !in.any(c, func(text string) bool { return isScore(text) && !isResult(text) })
+func holdsResults(cells []string) bool {
+	return mostly(cells, isResult) && !slices.ContainsFunc(cells, func(text string) bool { return isScore(text) && !isResult(text) })
 }
+
+func (in inference) holdsResults(c *column) bool { return holdsResults(in.values(c)) }
 
 // dropEarlierMoves leaves a column of moves unread if they lead to the positions
 // and not away from them.

@@ -91,7 +91,7 @@ func (d *Decoder) setScore(c cell) *pgn.Fault {
 	r := &d.record
 	if _, mate := r.Eval.MateMoves(); !mate { // a column for mates outranks this one
 		r.Eval = d.forWhite(s, r.Position.Turn(), s.mate && r.Position.InCheck())
-		r.Fractional = !s.mate && s.value != math.Round(s.value) && inCentipawns
+		r.Fractional = !s.mate && s.value != math.Round(s.value)
 	}
 	return nil
 }

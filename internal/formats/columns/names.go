@@ -22,9 +22,13 @@ var (
 	plainFENName = regexp.MustCompile(`^(fens?|epd|pos|position|board)$`)
 	startName    = regexp.MustCompile(`^((start|starting|initial)(fen|pos|position|setup)|fenstart)$`)
 	pgnName      = regexp.MustCompile(`^(game)?pgn(text)?$`)
-	movesName    = regexp.MustCompile(`^(san|uci|pgn|game)?(moves|movetext|movelist)(san|uci)?$|^(an|mainline(moves)?|transcript)$`)
-	moverName    = regexp.MustCompile(`stm|mover|relative|sidetomove`)
-	pawnsName    = regexp.MustCompile(`(^|[^i])pawns`)
+	movesName    = regexp.MustCompile(`^(san|uci|pgn|game)?(moves|movetext|movelist)(san|uci)?$|^(an|mainline(moves)?|transcript|notation|movesmove)$`)
+	// The fields of a list of searches, as in Lichess's evals.pvs.cp.
+	searchField = regexp.MustCompile(`^(?i:(evals|evaluations|analysis|searches|pvs|lines)\.)+`)
+	// endingName is that of a column which may say how a game ended.
+	endingName = regexp.MustCompile(`status|^end|ending|termin|reason|outcome|result|finish|draw`)
+	moverName  = regexp.MustCompile(`stm|mover|relative|sidetomove`)
+	pawnsName  = regexp.MustCompile(`(^|[^i])pawns`)
 
 	positionNames = []convention{
 		is(`^(eval|evaluation|evals|cp|ce|centipawns?|(eval|score)(cp|pawns))$`, evalRole),
@@ -40,25 +44,39 @@ var (
 		is(`^themes$`, themesRole),
 		is(`^game(id|no|num|number|index|idx|url)?$`, gameRole),
 		is(`^depth$`, depthRole),
+		is(`^k?nodes$`, nodesRole),
+		is(`^(mover|active)?(clock|clk|timeleft|timeremaining|remainingtime|secondsleft)(s|sec|secs|seconds)?$`, clockRole),
 	}
 	opcodes = []convention{
 		is(`^ce$`, evalRole), is(`^dm$`, mateRole), is(`^c9$`, resultRole), is(`^c[0-8]$`, resultRole),
-		is(`^bm$`, bestRole), is(`^sm$`, moveRole), is(`^hmvc$`, clockRole), is(`^fmvn$`, numberRole),
+		is(`^bm$`, bestRole), is(`^sm$`, moveRole), is(`^hmvc$`, halfMovesRole), is(`^fmvn$`, numberRole),
 	}
 	gameNames = []convention{
 		is(`^(tags|headers)?(game)?result$`, resultRole),
 		is(`^(winner|outcome)$`, resultRole),
 		is(`^(victory)?status$`, statusRole),
-		is(`^evals$`, evalsRole),
-		is(`^clocks$`, clocksRole),
+		is(`^(playerswhite|white)(result|outcome|score|points)$|^(result|score)white$`, resultRole),
+		is(`^(moves)?(evals?|evaluations?|scores?|cps?|centipawns)`+qualifiers+`$`, evalsRole),
+		is(`^(moves)?mates?$`, matesRole),
+		is(`^(clocks|moves(clock|clk))$`, clocksRole),
 	}
 
-	// harmless are the names of numbers that are known to be no labels.
-	harmless = regexp.MustCompile(`^(|unnamed\d*|(puzzle|row|position|pos)?id|n|no|nr|row|idx|index|indexlevel\d+|count|year|` +
-		`(sel)?depth|k?nodes|nps|time(ms)?|multipv|rank|plys?|plies|turn|side|colou?r|stm|phase|moves|(half|full)?move(no|num|number|clock)|` +
-		`(white|black)?(elo|rating|clock)(diff|deviation)?|popularity|nbplays|len|length|date|round|` +
-		`d\d+|ac[dns]|rc|perft\d*)$`)
+	// harmlessName and harmlessWord are the names, and the last or first words of names, of
+	// columns that are known to be no labels.
+	harmlessName = regexp.MustCompile(`^(unnamed\d*|n|indexlevel\d+|stm|sidetomove|tomove|d\d+|ac[dns]|rc|perft\d*|nbplays|moveno|movenum)$|` +
+		`(id|idx|index|count|number|depth|nodes|elo|moves|ply|plies|clock|clocks|times?|rating|ratingdiff|deviation|colou?r|hash)$`)
+	harmlessWord = regexp.MustCompile(`(^|_)(n|no|nr|num|row|year|month|day|nps|ms|sec|seconds|multipv|rank|turns?|side|phase|popularity|len|length|date|round|` +
+		`flags|ply|plies|weight|material|pieces|elo|rating|time|clock|key|crc|seed|fold|split|bucket|visits|legal|castling|king|player|active|is|has|in)($|_)`)
+	wordBreak = regexp.MustCompile(`([a-z])([A-Z])|[ .-]`)
 )
+
+func isHarmless(name string) bool {
+	plain := plainName(name)
+	if labelWord.MatchString(plain) {
+		return harmlessName.MatchString(plain)
+	}
+	return harmlessName.MatchString(plain) || harmlessWord.MatchString(strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2")))
+}
 
 func isAlphanumeric(c rune) bool {
 	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9'

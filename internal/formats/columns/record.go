@@ -3,9 +3,9 @@ package columns
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/formats"
@@ -20,13 +20,20 @@ func (d *Decoder) readRecord(sink formats.Sink) *pgn.Fault {
 		return fault
 	}
 	d.record.Search = d.Searches
+	if slices.ContainsFunc(d.cells, func(c cell) bool { return c.searched }) {
+		d.takeDeepest()
+	}
 	for _, c := range d.cells {
-		if c.watched {
-			d.warnOfLateLabel(c, sink)
-		} else if fault := d.readCell(c); fault != nil {
+		if fault := d.readCell(c); fault != nil {
 			return fault
 		}
 	}
+	if d.has(resultRole) && d.text(resultRole) == "" && d.endedInDraw() {
+		d.record.Value, d.record.Result = 0.5, board.Draw
+	}
+	d.tags = d.tags[:0]
+	d.eachTag(d.record.Position.Turn(), sink, func(name, value string) { d.tags = append(d.tags, pgn.Tag{Name: name, Value: value}) })
+	d.record.Tags = cloneTags(d.tags[:min(len(d.tags), 2*mostTags)])
 	if len(d.record.Solution) == 0 && d.has(solutionRole) {
 		return faultf(pgn.Unreadable, "a puzzle needs the opponent's move and a solution")
 	}
@@ -45,16 +52,23 @@ func (d *Decoder) setPosition(fen string) *pgn.Fault {
 	return nil
 }
 
-func (d *Decoder) warnOfLateLabel(c cell, sink formats.Sink) {
-	var warning string
-	if isPlainResult(c.text) {
-		warning = d.unreadWarning(c.column, resultRole)
-	} else if isScore(c.text) {
-		warning = d.unreadWarning(c.column, evalRole)
+// cloneTags copies the values into one string, and leaves room for one more tag.
+func cloneTags(tags []pgn.Tag) []pgn.Tag {
+	if len(tags) == 0 {
+		return nil
 	}
-	if warning != "" {
-		sink.Warn(warning)
+	var text strings.Builder
+	size := 0
+	for _, tag := range tags {
+		size += len(tag.Value)
 	}
+	text.Grow(size)
+	clones := make([]pgn.Tag, len(tags), len(tags)+1)
+	for i, tag := range tags {
+		text.WriteString(tag.Value)
+		clones[i] = pgn.Tag{Name: tag.Name, Value: text.String()[text.Len()-len(tag.Value):]}
+	}
+	return clones
 }
 
 func (d *Decoder) readCell(c cell) (fault *pgn.Fault) {
@@ -80,12 +94,14 @@ func (d *Decoder) readCell(c cell) (fault *pgn.Fault) {
 		depth, _ := parseNumber(c.text)
 		r.Depth = int(depth)
 	case solutionRole:
-		return d.setPuzzle(c.text)
+		return d.setPuzzle(strings.ReplaceAll(c.text, outer, " "))
 	case ratingRole:
 		return d.setRating(c.text)
 	case themesRole:
-		r.Themes = strings.Clone(c.text)
-	case clockRole, numberRole:
+		r.Themes = strings.Clone(strings.ReplaceAll(c.text, outer, " "))
+	case clockRole:
+		r.Clock, r.HasClock = parseClock(c.text)
+	case halfMovesRole, numberRole:
 		return d.setCounter(c)
 	}
 	return fault
@@ -97,7 +113,7 @@ func (d *Decoder) setCounter(c cell) *pgn.Fault {
 		return faultf(pgn.Unreadable, "%s %.30q is not a number", c.role, c.text)
 	}
 	setup := d.record.Position.Setup()
-	if c.role == clockRole {
+	if c.role == halfMovesRole {
 		setup.HalfmoveClock = n
 	} else {
 		setup.MoveNumber = n
@@ -109,13 +125,7 @@ func (d *Decoder) setCounter(c cell) *pgn.Fault {
 }
 
 func (d *Decoder) setRating(text string) *pgn.Fault {
-	digits := strings.Map(func(c rune) rune {
-		if c == ',' || c == '.' || unicode.IsSpace(c) { // between thousands
-			return -1
-		}
-		return c
-	}, strings.TrimSuffix(strings.TrimSuffix(text, ".0"), ",0"))
-	rating, err := strconv.Atoi(digits)
+	rating, err := strconv.Atoi(plainRating(text))
 	if err != nil || rating < 0 || rating > 9999 {
 		return faultf(pgn.Unreadable, "%.30q is not a rating", text)
 	}
@@ -125,7 +135,7 @@ func (d *Decoder) setRating(text string) *pgn.Fault {
 
 // firstMove reads the first of one or more moves, in SAN or UCI.
 func firstMove(position *board.Position, text string) (board.Move, *pgn.Fault) {
-	if end := strings.IndexAny(text, " \t,"); end >= 0 {
+	if end := strings.IndexAny(text, " \t\r\n,"+outer); end >= 0 {
 		text = text[:end]
 	}
 	switch m, err := position.ParseSAN([]byte(text)); {

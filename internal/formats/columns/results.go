@@ -2,6 +2,7 @@ package columns
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
@@ -12,31 +13,52 @@ import (
 
 // plainResult reads the forms that name the winner, and so need no point of view.
 func plainResult(text string) board.Result {
-	switch strings.ToLower(text) {
-	case "white", "white wins":
-		return board.WhiteWins
-	case "black", "black wins":
-		return board.BlackWins
-	case "draw", "drawn", "d", "=":
-		return board.Draw
+	if result := pgntext.ParseResult([]byte(text)); result != board.NoResult || text == "" || text[0] <= '9' && text != "50move" {
+		return result
 	}
-	return pgntext.ParseResult([]byte(text))
+	return resultWords[wordOf(text)]
 }
+
+func wordOf(text string) string { return cmp.Or(plainName(text[:min(len(text), 30)]), text) }
+
+var resultWords = func() map[string]board.Result {
+	words := map[string]board.Result{"b": board.BlackWins}
+	for _, verb := range []string{"", "win", "wins", "won"} {
+		words["white"+verb], words["black"+verb] = board.WhiteWins, board.BlackWins
+	}
+	for word := range strings.FieldsSeq("draw drawn d = tie remis agreed repetition stalemate 50move insufficient timevsinsufficient") {
+		words[word] = board.Draw
+	}
+	return words
+}()
 
 func isPlainResult(text string) bool { return plainResult(text) != board.NoResult }
 
 // winOrLoss has the words that need a point of view, with their points.
-var winOrLoss = map[string]float64{"win": 1, "won": 1, "w": 1, "loss": 0, "lose": 0, "lost": 0, "l": 0}
+var winOrLoss = map[string]float64{
+	"win": 1, "won": 1, "w": 1, "loss": 0, "lose": 0, "lost": 0, "l": 0,
+	"checkmated": 0, "resigned": 0, "timeout": 0, "abandoned": 0, // Chess.com's
+}
 
 func isWinOrLoss(text string) bool {
 	_, ok := winOrLoss[strings.ToLower(text)]
-	return ok && len(text) > 1 // w alone is more often White, or the side to move
+	return ok
 }
+
+// isResultWord reports whether a cell is a result, and no bare number.
+func isResultWord(text string) bool { return isPlainResult(text) || isWinOrLoss(text) }
+
+// IsLabel reports whether a word after a FEN is a score, a result or a move.
+func IsLabel(word string) bool {
+	return isResultWord(word) || isScore(word) || wholeMove.MatchString(word)
+}
+
+var wholeMove = regexp.MustCompile(`^([KQRBN]?[a-h]?[1-8]?x?[a-h][1-8]=?[QRBNqrbn]?|O-O|O-O-O)[+#]?$`)
 
 // isResult is for a column that no name shows to hold results.
 func isResult(text string) bool {
 	n, ok := parseNumber(text)
-	return isPlainResult(text) || isWinOrLoss(text) || ok && (n == -1 || n >= 0 && n <= 1)
+	return isResultWord(text) || ok && (n == -1 || n >= 0 && n <= 1)
 }
 
 // toPoints puts a number on the scale from 0 to 1, and reports whether it fits.
@@ -55,6 +77,8 @@ func (m *Mapping) parseResult(c cell, turn board.Color) (float32, *pgn.Fault) {
 	none := formats.ValueOf(board.NoResult)
 	if result := plainResult(c.text); result != board.NoResult {
 		return formats.ValueOf(result), nil
+	} else if m.wIsWhite && strings.EqualFold(c.text, "w") {
+		return 1, nil
 	}
 	n, isNumber := parseNumber(c.text)
 	points, fits := toPoints(n, m.opts.ResultScale)
@@ -66,7 +90,7 @@ func (m *Mapping) parseResult(c cell, turn board.Color) (float32, *pgn.Fault) {
 		return none, nil
 	case !fits:
 		return none, m.misfit(c, n, isNumber)
-	case !isNumber && m.viewGuessed:
+	case !isNumber && m.given.ResultView == "":
 		return none, faultf(contradiction, "%s says %.30q, but not for whom; give --result-view white or --result-view mover", c.column, c.text)
 	case m.opts.ResultView == formats.Mover && turn == board.Black:
 		points = 1 - points
@@ -77,9 +101,9 @@ func (m *Mapping) parseResult(c cell, turn board.Color) (float32, *pgn.Fault) {
 // misfit tells one bad cell from one that shows the rows before it to be misread.
 func (m *Mapping) misfit(c cell, n float64, isNumber bool) *pgn.Fault {
 	for _, scale := range []string{formats.Points, formats.Signed, formats.Classes} {
-		if _, fits := toPoints(n, scale); fits && isNumber && m.scaleGuessed {
+		if _, fits := toPoints(n, scale); fits && isNumber && m.given.ResultScale == "" {
 			return faultf(contradiction, "%s was read with --result-scale %s by its first rows, but here it is %s; give --result-scale %s%s",
-				c.column, cmp.Or(m.opts.ResultScale, formats.Points), c.text, scale, c.orAsScores())
+				c.column, m.opts.ResultScale, c.text, scale, c.orAsScores())
 		}
 	}
 	if c.guessed && isScore(c.text) {

@@ -5,7 +5,7 @@ import (
 )
 
 func (t *thread) Chain(c *formats.Chain) error {
-	if t.filtered {
+	if t.filtered && !c.Wanted {
 		reason := t.Filter.Game(&c.Game)
 		if reason == "" {
 			reason = t.Filter.Sample(c.Whole)

@@ -129,14 +129,14 @@ type run struct {
 	mu     sync.Mutex
 	read   []int64         // by piece
 	checks []formats.Check // by piece
-	warned map[string]bool
+	said   map[string]bool
 }
 
 func newRun(pieces []Piece, opts Options) *run {
 	if opts.Filter == nil {
 		opts.Filter = keepAll{}
 	}
-	r := &run{Options: opts, pieces: pieces, warned: map[string]bool{}, read: make([]int64, len(pieces)), checks: make([]formats.Check, len(pieces))}
+	r := &run{Options: opts, pieces: pieces, said: map[string]bool{}, read: make([]int64, len(pieces)), checks: make([]formats.Check, len(pieces))}
 	r.supply.start(r)
 	share, most := opts.Filter.GameLimits()
 	r.sampled, r.limit.most, r.limit.piece = share > 0, most, len(pieces)
@@ -155,15 +155,16 @@ func (r *run) checkContent(p *Piece, holds input.Content) error {
 	return nil
 }
 
-// warn passes on each distinct warning once, and at most 100 in all.
-func (r *run) warn(piece int, text string) {
+// warn passes on each distinct warning once, whichever files it is about, and at most 100 in all.
+func (r *run) warn(piece int, text string) { r.say(r.Warn, piece, text) }
+
+func (r *run) say(to func(string), piece int, text string) {
 	const most = 100
-	text = r.pieces[piece].Name() + ": " + text
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.Warn != nil && !r.warned[text] && len(r.warned) < most {
-		r.warned[text] = true
-		r.Warn(text)
+	if to != nil && !r.said[text] && len(r.said) < most {
+		r.said[text] = true
+		to(r.pieces[piece].Name() + ": " + text)
 	}
 }
 
@@ -181,11 +182,30 @@ func (r *run) conclude(threads []*thread) (Summary, error) {
 		if p.Format == "" && p.End == 0 && r.read[i] == 0 && i < r.limit.piece {
 			return Summary{}, fmt.Errorf("%s holds no %s", p.Name(), wanted)
 		}
-		if conventions := r.supply.conventions[i]; conventions != nil {
-			for _, warning := range r.checks[i].Warnings(*conventions) {
-				r.warn(i, warning)
+	}
+	return summary, r.checkLabels()
+}
+
+// checkLabels looks at each piece, and then at all that were read in the same way together,
+// since small files show nothing alone.
+func (r *run) checkLabels() error {
+	pooled := map[string]*formats.Check{}
+	for _, together := range []bool{false, true} {
+		for i, conventions := range r.supply.conventions {
+			if conventions == nil || r.NoLabels {
+				continue
+			}
+			check, name := &r.checks[i], r.pieces[i].Name()
+			if together {
+				check, name = pooled[conventions.Note], name+" and the files like it"
+			} else {
+				pooled[conventions.Note] = cmp.Or(pooled[conventions.Note], new(formats.Check))
+				pooled[conventions.Note].Merge(check)
+			}
+			if err := check.Misreading(conventions); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
 	}
-	return summary, nil
+	return nil
 }

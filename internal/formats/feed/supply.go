@@ -3,6 +3,7 @@ package feed
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -21,8 +22,7 @@ type supply struct {
 
 	done, total int64 // bytes of the finished pieces, and of all
 	hashes      []string
-	conventions []*formats.Options // by piece; nil unless its format leaves the labels' view or unit open
-	toldOfFlags bool
+	conventions []*formats.Conventions // by piece; nil unless its format leaves the labels' view or unit open
 }
 
 // A job is one chunk's place in the input, or the error that reading met there.
@@ -37,7 +37,7 @@ type job struct {
 func (s *supply) start(r *run) {
 	pieces := r.pieces
 	s.run, s.pieces = r, pieces
-	s.hashes, s.conventions = make([]string, len(pieces)), make([]*formats.Options, len(pieces))
+	s.hashes, s.conventions = make([]string, len(pieces)), make([]*formats.Conventions, len(pieces))
 	for _, p := range pieces {
 		if !p.HasSize() {
 			s.total = 0
@@ -86,7 +86,9 @@ func (s *supply) cut(ctx context.Context, chunk *input.Chunk) (err error) {
 		if err := s.run.checkContent(p, s.open.Holds()); err != nil {
 			return err
 		}
-		s.announce(p)
+		if err := s.announce(p); err != nil {
+			return err
+		}
 	}
 	if err := s.open.Next(chunk); err != nil {
 		return err
@@ -97,28 +99,29 @@ func (s *supply) cut(ctx context.Context, chunk *input.Chunk) (err error) {
 	return nil
 }
 
-// announce tells the user how a piece is read.
-func (s *supply) announce(p *Piece) {
-	if s.open.Holds() == formats.Positions && s.run.Filter.ChecksTags() {
-		s.run.warn(s.piece, "positions have no tags, so the filters on tags let them all through")
+// announce settles how a piece is read, and tells the user.
+func (s *supply) announce(p *Piece) error {
+	if table, ok := s.open.Reader.(formats.Table); ok {
+		table.Settle(p.Signs)
 	}
-	labelled, ok := s.open.Reader.(formats.Labelled)
-	if !ok {
-		o := s.run.Scores
-		if o.ResultView+o.ResultScale != "" && !s.toldOfFlags {
-			s.toldOfFlags = true
-			s.run.warn(s.piece, "PGN's results name their side, so --result-view and --result-scale do not apply to it")
+	var conventions formats.Conventions
+	if labelled, ok := s.open.Reader.(formats.Labelled); ok {
+		conventions = labelled.Conventions()
+		if conventions.Doubt != nil && !s.run.NoLabels {
+			return fmt.Errorf("%s: %w", p.Name(), conventions.Doubt)
 		}
-		return
+		s.conventions[s.piece] = &conventions
+		s.run.say(s.run.Note, s.piece, conventions.Note)
+	} else if o := s.run.Scores; o.ResultView+o.ResultScale != "" {
+		s.run.warn(s.piece, "PGN's results name their side, so --result-view and --result-scale do not apply to it")
 	}
-	conventions := labelled.Conventions()
-	s.conventions[s.piece] = &conventions.Options
-	if s.run.Note != nil {
-		s.run.Note(p.Name() + ": " + conventions.Note)
+	if s.open.Holds() == formats.Positions && s.run.Filter.ChecksTags() && !conventions.Tagged {
+		s.run.warn(s.piece, "these positions have no tags such as ratings, so the filters on tags let them all through")
 	}
 	for _, warning := range conventions.Warnings {
 		s.run.warn(s.piece, warning)
 	}
+	return nil
 }
 
 func (s *supply) finishPiece() {

@@ -45,6 +45,9 @@ func transcribe(paths []string, opts Options) (lines []string, err error) {
 			},
 			Record: func(_ int, r *formats.Record) error {
 				mine = append(mine, fmt.Sprint(r.Position.Ply(), " ", r.Eval, " ", r.Result, " ", r.Best.UCI(false)))
+				if r.Tags != nil || r.HasClock {
+					mine[len(mine)-1] += fmt.Sprint(" ", r.Tags, " ", r.Seconds())
+				}
 				return nil
 			},
 			InOrder: func() error {
@@ -99,9 +102,35 @@ var tables = []struct {
 	{name: "leading zeros", text: "fen,score\n" + strings.Repeat("$w,0\n", 5000) + "$w,35", want: "error…:5002: …--columns eval=score"},
 	{name: "leading zeros, named", text: "fen,score\n$w,0\n$w,1", opts: formats.Options{Columns: "eval=Score"}, want: "0 0.00 *…0 0.01 *"},
 	{name: "a label ignored", text: "fen,eval,result\n$w,35,1", opts: formats.Options{Columns: "eval="}, want: "0 none 1-0"},
-	{name: "a label unknown", text: "fen,sf16\n$w,35", want: "0 none *…--columns eval=sf16"},
-	{name: "a column that fills late", text: "fen,sf16\n" + strings.Repeat("$w,\n", 5000) + "$w,35", want: "--columns eval=sf16"},
+	{name: "a label unknown", text: "fen,sf16\n$w,35", want: "error…--columns eval=sf16"},
+	{name: "a column that fills late", text: "fen,sf16\n" + strings.Repeat("$w,\n", 5000) + "$w,35", want: "error…:5002: …--columns eval=sf16"},
 	{name: "a column that is not there", text: "fen,a\n$w,35", opts: formats.Options{Columns: "eval=b"}, want: `error…"b"…["fen" "a"]`},
+	{name: "a label left", text: "fen,sf16\n$w,-35", opts: formats.Options{Columns: "eval="}, want: "0 none * 0000 [{sf16 -35}]"},
+	{name: "ratings, clock and tags", text: "fen,white_rating,BlackElo,clock,opening\n$w,\"1,500\",1612.0,0:01:05,Réti", want: "[{WhiteElo 1500} {BlackElo 1612} {Opening Réti}] 65"},
+	{name: "ratings by the flag", text: "$w,1500,1600,9", opts: formats.Options{Columns: "white_elo=2,black_elo=3,clock=4"}, want: "0 none * 0000 [{WhiteElo 1500} {BlackElo 1600}] 9"},
+	{name: "the mover's rating", text: "fen,active_elo,opponent_elo\n$b,1500,1600", want: "[{BlackElo 1500} {WhiteElo 1600}]"},
+	{name: "a puzzle's tags", text: "00008,$b,e8d8 a1a8,1852,74,97,1444,short mate,url", want: "{PuzzleId 00008} {Rating 1852}…{Themes short mate}"},
+	{name: "a puzzle in JSON", text: `{"PuzzleId":"a","FEN":"$b","Moves":["e8d8","a1a8"],"Rating":900,"Themes":["short","mate"]}`, want: "a1a8…{Themes short mate}"},
+	{name: "a game's rating", text: "white_elo,moves\n\"1,500\",e4 e5", want: `[WhiteElo "1500"]`},
+	{name: "no games", text: `{"games":[]}`},
+	{name: "no games at first", text: `{"games":[]}` + "\n" + `{"games":[{"moves":"e4 e5"}]}`, want: "1. e4 e5"},
+	{name: "columns as lists", text: `{"cp":[350,400],"fen":["$w","$b"]}`, want: "0 3.50…1 4.00"},
+	{name: "columns past the head", text: `{"cp":{"0":350,"1":400},"note":{"1":"` + strings.Repeat("x", 200000) + `"},"fen":{"1":"$b","0":"$w"}}`, want: "0 3.50…1 4.00"},
+	{name: "pandas' split", text: `{"columns":["fen","cp"],"index":[0,1],"data":[["$w",350],["$b",400]]}`, want: "0 3.50…1 4.00"},
+	{name: "pandas' index", text: `{"0":{"fen":"$w","cp":350},"1":{"fen":"$b","cp":400}}`, want: "0 3.50…1 4.00"},
+	{name: "FENs as keys", text: `{"$w":350,"$b":400}`, want: "0 3.50…1 4.00"},
+	{name: "one game of lists", text: `{"moves":["e4","e5"],"evals":[30,null]}`, want: "1. e4 {[%eval 0.30]} 1... e5 *"},
+	{name: "moves as objects", text: `{"moves":[{"san":"e4","cp":30,"clock":60},{"san":"e5","mate":4}]}`, want: "1. e4 {[%eval 0.30] [%clk 0:01:00]} 1... e5 {[%eval #4]}"},
+	{name: "scores from the start", text: "moves,scores\ne4 e5,\"[10, 30, 25]\"\nd4 d5,\"[10, 40]\"", want: "e4 {[%eval 0.30]} 1... e5 {[%eval 0.25]}…d4 {[%eval 0.40]} 1... d5 *"},
+	{name: "a list of pawns", text: "moves,evals\ne4 e5,0.3;0.25", want: "error…--score-unit pawns"},
+	{name: "an unknown list", text: `{"moves":"e4 e5","sf":[30,-25]}`, want: "error…--columns eval=sf"},
+	{name: "a result for each side", text: `{"moves":"e4 e5","white":{"result":"resigned"},"black":{"result":"win"}}`, want: "e5 0-1"},
+	{name: "the winner by name", text: "white,black,winner,moves\nAl,Bo,Bo,e4 e5\nAl,Bo,draw,d4 d5", want: "e5 0-1…d5 1/2-1/2"},
+	{name: "a draw without a winner", text: "winner,termination,moves\n,THREEFOLD_REPETITION,e4 e5\n,,d4 d5", want: "e5 1/2-1/2…d5 *"},
+	{name: "months first", text: "date,moves\n3/4/21,e4 e5\n12/27/2020,d4 d5\n4 Mar 2021,c4 c5", want: "2021.03.04…2020.12.27…2021.03.04"},
+	{name: "dates either way round", text: "date,moves\n3/4/21,e4 e5", want: "3/4/21…warning…day or the month"},
+	{name: "a flipped shard", text: "fen,value,result,eval,eval_source,black_to_move\n$b,0,1,-35,0,True", want: "1 0.35 1-0"},
+	{name: "a shard that shows no view", text: "fen,value,result,eval,eval_source,black_to_move\n$b,0.5,0,-35,0,True", want: "error…--score-view"},
 	{name: "a side in the name", text: "fen,eval_stm,stm_result\n$b,35,win", want: "1 -0.35 0-1"},
 	{name: "win without a side", text: "fen,result\n$b,win", want: "error…--result-view"},
 	{name: "two FENs", text: "before,after,eval\n$w,$b,3", want: "error…--columns fen=after"},
@@ -127,6 +156,46 @@ func TestTables(t *testing.T) {
 		if !found {
 			t.Errorf("%s: got %q, want %q", c.name, got[max(len(got)-400, 0):], c.want)
 		}
+	}
+}
+
+func TestAFolderIsOneInput(t *testing.T) {
+	folder := func(texts ...string) string {
+		dir := t.TempDir()
+		for i, text := range texts {
+			must(0, os.WriteFile(filepath.Join(dir, fmt.Sprint(i)), []byte(abbreviations.Replace(text)), 0o666))
+		}
+		return dir
+	}
+	const open, signed, points = "fen,result\n$w,0", "fen,result\n$w,-1", "fen,result\n$w,0.5"
+	const movers = "fen,cp\n$w,500\n$b,-500\n"
+	for _, c := range []struct {
+		inputs []string
+		want   string
+	}{
+		{[]string{folder(open, signed)}, "[0 none 1/2-1/2 0000 0 none 0-1 0000]"},
+		{[]string{folder(open, points)}, "[0 none 0-1 0000 0 none 1/2-1/2 0000]"},
+		{[]string{folder(signed), folder(points)}, "[0 none 0-1 0000 0 none 1/2-1/2 0000]"},
+		{[]string{folder(signed, points)}, "disagree about --result-scale"},
+		{[]string{folder(open), folder(signed)}, "give --result-scale"},
+		{[]string{folder("fen,score\n$w,1", "fen,score\n$w,35")}, "[0 0.01 * 0000 0 0.35 * 0000]"},
+		{[]string{folder("fen,cp\n$b,-7", strings.Repeat(movers, 9))}, "[1 0.07 "},
+		{[]string{folder(slices.Repeat([]string{movers}, 9)...)}, "give --score-view mover"},
+	} {
+		if got := fmt.Sprint(transcribe(c.inputs, Options{})); !strings.Contains(got, c.want) {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+	notes := 0
+	if _, err := transcribe([]string{folder(slices.Repeat([]string{points}, 9)...)}, Options{Note: func(string) { notes++ }}); err != nil || notes != 1 {
+		t.Errorf("%d notes, %v", notes, err)
+	}
+}
+
+func TestFiltersSeeTheRatingsOfPositions(t *testing.T) {
+	path := write(t, abbreviations.Replace("fen,white_elo,black_elo\n$w,1500,1500\n$b,2100,2200"))
+	if got, err := transcribe([]string{path}, filtered(filter.Options{MinElo: 2000}, 2)); err != nil || len(got) != 1 || got[0][0] != '1' {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
@@ -266,7 +335,7 @@ func FuzzTables(f *testing.F) {
 			f.Add([]byte(abbreviations.Replace(c.text)))
 		}
 	}
-	for _, path := range must(filepath.Glob(testenv.Root("testdata", "inputs", "*.[cnpt]*"))) {
+	for _, path := range must(filepath.Glob(testenv.Root("testdata", "inputs", "*.[cjnpt]*[^n]"))) {
 		f.Add(must(os.ReadFile(path)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -171,6 +171,12 @@ func (t *thread) Game(g *pgn.Game) error {
 }
 
 func (t *thread) Record(r *formats.Record) error {
+	if c := t.supply.conventions[t.piece]; t.filtered && c != nil && c.Tagged {
+		if reason := t.Filter.Game(&pgn.Game{Tags: r.Tags, Start: r.Position, Result: r.Result}); reason != "" {
+			t.countSkipped(reason)
+			return nil
+		}
+	}
 	if !t.holding {
 		return t.take(t.piece, r)
 	}

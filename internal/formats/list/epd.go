@@ -60,7 +60,7 @@ func readEPD(line string, set func(name, text string)) *pgn.Fault {
 	}
 	fen, rest := cutFEN(line, 0)
 	set("fen", fen)
-	if numeric.MatchString(prefix) && !strings.HasSuffix(prefix, ".") {
+	if (numeric.MatchString(prefix) || prefix != "" && columns.IsLabel(prefix)) && !strings.HasSuffix(prefix, ".") {
 		set(columns.Prefix, prefix)
 	}
 	if !strings.Contains(fen, " ") {
@@ -72,6 +72,9 @@ func readEPD(line string, set func(name, text string)) *pgn.Fault {
 			opcode, operand, operation = cutOperation(operation)
 			if opcode == "" || opcode[0] < 'a' || opcode[0] > 'z' || opcode == "moves" {
 				return formats.Faultf(pgn.Unreadable, "%.30q after the FEN is not an EPD operation", strings.TrimSpace(opcode+" "+operand))
+			}
+			if operand == "" && columns.IsLabel(opcode) && len(opcode) != 2 {
+				opcode, operand = "suffix", opcode
 			}
 			set(opcode, strings.Trim(operand, " \t\"“”"))
 		}

@@ -1,6 +1,7 @@
 package list
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 	"slices"
@@ -35,9 +36,24 @@ func linesOf(head input.Head) []string {
 	return lines
 }
 
+// isTooWide looks at the first line, which in a wide table may fill the head.
+func isTooWide(head input.Head) bool {
+	first, rest, _ := bytes.Cut(head.Text, []byte{'\n'})
+	count := bytes.Count(first, []byte{commonestSeparator(string(first))})
+	cramped := count > 1000 && !head.Whole && bytes.IndexByte(rest, '\n') < 0
+	return (count >= columns.MaxColumns || cramped) && !bytes.ContainsAny(bytes.TrimSuffix(first, []byte{'\r'}), "\r{\x00")
+}
+
+func commonestSeparator(line string) byte {
+	return slices.MaxFunc([]byte(separators), func(a, b byte) int { return strings.Count(line, string(a)) - strings.Count(line, string(b)) })
+}
+
 // detect works out the layout from the beginning of a file.
 func detect(head input.Head, opts formats.Options) (*layout, error) {
 	lines := linesOf(head)
+	if isTooWide(head) {
+		return &layout{}, columns.ErrTooWide
+	}
 	if l, err := detectGames(lines, opts); l != nil {
 		return l, err
 	}
@@ -141,18 +157,25 @@ func (l *layout) separatorOf(line string) byte {
 	switch {
 	case after == "":
 		return 0
-	case after[0] == ';' && !numeric.MatchString(strings.TrimLeft(after, "; ")):
+	case after[0] == ';' && !startsWithLabel(strings.TrimLeft(after, "; ")):
 		return 0 // as in "FEN ;D1 20"
 	case after[0] == '\t' && strings.HasSuffix(after, ";"):
 		return 0
 	case strings.IndexByte(separators, after[0]) >= 0:
 		return after[0]
-	case after[0] == ':' && numeric.MatchString(strings.TrimLeft(after, ": ")):
+	case after[0] == ':' && startsWithLabel(strings.TrimLeft(after, ": ")):
 		return ':'
-	case numeric.MatchString(after):
+	case startsWithLabel(after):
 		return ' '
 	}
 	return 0
+}
+
+// startsWithLabel tells a label from an EPD operation. A word such as c1 can be a move or an opcode.
+func startsWithLabel(text string) bool {
+	words := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(" \t;:\"[]", c) })
+	return numeric.MatchString(text) || len(words) > 0 && columns.IsLabel(words[0]) && (len(words) == 1 || len(words[0]) != 2) &&
+		!strings.Contains(strings.Join(words[1:], ""), "=")
 }
 
 // detectGames returns the layout of a table of games, or nil. It tries each of
@@ -208,9 +231,7 @@ func knownNames(line string) (count int) {
 func tryHeader(lines []string, first int, isHeader bool, opts formats.Options) (*layout, error) {
 	const mostRows = 200
 	top := clean(lines[first])
-	separator := slices.MaxFunc([]byte(separators), func(a, b byte) int {
-		return strings.Count(top, string(a)) - strings.Count(top, string(b))
-	})
+	separator := commonestSeparator(top)
 	l := &layout{dialect: dialect{separator: separator, verbatim: true}, firstLine: int64(first) + 1}
 	sample, splitter := &columns.Sample{Separator: separator}, l.newSplitter()
 	if isHeader {

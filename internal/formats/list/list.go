@@ -27,7 +27,7 @@ func recognise(head input.Head, opts formats.Options) input.Kind {
 		return l.Kind(name)
 	}
 	// PGN is ruled out first, as the search for a FEN takes longer than reading a small file.
-	if opts.InputFormat != name && pgntext.Recognise(head.Text) != "" || !columns.Placement.Match(head.Text) {
+	if opts.InputFormat != name && pgntext.Recognise(head.Text) != "" || !columns.Placement.Match(head.Text) && !isTooWide(head) {
 		return input.Kind{}
 	}
 	if l, _ := detect(head, opts); l.Mapping != nil {

@@ -1,6 +1,7 @@
 package list
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,13 +72,14 @@ func transcribe(text string, opts formats.Options, chunkSize int) (t transcript,
 		return transcript{all: []string{err.Error()}}, ""
 	}
 	conventions, decode := r.(formats.Labelled).Conventions(), r.NewDecoder()
+	err = conventions.Doubt
 	for chunk := new(input.Chunk); err == nil && r.Next(chunk) == nil; {
 		err = decode(chunk, &t)
 	}
-	if err != nil {
+	if err = cmp.Or(err, t.check.Misreading(&conventions)); err != nil {
 		t.all = append(t.all, err.Error())
 	}
-	t.warnings = slices.Concat(conventions.Warnings, t.warnings, t.check.Warnings(conventions.Options))
+	t.warnings = slices.Concat(conventions.Warnings, t.warnings)
 	return t, conventions.Note
 }
 
@@ -97,6 +99,11 @@ var files = []struct{ name, text, want string }{
 	{"bars with level scores", "$w | 0 | 1\n$w | 1 | 0", "78 0.00 1 1-0, 78 0.01 0 0-1"},
 	{"brackets", "$w [1.0] 35\n$B [0.5] -7", "78 0.35 1 1-0, 1 -0.07 0.5 1/2-1/2"},
 	{"result after the FEN", "$w 1-0\n$B \"0-1\";", "78 1 1-0, 1 0 0-1"},
+	{"the winner after the FEN", "$w White\n$B Black\n$b draw", "78 1 1-0, 1 0 0-1, 79 0.5 1/2-1/2"},
+	{"the winner after a semicolon", "$W; white wins\n$B; Black wins", "0 1 1-0, 1 0 0-1"},
+	{"letters", "$w | 21 | D\n$b | 5 | W\n$w | 7 | B", "78 0.21 0.5 1/2-1/2, 79 0.05 1 1-0, 78 0.07 0 0-1"},
+	{"the side to move again", "$w,w,35\n$b,b,7", "78 0.35, 79 0.07"},
+	{"a move after the FEN", "$w a1a2 35\n$b Kd7 -7", "78 0.35 best a1a2, 79 -0.07 best e8d7"},
 	{"CSV", "FEN,Evaluation\n$w,+36\n$b,#-7\n$b,\ufeff−68\n$b,NaN\n,\nFEN,Evaluation\n$w,M3\n$w,99999", "78 0.36, 79 #-7, 79 -0.68, 79, 78 #3, 78 300.00"},
 	{"CSV faults", "fen,eval\n$w,1\n$w,0,35\n$w,high\n$w,\"1,234\"\n,5\n$w,2", "78 0.01, unreadable@3, unreadable@4, unreadable@5, bad_position@6, 78 0.02"},
 	{"spreadsheet", "sep=;\nScores, 2024;;\n\n;Result;\"Fen\";Best move;Eval (cp)\n7;0,5;\"$w\";Ra2;12,0", "78 0.12 0.5 1/2-1/2 best a1a2"},
@@ -149,35 +156,60 @@ func TestOptionsAndDescription(t *testing.T) {
 	}
 }
 
-func TestWarnings(t *testing.T) {
-	for rows, want := range map[string]string{
-		"$w,500\n$b,500\n":       "",
-		"$w,500\n$b,-500\n":      "--score-view mover",
-		"$w,-500\n$b,-500\n":     "100% of the scores run against the material",
-		"$w,5.2\n$b,4.9\n":       "--score-unit pawns",
-		"$w,1\n$b,0\n":           "--result-view mover",
-		"$W ce 500\n$B ce 500\n": "--score-view white",
+func TestAMisreadingIsMendedOrAnError(t *testing.T) {
+	const down = "4k3/8/8/8/8/8/r7/4K3 w - - 0 1"
+	for _, c := range []struct {
+		rows string
+		opts formats.Options
+		want string // the end of what is read
+	}{
+		{"$w,500\n$b,500\n", formats.Options{}, "78 5.00, 79 5.00"},
+		{"$w,500\n$b,-500\n", formats.Options{}, "78 5.00, 79 5.00"},
+		{"$w,500\n$b,-500\n", formats.Options{ScoreView: formats.White}, "78 5.00, 79 -5.00"},
+		{"$w,1\n$b,0\n", formats.Options{}, "78 1 1-0, 79 1 1-0"},
+		{"$b,-500\n", formats.Options{}, "give --score-view mover, or --score-view white if they are right"},
+		{"$W ce 500\n$B ce 500\n", formats.Options{}, "give --score-view white, or --score-view mover if they are right"},
+		{"$w,-500\n$b,-500\n", formats.Options{}, "their sign seems reversed; if they are right, give --score-view white"},
+		{"$b,-500\n" + down + ",500\n", formats.Options{}, "79 -5.00, 0 5.00"}, // tactics
+		{"$w,5.2\n$b,0\n$b,0.0\n$w,#3\n", formats.Options{}, formats.ErrPawns.Error()},
+		{"$w,5\n" + down + ",-5\n", formats.Options{}, formats.ErrPawns.Error()},
+		{"$w,5.2\n", formats.Options{ScoreUnit: formats.Centipawns}, "78 0.05"},
+		{"$w,520.5\n", formats.Options{}, "78 5.21"},
 	} {
-		_, _, warnings := read(strings.Repeat(rows, 10), formats.Options{})
-		if got := strings.Join(warnings, "\n"); len(warnings) != min(len(want), 1) || !strings.Contains(got, want) {
-			t.Errorf("%q: got %q, want %q", rows, got, want)
+		if got, _, warnings := read(strings.Repeat(c.rows, 12), c.opts); !strings.HasSuffix(got, c.want) || len(warnings) > 0 {
+			t.Errorf("%q: got %q and %q, want %q", c.rows, got[max(len(got)-150, 0):], warnings, c.want)
 		}
 	}
 }
 
-func TestALabelThatIsNotReadGetsAWarning(t *testing.T) {
-	for text, want := range map[string]string{
-		"0.5|24|$w\n0.5|59|$b":   "",
-		"1 $w\n2 $b":             "",
-		"1,$w\n2,$b":             "",
-		"0,$w\n1,$b\n1,$w":       "--columns result=1",
-		"1-0 $w\n1/2-1/2 $b":     "--columns result=prefix",
-		"35 $w\n-7 $b":           "--columns eval=prefix",
-		"fen,wdl\n$w,100 850 50": "a result is one number",
+func TestEveryColumnIsAccountedFor(t *testing.T) {
+	for _, c := range []struct{ text, stops, warns string }{
+		{text: "0.5|24|$w\n0.5|59|$b"},
+		{text: "1 $w\n2 $b"},
+		{text: "1,$w\n2,$b"},
+		{text: "problemid,fen,halfmoves,active_elo,GameNumber,piece_count,side\n7,$w,3,1500,2,3,w\n5,$b,4,1600,1,3,b"},
+		{text: "fen,cp,capture,weight,material\n$w,35,0,0.5,-3\n$b,7,1,1,5"},
+		{text: "0,$w\n1,$b\n1,$w", stops: "--columns result=1"},
+		{text: "1-0 $w\n1/2-1/2 $b", stops: "--columns result=prefix"},
+		{text: "White $w\nDraw $b", stops: "--columns result=prefix"},
+		{text: "35 $w\n-7 $b", stops: "--columns eval=prefix"},
+		{text: "fen,wdl\n$w,100 850 50", stops: "a result is one number"},
+		{text: "fen,result,sf\n$w,1-0,35\n$b,1-0,-7", stops: "--columns eval=sf"},
+		{text: "fen,result,sf\n$w,1-0,35\n$b,1-0,7", warns: "--columns eval=sf"},
+		{text: "fen,result,engine\n$w,1-0,Cp(+35)", stops: "--columns eval=engine"},
+		{text: "fen,cp,who\n$w,35,Black\n$b,7,Black", stops: "--columns result=who"},
+		{text: "fen,cp,deep_eval\n$w,35,40", warns: "--columns eval=deep_eval"},
+		{text: "$W bm Ra2; c0 \"eval: 35\";", stops: "--columns eval=c0"},
+		{text: "$W bm Ra2; score 35;", stops: "--columns eval=score"},
+		{text: "$W bm Ra2; White", stops: "--columns result=suffix"},
+		{text: "$w | 21 | W\n$b | 5 | L", stops: "--result-view"},
+		{text: "fen" + strings.Repeat(",a", 20000) + "\n$w" + strings.Repeat(",1", 20000), stops: "10000 columns"},
+		{text: "fen" + strings.Repeat(",a_long_name_of_a_feature", 20000) + "\n$w" + strings.Repeat(",1", 20000), stops: "10000 columns"},
 	} {
-		records, _, warnings := read(text, formats.Options{})
-		if got := strings.Join(warnings, "\n"); len(warnings) != min(len(want), 1) || !strings.Contains(got, want) || strings.Contains(records, "@") {
-			t.Errorf("%q: got %s and %q, want %q", text, records, got, want)
+		got, _, warnings := read(c.text, formats.Options{})
+		warned := strings.Join(warnings, "\n")
+		if !strings.Contains(got, c.stops) || c.stops == "" && strings.ContainsAny(got, "@;") || !strings.Contains(warned, c.warns) || c.warns == "" && warned != "" {
+			t.Errorf("%.80q: got %q and %q, want %q and %q", c.text, got, warned, c.stops, c.warns)
 		}
 	}
 	if got, _, _ := read("1-0 $w\n1/2-1/2 $b", formats.Options{Columns: "result=prefix"}); got != "78 1 1-0, 79 0.5 1/2-1/2" {

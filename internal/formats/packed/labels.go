@@ -19,7 +19,7 @@ const (
 
 // Labels turns a file's scores and results into ours.
 type Labels struct {
-	options                   formats.Options
+	options, typed            formats.Options
 	name                      string
 	unitsInPawn               float64
 	moverScores, moverResults bool
@@ -27,8 +27,9 @@ type Labels struct {
 
 // NewLabels takes a format's name and the view that it defines, which opts may overrule.
 func NewLabels(name, view string, opts formats.Options) Labels {
+	typed := opts
 	opts.ScoreView, opts.ResultView = cmp.Or(opts.ScoreView, view), cmp.Or(opts.ResultView, view)
-	return Labels{opts, name, opts.UnitsInPawn(), opts.ScoreView == formats.Mover, opts.ResultView == formats.Mover}
+	return Labels{opts, typed, name, opts.UnitsInPawn(), opts.ScoreView == formats.Mover, opts.ResultView == formats.Mover}
 }
 
 // Conventions says how the labels are read.
@@ -39,8 +40,8 @@ func (l *Labels) Conventions() formats.Conventions {
 	}
 	side := map[bool]string{true: "the mover", false: "White"}
 	return formats.Conventions{
-		Options: l.options,
-		Note:    fmt.Sprintf("%s; results for %s; scores for %s, %s", l.name, side[l.moverResults], side[l.moverScores], unit),
+		Options: l.options, Stated: l.typed,
+		Note: fmt.Sprintf("%s; results for %s; scores for %s, %s", l.name, side[l.moverResults], side[l.moverScores], unit),
 	}
 }
 

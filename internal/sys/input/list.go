@@ -51,7 +51,9 @@ func (f Finder) List(args []string) ([]Source, error) {
 		if len(l.sources) == before {
 			return nil, fmt.Errorf("%s holds no %s", Redact(arg), f.Wanted)
 		}
+		poolSigns(l.sources[before:], func(s *Signs) *uint16 { return &s.Input })
 	}
+	poolSigns(l.sources, func(s *Signs) *uint16 { return &s.All })
 	return l.sources, nil
 }
 

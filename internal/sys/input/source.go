@@ -45,7 +45,8 @@ type Kind struct {
 	Format string  `json:"format,omitempty"`
 	Holds  Content `json:"holds,omitempty"`
 	// Continues says that its first records may belong with the last of the source before.
-	Continues bool `json:"continues,omitempty"`
+	Signs     Signs `json:"signs,omitzero"`
+	Continues bool  `json:"continues,omitempty"`
 	// Refusal is set for what is known and cannot be read.
 	Refusal *Refusal `json:"-"`
 }
@@ -55,6 +56,23 @@ type Refusal struct {
 	What   string // completes "X is ..."
 	Advice string
 	Data   bool // games or positions are often kept so
+}
+
+// Signs are bits by which a format notes what the beginning of a source shows about the rest.
+// Finder.List pools them over the sources of one argument, and over those of all.
+type Signs struct {
+	Input uint16 `json:"input,omitempty"`
+	All   uint16 `json:"all,omitempty"`
+}
+
+func poolSigns(sources []Source, field func(*Signs) *uint16) {
+	var pooled uint16
+	for _, s := range sources {
+		pooled |= s.Signs.Input
+	}
+	for i := range sources {
+		*field(&sources[i].Signs) = pooled
+	}
 }
 
 // Content names what a source holds.
