@@ -272,6 +272,22 @@ func TestLabelledTacticsAreNotTakenForFlipped(t *testing.T) {
 	}
 }
 
+func TestTacticsFromAFileAreFlippedOnlyIfOneSideIs(t *testing.T) {
+	dir := fixture.Dataset(t, fixture.Games(t, 0, 150))
+	// The side to move wins, and by more where it had the worse game.
+	tactics := func(b *dataset.Batch, i int) {
+		b.Value[i], b.Result[i] = float32(math.NaN()), dataset.NoResult
+		if turn := b.State(i).Turn(); b.Eval[i] != board.NoScore {
+			b.Eval[i] = (1000 - max(-800, min(b.Eval[i].For(turn), 800))).For(turn) / 2
+		}
+	}
+	wantFinding(t, run(t, spoilRows(t, dir, tactics)), "labels", audit.OK, "as in tactics")
+	wantFinding(t, run(t, spoilRows(t, dir, func(b *dataset.Batch, i int) {
+		tactics(b, i)
+		b.Eval[i] = b.Eval[i].For(b.State(i).Turn())
+	})), "labels", audit.Failure, "flipped labels")
+}
+
 func TestLabelsFlippedAtRandom(t *testing.T) {
 	dir := spoilRows(t, fixture.Dataset(t, fixture.Games(t, 0, 500)), func(b *dataset.Batch, i int) {
 		if i%2 == 0 {

@@ -15,12 +15,23 @@ import (
 )
 
 // correlation holds the sums for Pearson's coefficient.
-type correlation struct{ n, x, y, xx, yy, xy int64 }
+type correlation struct {
+	n, x, y, xx, yy, xy int64
+	above, below        int64 // how often x, a label, clearly favours White and Black
+}
 
-func (c *correlation) add(x, y int64) { c.merge(&correlation{1, x, y, x * x, y * y, x * y}) }
+func (c *correlation) add(x, y int64) {
+	const clearly = 100
+	c.merge(&correlation{n: 1, x: x, y: y, xx: x * x, yy: y * y, xy: x * y})
+	if x >= clearly {
+		c.above++
+	} else if x <= -clearly {
+		c.below++
+	}
+}
 
 func (c *correlation) merge(o *correlation) {
-	*c = correlation{c.n + o.n, c.x + o.x, c.y + o.y, c.xx + o.xx, c.yy + o.yy, c.xy + o.xy}
+	*c = correlation{c.n + o.n, c.x + o.x, c.y + o.y, c.xx + o.xx, c.yy + o.yy, c.xy + o.xy, c.above + o.above, c.below + o.below}
 }
 
 // coefficient is NaN if either series is constant.
@@ -31,6 +42,14 @@ func (c *correlation) coefficient() float64 {
 		return math.NaN()
 	}
 	return moment(c.xy, c.x, c.y) / math.Sqrt(spreadX*spreadY)
+}
+
+// favours reports whether three in four of the clear labels favour one side.
+func (c *correlation) favours(side board.Color) bool {
+	if side == board.White {
+		return c.above > 3*c.below
+	}
+	return c.below > 3*c.above
 }
 
 // A pairing is two series that should be positively correlated.
@@ -152,9 +171,14 @@ func (a *auditor) judgeLabels(rows *tally, games *gameCounts) {
 		a.find("labels", Failure, "flipped or altered labels: in %d rows the value contradicts the result", rows.contradictory)
 	}
 	var all [len(pairingNames)]correlation
+	remark := ""
 	for _, group := range slices.SortedFunc(maps.Keys(rows.labels), compareGroups) {
 		c := rows.labels[group]
 		all[group.pairing].merge(c)
+		if isTactics(rows.labels, group) {
+			remark = "; the side to move mostly wins, as in tactics, where material says little"
+			continue
+		}
 		a.judgeGroup(group, c.coefficient(), games.independentRows(int(group.generation), c.n))
 	}
 
@@ -171,8 +195,21 @@ func (a *auditor) judgeLabels(rows *tally, games *gameCounts) {
 	case len(figures) == 0:
 		a.otherwise("labels", "they vary too little to be compared with the material")
 	default:
-		a.otherwise("labels", "no sign of flipping; correlation of %s", strings.Join(figures, ", "))
+		a.otherwise("labels", "no sign of flipping; correlation of %s%s", strings.Join(figures, ", "), remark)
 	}
+}
+
+// isTactics reports whether a group's labels go against the material by nature: the
+// side to move wins whichever it is, as often by a sacrifice as not. A wrong view would
+// show with one side to move only, and leave the other following the material.
+func isTactics(groups map[labelGroup]*correlation, group labelGroup) bool {
+	twin := group
+	twin.turn = group.turn.Other()
+	own, other := groups[group], groups[twin]
+	if group.pairing == evalValue || !own.favours(group.turn) || own.coefficient() >= soundCorrelation {
+		return false
+	}
+	return other == nil || other.favours(twin.turn) && !(other.coefficient() >= soundCorrelation)
 }
 
 func compareGroups(a, b labelGroup) int {

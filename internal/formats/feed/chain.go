@@ -15,6 +15,7 @@ func (t *thread) Chain(c *formats.Chain) error {
 			return nil
 		}
 	}
+	t.checkChain(c)
 	if t.worker.Chain == nil || t.dryRun {
 		return t.Game(&c.Game)
 	}
