@@ -43,6 +43,8 @@ type traits struct {
 	plausible bool // it is not just a whole number in prose
 	decimals  bool
 	signed    bool
+	arena     bool // moves in brackets come before it
+	inPlies   bool // it is from a program that counts mates in half-moves
 	depth     bool // a depth follows it
 	timed     bool // a time with its unit follows it, as cutechess and its kin write
 }
@@ -71,6 +73,7 @@ func (r *commentReader) read(g *Game, text []byte, comments []pgntext.Comment) {
 			r.readAnything(rest)
 		}
 	}
+	r.series[withDepth].countMates()
 }
 
 // readUsualCommands is the fast path. It reads the [%clk] and [%eval] that a comment
@@ -138,12 +141,12 @@ func (r *commentReader) add(f form, n *number, mate board.Score) *traits {
 
 // readEval reads "0.17", "-1.5,23", "#-3" or "-#3".
 func (r *commentReader) readEval(text []byte) (rest []byte) {
-	n, ok := cutScore(text)
-	if r.inPawns {
-		n, ok = cutLooseScore(text) // "0,31" is then no 0 at depth 31
-	}
-	if !ok {
+	var n number
+	if !n.readScore(text) {
 		return nil
+	}
+	if r.inPawns {
+		n.readLooseScore(text) // "0,31" is then no 0 at depth 31
 	}
 	t := r.add(evalCommand, &n, r.plainMate(&n))
 	t.certain, t.depth = true, t.depth || hasPrefix(n.rest, ",")
@@ -164,10 +167,11 @@ func (r *commentReader) plainMate(n *number) board.Score {
 func (r *commentReader) readProfile(text []byte) {
 	const none = 32767
 	move := r.move
-	first, ok := cutNumber(text)
+	var first number
+	ok := first.readDigits(text)
 	for field, rest := 1, first.rest; ok && hasPrefix(trimLeft(rest), ","); field++ {
 		var n number
-		n, ok = cutScore(trimLeft(trimLeft(rest)[1:]))
+		ok = n.readScore(trimLeft(trimLeft(rest)[1:]))
 		rest, r.move = n.rest, first.whole+field-3
 		if ok && field > 1 && n.whole != none {
 			r.add(profile, &n, r.plainMate(&n)).certain = true
@@ -198,9 +202,16 @@ func setFirst[T comparable](values []T, length, i int, value, none T) []T {
 
 // parseClock reads "1:29:08", "0:02:59.9" or "2:59".
 func parseClock(text []byte) (_ float32, rest []byte) {
+	if len(text) > 7 && text[1] == ':' && text[4] == ':' && text[7] == ']' { // the usual h:mm:ss
+		h, m1, m2, s1, s2 := text[0]-'0', text[2]-'0', text[3]-'0', text[5]-'0', text[6]-'0'
+		if max(h, m1, m2, s1, s2) < 10 {
+			return float32(3600*int(h) + 60*int(10*m1+m2) + int(10*s1+s2)), text[7:]
+		}
+	}
 	seconds := 0
 	for range 3 {
-		n, ok := cutNumber(text)
+		var n number
+		ok := n.readDigits(text)
 		if !ok {
 			break
 		}

@@ -3,7 +3,8 @@ package pgn
 import "github.com/chessmill/chessmill/board"
 
 // A number is a score or a time as a comment writes it, read without the cost
-// and the rounding of floating point.
+// and the rounding of floating point. Its methods that read fill it in place, as
+// copying it would cost more than the reading.
 type number struct {
 	whole, thousandths int
 	decimals           int // how many were written
@@ -12,68 +13,64 @@ type number struct {
 	rest               []byte // the text after it
 }
 
-// cutNumber reads digits with an optional fraction.
-func cutNumber(text []byte) (n number, ok bool) {
+// readDigits reads digits with an optional fraction.
+func (n *number) readDigits(text []byte) (ok bool) {
 	const huge = 100_000 // beyond any score or time, and small enough for 32 bits
-	i := 0
-	for ; i < len(text) && text[i]-'0' < 10; i++ {
-		n.whole = min(10*n.whole+int(text[i]-'0'), huge)
+	i, whole, thousandths, decimals := 0, 0, 0, 0
+	for ; i < len(text) && isDigit(text[i]); i++ {
+		whole = min(10*whole+int(text[i]-'0'), huge)
 	}
-	ok = i > 0
-	if i+1 < len(text) && text[i] == '.' && text[i+1]-'0' < 10 {
+	if i+1 < len(text) && text[i] == '.' && isDigit(text[i+1]) {
 		unit := 100
-		for i++; i < len(text) && text[i]-'0' < 10; i++ {
-			n.thousandths += unit * int(text[i]-'0')
+		for i++; i < len(text) && isDigit(text[i]); i++ {
+			thousandths += unit * int(text[i]-'0')
 			unit /= 10
-			n.decimals++
+			decimals++
 		}
 	}
-	n.rest = text[i:]
-	return n, ok || n.decimals > 0
+	n.whole, n.thousandths, n.decimals, n.rest = whole, thousandths, decimals, text[i:]
+	return i > 0
 }
 
-// cutScore reads a number after a sign and a mark for mate, in either order.
-func cutScore(text []byte) (n number, ok bool) {
-	sign, signed, mate := 1, false, false
-	for ; len(text) > 0; text = text[1:] {
-		if c := text[0]; (c == '-' || c == '+') && !signed {
-			signed = true
-			if c == '-' {
-				sign = -1
-			}
-		} else if (c == '#' || c == 'M') && !mate {
-			mate = true
-		} else {
-			break
+// readScore reads a number after a sign and a mark for mate, in either order. The minus
+// may be typographic.
+func (n *number) readScore(text []byte) (ok bool) {
+	n.sign, n.signed, n.mate = 1, false, false
+	for len(text) > 0 && !isDigit(text[0]) {
+		switch c := text[0]; {
+		case c == '+' && !n.signed:
+			n.signed, text = true, text[1:]
+		case c == '-' && !n.signed:
+			n.sign, n.signed, text = -1, true, text[1:]
+		case (c == '#' || c == 'M') && !n.mate:
+			n.mate, text = true, text[1:]
+		case c == "−"[0] && !n.signed && (hasPrefix(text, "−") || hasPrefix(text, "–")):
+			n.sign, n.signed, text = -1, true, text[len("−"):]
+		default:
+			return c == '.' && n.readDigits(text)
 		}
 	}
-	n, ok = cutNumber(text)
-	n.sign, n.signed, n.mate = sign, signed, mate
-	return n, ok
+	return n.readDigits(text)
 }
 
-// cutLooseScore is cutScore that also takes a decimal comma and a typographic minus.
-func cutLooseScore(text []byte) (n number, ok bool) {
-	for _, minus := range [...]string{"−", "–"} {
-		if hasPrefix(text, minus) {
-			n, ok = cutLooseScore(text[len(minus):min(len(text), longestScore)])
-			n.sign, n.signed = -1, true
-			n.rest = text[min(len(text), longestScore)-len(n.rest):]
-			return n, ok
-		}
+// readLooseScore is readScore that also takes a decimal comma. Only two digits are taken
+// for a fraction: "1,500" is a thousand, and "31,14,9" a list.
+func (n *number) readLooseScore(text []byte) (ok bool) {
+	if !n.readScore(text) {
+		return false
 	}
-	n, ok = cutScore(text)
-	if ok && !n.mate && n.decimals == 0 && hasPrefix(n.rest, ",") {
-		// Only two digits are taken for a fraction: "1,500" is a thousand, and "31,14,9" a list.
-		if cents, _ := cutNumber(n.rest[1:]); len(n.rest)-len(cents.rest) == len(",00") && cents.decimals == 0 && n.whole < 100 && !hasPrefix(cents.rest, ",") {
+	if n.decimals == 0 && !n.mate && n.whole < 100 && hasPrefix(n.rest, ",") {
+		var cents number
+		cents.readDigits(n.rest[1:])
+		if len(n.rest)-len(cents.rest) == len(",00") && cents.decimals == 0 && !hasPrefix(cents.rest, ",") {
 			n.thousandths, n.decimals, n.rest = 10*cents.whole, 2, cents.rest
 		}
 	}
-	return n, ok
+	return true
 }
-
-const longestScore = 24 // bytes
 
 func (n *number) mateIn(moves int) board.Score {
 	return board.Score(-n.sign) * board.MateIn(-moves)
 }
+
+func isDigit(c byte) bool { return c-'0' < 10 }

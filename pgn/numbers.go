@@ -53,7 +53,7 @@ func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 // cutWord takes a word that may have digits in it, such as "R50" or "Nf3".
 func cutWord(text []byte) (word, rest []byte) {
 	i := 0
-	for i < len(text) && (isLetter(text[i]) || i > 0 && (text[i]-'0' < 10 || text[i] == '_')) {
+	for i < len(text) && (isLetter(text[i]) || i > 0 && (isDigit(text[i]) || text[i] == '_')) {
 		i++
 	}
 	return text[:i], text[i:]
@@ -63,11 +63,10 @@ func cutWord(text []byte) (word, rest []byte) {
 // to be no label, or the likeliest of them is added to a series.
 func (r *commentReader) readNumbers(text []byte) {
 	const prose = 3 // words
-	var best number
+	var n, best number
 	var word []byte // the one before the number
 	bestForm, words, numbers := forms, 0, 0
 	for len(text) > 0 {
-		n, isNumber := cutLooseScore(text)
 		switch {
 		case hasPrefix(text, "[%"):
 			word, text = cutWord(text[len("[%"):])
@@ -78,7 +77,9 @@ func (r *commentReader) readNumbers(text []byte) {
 					text = nil
 				}
 			}
-		case isNumber:
+		case text[0] == ' ':
+			text = text[1:]
+		case n.readLooseScore(text):
 			f := r.formOf(word, &n, words+numbers == 0)
 			unnamed := f == unknown && (bestForm == bare || bestForm == unknown)
 			if f < bestForm || unnamed && n.looksLikeScore() && !best.looksLikeScore() {
@@ -128,7 +129,7 @@ func (r *commentReader) formOf(word []byte, n *number, first bool) form {
 	if len(word) == 1 && word[0]|0x20 == 's' {
 		before = meansNothing // seconds after a number, but a score or a speed before it
 	}
-	if next := trimLeft(afterUnit); !glued && len(next) > 0 && (next[0] == '=' || next[0] == ':' || next[0]-'0' < 10) {
+	if next := trimLeft(afterUnit); !glued && len(next) > 0 && (next[0] == '=' || next[0] == ':' || isDigit(next[0])) {
 		after = meansNothing // that word names the next number
 	}
 	switch {
@@ -159,7 +160,8 @@ func (r *commentReader) formOf(word []byte, n *number, first bool) form {
 // after a slash.
 func skipContinuation(text []byte) []byte {
 	for len(text) > 0 && strings.IndexByte(".:/-+", text[0]) >= 0 {
-		n, ok := cutNumber(text[1:])
+		var n number
+		ok := n.readDigits(text[1:])
 		if !ok || text[0] == '/' && n.decimals > 0 {
 			break
 		}
@@ -171,5 +173,5 @@ func skipContinuation(text []byte) []byte {
 // continuesNumber reports whether a number is the start of a time, a date or a
 // result: "1:05", "2021.01.12", "1-0".
 func continuesNumber(rest []byte) bool {
-	return len(rest) > 1 && (rest[0] == ':' || rest[0] == '.' || rest[0] == '-') && rest[1]-'0' < 10
+	return len(rest) > 1 && (rest[0] == ':' || rest[0] == '.' || rest[0] == '-') && isDigit(rest[1])
 }

@@ -277,8 +277,8 @@ func TestTacticsFromAFileAreFlippedOnlyIfOneSideIs(t *testing.T) {
 	// The side to move wins, and by more where it had the worse game.
 	tactics := func(b *dataset.Batch, i int) {
 		b.Value[i], b.Result[i] = float32(math.NaN()), dataset.NoResult
-		if turn := b.State(i).Turn(); b.Eval[i] != board.NoScore {
-			b.Eval[i] = (1000 - max(-800, min(b.Eval[i].For(turn), 800))).For(turn) / 2
+		if b.Eval[i] != board.NoScore {
+			b.Eval[i] = (1000 - max(-800, min(b.Eval[i], 800))) / 2
 		}
 	}
 	wantFinding(t, run(t, spoilRows(t, dir, tactics)), "labels", audit.OK, "as in tactics")
