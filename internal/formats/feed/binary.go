@@ -30,7 +30,7 @@ var foreign = []struct {
 	{begins(`\x89HDF\r\n`), input.Refusal{What: "an HDF5 file", Advice: saveTable + ", with a column of FENs"}},
 	{begins(`\xd0\xcf\x11\xe0\xa1\xb1`), input.Refusal{What: "an old Excel workbook (.xls), or an Office file that is old or has a password", Advice: "save it as xlsx or CSV", Data: true}},
 	{begins(`PK\x03\x04.{26}mimetype.*opendocument\.spreadsheet`), input.Refusal{What: "an OpenDocument spreadsheet (ODS)", Advice: "save it as xlsx or CSV", Data: true}},
-	{begins(`PK\x03\x04`), input.Refusal{What: "an office document, and no xlsx workbook", Advice: "save its games as PGN, or its table as xlsx or CSV"}},
+	{begins(`PK\x03\x04`), input.Refusal{What: "an OpenDocument file or an e-book", Advice: "save its games as PGN, or its table as xlsx or CSV"}},
 	{begins(`%PDF-\d`), input.Refusal{What: "a PDF", Advice: notData}},
 	{begins(`Obj\x01`), input.Refusal{What: "an Avro file", Advice: saveTable, Data: true}},
 	{begins(`ORC[\x00-\x1f]`), input.Refusal{What: "an ORC file", Advice: saveTable, Data: true}},

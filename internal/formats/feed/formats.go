@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/arrowfile"
 	"github.com/chessmill/chessmill/internal/formats/binpack"
 	"github.com/chessmill/chessmill/internal/formats/bullet"
 	"github.com/chessmill/chessmill/internal/formats/jsonfile"
@@ -28,6 +29,7 @@ var known = slices.Concat(binaryFormats, textFormats)
 
 var binaryFormats = []formats.Format{
 	parquetfile.Format,
+	arrowfile.Format,
 	binpack.Format,
 	bullet.Format, // tried before marlinformat, because one of its records can look like a marlinformat record
 	viri.Marlin,

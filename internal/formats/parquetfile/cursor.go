@@ -2,10 +2,10 @@ package parquetfile
 
 import (
 	"cmp"
-	"encoding/binary"
+	"encoding/hex"
 	"errors"
-	"fmt"
 	"math"
+	"math/big"
 	"strconv"
 	"time"
 
@@ -13,13 +13,16 @@ import (
 	"github.com/apache/arrow/go/v16/parquet"
 	pq "github.com/apache/arrow/go/v16/parquet/file"
 	"github.com/apache/arrow/go/v16/parquet/schema"
+
+	"github.com/chessmill/chessmill/internal/formats/columns"
+	"github.com/chessmill/chessmill/internal/formats/typed"
+	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
 // batchLevels is how many values and nulls a cursor holds.
 const batchLevels = 1024
 
-// A cursor writes the cells of one column of a row group as text. A list has
-// spaces between its items, and a dash for null.
+// A cursor writes the cells of one column of a row group as text.
 type cursor struct {
 	column pq.ColumnChunkReader
 	// read fills the levels and its own values, of which format appends one.
@@ -43,74 +46,73 @@ func use[T any](c *cursor, r batchReader[T], format func([]byte, T) []byte) {
 	}
 }
 
-func newCursor(column pq.ColumnChunkReader) cursor {
-	c := cursor{column: column, defined: make([]int16, batchLevels), repeats: make([]int16, batchLevels)}
-	logical := column.Descriptor().LogicalType()
+func newCursor(column pq.ColumnChunkReader, logical schema.LogicalType) *cursor {
+	c := &cursor{column: column, defined: make([]int16, batchLevels), repeats: make([]int16, batchLevels)}
 	whole := integerFormat(logical)
 	switch r := column.(type) {
 	case *pq.BooleanColumnChunkReader:
-		use(&c, r, strconv.AppendBool)
+		use(c, r, strconv.AppendBool)
 	case *pq.Int32ColumnChunkReader:
-		use(&c, r, func(dst []byte, n int32) []byte { return whole(dst, int64(n)) })
+		use(c, r, func(dst []byte, n int32) []byte { return whole(dst, int64(n)) })
 	case *pq.Int64ColumnChunkReader:
-		use(&c, r, whole)
+		use(c, r, whole)
 	case *pq.Int96ColumnChunkReader:
-		use(&c, r, func(dst []byte, n parquet.Int96) []byte { return n.ToTime().UTC().AppendFormat(dst, time.DateTime) })
+		use(c, r, func(dst []byte, n parquet.Int96) []byte { return n.ToTime().UTC().AppendFormat(dst, time.DateTime) })
 	case *pq.Float32ColumnChunkReader:
-		use(&c, r, func(dst []byte, n float32) []byte { return strconv.AppendFloat(dst, float64(n), 'f', -1, 32) })
+		use(c, r, func(dst []byte, n float32) []byte { return strconv.AppendFloat(dst, float64(n), 'f', -1, 32) })
 	case *pq.Float64ColumnChunkReader:
-		use(&c, r, func(dst []byte, n float64) []byte { return strconv.AppendFloat(dst, n, 'f', -1, 64) })
+		use(c, r, func(dst []byte, n float64) []byte { return strconv.AppendFloat(dst, n, 'f', -1, 64) })
 	case *pq.ByteArrayColumnChunkReader:
-		use(&c, r, func(dst []byte, text parquet.ByteArray) []byte { return append(dst, text...) })
+		use(c, r, bytesFormat[parquet.ByteArray](logical))
 	case *pq.FixedLenByteArrayColumnChunkReader:
-		use(&c, r, fixedFormat(logical))
+		use(c, r, bytesFormat[parquet.FixedLenByteArray](logical))
 	}
 	return c
 }
 
-var units = map[schema.TimeUnitType]int64{schema.TimeUnitMillis: 1e3, schema.TimeUnitMicros: 1e6, schema.TimeUnitNanos: 1e9}
+var units = map[schema.TimeUnitType]time.Duration{
+	schema.TimeUnitMillis: time.Millisecond, schema.TimeUnitMicros: time.Microsecond, schema.TimeUnitNanos: time.Nanosecond,
+}
 
 func integerFormat(logical schema.LogicalType) func([]byte, int64) []byte {
-	inTime := func(perSecond, seconds int64, layout string) func([]byte, int64) []byte {
-		return func(dst []byte, n int64) []byte {
-			return time.Unix(n*seconds/perSecond, 0).UTC().AppendFormat(dst, layout)
-		}
+	inTime := func(unit time.Duration, layout string) func([]byte, int64) []byte {
+		return func(dst []byte, n int64) []byte { return typed.AppendTime(dst, n, unit, layout) }
 	}
 	switch t := logical.(type) {
 	case schema.DateLogicalType:
-		return inTime(1, 24*60*60, time.DateOnly)
+		return inTime(24*time.Hour, typed.Date)
 	case *schema.TimeLogicalType:
-		return inTime(units[t.TimeUnit()], 1, time.TimeOnly)
+		return inTime(units[t.TimeUnit()], typed.Time)
 	case *schema.TimestampLogicalType:
-		return inTime(units[t.TimeUnit()], 1, time.DateTime)
+		return inTime(units[t.TimeUnit()], typed.DateTime)
 	case *schema.IntLogicalType:
 		if bits := uint64(math.MaxUint64) >> (64 - t.BitWidth()); !t.IsSigned() {
 			return func(dst []byte, n int64) []byte { return strconv.AppendUint(dst, uint64(n)&bits, 10) }
 		}
 	case *schema.DecimalLogicalType:
-		return func(dst []byte, n int64) []byte {
-			return strconv.AppendFloat(dst, float64(n)/math.Pow10(int(t.Scale())), 'f', int(t.Scale()), 64)
-		}
+		return func(dst []byte, n int64) []byte { return typed.AppendDecimal(dst, big.NewInt(n), t.Scale()) }
 	}
 	return func(dst []byte, n int64) []byte { return strconv.AppendInt(dst, n, 10) }
 }
 
-// fixedFormat knows decimals and 16-bit floats. Other bytes are no text.
-func fixedFormat(logical schema.LogicalType) func([]byte, parquet.FixedLenByteArray) []byte {
-	whole := integerFormat(logical)
-	return func(dst []byte, raw parquet.FixedLenByteArray) []byte {
-		switch logical.(type) {
-		case *schema.DecimalLogicalType:
-			n := int64(int8(raw[0]))
-			for _, b := range raw[1:] {
-				n = n<<8 | int64(b)
+func bytesFormat[T ~[]byte](logical schema.LogicalType) func([]byte, T) []byte {
+	switch t := logical.(type) {
+	case schema.StringLogicalType:
+		return func(dst []byte, text T) []byte { return append(dst, text...) }
+	case *schema.DecimalLogicalType:
+		return func(dst []byte, raw T) []byte { // big-endian, in two's complement
+			n := new(big.Int).SetBytes(raw)
+			if len(raw) > 0 && raw[0] >= 0x80 {
+				n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
 			}
-			return whole(dst, n)
-		case schema.Float16LogicalType:
-			return append(dst, float16.FromLEBytes(raw).String()...)
+			return typed.AppendDecimal(dst, n, t.Scale())
 		}
-		return dst
+	case schema.Float16LogicalType:
+		return func(dst []byte, raw T) []byte { return append(dst, float16.FromLEBytes(raw).String()...) }
+	case schema.UUIDLogicalType:
+		return func(dst []byte, raw T) []byte { return hex.AppendEncode(dst, raw) }
 	}
+	return func(dst []byte, raw T) []byte { return typed.AppendBytes(dst, raw) }
 }
 
 var errShortColumn = errors.New("a column has fewer rows than its row group")
@@ -125,32 +127,27 @@ func (c *cursor) fill() (bool, error) {
 	return levels > 0, cmp.Or(err, c.column.Err())
 }
 
-// appendCell appends the size of the next cell, and its text.
+// appendCell appends the next cell. A repetition level is the depth of the list that goes on.
 func (c *cursor) appendCell(dst []byte) ([]byte, error) {
 	start, descriptor := len(dst), c.column.Descriptor()
 	isList, present := descriptor.MaxRepetitionLevel() > 0, descriptor.MaxDefinitionLevel()
-	dst = append(dst, 0, 0, 0, 0)
 	for item := 0; item == 0 || isList; item++ {
 		more, err := c.fill()
 		if err != nil || !more && item == 0 {
-			return nil, fmt.Errorf("%w", cmp.Or(err, errShortColumn))
+			return nil, cmp.Or(err, errShortColumn)
 		}
 		if item > 0 && (!more || c.repeats[c.level] == 0) {
 			break
+		} else if len(dst)-start > input.MaxRecord {
+			return nil, typed.ErrLongRow
 		} else if item > 0 {
-			dst = append(dst, ' ')
+			dst = append(dst, columns.Separator(int(c.repeats[c.level])))
 		}
 		if c.defined[c.level] == present {
 			dst = c.format(dst, c.value)
 			c.value++
-		} else if isList {
-			dst = append(dst, '-')
 		}
 		c.level++
 	}
-	if isList && string(dst[start+4:]) == "-" { // the list itself is null or empty
-		dst = dst[:start+4]
-	}
-	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
 	return dst, nil
 }

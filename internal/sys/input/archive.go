@@ -34,7 +34,7 @@ type archiveFound struct {
 
 func (e archiveFound) Unwrap() error { return errors.ErrUnsupported }
 func (e archiveFound) Error() string {
-	return "a " + e.format + " archive can be read only from its own file; unpack what is around it"
+	return "this " + e.format + " file can be read only by its path; unpack what is around it"
 }
 
 // addArchive appends the members of s.
@@ -53,11 +53,11 @@ func (l *lister) addArchive(s Source, found archiveFound) error {
 	}
 	members, seen := l.sources[before:], map[string]bool{}
 	for i, member := range members {
-		if seen[member.Member] {
+		if seen[member.Name()] {
 			// With two members of one name, a file name and a line would not identify a record.
 			return fmt.Errorf("%s holds two entries named %s; unpack them under different names", s.Path, member.Member)
 		}
-		seen[member.Member], members[i].Entry.Last = true, i == len(members)-1
+		seen[member.Name()], members[i].Entry.Last = true, i == len(members)-1
 	}
 	return nil
 }
@@ -67,7 +67,7 @@ func hiddenMember(name string) bool { return slices.ContainsFunc(strings.Split(n
 // addMember appends s, a member with the given content, or passes it over.
 func (l *lister) addMember(s Source, content io.Reader) error {
 	err := l.identifyFrom(&s, io.NopCloser(content))
-	return l.keep(s, false, err)
+	return l.addIdentified(s, false, err)
 }
 
 // holdIfStreamed reads an archive into memory if it cannot be read by ranges.

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,10 @@ func (f Finder) List(args []string) ([]Source, error) {
 		if err := l.addArgument(arg); err != nil {
 			return nil, err
 		}
-		if l.refusal != nil && (len(l.sources) == before || l.unread > max(minUnread, TotalSize(l.sources[before:]))) {
+		if len(l.sources) == before && l.refusal != nil {
+			return nil, fmt.Errorf("%s holds no games or positions that can be read: %w", Redact(arg), l.refusal)
+		}
+		if l.unread > max(minUnread, TotalSize(l.sources[before:])) {
 			return nil, fmt.Errorf("most of %s cannot be read: %w; or name only the files that you want", Redact(arg), l.refusal)
 		}
 		if len(l.sources) == before {
@@ -73,10 +77,9 @@ type lister struct {
 	Finder
 	sources []Source
 
-	// The files of the current argument that may hold data and were refused: their
-	// size, and the first refusal.
-	unread  int64
-	refusal error
+	// Of the current argument:
+	unread  int64 // the size of the refused files that may hold data
+	refusal error // of the first such file, or else of the first refused one
 }
 
 // minUnread is the size below which refused files are not taken for a folder's data.
@@ -167,8 +170,11 @@ func (l *lister) add(s Source, named bool) error {
 
 func (l *lister) addIdentified(s Source, named bool, err error) error {
 	found, isArchive := errors.AsType[archiveFound](err)
+	if found.format == "xlsx" {
+		return l.addWorkbook(s, named)
+	}
 	// A server may compress a zip archive on its way.
-	if isArchive && (found.format == "tar" || !found.packed || s.Remote != nil && s.Remote.Encoding == "gzip") {
+	if isArchive && s.Member == "" && (found.format == "tar" || !found.packed || s.Remote != nil && s.Remote.Encoding == "gzip") {
 		return l.addArchive(s, found)
 	}
 	return l.keep(s, named, err)
@@ -184,10 +190,14 @@ func (l *lister) keep(s Source, named bool, err error) error {
 		return refused
 	case isRefused && refused.Data:
 		l.passOver(s.Name() + " (" + refused.What + ")")
-		if l.unread += s.Size; l.refusal == nil {
+		if l.unread == 0 {
 			l.refusal = refused
 		}
-	case !named && (isRefused || err == nil && s.Holds == ""):
+		l.unread += s.Size
+	case isRefused:
+		l.passOver(s.Name())
+		l.refusal = cmp.Or[error](l.refusal, refused)
+	case !named && err == nil && s.Holds == "":
 		l.passOver(s.Name())
 	case err != nil:
 		return err

@@ -41,8 +41,9 @@ type Reader struct {
 
 type readOptions struct {
 	hashed      bool
-	keepTar     bool // a tar archive is the content
-	noReadAhead bool // nothing reads from the raw stream between calls of Read
+	keepArchive bool   // an archive or a workbook is the content
+	sheet       string // the content is this sheet of a workbook
+	noReadAhead bool   // nothing reads from the raw stream between calls of Read
 }
 
 func newReader(name string, raw io.ReadCloser, opts readOptions) (*Reader, error) {
@@ -51,7 +52,11 @@ func newReader(name string, raw io.ReadCloser, opts readOptions) (*Reader, error
 	if opts.hashed {
 		r.raw.hash = sha256.New()
 	}
-	if err := r.unwrap(opts); err != nil {
+	err := r.unwrap(opts)
+	if err == nil && opts.sheet != "" {
+		err = r.turnTo(opts.sheet)
+	}
+	if err != nil {
 		r.Close()
 		return nil, err
 	}
@@ -68,8 +73,8 @@ func (r *Reader) unwrap(opts readOptions) error {
 			return readError(r.name, r.format, err)
 		}
 		switch format := formatOf(magic); format {
-		case "", "zip", "7z", "tar":
-			if format != "" && !opts.keepTar {
+		case "", "zip", "7z", "tar", "xlsx":
+			if format != "" && !opts.keepArchive && opts.sheet == "" {
 				return fmt.Errorf("%s: %w", r.name, archiveFound{format, !r.plain})
 			}
 			r.unpacked = buffered
@@ -118,7 +123,10 @@ func formatOf(magic []byte) string {
 		return "gzip"
 	case bzip2Magic.Match(magic):
 		return "bzip2"
-	case begins("PK\x03\x04") && !isDocument(magic), begins("PK\x05\x06"):
+	case begins("PK\x03\x04"), begins("PK\x05\x06"):
+		if format, ok := officeFormat(magic); ok {
+			return format
+		}
 		return "zip"
 	case begins("\xfd7zXZ\x00"):
 		return "xz"

@@ -106,7 +106,7 @@ func (s Source) newDecoder(key archiveKey) (d *decoder, err error) {
 	asked := cmp.Or(s.ctx, context.Background())
 	s.ctx, d.cancel = context.WithCancel(context.WithoutCancel(asked))
 	defer context.AfterFunc(asked, d.cancel)()
-	if s.Member = ""; s.Entry.Archive == packedTar {
+	if s.Member, s.Sheet = "", ""; s.Entry.Archive == packedTar {
 		d.solidArchive, err = openTarStream(s)
 	} else {
 		d.solidArchive, err = open7z(s)

@@ -23,6 +23,7 @@ type Source struct {
 	Remote *Remote `json:"remote,omitempty"` // if Path is a URL
 	Member string  `json:"member,omitempty"` // a name in Path, if that is an archive
 	Entry  Entry   `json:"entry,omitzero"`   // of Member
+	Sheet  string  `json:"sheet,omitempty"`  // if Path or Member is a workbook
 	Kind
 	// Size is what Reader.RawBytes will come to, or 0 for a folder and where that is unknown.
 	Size int64 `json:"size"`
@@ -90,10 +91,13 @@ const HeadSize = 128 << 10
 
 // Name is what messages and stored records call the source.
 func (s Source) Name() string {
-	if s.Member != "" {
-		return s.Path + ":" + s.Member
+	name := s.Path
+	for _, part := range []string{s.Member, s.Sheet} {
+		if part != "" {
+			name += ":" + part
+		}
 	}
-	return s.Path
+	return name
 }
 
 // IsPipe reports whether the source can be read only once, and has no known size.
@@ -152,6 +156,7 @@ func (s Source) open(opts readOptions) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	opts.sheet = s.Sheet
 	return newReader(s.Name(), raw, opts)
 }
 
@@ -190,6 +195,10 @@ func (f Finder) identifyFrom(s *Source, raw io.ReadCloser) error {
 		return err
 	}
 	defer r.Close()
+	return f.identifyContent(s, r)
+}
+
+func (f Finder) identifyContent(s *Source, r *Reader) error {
 	head, err := io.ReadAll(io.LimitReader(r, HeadSize))
 	decoded, _ := io.ReadAll(text.NewReaderFrom(bytes.NewReader(head), f.Encoding))
 	if err := s.refusePage(decoded); err != nil {

@@ -45,7 +45,7 @@ func (l *lister) addTar(s Source, packed bool) error {
 	if packed || s.Remote != nil && !s.Remote.seekable() {
 		s.Entry.Archive = packedTar
 	}
-	whole, err := s.open(readOptions{keepTar: true})
+	whole, err := s.open(readOptions{keepArchive: true})
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ type tarStream struct {
 }
 
 func openTarStream(s Source) (solidArchive, error) {
-	r, err := s.open(readOptions{keepTar: true})
+	r, err := s.open(readOptions{keepArchive: true})
 	return &tarStream{Reader: r, stream: rawReader{r: r}}, err
 }
 

@@ -63,12 +63,3 @@ func archiveError(name string, err error) error {
 	}
 	return readError(name, "zip", err)
 }
-
-// isDocument reports whether a zip archive is an Office or OpenDocument file, by the
-// name of its first member. Such a file is one source.
-func isDocument(head []byte) bool {
-	const nameOffset = 30
-	return len(head) > nameOffset && slices.ContainsFunc(
-		[]string{"[Content_Types].xml", "_rels/", "docProps/", "customXml/", "xl/", "mimetypeapplication/"},
-		func(name string) bool { return strings.HasPrefix(string(head[nameOffset:]), name) })
-}
