@@ -183,29 +183,24 @@ func (p *pages) decode() error {
 		return typed.Unsupported("column %q has the encoding %v, which is not read for the type %v; save it with the plain or dictionary encoding",
 			p.column.Path(), encoding, p.column.PhysicalType())
 	}
+	if !isDictionary && p.page.NumValues() != 0 && p.isShort() {
+		return errMalformedPage
+	}
 	return nil
 }
 
 // makePlain replaces the page by one with the same levels, and the values that recode appends.
 func (p *pages) makePlain(recode func(dst, values []byte) []byte) {
 	data, plain := p.page.Data(), parquet.Encodings.Plain
-	after := func(levels int32) *memory.Buffer {
-		return memory.NewBufferBytes(recode(slices.Clone(data[:levels]), data[levels:]))
-	}
+	_, values := p.split()
+	recoded := memory.NewBufferBytes(recode(slices.Clone(data[:len(data)-len(values)]), values))
 	switch page := p.page.(type) {
 	case *pq.DictionaryPage:
-		p.page = pq.NewDictionaryPage(after(0), page.NumValues(), plain)
+		p.page = pq.NewDictionaryPage(recoded, page.NumValues(), plain)
 	case *pq.DataPageV1:
-		var levels int32
-		for _, most := range []int16{p.column.MaxRepetitionLevel(), p.column.MaxDefinitionLevel()} {
-			if most > 0 {
-				levels += 4 + int32(binary.LittleEndian.Uint32(data[levels:]))
-			}
-		}
-		p.page = pq.NewDataPageV1(after(levels), page.NumValues(), plain, page.DefinitionLevelEncoding(), page.RepetitionLevelEncoding(), 0)
+		p.page = pq.NewDataPageV1(recoded, page.NumValues(), plain, page.DefinitionLevelEncoding(), page.RepetitionLevelEncoding(), 0)
 	case *pq.DataPageV2:
-		defined, repeats := page.DefinitionLevelByteLen(), page.RepetitionLevelByteLen()
-		p.page = pq.NewDataPageV2(after(defined+repeats), page.NumValues(), page.NumNulls(), page.NumRows(), plain, defined, repeats, 0, false)
+		p.page = pq.NewDataPageV2(recoded, page.NumValues(), page.NumNulls(), page.NumRows(), plain, page.DefinitionLevelByteLen(), page.RepetitionLevelByteLen(), 0, false)
 	}
 }
 

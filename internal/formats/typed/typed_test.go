@@ -60,7 +60,7 @@ func TestEveryFormReadsAsItsJSON(t *testing.T) {
 	forms[filepath.FromSlash("testdata/positions/saved")] = nil
 	for path, data := range forms {
 		want, err := read(filepath.Dir(path)+".jsonl", nil)
-		if err != nil || !strings.Contains(want, "950") && !strings.Contains(want, "-0.60") {
+		if err != nil || !strings.Contains(want, "9.50") && !strings.Contains(want, "-0.60") {
 			t.Fatalf("the JSON gives %q, %v", want, err)
 		}
 		if got, err := read(path, nil); got != want || err != nil {
