@@ -53,6 +53,7 @@ func init() {
 			alongFile[place][blockers*gatherAcrossRanks>>58] = walk(SquareAt(0, place), blockers, straightSteps[2:])
 		}
 	}
+	initUsualSAN()
 }
 
 func initLines(from Square) {

@@ -111,6 +111,34 @@ func TestResolvingAgreesWithGenerating(t *testing.T) {
 	})
 }
 
+func TestUsualSANAgreesWithTheGeneralReader(t *testing.T) {
+	random, taken := rand.New(rand.NewPCG(5, 6)), 0
+	playRandomly(t, 4, func(p Position, legal []Move) {
+		var words []string
+		for _, m := range legal {
+			words = append(words, strings.TrimRight(p.SAN(m), "+#"))
+		}
+		for to := range NoSquare {
+			for _, first := range "abcdefghPNBRQKnx" {
+				const middles = "xxxxabcdefgh12345678-N"
+				words = append(words, string(first)+to.String(), string(first)+string(middles[random.IntN(len(middles))])+to.String())
+			}
+			words = append(words, to.String())
+		}
+		for _, word := range words {
+			if m := p.parseUsualSAN([]byte(word)); m != NoMove {
+				taken++
+				if want, err := p.parseAnySAN([]byte(word)); m != want {
+					t.Fatalf("%s: %s is %s, want %s (%v)", p.FEN(), word, m.UCI(true), want.UCI(true), err)
+				}
+			}
+		}
+	})
+	if taken < 50_000 {
+		t.Errorf("only %d moves took the fast path", taken)
+	}
+}
+
 func TestLegalCapturesAreTheCapturesAndPromotions(t *testing.T) {
 	playRandomly(t, 10, func(p Position, legal []Move) {
 		want := slices.DeleteFunc(slices.Clone(legal), func(m Move) bool { return !p.IsCapture(m) && m.Promotion() == NoRole })

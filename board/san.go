@@ -24,6 +24,13 @@ var roleOfLetter = func() (roles [256]Role) {
 // write it: "Nf3", "exd8=Q+", "O-O", but also "cd4", "a8Q", "0-0", "Ng1-f3" and
 // "e2e4". Signs for captures, checks and annotations are not verified.
 func (p *Position) ParseSAN(text []byte) (Move, error) {
+	if m := p.parseUsualSAN(text); m != NoMove {
+		return m, nil
+	}
+	return p.parseAnySAN(text)
+}
+
+func (p *Position) parseAnySAN(text []byte) (Move, error) {
 	for len(text) > 0 && isSuffix(text[len(text)-1]) {
 		text = text[:len(text)-1]
 	}

@@ -69,7 +69,9 @@ func (r *commentReader) read(g *Game, text []byte, comments []pgntext.Comment) {
 	r.game, r.found = g, false
 	for _, c := range comments {
 		r.move, r.comment = int(c.Words)-1, text[c.Start:c.End]
-		if rest := r.readUsualCommands(r.comment); len(rest) > 0 {
+		if seconds, ok := pgntext.Clock(r.comment); ok {
+			r.setClock(float32(seconds))
+		} else if rest := r.readUsualCommands(r.comment); len(rest) > 0 {
 			r.readAnything(rest)
 		}
 	}
@@ -182,10 +184,16 @@ func (r *commentReader) readProfile(text []byte) {
 
 func (r *commentReader) readClock(text []byte) (rest []byte) {
 	seconds, rest := parseClock(text)
-	if g := r.game; seconds != NoClock && r.move >= 0 {
-		g.Clocks = setFirst(g.Clocks, len(g.Moves), r.move, seconds, NoClock)
+	if seconds != NoClock {
+		r.setClock(seconds)
 	}
 	return rest
+}
+
+func (r *commentReader) setClock(seconds float32) {
+	if g := r.game; r.move >= 0 {
+		g.Clocks = setFirst(g.Clocks, len(g.Moves), r.move, seconds, NoClock)
+	}
 }
 
 // setFirst sets a value unless it is set already. It first pads values to the given

@@ -15,6 +15,9 @@ import (
 type Parser struct {
 	// LineFormat says that each game is one line, as in .lpgn.
 	LineFormat bool
+	// Screen, if set, sees each game before Keep does, and without its main line. The moves
+	// of a game that it turns down are passed over, which is many times faster.
+	Screen func(g *Game) bool
 	// Keep, if set, sees each game when only its tags, result and place are
 	// known, with its main line as it is written. A game that it turns down is
 	// neither played nor yielded.
@@ -44,7 +47,7 @@ type Parser struct {
 // the text. Clone it to keep any part of it.
 func (p *Parser) Games(text []byte, line, offset int64, more bool) iter.Seq2[*Game, *Fault] {
 	return func(yield func(*Game, *Fault) bool) {
-		p.text, p.survey = text, nil
+		p.text, p.survey, p.scanner.Skim = text, nil, p.Screen != nil
 		if p.LineFormat {
 			p.readLines(text, line, offset, yield)
 		} else {
@@ -94,6 +97,10 @@ func (p *Parser) finish(text []byte, line, offset int64, yield func(*Game, *Faul
 	p.takeTags()
 	conflict := g.settleResult(p.scanner.Result)
 	g.readEnding(text, p.scanner.Comments, len(p.scanner.Words))
+	if p.Screen != nil && !p.Screen(g) {
+		return true
+	}
+	p.scanner.ScanAll()
 	if p.Keep != nil && !p.Keep(g, p.scanner.Words) {
 		return true
 	}

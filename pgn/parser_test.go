@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -243,6 +244,29 @@ func TestKeepComesBeforeTheMoves(t *testing.T) {
 	}
 	if !slices.Equal(lines, []int64{3}) {
 		t.Errorf("got games on lines %v, want 3", lines)
+	}
+}
+
+func TestScreenSeesTheEndingAndChangesNoGame(t *testing.T) {
+	const moves = "1. e4 { [%clk 0:03:00] } 1... e5 { [%clk 0:02:59] } 2. Nf3 { [%clk 0:02:58] } 2... Nc6 { [%clk 0:02:57] } "
+	var text []byte
+	for _, ending := range []string{"0-1", "{ White left the game. } 0-1", "1-0", "3. Ke3 0-1", "{ 1-0\n\n[a] } 0-1"} {
+		text = append(text, "[Event \"A\"]\n\n"+moves+ending+"\n\n"...)
+	}
+	read := func(p Parser) (all []any) {
+		for g, fault := range p.Games(text, 1, 0, false) {
+			if fault != nil {
+				all = append(all, *fault)
+			} else {
+				all = append(all, *g.Clone())
+			}
+		}
+		return all
+	}
+	blackWins := func(g *Game) bool { return g.PlayedResult() == board.BlackWins }
+	got, want := read(Parser{Screen: blackWins}), read(Parser{Keep: func(g *Game, _ [][]byte) bool { return blackWins(g) }})
+	if len(got) != 3 || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

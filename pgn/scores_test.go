@@ -131,11 +131,12 @@ func TestChessGUIHasEachEnginesOwnView(t *testing.T) {
 }
 
 func FuzzComments(f *testing.F) {
-	for _, comment := range []string{"±P/14 0.5s", "[%eval C,14] [%clk 0:01:00]", "MINUS", "d=3, wv=-M9", "[%evp 0,2,C,1]", "score mate C", "[%a T%"} {
+	for _, comment := range []string{"±P/14 0.5s", "[%eval C,14] [%clk 0:01:00]", " [%clk 0:03:00] ", "MINUS", "d=3, wv=-M9", "[%evp 0,2,C,1]", "score mate C", "[%a T%"} {
 		f.Add(comment, uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, comment string, flags uint8) {
 		comment = strings.NewReplacer("}", "", "\n", " ", "\r", " ", `"`, "").Replace(comment)
+		checkUsualCommands(t, []byte(comment))
 		scores := &Scores{View: []string{"", "white", "mover"}[flags%3], UnitsInPawn: []float64{0, 1, 100, 0.001}[flags/3%4]}
 		games, _ := readScores(queenLost.text(comment, forMover), scores)
 		g := games[0]

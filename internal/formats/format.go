@@ -107,6 +107,14 @@ type Conventions struct {
 	Tagged bool
 }
 
+// A Screener is a Sink that can turn a game down before its moves are read.
+type Screener interface {
+	// Screens reports whether Screen can turn anything down.
+	Screens() bool
+	// Screen needs the tags and the result. Wants must still be asked about a game that passes.
+	Screen(*pgn.Game) bool
+}
+
 // A Sink takes what is decoded, and copies what it keeps.
 type Sink interface {
 	// Wants must be asked about each game, ideally before its moves are played. It needs

@@ -151,3 +151,6 @@ func avx2Widen(offsets []uint32, entries []uint16) (largest uint16)
 
 //go:noescape
 func bmiUsualPieces(found *[36]uint16, planes *[12]uint64, white, black uint16) (n int)
+
+//go:noescape
+func avx2SkipTriples(halves *[3][2][16]byte, text []byte) (n int)

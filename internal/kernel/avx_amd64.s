@@ -3858,3 +3858,66 @@ unusual:
 	MOVQ DX, n+24(FP)
 	VZEROUPPER
 	RET
+
+// func avx2SkipTriples(halves *[3][2][16]byte, text []byte) (n int)
+// Requires: AVX, AVX2
+TEXT ·avx2SkipTriples(SB), NOSPLIT, $0-40
+	MOVQ           halves+0(FP), AX
+	MOVQ           text_base+8(FP), CX
+	MOVQ           text_len+16(FP), DX
+	VBROADCASTI128 (AX), Y0
+	VBROADCASTI128 16(AX), Y1
+	VBROADCASTI128 32(AX), Y2
+	VBROADCASTI128 48(AX), Y3
+	VBROADCASTI128 64(AX), Y4
+	VBROADCASTI128 80(AX), Y5
+	VXORPS         Y6, Y6, Y6
+	MOVL           $0x0f0f0f0f, BX
+	VMOVD          BX, X7
+	VPBROADCASTD   X7, Y7
+	XORQ           AX, AX
+	JMP            check
+
+block:
+	VMOVDQU   (CX)(AX*1), Y8
+	VPSRLW    $0x04, Y8, Y9
+	VPAND     Y7, Y8, Y8
+	VPSHUFB   Y8, Y0, Y8
+	VPAND     Y7, Y9, Y9
+	VPSHUFB   Y9, Y1, Y9
+	VPAND     Y8, Y9, Y10
+	VMOVDQU   1(CX)(AX*1), Y8
+	VPSRLW    $0x04, Y8, Y9
+	VPAND     Y7, Y8, Y8
+	VPSHUFB   Y8, Y2, Y8
+	VPAND     Y7, Y9, Y9
+	VPSHUFB   Y9, Y3, Y9
+	VPAND     Y8, Y10, Y10
+	VPAND     Y9, Y10, Y10
+	VMOVDQU   2(CX)(AX*1), Y8
+	VPSRLW    $0x04, Y8, Y9
+	VPAND     Y7, Y8, Y8
+	VPSHUFB   Y8, Y4, Y8
+	VPAND     Y7, Y9, Y9
+	VPSHUFB   Y9, Y5, Y9
+	VPAND     Y8, Y10, Y10
+	VPAND     Y9, Y10, Y10
+	VPCMPEQB  Y6, Y10, Y10
+	VPMOVMSKB Y10, BX
+	INCL      BX
+	JNZ       found
+	ADDQ      $0x20, AX
+
+check:
+	CMPQ AX, DX
+	JLT  block
+	JMP  done
+
+found:
+	BSFQ BX, BX
+	ADDQ BX, AX
+
+done:
+	MOVQ AX, n+32(FP)
+	VZEROUPPER
+	RET

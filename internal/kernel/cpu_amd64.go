@@ -51,3 +51,11 @@ func acceleratedInt16() []*Int16 {
 	}
 	return []*Int16{avx2Int16}
 }
+
+// skipTriples returns an offset before which no match begins.
+func skipTriples(t *Triples, text []byte) int {
+	if cpu.X86.HasAVX2 {
+		return avx2SkipTriples(&t.halves, text[:max(len(text)-2, 0)&^31])
+	}
+	return 0
+}

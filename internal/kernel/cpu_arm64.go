@@ -14,3 +14,5 @@ func acceleratedInt16() []*Int16 { return []*Int16{neonInt16} }
 func widen(offsets []uint32, entries []uint16) uint16 { return portableWiden(offsets, entries) }
 
 func usualPieces(*pieceList, *[12]uint64, uint16, uint16) int { return 0 }
+
+func skipTriples(*Triples, []byte) int { return 0 }

@@ -20,5 +20,7 @@ func below(x uint64, c byte) uint64 { return (x - ones*uint64(c)) &^ x & tops }
 func above(x uint64, c byte) uint64 { return (x + ones*uint64(127-c) | x) & tops }
 func equal(x uint64, c byte) uint64 { return below(x^ones*uint64(c), 1) }
 
+func nonLetters(x uint64) uint64 { return below(x|ones*0x20, 'a') | above(x|ones*0x20, 'z') }
+
 // first is the index of the first match, or 8.
 func first(mask uint64) int { return bits.TrailingZeros64(mask) >> 3 }

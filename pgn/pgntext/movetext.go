@@ -9,39 +9,82 @@ func (s *Scanner) scanMovetext() {
 	}
 }
 
-// scanPlain is the fast path. It takes spaces, numbers such as "12." and moves
-// such as "Nxf3+", and stops at anything else; scanOther can read those too.
+// scanPlain is the fast path. It takes spaces, numbers such as "12." and "12...", moves
+// such as "Nxf3+" and comments on one line. It stops at anything else; scanOther can read
+// those too.
 func (s *Scanner) scanPlain() {
-	text, i, words := s.text, s.at, s.Words
+	text, i := s.text, s.at
 	numbered := len(s.Tags) > 0 // without tags, a number may begin the next game
-	for i+10 <= len(text) && len(words) < MaxPlies {
-		x := load(text, i)
-		c := byte(x)
-		if c <= ' ' {
-			i++
-			continue
-		}
-		n := first(below(x, '0') | above(x, 'z') | equal(x, ';') | equal(x, '['))
-		end := i + n
-		if isLetter(c) && text[end-1]-'1' < 8 {
-			if text[end] == '+' {
+	for i+lookahead <= len(text) && len(s.Words) < MaxPlies {
+		next := (*[lookahead]byte)(text[i:])
+		x := load(next[:], 0)
+		switch c := byte(x); {
+		case uint32(x) == 'O'|'-'<<8|'O'<<16|' '<<24:
+			s.Words = append(s.Words, next[:len("O-O")])
+			i += len("O-O ")
+		case isLetter(c):
+			n := first(below(x, '0') | above(x, 'z') | equal(x, ';') | equal(x, '['))
+			end := n
+			if next[end] == '+' {
 				end++
 			}
-			if text[end] > ' ' {
-				break
+			if next[(n-1)&7]-'1' >= 8 || next[end] > ' ' {
+				s.at = i
+				return
 			}
-			words = append(words, text[i:i+n])
-			i = end + 1
-		} else if c-'1' < 9 && text[end] == '.' && first(above(x, '9')) >= n && numbered {
-			i = end + 1
-			if text[i] == ' ' {
-				i++
+			s.Words = append(s.Words, next[:n])
+			i += end + 1
+			if beginsClock(next[end+1:]) {
+				s.Comments = append(s.Comments, Comment{int32(len(s.Words)), int32(i + 1), int32(i + 1 + clockSize)})
+				i += len("{} ") + clockSize
 			}
-		} else {
-			break
+		case c-'1' < 9 && numbered:
+			n := 1
+			for n < 4 && isDigit(next[n]) {
+				n++
+			}
+			switch dots := load(next[:], n); {
+			case uint32(dots) == '.'|'.'<<8|'.'<<16|' '<<24:
+				i += n + len("... ")
+			case uint16(dots) == '.'|' '<<8:
+				i += n + len(". ")
+			case byte(dots) == '.':
+				i += n + len(".")
+			default:
+				s.at = i
+				return
+			}
+		case c <= ' ':
+			i++
+		case c == '{':
+			end := braceOrLineEnd(text, i)
+			if end == len(text) || text[end] != '}' {
+				s.at = i
+				return
+			}
+			s.addComment(i+1, end)
+			i = end + 1
+		default:
+			s.at = i
+			return
 		}
 	}
-	s.at, s.Words = i, words
+	s.at = i
+}
+
+// lookahead is how many bytes scanPlain may read at once: a move and its clock.
+const lookahead = 40
+
+// braceOrLineEnd returns the offset of the next closing brace or LF, or the length of
+// the text if there is none before its last few bytes.
+func braceOrLineEnd(text []byte, i int) int {
+	for ; i+8 <= len(text); i += 8 {
+		x := load(text, i)
+		if stops := equal(x, '}') | equal(x, '\n'); stops != 0 {
+			return i + first(stops)
+		}
+	}
+	return len(text)
 }
 
 // scanOther reads one item of any kind and reports whether the game goes on.

@@ -50,6 +50,11 @@ type Scanner struct {
 	Result   board.Result // from the movetext
 	Flaw     Flaw
 
+	// Skim lets Next pass over all but the last moves of a game, for a caller who is likely
+	// to turn it down. Words, Comments and Flaw then tell only of those, until ScanAll.
+	Skim bool
+
+	skimmed skimmed
 	text    []byte
 	at      int
 	more    bool
@@ -67,16 +72,27 @@ func (s *Scanner) Reset(text []byte, more bool) {
 func (s *Scanner) Next() bool {
 	s.Tags, s.Words, s.Comments, s.spelled = s.Tags[:0], s.Words[:0], s.Comments[:0], s.spelled[:0]
 	s.Header, s.Result, s.Flaw, s.ended = nil, board.NoResult, Sound, false
+	s.skimmed = skimmed{}
 	if !s.findGame() {
 		return s.Flaw != Sound
 	}
 	if s.text[s.at] != '[' || s.scanHeader() {
+		if s.Skim && len(s.Tags) > 0 {
+			s.skipToLastMoves()
+		}
 		s.scanMovetext()
 	}
+	s.checkEnding()
+	if len(s.Words) == 0 {
+		s.ScanAll() // it is not known which comments follow the last move
+	}
+	return true
+}
+
+func (s *Scanner) checkEnding() {
 	if !s.ended && !s.endsCleanly() {
 		s.flag(NoEnding)
 	}
-	return true
 }
 
 func (s *Scanner) flag(flaw Flaw) {

@@ -9,6 +9,40 @@ import (
 // another game's header comes next, which shows when a tag's name recurs after a blank
 // line. Other blank lines between tags are ignored.
 func (s *Scanner) scanHeader() bool {
+	s.scanPlainTags()
+	return s.scanAnyTags()
+}
+
+// scanPlainTags is the fast path. It takes lines such as `[Name "value"]` that have another
+// tag right below them.
+func (s *Scanner) scanPlainTags() {
+	text, i, tags := s.text, s.at, s.Tags
+	for i+lookahead <= len(text) && len(tags) < MaxTags {
+		next := (*[lookahead]byte)(text[i:])
+		n := 1 + first(nonLetters(load(next[:], 1)))
+		if n == 9 {
+			n += first(nonLetters(load(next[:], 9)))
+		}
+		if n == 1 || next[n] != ' ' || next[n+1] != '"' {
+			break
+		}
+		start := i + n + len(` "`)
+		end := nextStop(text, start)
+		size := 0
+		if rest := text[end:]; len(rest) >= 5 && string(rest[:4]) == "\"]\n[" {
+			size = 3
+		} else if len(rest) >= 5 && string(rest[:5]) == "\"]\r\n[" {
+			size = 4
+		} else {
+			break
+		}
+		tags = append(tags, Tag{next[1:n], text[start:end]})
+		i = end + size
+	}
+	s.at, s.Tags = i, tags
+}
+
+func (s *Scanner) scanAnyTags() bool {
 	text, afterBlank := s.text, false
 	earlier, block := 0, 0 // the tags above the latest blank line, and the offset of the first below
 	for s.at < len(text) {

@@ -144,14 +144,16 @@ func (t *thread) decodeChunk(j job) error {
 	return err
 }
 
+func (t *thread) Screens() bool { return t.Filter.ChecksTags() }
+
+func (t *thread) Screen(g *pgn.Game) bool { return t.passes(t.Filter.Game(g)) }
+
 func (t *thread) Wants(g *pgn.Game, moves [][]byte) bool {
-	if !t.filtered {
-		return true
-	}
-	reason := t.Filter.Game(g)
-	if reason == "" && t.sampled {
-		reason = t.Filter.Sample(sampleHash(g, moves))
-	}
+	return !t.filtered || t.Screen(g) && (!t.sampled || t.passes(t.Filter.Sample(sampleHash(g, moves))))
+}
+
+// passes counts a game as skipped if there is a reason.
+func (t *thread) passes(reason string) bool {
 	if reason != "" {
 		t.countSkipped(reason)
 	}

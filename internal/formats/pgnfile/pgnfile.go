@@ -60,7 +60,10 @@ func (r reader) Holds() input.Content { return formats.Games }
 func (r reader) NewDecoder() formats.Decoder {
 	parser := pgn.Parser{LineFormat: r.lineFormat, Scores: r.scores}
 	return func(chunk *input.Chunk, sink formats.Sink) error {
-		parser.Keep, parser.Warn = sink.Wants, sink.Warn
+		parser.Screen, parser.Keep, parser.Warn = nil, sink.Wants, sink.Warn
+		if screener, ok := sink.(formats.Screener); ok && screener.Screens() {
+			parser.Screen = screener.Screen
+		}
 		for game, fault := range parser.Games(chunk.Data, chunk.Line, chunk.Offset, chunk.More) {
 			if fault != nil {
 				sink.Skip(fault)

@@ -64,6 +64,7 @@ func main() {
 	decls += writeKernel(x86, "avx2Signs", "(positive, negative []uint64, values []int8) (stray uint32)", signs)
 	decls += writeKernel(x86, "avx2Widen", "(offsets []uint32, entries []uint16) (largest uint16)", widen)
 	decls += writeKernel(x86, "bmiUsualPieces", "(found *[36]uint16, planes *[12]uint64, white, black uint16) (n int)", usualPieces)
+	decls += writeKernel(x86, "avx2SkipTriples", "(halves *[3][2][16]byte, text []byte) (n int)", skipTriples)
 	save("avx_amd64", x86.assembly(), decls)
 
 	decls = writeSet(machine(arm), "neon", "Set", float32Kernels)
