@@ -17,11 +17,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/dataset/internal/schema"
 	"github.com/chessmill/chessmill/dataset/internal/table"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/internal/sys/text"
 )
@@ -38,36 +40,58 @@ var (
 // close. Its fields must not be changed.
 type Dataset struct {
 	Manifest
-	Dir string
+	Dir string // or its address, without any credentials
 
-	hash    string
-	rows    *schema.Rows[Batch]
-	games   *table.Schema
-	files   []func() (*table.File, error) // by shard
-	scratch sync.Pool
+	location string      // Dir as it was given
+	cache    *chunkCache // nil unless it is remote
+	hash     string
+	rows     *schema.Rows[Batch]
+	games    *table.Schema
+	files    []func() (*table.File, error) // by shard
+	scratch  sync.Pool
 }
 
-// Open reads the manifest of the dataset in dir.
-func Open(dir string) (*Dataset, error) {
-	path := filepath.Join(dir, ManifestName)
-	stored, err := limit.ReadFile(path)
+// Open reads the manifest of the dataset in dir, which may also be an http, https,
+// s3:// or hf:// address. Such a dataset is read by ranges, ahead of need.
+func Open(dir string) (*Dataset, error) { return OpenContext(context.Background(), dir) }
+
+// OpenContext is Open for a dataset whose requests to its server end with ctx.
+func OpenContext(ctx context.Context, location string) (*Dataset, error) {
+	dir, path := input.Redact(location), input.Redact(input.Join(location, ManifestName))
+	stored, err := readManifest(ctx, input.Join(location, ManifestName))
 	if info, statErr := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || statErr == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is %w: there is no %s; make one with build-dataset", dir, ErrNotDataset, path)
 	} else if err != nil {
 		return nil, err
 	}
 	sum := sha256.Sum256(stored)
-	d := &Dataset{Dir: dir, hash: hex.EncodeToString(sum[:])}
+	d := &Dataset{Dir: dir, location: location, hash: hex.EncodeToString(sum[:])}
 	if err := d.parse(path, stored); err != nil {
 		return nil, err
 	}
 	d.rows = d.RowSchema()
 	d.games = d.rows.Games()
+	if input.IsURL(location) {
+		d.cache = newChunkCache()
+	}
 	d.scratch.New = func() any { return new(schema.Scratch) }
 	for i := range d.Shards {
-		d.files = append(d.files, sync.OnceValues(func() (*table.File, error) { return d.openShard(i) }))
+		d.files = append(d.files, sync.OnceValues(func() (*table.File, error) { return d.openShard(ctx, i) }))
 	}
 	return d, nil
+}
+
+func readManifest(ctx context.Context, path string) ([]byte, error) {
+	if !input.IsURL(path) {
+		return limit.ReadFile(path)
+	}
+	const largest = 256 << 20 // several times that of 100,000 shards
+	stream, err := input.OpenStream(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	return io.ReadAll(io.LimitReader(stream, largest))
 }
 
 func (m *Manifest) parse(path string, stored []byte) error {
@@ -127,24 +151,38 @@ func (d *Dataset) Values(b *Batch, i int) map[string]any {
 	return values
 }
 
-func (d *Dataset) path(shard int) string {
-	return filepath.Join(d.Dir, filepath.FromSlash(d.Shards[shard].Path))
+// path names a shard in messages.
+func (d *Dataset) path(shard int) string { return input.Join(d.Dir, d.Shards[shard].Path) }
+
+// Remote reports whether the dataset is on a server.
+func (d *Dataset) Remote() bool { return d.cache != nil }
+
+func (d *Dataset) storage(ctx context.Context, shard int) (table.Storage, error) {
+	path := input.Join(d.location, d.Shards[shard].Path)
+	if d.Remote() {
+		return d.openRemote(ctx, path)
+	}
+	return table.Storage{Path: path}, nil
 }
 
-func (d *Dataset) openShard(i int) (*table.File, error) {
+func (d *Dataset) openShard(ctx context.Context, i int) (*table.File, error) {
 	shard, columns := &d.Shards[i], &d.rows.Schema
 	if shard.Split == Games {
 		columns = d.games
 	}
+	storage, err := d.storage(ctx, i)
+	if err != nil {
+		return nil, d.explain(i, err)
+	}
 	var f *table.File
-	err := ErrDamaged
+	err = ErrDamaged
 	if shard.Footer != "" {
-		f, err = table.Open(d.path(i), columns, shard.Footer)
+		f, err = table.Open(storage, columns, shard.Footer)
 	}
 	// Another program may have written the shard and entered its SHA-256.
 	if errors.Is(err, ErrDamaged) {
-		if hashErr := d.Verify(context.Background(), i); hashErr == nil {
-			f, err = table.Open(d.path(i), columns, "")
+		if hashErr := d.Verify(ctx, i); hashErr == nil {
+			f, err = table.Open(storage, columns, "")
 		} else if shard.Footer == "" {
 			return nil, hashErr
 		}
@@ -175,7 +213,7 @@ func (d *Dataset) explain(shard int, err error) error {
 
 // Verify reads all of Shards[shard] and compares its SHA-256 with the manifest's.
 func (d *Dataset) Verify(ctx context.Context, shard int) error {
-	f, err := os.Open(d.path(shard))
+	f, err := input.OpenStream(ctx, input.Join(d.location, d.Shards[shard].Path))
 	if err != nil {
 		return d.explain(shard, err)
 	}
@@ -188,7 +226,7 @@ func (d *Dataset) Verify(ctx context.Context, shard int) error {
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		return err
+		return d.explain(shard, err)
 	}
 	if hex.EncodeToString(hash.Sum(nil)) != d.Shards[shard].SHA256 {
 		return d.explain(shard, fmt.Errorf("%w: its SHA-256 checksum is not the one in the manifest", ErrDamaged))
@@ -206,6 +244,14 @@ type Chunk struct {
 // Chunks lists the chunks of a split in row order. It reads the footers of the
 // split's shards, and so finds those that are missing or cut short.
 func (d *Dataset) Chunks(split Split) ([]Chunk, error) {
+	var opening errgroup.Group // side by side, as a server's answers take a while
+	opening.SetLimit(mostFetches)
+	for i, shard := range d.Shards {
+		if shard.Split == split && d.Remote() {
+			opening.Go(func() error { _, err := d.files[i](); return err })
+		}
+	}
+	_ = opening.Wait() // the loop below reports the first error in order
 	var all []Chunk
 	for i := range d.Shards {
 		if d.Shards[i].Split != split {
@@ -266,7 +312,7 @@ func (d *Dataset) Read(c Chunk, columns Columns, b *Batch) error {
 	if d.Shards[c.Shard].Split == Games {
 		return d.readGameKeys(c, b)
 	}
-	f, err := d.files[c.Shard]()
+	f, err := d.file(c)
 	if err != nil {
 		return err
 	}

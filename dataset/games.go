@@ -55,7 +55,7 @@ func (d *Dataset) readGameColumns(c Chunk, n int) ([]*table.Column, error) {
 	if d.Shards[c.Shard].Split != Games {
 		return nil, fmt.Errorf("%s holds rows, not games: use Read", d.path(c.Shard))
 	}
-	f, err := d.files[c.Shard]()
+	f, err := d.file(c)
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,8 @@ dependencies:
   - onnxruntime=1.24
   - pandas=3
   - tensorboard=2
+  # A real S3 server.
+  - seaweedfs=4
   # Notebooks.
   - ipykernel=7
   - matplotlib-base=3

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/internal/sys/text"
 )
@@ -33,7 +34,8 @@ func (c *Config) storePaths(dir string) {
 	run, elsewhere := realPath(dir), map[int]string{}
 	before, _ := readStoredConfig(dir) // a run that is resumed from another folder keeps its paths
 	for i, path := range c.paths() {
-		if *path == "" {
+		if *path == "" || input.IsURL(*path) {
+			*path = input.Redact(*path)
 			continue
 		}
 		full, _ := filepath.Abs(*path)
@@ -76,7 +78,7 @@ func (c *Config) findPaths(dir string) {
 			if local, ok := pathname.Local(*path); ok {
 				*path = filepath.FromSlash(local)
 			}
-		} else if full := text.Unescape(elsewhere[i]); full != "" && !filepath.IsAbs(*path) && filepath.Base(full) == filepath.Base(*path) {
+		} else if full := text.Unescape(elsewhere[i]); full != "" && !input.IsURL(*path) && !filepath.IsAbs(*path) && filepath.Base(full) == filepath.Base(*path) {
 			*path = full
 		}
 	}

@@ -107,7 +107,8 @@ func (c *trainingData) verify(ctx context.Context, config *Config) error {
 	var total int64
 	for _, d := range c.datasets {
 		for i, s := range d.Shards {
-			if s.Split == dataset.Train || s.Split == dataset.Val {
+			// Counting checks every chunk, so a remote shard is not downloaded for this too.
+			if (s.Split == dataset.Train || s.Split == dataset.Val) && !d.Remote() {
 				shards, total = append(shards, shard{d, i}), total+s.Bytes
 			}
 		}
@@ -178,6 +179,10 @@ func (n *sampleIndex) newLoader(input encode.Input, set features.Set) *loader.Lo
 	}
 	config.Read = func(piece loader.Piece, batch *backend.Batch) error {
 		return n.readPiece(piece, input, set, batch)
+	}
+	config.Prefetch = func(piece loader.Piece) {
+		c := n.streams[piece.Stream].chunks[piece.Chunk]
+		c.from.Prefetch(c.Chunk)
 	}
 	return loader.New(config)
 }

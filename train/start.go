@@ -23,7 +23,7 @@ import (
 // runs/002 and so on. Once there is a run to resume, its status is returned even
 // with an error. It writes no report.html; the train command adds that.
 func Run(ctx context.Context, dir string, config Config) (*Status, error) {
-	data, err := openDatasets(&config)
+	data, err := openDatasets(ctx, &config)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func Resume(ctx context.Context, dir string, config Config) (*Status, error) {
 	if err := config.inherit(saved); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	data, err := openDatasets(&config)
+	data, err := openDatasets(ctx, &config)
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ type task struct {
 // Run audits the dataset in dir. What is wrong with the dataset is in the
 // report; an error means that the audit could not be made.
 func Run(ctx context.Context, dir string, options Options) (*Report, error) {
-	data, err := dataset.Open(dir)
+	data, err := dataset.OpenContext(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func Run(ctx context.Context, dir string, options Options) (*Report, error) {
 		return extsort.New(extsort.Options{Memory: options.Memory / 10 * tenths, Threads: options.Threads, Dir: options.TempDir})
 	}
 	a := &auditor{
-		Report:  Report{Dataset: dir, Passed: true, DamagedShards: []string{}},
+		Report:  Report{Dataset: data.Dir, Passed: true, DamagedShards: []string{}},
 		Options: options, data: data,
 		positionSort: sorter(5), gameSort: sorter(2), neighbourSort: sorter(2), playerSort: sorter(1),
 	}
@@ -158,7 +158,7 @@ func (a *auditor) noteDamage(shard int, err error) {
 	if name := a.data.Shards[shard].Path; !slices.Contains(a.DamagedShards, name) {
 		a.DamagedShards = append(a.DamagedShards, name)
 		// The report may be published, so it names the shard within the dataset.
-		a.find("files", Failure, "%s", strings.ReplaceAll(err.Error(), filepath.Join(a.data.Dir, name), name))
+		a.find("files", Failure, "%s", strings.ReplaceAll(err.Error(), input.Join(a.data.Dir, name), name))
 	}
 }
 

@@ -50,7 +50,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	}
 	group("Start here:", newRunCommand(a), newBuildCommand(a).Command, newTrainCommand(a).cmd)
 	group("Datasets:", newGamesCommand(a), newConvertCommand(a), newEncodeCommand(a), newInspectCommand(a), newAuditCommand(a),
-		newMineCommand(a).cmd, newPuzzlesCommand(a), newLabelCommand(a).cmd, newStageCommand(a))
+		newMineCommand(a).cmd, newPuzzlesCommand(a), newLabelCommand(a).cmd, newStageCommand(a), newUploadCommand(a), newServeShardsCommand(a))
 	group("Networks:", newPredictCommand(a), newEvaluateCommand(a), newCompareCommand(a), newExportCommand(a), newImportCommand(a))
 	group("Playing:", newUCICommand(a), newBenchCommand(a), newPlayCommand(a), newMatchCommand(a), newSelfplayCommand(a), newRenderCommand(a))
 	group("Collections:", newPGN2LineCommand(a), newLine2PGNCommand(a), newTournamentsCommand(a),

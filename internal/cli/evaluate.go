@@ -97,7 +97,7 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 		path = filepath.Dir(path)
 	}
 	title := fmt.Sprintf("%s on %s", pathname.Stored(c.name()), pathname.Stored(input.Redact(path)))
-	if info, err := os.Stat(path); path == "-" || input.IsURL(path) || err == nil && !info.IsDir() {
+	if namesFile(ctx, path) {
 		return c.puzzles(subject, path, title)
 	}
 
@@ -107,7 +107,7 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 		return err
 	}
 	if c.options.Split == "" && e.Split != dataset.Test {
-		c.warnf("%s has no test rows to score, so these are its %s rows", path, e.Split)
+		c.warnf("%s has no test rows to score, so these are its %s rows", input.Redact(path), e.Split)
 	}
 	if err := c.page.save(func() *report.Page { return report.Evaluation(title, c.noun(), e) }); err != nil {
 		return err
@@ -118,6 +118,16 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 		EvalWeight float64 `json:"eval_weight"`
 	}{e, c.name(), c.options.EvalWeight}
 	return c.result(named, func(w io.Writer) { c.printEvaluation(w, e) })
+}
+
+// namesFile tells a file from what is, or should be, a dataset.
+func namesFile(ctx context.Context, path string) bool {
+	if input.IsURL(path) {
+		_, err := dataset.OpenContext(ctx, path)
+		return err != nil && filepath.Ext(input.Redact(path)) != ""
+	}
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.IsDir()
 }
 
 // name calls a program what it calls itself, as match does.

@@ -37,7 +37,7 @@ its rows as they are stored. --row traces one row to its game, file and line.`,
   chessmill inspect shards --split val --row 1234`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if c.Dataset, err = dataset.Open(append(args, "shards")[0]); err != nil {
+			if c.Dataset, err = dataset.OpenContext(cmd.Context(), append(args, "shards")[0]); err != nil {
 				return err
 			}
 			if c.verify {

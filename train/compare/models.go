@@ -10,7 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/chessmill/chessmill/internal/sys/pathname"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )
@@ -49,9 +49,9 @@ func settingsOf(net *model.Network, config *train.Config) (map[string]string, er
 	values := map[string]any{}
 	if config != nil {
 		shown := *config
-		shown.Init, shown.Datasets = pathname.Stored(config.Init), nil
+		shown.Init, shown.Datasets = input.Stored(config.Init), nil
 		for _, dir := range config.Datasets {
-			shown.Datasets = append(shown.Datasets, pathname.Stored(dir))
+			shown.Datasets = append(shown.Datasets, input.Stored(dir))
 		}
 		text, err := toml.Marshal(shown)
 		if err != nil {

@@ -76,11 +76,11 @@ func Open(ctx context.Context, dir string, options Options, nets ...*model.Netwo
 		return nil, errors.New("the eval weight must be from 0 to 1, and no count may be negative")
 	}
 	options.Threads = threadsOrCores(options.Threads)
-	data, err := dataset.Open(dir)
+	data, err := dataset.OpenContext(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	training := heldout.Training{KeepSeen: options.Split == dataset.Train}.With(options.TrainedOn)
+	training := heldout.Training{KeepSeen: options.Split == dataset.Train}.With(ctx, options.TrainedOn)
 	for _, net := range nets {
 		training.Positions = append(training.Positions, net.Positions)
 	}

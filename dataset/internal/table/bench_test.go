@@ -51,7 +51,7 @@ func newSample(b *testing.B, layout dataset.Layout) *sample {
 }
 
 func (s *sample) open(b *testing.B) *table.File {
-	f, err := table.Open(s.path, &s.schema.Schema, s.seal)
+	f, err := table.Open(table.Storage{Path: s.path}, &s.schema.Schema, s.seal)
 	fixture.Check(b, err)
 	return f
 }

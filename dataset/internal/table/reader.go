@@ -16,12 +16,28 @@ import (
 // File is the index of a file's chunks. It holds no open descriptor, and any
 // number of goroutines may read through it.
 type File struct {
-	path    string
+	Storage Storage
+	end     int64 // of the chunks
 	schema  *Schema
 	spans   []span
 	sealed  bool // the spans have checksums
 	parquet *schema.Schema
 	kinds   []int8 // of an Arrow file's columns
+}
+
+// Storage is where a file's bytes are: at a path, or else in a reader of some size.
+type Storage struct {
+	Path   string
+	Reader io.ReaderAt
+	Size   int64
+}
+
+func (s Storage) open() (r io.ReaderAt, done func(), err error) {
+	if s.Reader != nil {
+		return s.Reader, func() {}, nil
+	}
+	file, err := os.Open(s.Path)
+	return file, func() { file.Close() }, err
 }
 
 // span is where a chunk lies.
@@ -35,14 +51,21 @@ type span struct {
 // Open reads a file's footer, which must match the seal that Writer.Close
 // returned. With an empty seal it accepts any writer's file that has the
 // schema's columns and types, and checks no checksums.
-func Open(path string, s *Schema, seal string) (f *File, err error) {
+func Open(storage Storage, s *Schema, seal string) (f *File, err error) {
 	defer recoverDamage(&err)
-	file, err := os.Open(path)
+	if storage.Reader == nil {
+		info, err := os.Stat(storage.Path)
+		if err != nil {
+			return nil, err
+		}
+		storage.Size = info.Size()
+	}
+	file, done, err := storage.open()
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	tail, footer, end, err := readTail(file, s.Parquet)
+	defer done()
+	tail, footer, end, err := readTail(file, storage.Size, s.Parquet)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +73,7 @@ func Open(path string, s *Schema, seal string) (f *File, err error) {
 		return nil, damaged("its footer does not match its checksum")
 	}
 
-	f = &File{path: path, schema: s, sealed: seal != ""}
+	f = &File{Storage: storage, end: end, schema: s, sealed: seal != ""}
 	index := f.indexArrow
 	if s.Parquet {
 		index = f.indexParquet
@@ -75,14 +98,10 @@ func Open(path string, s *Schema, seal string) (f *File, err error) {
 
 // readTail returns what follows the last chunk, the footer within that, and
 // the offset at which the chunks end.
-func readTail(file *os.File, parquet bool) (tail, footer []byte, end int64, err error) {
+func readTail(file io.ReaderAt, size int64, parquet bool) (tail, footer []byte, end int64, err error) {
 	magic, lead := arrowMagic, len(endOfStream)
 	if parquet {
 		magic, lead = parquetMagic, 0
-	}
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return nil, nil, 0, err
 	}
 	trailer := make([]byte, 4+len(magic))
 	if size >= int64(len(trailer)) {
@@ -136,14 +155,8 @@ type Scratch struct {
 // for each field. A column's Data is filled in place if it is large enough.
 func (f *File) Read(chunk int, columns []*Column, scratch *Scratch) (err error) {
 	defer recoverDamage(&err)
-	file, err := os.Open(f.path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
 	span := f.spans[chunk]
-	scratch.stored, err = f.load(file, span, scratch.stored)
-	if err != nil {
+	if scratch.stored, err = f.Load(chunk, scratch.stored); err != nil {
 		return err
 	}
 	if f.schema.Parquet {
@@ -155,6 +168,33 @@ func (f *File) Read(chunk int, columns []*Column, scratch *Scratch) (err error) 
 		return damaged("%v", err)
 	}
 	return nil
+}
+
+// Span returns where a chunk lies.
+func (f *File) Span(chunk int) (offset, size int64) {
+	return f.spans[chunk].offset, f.spans[chunk].size
+}
+
+// Load returns a chunk's checked bytes, in buf if they fit.
+func (f *File) Load(chunk int, buf []byte) ([]byte, error) {
+	file, done, err := f.Storage.open()
+	if err != nil {
+		return buf, err
+	}
+	defer done()
+	return f.load(file, f.spans[chunk], buf)
+}
+
+// Tail returns all that follows the last chunk.
+func (f *File) Tail() ([]byte, error) {
+	file, done, err := f.Storage.open()
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	tail := make([]byte, f.Storage.Size-f.end)
+	_, err = file.ReadAt(tail, f.end)
+	return tail, err
 }
 
 func (f *File) load(r io.ReaderAt, s span, buf []byte) ([]byte, error) {

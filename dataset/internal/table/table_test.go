@@ -79,7 +79,7 @@ func encodeFile(s *Schema, rows ...int) (file []byte, seal string, chunks [][]Co
 
 func decodeFile(path string, file []byte, s *Schema, seal string) (chunks [][]Column, err error) {
 	must(0, os.WriteFile(path, file, 0o666))
-	f, err := Open(path, s, seal)
+	f, err := Open(Storage{Path: path}, s, seal)
 	for i := 0; err == nil && i < f.Chunks(); i++ {
 		columns, wanted := make([]Column, len(s.Fields)), make([]*Column, len(s.Fields))
 		for c := range columns {

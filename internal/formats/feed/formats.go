@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -114,11 +112,7 @@ func recogniseAmong(candidates []formats.Format, head input.Head, opts formats.O
 
 // recogniseFolder looks for two of a dataset's files, since many other folders
 // have a manifest.json.
-func recogniseFolder(dir string) input.Kind {
-	has := func(name string) bool {
-		_, err := os.Stat(filepath.Join(dir, name))
-		return err == nil
-	}
+func recogniseFolder(has func(name string) bool) input.Kind {
 	if has("manifest.json") && (has("moves.txt") || has("train")) {
 		return input.Kind{Holds: formats.Dataset}
 	}

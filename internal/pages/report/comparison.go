@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chessmill/chessmill/internal/sys/pathname"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/train/compare"
 	"github.com/chessmill/chessmill/train/evaluate"
 )
@@ -20,11 +20,11 @@ func Comparison(c *compare.Comparison) *Page {
 	shown.Models = nil
 	for _, m := range c.Models {
 		m := *m
-		m.Name = pathname.Stored(m.Name)
+		m.Name = input.Stored(m.Name)
 		shown.Models = append(shown.Models, &m)
 	}
 	c = &shown
-	page := &Page{Title: "Networks compared on " + pathname.Stored(c.Dataset)}
+	page := &Page{Title: "Networks compared on " + input.Stored(c.Dataset)}
 	page.Text(RankingSummary(c))
 	if c.Note != "" {
 		page.Verdict(false, c.Note)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chessmill/chessmill/internal/sys/pathname"
+	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 	"github.com/chessmill/chessmill/train/evaluate"
@@ -13,7 +13,7 @@ import (
 
 // Training returns the page of a run, finished or not.
 func Training(s *train.Status) *Page {
-	page := &Page{Title: "Training run " + pathname.Stored(s.Dir)}
+	page := &Page{Title: "Training run " + input.Stored(s.Dir)}
 	state := fmt.Sprintf("%d of %d epochs done", len(s.Epochs), s.Config.Epochs)
 	if s.StoppedEarly() {
 		state += ", then stopped early for want of a new best"
@@ -83,7 +83,7 @@ func settingRows(s *train.Status) [][]string {
 	c := s.Config
 	var datasets []string
 	for _, dir := range c.Datasets {
-		datasets = append(datasets, pathname.Stored(dir))
+		datasets = append(datasets, input.Stored(dir))
 	}
 	rows := [][]string{
 		{"Datasets", strings.Join(datasets, ", ")},
@@ -101,7 +101,7 @@ func settingRows(s *train.Status) [][]string {
 		rows = append(rows, []string{"Eval weight at the end", fmt.Sprintf("%g, which validation has throughout", *c.EvalWeightEnd)})
 	}
 	if c.Init != "" {
-		rows = append(rows, []string{"Started from", pathname.Stored(c.Init)})
+		rows = append(rows, []string{"Started from", input.Stored(c.Init)})
 	}
 	return rows
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"time"
 )
 
@@ -43,6 +44,7 @@ type download struct {
 	cancel context.CancelFunc
 
 	body     io.ReadCloser // nil between requests
+	header   http.Header   // of the latest answer
 	skip     int64         // bytes of body that lie before offset
 	request  context.Context
 	hangUp   context.CancelCauseFunc

@@ -34,9 +34,8 @@ func list(args []string, stdin io.Reader, passedOver func(string)) ([]Source, er
 		File: func(head Head) Kind {
 			return map[bool]Kind{true: {Format: "tags", Holds: "games"}}[bytes.HasPrefix(head.Text, []byte("["))]
 		},
-		Folder: func(dir string) Kind {
-			_, err := os.Stat(filepath.Join(dir, "unit"))
-			return Kind{Format: map[bool]string{true: "unit"}[err == nil]}
+		Folder: func(has func(string) bool) Kind {
+			return Kind{Format: map[bool]string{true: "unit"}[has("unit")]}
 		},
 	}.List(args)
 }

@@ -21,7 +21,7 @@ type Finder struct {
 	// File recognises a stream. Folder, if set, recognises a folder that is one
 	// source and is not to be searched.
 	File   func(Head) Kind
-	Folder func(dir string) Kind
+	Folder func(has func(name string) bool) Kind
 	// Wanted ends the error "X holds no ...".
 	Wanted string
 
@@ -85,7 +85,18 @@ type lister struct {
 // minUnread is the size below which refused files are not taken for a folder's data.
 const minUnread = 1 << 20
 
-func (l *lister) isSource(dir string) bool { return l.Folder != nil && l.Folder(dir) != Kind{} }
+func (l *lister) folderKind(has func(name string) bool) Kind {
+	if l.Folder == nil {
+		return Kind{}
+	}
+	return l.Folder(has)
+}
+
+func (l *lister) kindOfDir(dir string) Kind {
+	return l.folderKind(func(name string) bool { _, err := os.Stat(filepath.Join(dir, name)); return err == nil })
+}
+
+func (l *lister) isSource(dir string) bool { return l.kindOfDir(dir) != Kind{} }
 
 func (l *lister) addArgument(arg string) error {
 	if arg == Stdin {
@@ -97,7 +108,7 @@ func (l *lister) addArgument(arg string) error {
 		return l.add(Source{Path: arg, pipe: pipe}, true)
 	}
 	if IsURL(arg) {
-		return l.addURL(arg)
+		return l.addAddress(arg)
 	}
 	info, err := os.Stat(arg)
 	switch {
@@ -106,7 +117,7 @@ func (l *lister) addArgument(arg string) error {
 	case err != nil:
 		return err
 	case info.IsDir() && l.isSource(arg):
-		l.sources = append(l.sources, Source{Path: arg, Kind: l.Folder(arg)})
+		l.sources = append(l.sources, Source{Path: arg, Kind: l.kindOfDir(arg)})
 		return nil
 	case info.IsDir():
 		return l.addFolder(arg)

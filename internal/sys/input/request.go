@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
@@ -18,7 +19,7 @@ var errRedirects = errors.New("the server redirects over and over")
 
 var client = &http.Client{
 	Transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, Protocols: http1(), IdleConnTimeout: time.Minute,
+		Proxy: http.ProxyFromEnvironment, Protocols: http1(), IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: 64,
 		DisableCompression: true, // offsets and checksums refer to the bytes as they are sent
 	},
 	CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
@@ -52,17 +53,20 @@ func (d *download) connect() error {
 	if err != nil {
 		return d.explain(err)
 	}
-	d.body = response.Body
-	if err := checkStatus(response); err != nil {
+	d.body, d.header = response.Body, response.Header
+	known := d.source.Remote
+	if known.target != nil && strings.HasPrefix(d.source.Path, hubScheme) && known.target.note(response) {
+		return transientError{error: errors.New("the address to which the Hub led has expired")}
+	}
+	if err := checkStatus(response, d.source.Path); err != nil {
 		return err
 	}
 	now, start, err := describe(response)
 	if err != nil {
 		return err
 	}
-	known := d.source.Remote
 	if d.learning {
-		now.private, d.learning = known.private, false
+		now.private, now.target, d.learning = known.private, known.target, false
 		*known = now
 	}
 	if !known.matches(&now, response.Header) {
@@ -76,16 +80,12 @@ func (d *download) connect() error {
 }
 
 func (d *download) get(ranged bool) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(d.request, http.MethodGet, d.source.address(), nil)
+	request, err := d.source.newRequest(d.request)
 	if err != nil {
-		return nil, err
+		return nil, settingsError{err}
 	}
 	request.Header.Set("User-Agent", userAgent)
 	request.Header.Set("Accept-Encoding", "identity")
-	if user := request.URL.User; user != nil {
-		password, _ := user.Password()
-		request.SetBasicAuth(user.Username(), password)
-	}
 	if ranged {
 		last := ""
 		if d.end >= 0 {
@@ -99,17 +99,21 @@ func (d *download) get(ranged bool) (*http.Response, error) {
 	return client.Do(request)
 }
 
+// A settingsError is why a request could not even be made.
+type settingsError struct{ error }
+
 // explain takes the URLs out of a request's error, and says whether to try again.
 func (d *download) explain(err error) error {
 	if outer, ok := errors.AsType[*url.Error](err); ok {
 		err = outer.Err
 	}
+	_, unmade := errors.AsType[settingsError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	op, isOp := errors.AsType[*net.OpError](err)
 	switch {
 	case strings.Contains(err.Error(), "Location"): // net/http quotes the header
 		return errors.New("the server redirects to an address that is not valid")
-	case untrusted, errors.Is(err, errRedirects), errors.Is(err, http.ErrSchemeMismatch):
+	case unmade, untrusted, errors.Is(err, errRedirects), errors.Is(err, http.ErrSchemeMismatch):
 		return err
 	case d.learning && isOp && (op.Op == "dial" || op.Op == "proxyconnect"):
 		return fmt.Errorf("%w; check the address, and HTTPS_PROXY or HTTP_PROXY if you need a proxy", err)
@@ -117,14 +121,28 @@ func (d *download) explain(err error) error {
 	return d.broken(err)
 }
 
-func checkStatus(r *http.Response) error {
+type notFoundError struct{ error }
+
+func (notFoundError) Is(target error) bool { return target == fs.ErrNotExist }
+
+// checkStatus returns the error, if any, that a server's status for an address stands for.
+func checkStatus(r *http.Response, address string) error {
 	err := fmt.Errorf("the server answers %d %s", r.StatusCode, http.StatusText(r.StatusCode))
+	if region := r.Header.Get("X-Amz-Bucket-Region"); region != "" && (r.StatusCode == http.StatusMovedPermanently || r.StatusCode == http.StatusBadRequest) {
+		return fmt.Errorf("%w; the bucket is in the region %.30q, so set AWS_REGION to that", err, region)
+	}
 	switch r.StatusCode {
 	case http.StatusOK, http.StatusPartialContent:
 		return nil
 	case http.StatusNotFound, http.StatusGone:
-		return fmt.Errorf("%w; check the address", err)
+		return notFoundError{fmt.Errorf("%w; check the address", err)}
 	case http.StatusUnauthorized, http.StatusForbidden:
+		switch {
+		case strings.HasPrefix(address, s3Scheme):
+			return fmt.Errorf("%w; check the address, and the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or in AWS_PROFILE", err)
+		case strings.HasPrefix(address, hubScheme):
+			return fmt.Errorf("%w; check the name, and HF_TOKEN if the dataset is private or gated", err)
+		}
 		return fmt.Errorf("%w; check the password or token, which may have expired", err)
 	case http.StatusPreconditionFailed, http.StatusRequestedRangeNotSatisfiable:
 		return errChanged

@@ -104,7 +104,7 @@ func (s Source) Name() string {
 func (s Source) IsPipe() bool { return s.pipe != nil }
 
 // IsFile reports whether Path is in the file system.
-func (s Source) IsFile() bool { return s.pipe == nil && s.Remote == nil }
+func (s Source) IsFile() bool { return s.pipe == nil && s.Remote == nil && !IsURL(s.Path) }
 
 // HasSize reports whether Size is known.
 func (s Source) HasSize() bool { return s.pipe == nil && (s.Remote == nil || s.Size > 0) }

@@ -3,11 +3,14 @@ package input
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -24,12 +27,16 @@ type Remote struct {
 	// private is the whole URL, if that has more in it than Source.Path. It is
 	// a function so that no encoder or format verb can show it.
 	private func() string
+	target  *hubTarget // or nil
 }
 
 // seekable reports whether parts of the file can be fetched and safely put together.
 func (r *Remote) seekable() bool { return r.Ranges && r.Version != "" && r.Length >= 0 }
 
 var urlStart = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+]+://`)
+
+// userInfo matches keys that were typed before a bucket. A secret key may hold slashes.
+var userInfo = regexp.MustCompile(`^(\w+://)(?:[^/]*:.*|[^/]*)@`)
 
 // IsURL reports whether an argument is a URL rather than a path.
 func IsURL(arg string) bool { return urlStart.MatchString(arg) }
@@ -39,6 +46,9 @@ func IsURL(arg string) bool { return urlStart.MatchString(arg) }
 func Redact(arg string) string {
 	if !IsURL(arg) {
 		return arg
+	}
+	if hasFolders(arg) {
+		return userInfo.ReplaceAllString(arg, "$1")
 	}
 	u, err := url.Parse(arg)
 	if err != nil {
@@ -86,17 +96,73 @@ func (s Source) address() string {
 	return s.Path
 }
 
-func (l *lister) addURL(arg string) error {
-	s := Source{Path: Redact(arg), Remote: &Remote{Length: -1}, ctx: l.ctx}
-	u, err := url.Parse(arg)
-	switch {
-	case err != nil || u.Host == "": // err would quote the URL
-		return fmt.Errorf("%s is not a valid URL; in a password, write characters such as / and # as %%2F and %%23", s.Path)
-	case u.Scheme != "http" && u.Scheme != "https":
-		return fmt.Errorf(`%s: only http and https URLs can be read; download the file, or pipe it to "-"`, s.Path)
-	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
-		s.Remote.private = func() string { return arg }
+// addAddress adds a remote file, or the files of a remote folder.
+func (l *lister) addAddress(address string) error {
+	ctx := cmp.Or(l.ctx, context.Background())
+	if !hasFolders(address) {
+		return l.addWebAddress(ctx, address)
 	}
+	paths, listErr := ListFolder(ctx, address)
+	if len(paths) == 0 { // a file, which may be open to those who cannot list it
+		if listErr != nil && strings.Count(strings.TrimSuffix(address, "/"), "/") < 3 {
+			return listErr
+		}
+		return l.addURL(address, "")
+	}
+	kindOf := func(folder string) Kind {
+		return l.folderKind(func(name string) bool { _, found := slices.BinarySearch(paths, folder+name); return found })
+	}
+	if kind := kindOf(""); kind != (Kind{}) {
+		l.sources = append(l.sources, Source{Path: address, Kind: kind})
+		return nil
+	}
+	skipped := "/" // the latest folder that is a source of its own
+	for _, path := range paths {
+		for end, c := range path {
+			if c == '/' && !strings.HasPrefix(path, skipped) && kindOf(path[:end+1]) != (Kind{}) {
+				skipped = path[:end+1]
+				l.passOver(Join(address, path[:end]))
+			}
+		}
+		if strings.HasPrefix(path, skipped) || slices.ContainsFunc(strings.Split(path, "/"), hidden) {
+			continue
+		}
+		if err := l.addURL(Join(address, path), address); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addWebAddress adds a file on a web server, or else a folder there that is one source.
+func (l *lister) addWebAddress(ctx context.Context, address string) error {
+	err := l.addURL(address, "")
+	if err == nil || Redact(address) != address || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errWebPage) {
+		return err
+	}
+	kind := l.folderKind(func(name string) bool {
+		file, err := OpenStream(ctx, Join(address, name))
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		head, err := io.ReadAll(io.LimitReader(file, 512))
+		return err == nil && !isWebPage(head)
+	})
+	if kind == (Kind{}) {
+		return err
+	}
+	l.sources = append(l.sources, Source{Path: address, Kind: kind})
+	return nil
+}
+
+// addURL adds a file that was named, or found in a folder.
+func (l *lister) addURL(address, folder string) error {
+	s, err := remoteSource(l.ctx, address)
+	if err != nil {
+		return err
+	}
+	s.folder = folder
 	first := s.download(0, -1)
 	defer first.Close()
 	first.learning = true
@@ -105,14 +171,20 @@ func (l *lister) addURL(arg string) error {
 	}
 	s.Size = max(s.Remote.Length, 0)
 	err = l.identifyFrom(&s, first)
-	return l.addIdentified(s, true, err)
+	return l.addIdentified(s, folder == "", err)
 }
 
-// refusePage finds a web page by its content, as servers call many a PGN file text/html.
-func (s Source) refusePage(text []byte) error {
+var errWebPage = errors.New("is a web page, not data")
+
+// isWebPage goes by the content, as servers call many a PGN file text/html.
+func isWebPage(text []byte) bool {
 	kind := http.DetectContentType(text)
-	if s.Remote != nil && s.Member == "" && (strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "text/xml")) {
-		return fmt.Errorf(`%s is a web page, not data; give the address of the file itself (often a "raw" or "download" link), and check that it needs no login`, s.Path)
+	return strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "text/xml")
+}
+
+func (s Source) refusePage(text []byte) error {
+	if s.Remote != nil && s.Member == "" && s.folder == "" && isWebPage(text) {
+		return fmt.Errorf(`%s %w; give the address of the file itself (often a "raw" or "download" link), and check that it needs no login`, s.Path, errWebPage)
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintf(w, "[by proxy from %s]", r.URL.Host)
 	}))
 	defer proxy.Close()
-	for name, value := range map[string]string{"HTTP_PROXY": proxy.URL, "NO_PROXY": "", "no_proxy": ""} {
+	for name, value := range map[string]string{"HTTP_PROXY": proxy.URL, "NO_PROXY": "", "no_proxy": "", "AWS_EC2_METADATA_DISABLED": "true"} {
 		os.Setenv(name, value)
 	}
 	client.Transport.(*http.Transport).DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -210,7 +210,7 @@ func TestURLErrorsNameTheCauseAndNoCredential(t *testing.T) {
 	check := func(address, want string) {
 		t.Helper()
 		_, _, err := fetch(t.Context(), address)
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") || errors.Is(err, ErrDamaged) {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(strings.ReplaceAll(err.Error(), "AWS_SECRET", ""), "SECRET") || errors.Is(err, ErrDamaged) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
@@ -229,7 +229,8 @@ func TestURLErrorsNameTheCauseAndNoCredential(t *testing.T) {
 		check(strings.Replace(s.start(t), "//", "//SECRET:SECRET@", 1)+"?token=SECRET#SECRET", want)
 	}
 	check("http://me:SECRET/x@127.0.0.1/games", "not a valid URL")
-	check("s3://me:SECRET@127.0.0.1/games", "only http and https")
+	check("ftp://me:SECRET@127.0.0.1/games", "only http, https")
+	check("s3://me:SECRET/SECRET@bucket/games", "s3://bucket/games: write s3://BUCKET/KEY")
 }
 
 func TestCredentialsGoToTheirServerAlone(t *testing.T) {

@@ -19,6 +19,7 @@ from ._columns import Rows, column_names, flip_of, stored_names, to_rows, viewed
 from ._encoding import Encoding
 from ._errors import Error
 from ._moves import FLIPPED
+from ._remote import Fetcher, RemoteShard, is_address, redacted
 from ._shard import REMEDY, Shard
 from ._tables import FORMAT
 
@@ -31,13 +32,19 @@ Columns = Sequence[str] | None
 
 
 class Dataset:
-    """A folder written by `chessmill build-dataset`. Only what its manifest lists is read."""
+    """A folder written by `chessmill build-dataset`, or its http, s3 or hf address.
+
+    Only what its manifest lists is read.
+    """
 
     def __init__(self, path: StrPath = "shards") -> None:
-        self.path = Path(path).absolute()
-        file = self.path / "manifest.json"
+        location = os.fspath(path)
+        self._fetcher = Fetcher(location) if is_address(location) else None
+        self.path: Path | str = redacted(location) if self._fetcher else Path(path).absolute()
+        file = f"{self.path}/manifest.json"
         try:
-            self.manifest: dict[str, Any] = json.loads(file.read_bytes())
+            stored = self._fetcher.ask("manifest") if self._fetcher else Path(file).read_bytes()
+            self.manifest: dict[str, Any] = json.loads(stored)
             self._interpret(self.manifest)
         except (FileNotFoundError, NotADirectoryError):
             remedy = "name a folder that chessmill build-dataset wrote"
@@ -57,16 +64,22 @@ class Dataset:
         if not all(_is_local(shard["path"]) for shard in manifest["shards"]):
             raise ValueError("a shard lies outside the dataset")
         expected = cache(partial(_schema.expected, manifest, self.encoding))
-        self._shards = [
-            Shard(self.path / s["path"], s["split"], s["rows"], s["sha256"], expected(s["split"]))
-            for s in manifest["shards"]
-        ]
+        self._shards: list[Shard] = []
+        for number, s in enumerate(manifest["shards"]):
+            about = s["split"], s["rows"], s["sha256"], expected(s["split"])
+            if self._fetcher:
+                shard: Shard = RemoteShard(
+                    f"{self.path}/{s['path']}", *about, self._fetcher, number
+                )
+            else:
+                shard = Shard(Path(self.path, s["path"]), *about)
+            self._shards.append(shard)
 
     def __repr__(self) -> str:
         return f"chessmill.Dataset({str(self.path)!r})"
 
     def __fspath__(self) -> str:
-        return str(self.path)
+        return self._fetcher.address if self._fetcher else str(self.path)
 
     @property
     def columns(self) -> list[str]:
@@ -184,7 +197,8 @@ class Dataset:
         for shard in self._shards:
             if shard.split == split and (limit is None or _stream.total(spans) < limit):
                 for chunk, rows in enumerate(shard.chunk_rows()):
-                    spans.append(_stream.Span(partial(self._read, shard, chunk, names), 0, rows))
+                    read = partial(self._read, shard, chunk, names)
+                    spans.append(_stream.Span(read, 0, rows, partial(shard.prefetch, chunk)))
         return _stream.take(spans, 0, _stream.total(spans) if limit is None else limit)
 
     def _check(self, columns: Columns) -> list[str]:

@@ -18,7 +18,7 @@ REMEDY = "copy the dataset again, or build it anew"
 
 @dataclass
 class Shard:
-    path: Path
+    path: Path | str  # an address is only for messages
     split: str
     rows: int
     sha256: str
@@ -26,11 +26,19 @@ class Shard:
 
     @property
     def _is_parquet(self) -> bool:
-        return self.path.suffix == ".parquet"
+        return str(self.path).endswith(".parquet")
+
+    def _open(self, *chunks: int) -> pa.NativeFile:
+        """Opens the file for reading its footer and these chunks."""
+        return pa.memory_map(str(self.path))
+
+    def prefetch(self, chunk: int) -> None:
+        """Says that a chunk will soon be read."""
 
     @cached_property
     def _footer(self) -> pq.FileMetaData:
-        return pq.read_metadata(self.path)
+        with self._open() as file:
+            return pq.read_metadata(file)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -48,7 +56,7 @@ class Shard:
             if self._is_parquet:
                 schema, metadata = self._footer.schema.to_arrow_schema(), self._footer.metadata
             else:
-                with pa.memory_map(str(self.path)) as file:
+                with self._open() as file:
                     schema = pa.ipc.open_file(file).schema
                 metadata = schema.metadata
             mismatch = self.expected.mismatch(schema, metadata)
@@ -81,29 +89,30 @@ class Shard:
     def _read_batch(self, index: int, columns: Sequence[str]) -> pa.RecordBatch:
         with self._reading():
             if self._is_parquet:
-                with pq.ParquetFile(self.path, metadata=self._footer) as file:
-                    return file.read_row_group(index, columns).combine_chunks().to_batches()[0]
-            with self._open_arrow(columns) as reader:
+                with self._open(index) as file:
+                    group = pq.ParquetFile(file, metadata=self._footer).read_row_group(
+                        index, columns
+                    )
+                    return group.combine_chunks().to_batches()[0]
+            with self._open_arrow(columns, index) as reader:
                 return reader.get_batch(index)
 
     def read_table(self, columns: Sequence[str] | None) -> pa.Table:
-        stored = self.schema.names
-        columns = columns or stored
-        with self._reading():
-            if self._is_parquet:
-                return pq.read_table(self.path, columns=list(columns))
-            with self._open_arrow(columns) as reader:
-                return reader.read_all()
+        columns = list(columns or self.schema.names)
+        chunks = [self._read_batch(i, columns) for i in range(len(self.chunk_rows()))]
+        return pa.Table.from_batches(chunks)
 
     @contextmanager
-    def _open_arrow(self, columns: Sequence[str]) -> Iterator[pa.RecordBatchFileReader]:
+    def _open_arrow(
+        self, columns: Sequence[str], *chunks: int
+    ) -> Iterator[pa.RecordBatchFileReader]:
         fields = [self.schema.names.index(name) for name in columns]
         options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=False)
-        with pa.memory_map(str(self.path)) as file:
+        with self._open(*chunks) as file:
             yield pa.ipc.open_file(file, options=options)
 
     def verify(self) -> None:
-        with self._reading(), self.path.open("rb") as file:
+        with self._reading(), Path(self.path).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 raise Error(f"{self.path} is damaged: its checksum is not the manifest's; {REMEDY}")
         self.chunk_rows()

@@ -16,6 +16,7 @@ class Span:
     read: Callable[[], Rows]
     start: int
     stop: int
+    prefetch: Callable[[], None] | None = None
 
     def __len__(self) -> int:
         return self.stop - self.start
@@ -53,6 +54,9 @@ def shuffled(spans: Sequence[Span], window: int, *seed: int) -> Iterator[Rows]:
     """Reads a window of spans at a time and mixes their rows."""
     random = np.random.default_rng(seed)
     for first in range(0, len(spans), window):
+        for span in spans[first + window * (first > 0) : first + 2 * window]:
+            if span.prefetch:
+                span.prefetch()
         rows = concatenate([span.rows() for span in spans[first : first + window]])
         order = random.permutation(length(rows))
         # Handing out a little at a time saves holding the window twice.

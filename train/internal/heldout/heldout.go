@@ -25,10 +25,10 @@ type Training struct {
 
 // With adds the datasets in dirs. One that has gone is passed over, as Positions
 // still shows whether its games are among those chosen.
-func (t Training) With(dirs []string) Training {
+func (t Training) With(ctx context.Context, dirs []string) Training {
 	t.Datasets = slices.Clone(t.Datasets)
 	for _, dir := range dirs {
-		d, err := dataset.Open(dir)
+		d, err := dataset.OpenContext(ctx, dir)
 		if err == nil && !t.Has(d) {
 			t.Datasets = append(t.Datasets, d)
 		}

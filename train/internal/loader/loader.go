@@ -25,7 +25,9 @@ import (
 type Config struct {
 	Streams []Stream
 	// Read appends a piece's samples to an empty batch. Up to Threads calls run at once.
-	Read           func(Piece, *backend.Batch) error
+	Read func(Piece, *backend.Batch) error
+	// Prefetch, if set, is told of each piece a window before it is read. It must not wait.
+	Prefetch       func(Piece)
 	ChunksInMemory int
 	Seed           uint64
 	Threads        int
@@ -143,6 +145,7 @@ func (l *Loader) gather(batch *backend.Batch, places []place) {
 func (l *Loader) loadWindow(ctx context.Context, sample int64) error {
 	pass, k := l.plan.locate(sample)
 	pieces := l.plan.pieces(pass, k)
+	l.prefetch(pieces)
 	l.start, l.end = 0, 0
 	l.memory.reset()
 	l.pieces = slices.Grow(l.pieces[:0], len(pieces))[:len(pieces)]
@@ -170,7 +173,14 @@ func (l *Loader) loadWindow(ctx context.Context, sample int64) error {
 	}
 	l.start = pass*l.plan.length + l.plan.start(k)
 	l.end = l.start + int64(len(l.order))
+	l.prefetch(l.plan.pieces(l.plan.locate(l.end)))
 	return nil
+}
+
+func (l *Loader) prefetch(pieces []Piece) {
+	for i := 0; i < len(pieces) && l.config.Prefetch != nil; i++ {
+		l.config.Prefetch(pieces[i])
+	}
 }
 
 func (l *Loader) shuffle(pieces []Piece, pass, k int64) {
