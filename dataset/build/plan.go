@@ -223,7 +223,11 @@ func (p *plan) cut(ctx context.Context, sources []input.Source, opts *Options, s
 	var done atomic.Int64
 	for i, source := range sources {
 		pieces[i] = feed.Whole(sources[i : i+1])
-		if size == 0 || source.Size <= size || !feed.CanSplit(source, formats.Options(p.Reading)) || p.Filters.MaxGames > 0 {
+		text := source.Size
+		if source.Framed {
+			text *= 16 // more than PGN ever shrinks
+		}
+		if size == 0 || text <= size || !feed.CanSplit(source, formats.Options(p.Reading)) || p.Filters.MaxGames > 0 {
 			continue
 		}
 		group.Go(func() (err error) {

@@ -41,7 +41,7 @@ func readHead(s formats.Stream, cutter *input.Cutter) (head []byte, err error) {
 		head, cutter.R = input.ReadAhead(cutter.R, pgn.HeadSize)
 		return head, nil
 	}
-	start, err := s.Source.OpenRange(s.Source.BOM, min(s.Source.Size, s.Source.BOM+pgn.HeadSize))
+	start, err := s.Source.OpenRange(s.Source.BOM, s.Source.BOM+pgn.HeadSize)
 	if err != nil {
 		return nil, err
 	}

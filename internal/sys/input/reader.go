@@ -36,6 +36,8 @@ type Reader struct {
 	raw      rawReader
 	format   string // the innermost compression
 	plain    bool
+	framed   bool         // it is pzstd's frames, with no other compression
+	frames   *frameReader // or nil
 	closers  []io.Closer
 }
 
@@ -80,7 +82,7 @@ func (r *Reader) unwrap(opts readOptions) error {
 			r.unpacked = buffered
 			return nil
 		case "zstd", "gzip", "bzip2", "xz":
-			r.format, r.plain = format, false
+			r.format, r.plain, r.framed = format, false, r.plain && hasFrameMark(magic)
 			if r.unpacked, err = r.decompress(buffered, opts); err != nil {
 				return readError(r.name, format, err)
 			}
@@ -91,7 +93,7 @@ func (r *Reader) unwrap(opts readOptions) error {
 	return unsupported(r.name, "compressed over and over")
 }
 
-func (r *Reader) decompress(packed io.Reader, opts readOptions) (io.Reader, error) {
+func (r *Reader) decompress(packed *bufio.Reader, opts readOptions) (io.Reader, error) {
 	switch r.format {
 	case "gzip":
 		return gzip.NewReader(packed)
@@ -100,6 +102,14 @@ func (r *Reader) decompress(packed io.Reader, opts readOptions) (io.Reader, erro
 	case "xz":
 		return newXZReader(packed)
 	}
+	if mark, _ := packed.Peek(frameMarkSize); hasFrameMark(mark) && !opts.noReadAhead {
+		r.frames = &frameReader{packed: packed, starts: []Frame{{}}, newStream: func(rest io.Reader) (io.Reader, error) { return r.zstdStream(rest, opts) }}
+		return r.frames, nil
+	}
+	return r.zstdStream(packed, opts)
+}
+
+func (r *Reader) zstdStream(packed io.Reader, opts readOptions) (io.Reader, error) {
 	options := []zstd.DOption{zstd.WithDecoderMaxWindow(maxZstdWindow)}
 	if opts.noReadAhead {
 		options = append(options, zstd.WithDecoderConcurrency(1))

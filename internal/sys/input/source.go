@@ -30,6 +30,8 @@ type Source struct {
 	// Plain says that Path needs no unpacking or decoding, and can be read from
 	// any offset: it is a regular file, or on a server that has ranges.
 	Plain bool `json:"plain,omitempty"`
+	// Framed is Plain for a file that pzstd has compressed. It can be read from any frame.
+	Framed bool `json:"framed,omitempty"`
 	// BOM is the size of the mark in front of text that is UTF-8 already.
 	BOM int64 `json:"bom,omitempty"`
 	// Partitions are the folders named COLUMN=VALUE that it lies in, as Hive and Spark write tables.
@@ -140,8 +142,12 @@ func (s Source) OpenAt() (RandomReader, error) {
 	return os.Open(s.Path)
 }
 
-// OpenRange returns a part of a source that is Plain.
+// OpenRange returns a part of the text of a source that is Plain, or Framed if the
+// part is near its start.
 func (s Source) OpenRange(start, end int64) (*Reader, error) {
+	if s.Framed {
+		return s.OpenFrames(Frame{}, s.Size, start, end)
+	}
 	file, err := s.OpenAt()
 	if err != nil {
 		return nil, err
@@ -209,7 +215,8 @@ func (f Finder) identifyContent(s *Source, r *Reader) error {
 	if unchanged {
 		s.BOM = int64(len(head) - len(decoded))
 	}
-	s.Plain = r.plain && unchanged && s.Member == "" && s.data == nil && s.pipe == nil && (s.Remote == nil || s.Remote.seekable())
+	seekable := unchanged && s.Member == "" && s.data == nil && s.pipe == nil && (s.Remote == nil || s.Remote.seekable())
+	s.Plain, s.Framed = r.plain && seekable, r.framed && seekable
 	s.Partitions = s.partitions()
 	s.Kind = f.File(Head{head, decoded, len(head) < HeadSize, s})
 	if err == nil && s.Refusal != nil {
