@@ -4,8 +4,9 @@
 // A build reads its input into compact records sorted by game, drops duplicates
 // and deals the rows of the rest into ranges of a hash, and sorts those into
 // shards. Each step is a set of repeatable tasks, which Run does in one process
-// and "chessmill stage" in many. The shards are the same either way, and the
-// dataset changes all at once or not at all.
+// and "chessmill stage" in many. Tasks pass their output on in files or, if Run has
+// the room, in memory. The shards are the same either way, and the dataset changes
+// all at once or not at all.
 package build
 
 import (
@@ -34,7 +35,7 @@ func init() {
 
 // Run builds a dataset in dir from files, URLs, folders, other datasets, or "-" for
 // Options.Stdin. If ctx is cancelled or the process is killed, the same call
-// later goes on from the inputs that were finished.
+// later goes on from the inputs that were finished, or starts over if they are small.
 func Run(ctx context.Context, dir string, inputs []string, opts Options) (*Summary, error) {
 	sources, err := opts.list(ctx, inputs)
 	if err != nil {
@@ -115,6 +116,7 @@ func startLocal(dir string, opts Options, addInput func(*plan) error) (*local, e
 		err = addInput(l.plan)
 	}
 	if err == nil {
+		l.store.init(opts.resources().Memory, chunkMemory(l.Form))
 		err = l.planWork()
 	}
 	if err != nil {

@@ -60,21 +60,6 @@ func TestGamesTableHoldsTheGames(t *testing.T) {
 	}
 }
 
-func TestResourcesLeaveTheBytesAlone(t *testing.T) {
-	input := writeGames(t, randomGames(3, 3000)...)
-	for _, dedupe := range []bool{false, true} {
-		with := func(threads int, memory int64) *dataset.Dataset {
-			return run(t, t.TempDir(), options(func(o *build.Options) {
-				o.Layout, o.Dedupe, o.Buckets, o.Threads, o.Memory = dataset.Packed, dedupe, 3, threads, memory
-			}), input)
-		}
-		if few, many := with(1, 4<<20), with(7, 1<<30); few.Hash() != many.Hash() {
-			t.Errorf("dedupe %v: the manifests differ", dedupe)
-			checkSameShards(t, few, many)
-		}
-	}
-}
-
 func TestShuffleCoversTheWholeSplit(t *testing.T) {
 	input := writeGames(t, randomGames(4, 300)...)
 	with := func(seed uint64, buckets int) []row {

@@ -142,7 +142,7 @@ func TestInterruptedBuildKeepsFinishedInputs(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		_, err := build.Run(ctx, dir, inputs, options(func(o *build.Options) {
-			o.Threads, o.Force = 1, true
+			o.Threads, o.Force, o.Memory = 1, true, 16<<20 // too little to hold the entries
 			o.Progress = func(_ string, done, total int64) {
 				if done > total*3/4 {
 					cancel()

@@ -26,6 +26,7 @@ type job struct {
 	work   *stage.Work
 	folder *folder // set while this process holds the dataset's lock
 	hooks  hooks
+	store  store
 
 	datasets sync.Map // those that are read, by hash and path
 }
@@ -37,6 +38,10 @@ func (j *job) Phase(n int) (*stage.Phase, error) {
 		return j.readPhase(), nil
 	case 1:
 		return j.shufflePhase()
+	}
+	j.store.dropRuns(phaseRead)
+	if n > 2 {
+		j.store.dropRuns(phaseShuffle)
 	}
 	third := j.scoresPhase
 	if j.Form.Dedupe {
@@ -66,7 +71,8 @@ type receipt struct {
 	Warnings []string       `json:",omitempty"`
 }
 
-// total adds up the receipts of a phase.
+// total adds up the receipts of a phase. Its dealt files are ready to be read, and
+// include those in the store.
 func (j *job) total(phase string) (*receipt, error) {
 	receipts, err := stage.Receipts[receipt](j.work, phase)
 	sum := &receipt{Tally: spill.NewTally(), Hashes: map[int]string{}}
@@ -79,14 +85,18 @@ func (j *job) total(phase string) (*receipt, error) {
 			sum.Hashes[in] = hash
 		}
 	}
+	for i := range sum.Dealt {
+		sum.Dealt[i].Path = j.work.Path(sum.Dealt[i].Path)
+	}
+	sum.Dealt = append(sum.Dealt, j.store.dealtOf(phase)...)
 	return sum, err
 }
 
 const (
 	// minThreadMemory is what a thread needs to read or sort at a fair speed.
 	minThreadMemory = 4 << 20
-	// maxSortMemory is the most that a thread sorts in. More would not save
-	// any comparisons, and fresh memory costs as much as writing a file.
+	// maxSortMemory is the most that a thread sorts in, if the result goes to a file.
+	// More would not save any comparisons, and fresh memory costs as much as writing a file.
 	maxSortMemory = 96 << 20
 )
 
@@ -96,14 +106,24 @@ func sortThreads(r stage.Resources) int {
 }
 
 // newSorter returns a sorter for a task's output, in most of the task's memory.
-func (j *job) newSorter(phase string, r stage.Resources) *extsort.Sorter {
-	threads := sortThreads(r)
-	memory := min(r.Memory*5/8, int64(threads)*maxSortMemory)
+// hold says that the output is meant for the store.
+func (j *job) newSorter(phase string, r stage.Resources, hold bool) *extsort.Sorter {
+	threads, memory := sortThreads(r), r.Memory*5/8
+	if !hold {
+		memory = min(memory, int64(threads)*maxSortMemory)
+	}
 	return extsort.New(extsort.Options{Memory: memory, Threads: threads, Dir: j.work.Path(phase)})
 }
 
-// save writes out a sorter's records, and returns the files for a receipt.
-func (j *job) save(ctx context.Context, sorter *extsort.Sorter) ([]string, error) {
+// save puts a sorter's records in the store, if hold is set and they fit. Otherwise it
+// writes them out, and returns the files for a receipt.
+func (j *job) save(ctx context.Context, phase string, sorter *extsort.Sorter, hold bool) ([]string, error) {
+	if hold {
+		if held, err := j.store.holdRuns(phase, sorter); held {
+			j.work.StopSaving()
+			return nil, err
+		}
+	}
 	runs, err := sorter.Save(ctx)
 	for i := 0; i < len(runs) && err == nil; i++ {
 		runs[i], err = filepath.Rel(j.work.Dir, runs[i])
@@ -112,22 +132,29 @@ func (j *job) save(ctx context.Context, sorter *extsort.Sorter) ([]string, error
 }
 
 // saveDealt is save for a dealer.
-func (j *job) saveDealt(dealer *extsort.Dealer) ([]extsort.DealtFile, error) {
+func (j *job) saveDealt(phase string, dealer *extsort.Dealer) (written []extsort.DealtFile, err error) {
 	files, err := dealer.Save()
-	for i := 0; i < len(files) && err == nil; i++ {
-		files[i].Path, err = filepath.Rel(j.work.Dir, files[i].Path)
+	for _, file := range files {
+		if file.Path == "" {
+			j.store.holdDealt(phase, file)
+			continue
+		}
+		if file.Path, err = filepath.Rel(j.work.Dir, file.Path); err != nil {
+			break
+		}
+		written = append(written, file)
 	}
-	return files, err
+	return written, err
 }
 
 // openRuns returns the records of a phase for so many readers, in the quarter
 // of a task's memory that its output leaves.
-func (j *job) openRuns(runs []string, readers int, r stage.Resources) (*extsort.Sorted, error) {
+func (j *job) openRuns(phase string, runs []string, readers int, r stage.Resources) (*extsort.Sorted, error) {
 	paths := make([]string, len(runs))
 	for i, run := range runs {
 		paths[i] = j.work.Path(run)
 	}
-	return extsort.Open(paths, extsort.Options{Memory: r.Memory / 4, Threads: readers, Dir: j.work.Dir})
+	return extsort.Open(paths, extsort.Options{Memory: r.Memory / 4, Threads: readers, Dir: j.work.Dir}, j.store.runsOf(phase)...)
 }
 
 func ceilDiv(n, d int64) int { return int((n + d - 1) / d) }

@@ -43,6 +43,7 @@ type readTask struct {
 	*job
 	resources stage.Resources
 	sorter    *extsort.Sorter
+	hold      bool      // the entries go to the store if they fit
 	readers   []*reader // one a thread
 	faults    faultLog
 	result    receipt
@@ -50,12 +51,26 @@ type readTask struct {
 }
 
 func (j *job) newReadTask(ctx context.Context, task int, r stage.Resources) *readTask {
-	t := &readTask{job: j, resources: r, sorter: j.newSorter(phaseRead, r), faults: faultLog{path: j.faultsPath(task)}}
+	r = j.store.deduct(r)
+	t := &readTask{job: j, resources: r, hold: j.mayHoldEntries(), faults: faultLog{path: j.faultsPath(task)}}
+	t.sorter = j.newSorter(phaseRead, r, t.hold)
 	t.result = receipt{Tally: spill.NewTally(), Hashes: map[int]string{}}
 	for range sortThreads(r) {
 		t.readers = append(t.readers, &reader{out: t.sorter.NewWriter(ctx), skipDraws: j.SkipDraws, skipped: map[string]int64{}, paths: storedPaths{}})
 	}
 	return t
+}
+
+// mayHoldEntries reports whether an interrupt would cost little if no entries were saved.
+func (j *job) mayHoldEntries() bool {
+	left := min(j.store.room/3, maxRereadInput)
+	for i := 0; i < len(j.Reads) && left > 0 && !j.once; i++ {
+		if slices.ContainsFunc(j.Reads[i], func(p part) bool { return !p.Piece.HasSize() }) {
+			return false
+		}
+		left -= sizeOf(j.Reads[i])
+	}
+	return left > 0
 }
 
 func (j *job) faultsPath(task int) string {
@@ -75,7 +90,7 @@ func (t *readTask) finish(ctx context.Context) (_ *receipt, err error) {
 		t.result.Read, t.result.Expected = t.result.Read+r.read, t.result.Expected+r.expected
 		t.result.Add(&spill.Tally{Skipped: r.skipped})
 	}
-	if t.result.Runs, err = t.save(ctx, t.sorter); err != nil {
+	if t.result.Runs, err = t.save(ctx, phaseRead, t.sorter, t.hold); err != nil {
 		return nil, err
 	}
 	t.result.Faults = t.faults.count

@@ -29,7 +29,7 @@ func (j *job) scoresPhase() (*stage.Phase, error) {
 	return &stage.Phase{
 		Name: phaseScores, Tasks: 1, Activity: "comparing scores (games)", Size: func(int) int64 { return in.Offers },
 		Run: func(ctx context.Context, _ int, r stage.Resources) (any, error) {
-			return &receipt{}, j.compareScores(ctx, in.Runs, r)
+			return &receipt{}, j.compareScores(ctx, in.Runs, j.store.deduct(r))
 		},
 	}, nil
 }
@@ -40,7 +40,7 @@ func (j *job) compareScores(ctx context.Context, runs []string, r stage.Resource
 	if err != nil {
 		return err
 	}
-	sorted, err := j.openRuns(runs, 1, r)
+	sorted, err := j.openRuns(phaseShuffle, runs, 1, r)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type emitter = func(record []byte) error
 type exchange struct {
 	*job
 	name  string
+	from  string // the phase that made the runs
 	runs  []string
 	keys  spill.Range
 	rows  int64 // about how many come out
@@ -37,6 +38,8 @@ type exchange struct {
 	sorts bool
 	// start returns one thread's transformer, and the tally that it counts in.
 	start func(*output) (transformer, *spill.Tally)
+	// hold says that the output goes to the store, as far as it fits.
+	hold bool
 }
 
 // shufflePhase turns entries into rows, in the order of the shuffle or, for
@@ -47,7 +50,7 @@ func (j *job) shufflePhase() (*stage.Phase, error) {
 		return nil, err
 	}
 	f, err := filter.New(j.Filters, j.Seed)
-	x := exchange{job: j, name: phaseShuffle, runs: read.Runs, keys: spill.AllEntries, rows: read.Expected, sorts: j.Form.Dedupe}
+	x := exchange{job: j, name: phaseShuffle, from: phaseRead, runs: read.Runs, keys: spill.AllEntries, rows: read.Expected, sorts: j.Form.Dedupe}
 	x.start = func(out *output) (transformer, *spill.Tally) {
 		e := &spill.Expander{Form: j.Form, Filter: f, Emit: out.addRow, EmitGame: out.dealer.Add, CheckOverlap: j.checkOverlap(), Tally: spill.NewTally()}
 		if j.Remedy != "" {
@@ -65,7 +68,7 @@ func (j *job) dedupePhase() (*stage.Phase, error) {
 		return nil, err
 	}
 	rows := in.Rows[spill.Train] + in.Rows[spill.Val] + in.Rows[spill.Test]
-	x := exchange{job: j, name: phaseDedupe, runs: in.Runs, keys: spill.AllPositions, rows: rows}
+	x := exchange{job: j, name: phaseDedupe, from: phaseShuffle, runs: in.Runs, keys: spill.AllPositions, rows: rows}
 	x.start = func(out *output) (transformer, *spill.Tally) {
 		m := &spill.Merger{Emit: out.addRow, Tally: spill.NewTally()}
 		return m, &m.Tally
@@ -75,6 +78,11 @@ func (j *job) dedupePhase() (*stage.Phase, error) {
 
 func (x *exchange) phase(activity string) *stage.Phase {
 	x.tasks = max(ceilDiv(x.rows, rowsPerExchange), 1)
+	size := x.rows * spill.NewPacking(x.Form, x.Seed).RowSize()
+	if x.sorts {
+		size *= 4 // these rows are twice as long, and a sorter has half the memory for them
+	}
+	x.hold = size < x.store.free()
 	return &stage.Phase{
 		Name: x.name, Tasks: x.tasks, Activity: activity, Run: x.run,
 		Size: func(int) int64 { return x.rows / int64(x.tasks) },
@@ -82,12 +90,16 @@ func (x *exchange) phase(activity string) *stage.Phase {
 }
 
 func (x *exchange) run(ctx context.Context, task int, r stage.Resources) (any, error) {
+	r = x.store.deduct(r)
 	threads := sortThreads(r)
-	in, err := x.openRuns(x.runs, threads, r)
+	in, err := x.openRuns(x.from, x.runs, threads, r)
 	if err != nil {
 		return nil, err
 	}
-	sorter := x.newSorter(x.name, r)
+	if x.hold {
+		x.work.StopSaving()
+	}
+	sorter := x.newSorter(x.name, r, x.hold)
 	defer sorter.Close()
 
 	result := &receipt{Tally: spill.NewTally()}
@@ -103,7 +115,7 @@ func (x *exchange) run(ctx context.Context, task int, r stage.Resources) (any, e
 			if err := transform(groupCtx, in, &meter, t); err != nil {
 				return err
 			}
-			dealt, err := x.saveDealt(out.dealer)
+			dealt, err := x.saveDealt(x.name, out.dealer)
 			err = cmp.Or(err, out.sorted.Flush())
 			mu.Lock()
 			defer mu.Unlock()
@@ -115,7 +127,7 @@ func (x *exchange) run(ctx context.Context, task int, r stage.Resources) (any, e
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	result.Runs, err = x.save(ctx, sorter)
+	result.Runs, err = x.save(ctx, x.name, sorter, x.hold)
 	return result, err
 }
 
@@ -129,13 +141,17 @@ type output struct {
 // newOutput is given the bytes of the phase's input, and the thread's memory.
 func (x *exchange) newOutput(ctx context.Context, sorter *extsort.Sorter, input, memory int64) *output {
 	out, dir := &output{sorted: sorter.NewWriter(ctx)}, x.work.Path(x.name)
+	var keep func(size int) []byte
+	if x.hold {
+		keep, memory = x.store.allocate, memory/4 // the store may take the rest
+	}
 	if x.sorts {
 		// The games are no larger than their entries, and get what the sorter leaves.
-		out.dealer, out.addRow = extsort.NewDealer(dir, memory/8, input), out.sorted.Add
+		out.dealer, out.addRow = extsort.NewDealer(dir, memory/8, input, keep), out.sorted.Add
 		return out
 	}
 	packing := spill.NewPacking(x.Form, x.Seed)
-	out.dealer = extsort.NewDealer(dir, memory*5/8, x.rows*packing.RowSize())
+	out.dealer = extsort.NewDealer(dir, memory*5/8, x.rows*packing.RowSize(), keep)
 	out.addRow = func(record []byte) error { return out.dealer.Add(packing.Pack(record)) }
 	return out
 }

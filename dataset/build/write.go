@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
+	"runtime"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/internal/schema"
@@ -42,11 +42,11 @@ func (j *job) writePhase() (*stage.Phase, error) {
 		Name: phaseWrite, Tasks: len(shards), Activity: "writing (rows)",
 		Size: func(task int) int64 { return shards[task].expected },
 		AtOnce: func(r stage.Resources) int {
-			n, _ := chunkWorkers(j.Form, r)
+			n, _ := chunkWorkers(j.Form, j.store.deduct(r))
 			return n
 		},
 		Run: func(ctx context.Context, task int, r stage.Resources) (any, error) {
-			return j.writeShard(ctx, &shards[task], r)
+			return j.writeShard(ctx, &shards[task], j.store.deduct(r))
 		},
 	}, err
 }
@@ -87,7 +87,7 @@ func (j *job) planShards() ([]shardPlan, error) {
 
 func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources) (dataset.Shard, error) {
 	// A second worker hashes and writes one chunk while the next is sorted.
-	r.Threads = max(r.Threads, 2)
+	r.Threads = max(r.Threads, min(runtime.GOMAXPROCS(0), 2))
 	workers, err := chunkWorkers(j.Form, r)
 	if err != nil {
 		return dataset.Shard{}, err
@@ -128,16 +128,12 @@ type recordSource struct {
 }
 
 func (j *job) openRecords(ctx context.Context, plan *shardPlan, memory int64) *recordSource {
-	files := slices.Clone(plan.files)
-	for i := range files {
-		files[i].Path = j.work.Path(files[i].Path)
-	}
 	packing := spill.NewPacking(j.Form, j.Seed)
 	ties := packing.Compare
 	if plan.Split == dataset.Games {
 		ties = bytes.Compare
 	}
-	return &recordSource{extsort.ReadDealt(ctx, files, plan.keys.Low, plan.keys.High-1, memory, ties), packing, plan.limit}
+	return &recordSource{extsort.ReadDealt(ctx, plan.files, plan.keys.Low, plan.keys.High-1, memory, ties), packing, plan.limit}
 }
 
 func (s *recordSource) next() bool {

@@ -18,7 +18,7 @@ import (
 //	uint32 CRC-32C of all bytes before the offset, XOR the entry's number
 //
 // So any stretch of piles takes one read and one checksum, which also fails if
-// either of its entries is damaged.
+// either of its entries is damaged. A file that is kept in memory has no checksums.
 const pileEntrySize = 8
 
 const (
@@ -26,7 +26,10 @@ const (
 	// the CPU's cache.
 	pileSize = 512 << 10
 	// minPile is a pile's least size within one file, which keeps the index small.
-	minPile = 4 << 10
+	minPile = 2 << 10
+	// A file is dealt within the cache if it is small, but many files mean many small reads
+	// later. Its size is the geometric mean of all the bytes and one of these.
+	diskBalance, memoryBalance = 256 << 10, 8 << 10
 	// spareBits makes four times as many piles as needed, in case the keys fill only a
 	// quarter of their range.
 	spareBits = 2
@@ -37,6 +40,8 @@ type DealtFile struct {
 	Path  string
 	Bits  int   // how many of a key's first bits choose its pile
 	Bytes int64 // before the index
+
+	data []byte // in place of a Path, the content of a file that is kept in memory
 }
 
 // A Dealer stores records whose keys, their first eight bytes, are hashes. It
@@ -44,6 +49,7 @@ type DealtFile struct {
 // so nothing is merged. A Dealer belongs to one goroutine, and its Close must be called.
 type Dealer struct {
 	scratch *scratch
+	keep    func(size int) []byte
 	size    int // of a file
 	keyBits int
 
@@ -60,13 +66,16 @@ type card struct{ pile, size uint32 }
 
 // NewDealer returns a Dealer that uses at most the given bytes of memory, and writes
 // to a new folder within dir. expected is about how many bytes, from all Dealers, will
-// be read back together.
-func NewDealer(dir string, memory, expected int64) *Dealer {
-	// Small files are dealt within the cache, but many files mean many small reads later.
-	// The square root balances the two costs.
-	size := max(min(int64(math.Sqrt(float64(expected)*pileSize/2)), memory*2/5, maxRecord), minChunk)
+// be read back together. If keep is set, it is asked for further memory to hold each
+// file in, and the file is written only if it returns nil.
+func NewDealer(dir string, memory, expected int64, keep func(size int) []byte) *Dealer {
+	balance := float64(diskBalance)
+	if keep != nil {
+		balance = memoryBalance
+	}
+	size := max(min(int64(math.Sqrt(float64(expected)*balance)), memory*2/5, maxRecord), minChunk)
 	keyBits := spareBits + bits.Len64(uint64(min(expected/pileSize, size/minPile)))
-	return &Dealer{scratch: &scratch{parent: dir}, size: int(size), keyBits: keyBits, piles: make([]uint32, 1<<keyBits)}
+	return &Dealer{scratch: &scratch{parent: dir}, keep: keep, size: int(size), keyBits: keyBits, piles: make([]uint32, 1<<keyBits)}
 }
 
 // Add copies a record, which must have eight bytes at least.
@@ -106,41 +115,59 @@ func (d *Dealer) Save() ([]DealtFile, error) {
 // Close removes the files that were not saved.
 func (d *Dealer) Close() error { return d.scratch.remove() }
 
-func (d *Dealer) flush() error {
+func (d *Dealer) flush() (err error) {
 	if len(d.data) == 0 {
 		return nil
 	}
-	d.deal()
-	f, err := d.scratch.create()
-	if err != nil {
-		return d.scratch.explain(err)
+	file, size := DealtFile{Bits: d.keyBits, Bytes: int64(len(d.data))}, len(d.data)+(len(d.piles)+1)*pileEntrySize
+	if d.keep != nil {
+		file.data = d.keep(size)
 	}
-	// Linux backs a larger write with huge pages, which are slow to allocate.
-	for part := range slices.Chunk(appendPileIndex(d.dealt, d.piles), writeBuffer) {
-		if _, err = f.Write(part); err != nil {
-			break
+	if file.data != nil {
+		d.deal(file.data, false)
+	} else {
+		d.dealt = slices.Grow(d.dealt[:0], size+cap(d.data)-len(d.data))[:size]
+		d.deal(d.dealt, true)
+		if file.Path, err = d.write(d.dealt); err != nil {
+			return d.scratch.explain(err)
 		}
 	}
-	if err := cmp.Or(err, f.Close()); err != nil {
-		return d.scratch.explain(err)
-	}
-	d.files = append(d.files, DealtFile{f.Name(), d.keyBits, int64(len(d.data))})
-	d.data, d.cards = d.data[:0], d.cards[:0]
+	d.files, d.data, d.cards = append(d.files, file), d.data[:0], d.cards[:0]
 	clear(d.piles)
 	return nil
 }
 
-// deal copies the records into their piles, and turns each pile's size into its end
-// offset.
-func (d *Dealer) deal() {
+func (d *Dealer) write(content []byte) (path string, err error) {
+	f, err := d.scratch.create()
+	if err != nil {
+		return "", err
+	}
+	// Linux backs a larger write with huge pages, which are slow to allocate.
+	for part := range slices.Chunk(content, writeBuffer) {
+		if _, err = f.Write(part); err != nil {
+			break
+		}
+	}
+	return f.Name(), cmp.Or(err, f.Close())
+}
+
+// deal fills a file's content: the records in their piles, and the index.
+func (d *Dealer) deal(content []byte, checksums bool) {
 	rest, next := d.data, d.piles
 	toStarts(next)
-	d.dealt = slices.Grow(d.dealt[:0], cap(rest)+(len(next)+1)*pileEntrySize)[:len(rest)]
 	for _, c := range d.cards {
 		at := next[c.pile]
 		next[c.pile] = at + c.size
-		copy(d.dealt[at:], rest[:c.size])
+		copy(content[at:], rest[:c.size])
 		rest = rest[c.size:]
+	}
+	index := binary.LittleEndian.AppendUint64(content[:len(d.data)], 0)
+	var start, sum uint32
+	for i, end := range next {
+		if checksums {
+			sum, start = crc32.Update(sum, castagnoli, content[start:end]), end
+		}
+		index = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(index, end), sum^uint32(i+1))
 	}
 }
 
@@ -151,14 +178,4 @@ func toStarts(counts []uint32) {
 		counts[i] = sum
 		sum += count
 	}
-}
-
-func appendPileIndex(data []byte, ends []uint32) []byte {
-	data = append(data, make([]byte, pileEntrySize)...)
-	var start, sum uint32
-	for i, end := range ends {
-		sum, start = crc32.Update(sum, castagnoli, data[start:end]), end
-		data = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(data, end), sum^uint32(i+1))
-	}
-	return data
 }

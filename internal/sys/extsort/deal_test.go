@@ -32,8 +32,14 @@ func hashedRecords(r *rand.Rand, n int) [][]byte {
 	return records
 }
 
-func dealAll(t *testing.T, records [][]byte, memory, expected int64) []DealtFile {
-	d := NewDealer(t.TempDir(), memory, expected)
+// dealAll keeps the first few files in memory.
+func dealAll(t *testing.T, records [][]byte, memory, expected int64, kept int) []DealtFile {
+	d := NewDealer(t.TempDir(), memory, expected, func(size int) []byte {
+		if kept--; kept < 0 {
+			return nil
+		}
+		return make([]byte, size)
+	})
 	for _, record := range records {
 		if err := d.Add(record); err != nil {
 			t.Fatal(err)
@@ -60,7 +66,7 @@ func TestDealtRecordsComeBackSorted(t *testing.T) {
 	for _, n := range []int{0, 1, 100, 30_000} {
 		records := hashedRecords(r, n)
 		// The files of one whole may have piles of different widths.
-		files := append(dealAll(t, records[:n/2], 1, 0), dealAll(t, records[n/2:], 1<<20, 1<<40)...)
+		files := append(dealAll(t, records[:n/2], 1, 0, 3), dealAll(t, records[n/2:], 1<<20, 1<<40, n%2)...)
 		slices.SortFunc(records, bytes.Compare)
 		for _, keys := range [][2]uint64{{0, math.MaxUint64}, {1 << 63, 1 << 63}, {1<<62 + 50, r.Uint64() | 1<<63}} {
 			want := slices.DeleteFunc(slices.Clone(records), func(b []byte) bool { return prefixOf(b) < keys[0] || prefixOf(b) > keys[1] })
@@ -75,7 +81,7 @@ func TestDealtRecordsComeBackSorted(t *testing.T) {
 
 func TestDamageToADealtFileIsNeverRead(t *testing.T) {
 	records := hashedRecords(rand.New(rand.NewPCG(3, 4)), 12)
-	files := dealAll(t, records, 1, 0)
+	files := dealAll(t, records, 1, 0, 0)
 	slices.SortFunc(records, bytes.Compare)
 	sound, err := os.ReadFile(files[0].Path)
 	if err != nil {

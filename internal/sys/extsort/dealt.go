@@ -14,8 +14,9 @@ import (
 const (
 	// A window is small enough to fit the cache, but large enough that each file
 	// contributes minSlice bytes to it.
-	minWindow = 1 << 20
+	minWindow = 512 << 10
 	minSlice  = 64 << 10
+	minMemorySlice = 1 << 10
 
 	touchBatch = 64
 )
@@ -46,13 +47,20 @@ type DealtReader struct {
 func ReadDealt(ctx context.Context, files []DealtFile, first, last uint64, memory int64, ties func(a, b []byte) int) *DealtReader {
 	r := &DealtReader{ctx: ctx, files: files, ties: ties, next: first, last: last}
 	var size float64 // the bytes that the whole range of keys would hold at this density
-	for i := 0; i < len(files) && r.err == nil; i++ {
-		r.err = files[i].visit(first, last, func(_ *os.File, from, to pileEntry) error {
-			size += math.Ldexp(float64(to.offset-from.offset)/float64(to.pile-from.pile), files[i].Bits)
-			return nil
-		})
+	var window int64
+	for i := range files {
+		s, err := files[i].stretchOf(first, last, nil)
+		if r.err = err; err != nil {
+			return r
+		}
+		size += math.Ldexp(float64(s.to-s.from)/float64(s.piles), files[i].Bits)
+		if files[i].data == nil {
+			window += minSlice
+		} else {
+			window += minMemorySlice
+		}
 	}
-	window := min(max(int64(len(files))*minSlice, minWindow), max(memory/2, minChunk), maxRecord)
+	window = min(max(window, minWindow), max(memory/2, minChunk), maxRecord)
 	r.width = 64 - bits.Len64(uint64(size/float64(window)))
 	return r
 }
@@ -109,18 +117,7 @@ func (r *DealtReader) load() error {
 	r.next, r.done, r.data = last+1, last == r.last, r.data[:0]
 	for i := range r.files {
 		start := len(r.data)
-		err := r.files[i].visit(first, last, func(f *os.File, from, to pileEntry) error {
-			size := int(to.offset - from.offset)
-			r.data = slices.Grow(r.data, size)[:start+size]
-			if err := readAt(f, r.data[start:], int64(from.offset)); err != nil {
-				return err
-			}
-			if crc32.Update(from.sum, castagnoli, r.data[start:]) != to.sum {
-				return damaged(f.Name())
-			}
-			return nil
-		})
-		if err != nil {
+		if _, err := r.files[i].stretchOf(first, last, &r.data); err != nil {
 			return err
 		}
 		r.keep(start, first, last)
@@ -202,31 +199,52 @@ func (r *DealtReader) compare(p, q uint64) int {
 	return r.ties(a, b)
 }
 
-type pileEntry struct {
-	pile        uint64
-	offset, sum uint32
+// A stretch is some piles of a file that lie together.
+type stretch struct {
+	piles    uint64
+	from, to uint32 // offsets
 }
 
-// visit opens the file, and calls read with the index entries that enclose the piles
-// of a range of keys.
-func (d *DealtFile) visit(first, last uint64, read func(f *os.File, from, to pileEntry) error) error {
+// stretchOf returns the piles of a range of keys. If dst is set, it appends their bytes.
+func (d *DealtFile) stretchOf(first, last uint64, dst *[]byte) (stretch, error) {
+	shift := uint(64 - d.Bits)
+	piles := [2]uint64{first >> shift, last>>shift + 1}
+	if d.data == nil {
+		return d.readStretch(piles, dst)
+	}
+	index := d.data[d.Bytes:]
+	s := stretch{piles[1] - piles[0], binary.LittleEndian.Uint32(index[piles[0]*pileEntrySize:]), binary.LittleEndian.Uint32(index[piles[1]*pileEntrySize:])}
+	if dst != nil {
+		*dst = append(*dst, d.data[s.from:s.to]...)
+	}
+	return s, nil
+}
+
+func (d *DealtFile) readStretch(piles [2]uint64, dst *[]byte) (s stretch, err error) {
 	f, err := os.Open(d.Path)
 	if err != nil {
-		return err
+		return s, err
 	}
 	defer f.Close()
-	shift := uint(64 - d.Bits)
-	entries := [2]pileEntry{{pile: first >> shift}, {pile: last>>shift + 1}}
-	for i := range entries {
+	var offsets, sums [2]uint32
+	for i, pile := range piles {
 		var raw [pileEntrySize]byte
-		e := &entries[i]
-		if err := readAt(f, raw[:], d.Bytes+int64(e.pile)*pileEntrySize); err != nil {
-			return err
+		if err := readAt(f, raw[:], d.Bytes+int64(pile)*pileEntrySize); err != nil {
+			return s, err
 		}
-		e.offset, e.sum = binary.LittleEndian.Uint32(raw[:]), binary.LittleEndian.Uint32(raw[4:])^uint32(e.pile)
+		offsets[i], sums[i] = binary.LittleEndian.Uint32(raw[:]), binary.LittleEndian.Uint32(raw[4:])^uint32(pile)
 	}
-	if entries[0].offset > entries[1].offset || int64(entries[1].offset) > d.Bytes {
-		return damaged(d.Path)
+	s = stretch{piles[1] - piles[0], offsets[0], offsets[1]}
+	if s.from > s.to || int64(s.to) > d.Bytes {
+		return s, damaged(d.Path)
 	}
-	return read(f, entries[0], entries[1])
+	if dst == nil {
+		return s, nil
+	}
+	start, size := len(*dst), int(s.to-s.from)
+	*dst = slices.Grow(*dst, size)[:start+size]
+	if err = readAt(f, (*dst)[start:], int64(s.from)); err == nil && crc32.Update(sums[0], castagnoli, (*dst)[start:]) != sums[1] {
+		err = damaged(d.Path)
+	}
+	return s, err
 }

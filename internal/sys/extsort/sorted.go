@@ -23,10 +23,13 @@ type Sorted struct {
 	runs []run
 }
 
-// Open returns the records of files that Sorter.Save wrote, as one collection. It
-// keeps no file open, so there is nothing to close.
-func Open(paths []string, opts Options) (*Sorted, error) {
+// Open returns the records of files that Sorter.Save wrote, and those of others, as one
+// collection. It keeps no file open, so there is nothing to close.
+func Open(paths []string, opts Options, others ...*Sorted) (*Sorted, error) {
 	s := &Sorted{opts: opts.withDefaults()}
+	for _, other := range others {
+		s.runs = append(s.runs, other.runs...)
+	}
 	s.opts.Memory *= 4 // iterators get a quarter of Memory, and here nothing else needs any
 	for _, path := range paths {
 		r, err := openFileRun(path)

@@ -96,6 +96,10 @@ func (s *Sorter) Finish() (*Sorted, error) {
 	return &Sorted{opts: s.opts, runs: runs}, nil
 }
 
+// InMemory returns the bytes that the records take, and whether they are all in memory.
+// If so, the result of Finish stays valid after Close.
+func (s *Sorter) InMemory() (bytes int64, all bool) { return s.allocated, len(s.onDisk) == 0 }
+
 // Close removes the temporary files. Writers and iterators must have stopped.
 func (s *Sorter) Close() error {
 	s.free, s.inMemory, s.onDisk = nil, nil, nil

@@ -45,6 +45,7 @@ type Work struct {
 	// Only a local job has these.
 	local  Local
 	unlock func()
+	memo   receiptMemo
 }
 
 type plan struct {

@@ -29,11 +29,11 @@ func (w *Work) receiptPath(phase string, task int) string {
 // Pending lists the tasks of a phase that are not finished.
 func (w *Work) Pending(p *Phase) []int {
 	pending := []int{}
-	if exists(w.Path(p.Name + receiptSuffix)) {
+	if w.hasReceipt(w.Path(p.Name + receiptSuffix)) {
 		return pending
 	}
 	for task := range p.Tasks {
-		if !exists(w.receiptPath(p.Name, task)) {
+		if !w.hasReceipt(w.receiptPath(p.Name, task)) {
 			pending = append(pending, task)
 		}
 	}
@@ -48,7 +48,7 @@ func exists(path string) bool {
 // Receipts returns the receipts of a finished phase, by task.
 func Receipts[T any](w *Work, phase string) ([]T, error) {
 	var receipts []T
-	err := readJSON(w.Path(phase+receiptSuffix), &receipts)
+	err := w.readReceipt(w.Path(phase+receiptSuffix), &receipts)
 	return receipts, err
 }
 
@@ -56,16 +56,16 @@ func Receipts[T any](w *Work, phase string) ([]T, error) {
 // of later tasks need not each read thousands.
 func (w *Work) gather(p *Phase) error {
 	path := w.Path(p.Name + receiptSuffix)
-	if exists(path) {
+	if w.hasReceipt(path) {
 		return nil
 	}
 	receipts := make([]json.RawMessage, p.Tasks)
 	for task := range receipts {
-		if err := readJSON(w.receiptPath(p.Name, task), &receipts[task]); err != nil {
+		if err := w.readReceipt(w.receiptPath(p.Name, task), &receipts[task]); err != nil {
 			return err
 		}
 	}
-	return writeJSON(path, receipts)
+	return w.writeReceipt(path, receipts)
 }
 
 // Status is the state of a phase.
@@ -141,7 +141,7 @@ func (w *Work) run(ctx context.Context, p *Phase, task int, r Resources) error {
 
 // Record marks a task as finished.
 func (w *Work) Record(phase string, task int, receipt any) error {
-	return writeJSON(w.receiptPath(phase, task), receipt)
+	return w.writeReceipt(w.receiptPath(phase, task), receipt)
 }
 
 func (p *Phase) size(task int) int64 {
