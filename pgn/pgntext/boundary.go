@@ -90,7 +90,7 @@ func lastSafeBoundary(text []byte) int {
 			continue
 		}
 		line := before[skipBlanks(before, bytes.LastIndexByte(before, '\n')+1):]
-		if line[0] != '[' && line[0] != '%' && !bytes.ContainsAny(line, `";“`) {
+		if line[0] != '[' && line[0] != '%' && bytes.IndexByte(line, '"') < 0 && bytes.IndexByte(line, ';') < 0 && !bytes.Contains(line, []byte("“")) {
 			return i
 		}
 	}

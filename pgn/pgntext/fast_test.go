@@ -3,6 +3,7 @@ package pgntext
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -19,7 +20,7 @@ var scraps = []string{
 	"e4", "Nbd7", "Qh4xe1", "exd8=Q", "O-O", "O-O-O", "1.", "12.", "12...", "123456789.", "1", "0", "...", "+", "#", "!", "e.p.", "ep",
 	" ", " ", " ", "\n", "\n\n", "\r\n", "{", "}", "(", ")", ";", "%", "\n%", "[", "]", "[%a ", "$", `"`, `\`, "♘", "\xa0", "Z0", ":", "~",
 	" 1-0 ", " 0-1", "1/2", " 0.5-0.5 ", " 1:0 ", " 0:1", " 1–0 ", " ½-½ ", "*", " { [%clk 0:03:00] } ", "{ [%clk 0:0?:00] }", "{ Black resigns. }",
-	header, "\n\n" + header, "[Site \"B\"]\r\n", "[Site \"B\"]\n", "[Site “B”]\n", "[AVeryLongNameForATag \"\"]\n", "[A_1 \"", "\"]\n",
+	header, "\n\n" + header, "[Site \"B\"]\r\n", "[Site \"B\"]\n", "[Site “B”]\n", "[AVeryLongNameForATag \"\"]\n", `"] [B "`, "[A_1 \"", "\"]\n",
 }
 
 // oddText is games with scraps thrown in anywhere.
@@ -51,8 +52,11 @@ func describeEnding(s *Scanner) string {
 	return ending
 }
 
+var loneCR = regexp.MustCompile(`\r+([^\n]|$)`) // which the scanner is never given
+
 // checkFastPaths scans each game in three ways, and returns how many were skimmed.
 func checkFastPaths(t *testing.T, text []byte) (skimmed int) {
+	text = loneCR.ReplaceAll(text, []byte("\n$1"))
 	fast, skimmer := Scanner{text: text}, Scanner{text: text, Skim: true}
 	for fast.Next() {
 		if !skimmer.Next() || describeEnding(&skimmer) != describeEnding(&fast) {

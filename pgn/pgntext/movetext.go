@@ -10,7 +10,7 @@ func (s *Scanner) scanMovetext() {
 }
 
 // scanPlain is the fast path. It takes spaces, numbers such as "12." and "12...", moves
-// such as "Nxf3+" and comments on one line. It stops at anything else; scanOther can read
+// such as "Nxf3+" or "O-O", and comments on one line. It stops at anything else; scanOther can read
 // those too.
 func (s *Scanner) scanPlain() {
 	text, i := s.text, s.at
@@ -72,7 +72,7 @@ func (s *Scanner) scanPlain() {
 	s.at = i
 }
 
-// lookahead is how many bytes scanPlain may read at once: a move and its clock.
+// lookahead is how many bytes a fast path may read at once: a move and its clock.
 const lookahead = 40
 
 // braceOrLineEnd returns the offset of the next closing brace or LF, or the length of

@@ -13,33 +13,30 @@ func (s *Scanner) scanHeader() bool {
 	return s.scanAnyTags()
 }
 
-// scanPlainTags is the fast path. It takes lines such as `[Name "value"]` that have another
-// tag right below them.
+// scanPlainTags is the fast path. It takes lines such as `[Name "value"]`, but for the
+// last, after which scanAnyTags decides whether the header goes on.
 func (s *Scanner) scanPlainTags() {
 	text, i, tags := s.text, s.at, s.Tags
 	for i+lookahead <= len(text) && len(tags) < MaxTags {
-		next := (*[lookahead]byte)(text[i:])
+		next, end := (*[lookahead]byte)(text[i:]), lineEnd(text, i)
 		n := 1 + first(nonLetters(load(next[:], 1)))
-		if n == 9 {
-			n += first(nonLetters(load(next[:], 9)))
-		}
-		if n == 1 || next[n] != ' ' || next[n+1] != '"' {
+		n += first(nonLetters(load(next[:], n)))
+		if n == 1 || string(next[n:n+2]) != ` "` || end+1 >= len(text) || text[end+1] != '[' {
 			break
 		}
-		start := i + n + len(` "`)
-		end := nextStop(text, start)
-		size := 0
-		if rest := text[end:]; len(rest) >= 5 && string(rest[:4]) == "\"]\n[" {
-			size = 3
-		} else if len(rest) >= 5 && string(rest[:5]) == "\"]\r\n[" {
-			size = 4
-		} else {
+		value := text[i+n+len(` "`) : end]
+		if len(value) > 0 && value[len(value)-1] == '\r' {
+			value = value[:len(value)-1]
+		}
+		size := len(value) - len(`"]`)
+		if size < 0 || string(value[size:]) != `"]` {
 			break
 		}
-		tags = append(tags, Tag{next[1:n], text[start:end]})
-		i = end + size
+		tags, i = append(tags, Tag{next[1:n], value[:size]}), end+1
 	}
-	s.at, s.Tags = i, tags
+	if bytes.Count(text[s.at:i], []byte{'['}) == len(tags) { // or else a line may hold two
+		s.at, s.Tags = i, tags
+	}
 }
 
 func (s *Scanner) scanAnyTags() bool {
