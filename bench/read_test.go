@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/internal/dev/pzstd"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/formats/feed"
@@ -53,6 +54,7 @@ func BenchmarkReadScaling(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			plain, text := readWhole(b, games(b))
 			b.Run("plain", func(b *testing.B) { readScaling(b, plain) })
+			b.Run("pzstd", func(b *testing.B) { readScaling(b, readSource(b, pzstd.File(b, plain.Path))) })
 			b.Run("zstd", func(b *testing.B) { readScaling(b, readSource(b, writeZstd(b, text))) })
 		})
 	}

@@ -1,6 +1,8 @@
 package build_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/internal/dev/pzstd"
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
@@ -81,6 +84,26 @@ func TestStagedBuildGivesTheSameFiles(t *testing.T) {
 		got, want := must(os.ReadFile(filepath.Join(staged, "skipped.jsonl"))), must(os.ReadFile(filepath.Join(whole, "skipped.jsonl")))
 		if string(got) != string(want) || !strings.Contains(string(got), "illegal_move") {
 			t.Errorf("%s: skipped.jsonl has %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestFramesOfAPathOrAURLAreCutIntoTasks(t *testing.T) {
+	games := append(must(os.ReadFile(writeGames(t, randomGames(43, 80)...))), "[White \"Player A\"]\n\n1. e5 1-0\n"...)
+	t.Chdir(t.TempDir())
+	must(0, os.WriteFile("month.pgn.zst", pzstd.Frames(games, 5000), 0o666))
+	server := httptest.NewServer(http.FileServer(http.Dir(".")))
+	defer server.Close()
+
+	for _, input := range []string{"month.pgn.zst", server.URL + "/month.pgn.zst"} {
+		work, staged := t.TempDir(), t.TempDir()
+		must(0, stage.PlanTasks(t.Context(), work, staged, []string{input}, 8000, options(nil)))
+		if pieces := runStaged(t, work); pieces < 4 {
+			t.Errorf("%s was cut into %d pieces", input, pieces)
+		}
+		must(0, commitStaged(t, work))
+		if got, want := checkWhole(t, staged), run(t, t.TempDir(), options(nil), input); got.Hash() != want.Hash() {
+			t.Errorf("%s: the manifests differ:\n%+v\n%+v", input, got.Manifest, want.Manifest)
 		}
 	}
 }

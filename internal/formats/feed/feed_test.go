@@ -18,6 +18,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/internal/dev/pzstd"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
@@ -115,7 +116,7 @@ func TestRangesGiveTheWhole(t *testing.T) {
 		cases = append(cases, must(os.ReadFile(path))...)
 	}
 	giant := slices.Concat(cases, []byte("\n[Event \"A\"]\n{"), make([]byte, input.MaxRecord+1<<16), []byte("\n"), cases)
-	for _, whole := range onDisk(t, cases, giant, append([]byte("\ufeff"), cases...), []byte(strings.Repeat("2021 A@H[White \"A\"]@M1. e4\n", 2000))) {
+	for _, whole := range onDisk(t, cases, giant, pzstd.Frames(cases, 3000), pzstd.Frames(giant, 1<<20), append([]byte("\ufeff"), cases...), []byte(strings.Repeat("2021 A@H[White \"A\"]@M1. e4\n", 2000))) {
 		want := must(readAll([]Piece{whole}, Options{}))
 		for _, size := range []int64{100, 5000} {
 			pieces, sum, err := Split(t.Context(), whole.Source, size)

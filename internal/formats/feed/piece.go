@@ -71,7 +71,7 @@ func Split(ctx context.Context, source input.Source, size int64) (pieces []Piece
 }
 
 // closeRanges ends the last piece, and gives those of a Framed source their frames.
-// The text of some file may turn out not to be all in marked frames; that stays whole.
+// A file that turns out to have a frame without pzstd's mark stays whole.
 func closeRanges(pieces []Piece, end int64, whole *input.Reader) []Piece {
 	last := &pieces[len(pieces)-1]
 	switch {

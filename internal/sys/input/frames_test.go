@@ -2,26 +2,20 @@ package input
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
-)
 
-func inFrames(text []byte, size int) (packed []byte) {
-	encoder, _ := zstd.NewWriter(nil)
-	for part := range slices.Chunk(text, size) {
-		frame := encoder.EncodeAll(part, nil)
-		packed = append(binary.LittleEndian.AppendUint32(append(packed, frameMark...), uint32(len(frame))), frame...)
-	}
-	return packed
-}
+	"github.com/chessmill/chessmill/internal/dev/pzstd"
+)
 
 func unpack(raw io.Reader, opts readOptions) ([]byte, error) {
 	r, err := newReader("games", io.NopCloser(raw), opts)
@@ -51,7 +45,7 @@ func numberedLines(n int) (text []byte) {
 func TestFramesOnAnyThreadsGiveWhatTheStreamDoes(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	random, text := rand.New(rand.NewPCG(1, 1)), numberedLines(20_000)
-	packed := inFrames(text, 9000)
+	packed := pzstd.Frames(text, 9000)
 	encoder, _ := zstd.NewWriter(nil)
 	for trial := range 200 {
 		runtime.GOMAXPROCS(1 + trial%5)
@@ -73,8 +67,21 @@ func TestFramesOnAnyThreadsGiveWhatTheStreamDoes(t *testing.T) {
 	}
 }
 
+func TestWhatPzstdWritesIsDecodedInFrames(t *testing.T) {
+	text, path := numberedLines(1_200_000), filepath.Join(t.TempDir(), "lines")
+	must(0, os.WriteFile(path, text, 0o666))
+	r := must(newReader("lines", must(os.Open(pzstd.File(t, path))), readOptions{}))
+	defer r.Close()
+	if got, err := io.ReadAll(r); err != nil || !bytes.Equal(got, text) {
+		t.Fatalf("got %d of %d bytes, and %v", len(got), len(text), err)
+	}
+	if first, _, ok := r.Frames(int64(len(text))-1, int64(len(text))); !ok || first.Text == 0 {
+		t.Errorf("the last byte lies in the frame %+v, %v", first, ok)
+	}
+}
+
 func FuzzFrames(f *testing.F) {
-	f.Add(inFrames(numberedLines(100), 600))
+	f.Add(pzstd.Frames(numberedLines(100), 600))
 	f.Fuzz(func(t *testing.T, packed []byte) {
 		if hasFrameMark(packed) {
 			checkFrames(t, packed)
