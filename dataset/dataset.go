@@ -44,6 +44,7 @@ type Dataset struct {
 
 	location string      // Dir as it was given
 	cache    *chunkCache // nil unless it is remote
+	view     View        // nil unless it has no shards
 	hash     string
 	rows     *schema.Rows[Batch]
 	games    *table.Schema
@@ -213,6 +214,9 @@ func (d *Dataset) explain(shard int, err error) error {
 
 // Verify reads all of Shards[shard] and compares its SHA-256 with the manifest's.
 func (d *Dataset) Verify(ctx context.Context, shard int) error {
+	if d.InPlace() { // which checks what it reads
+		return nil
+	}
 	f, err := input.OpenStream(ctx, input.Join(d.location, d.Shards[shard].Path))
 	if err != nil {
 		return d.explain(shard, err)
@@ -294,6 +298,9 @@ func (d *Dataset) Locate(split Split, row int64) (Chunk, int, error) {
 
 // ShardChunks lists the chunks of Shards[shard].
 func (d *Dataset) ShardChunks(shard int) ([]Chunk, error) {
+	if d.InPlace() {
+		return d.view.Chunks(shard), nil
+	}
 	f, err := d.files[shard]()
 	if err != nil {
 		return nil, err
@@ -309,6 +316,9 @@ func (d *Dataset) ShardChunks(shard int) ([]Chunk, error) {
 // memory. The other columns are left empty, as are those that the dataset lacks.
 // Of a chunk of the games table it gives GameID and Source; see ReadGames.
 func (d *Dataset) Read(c Chunk, columns Columns, b *Batch) error {
+	if d.InPlace() {
+		return d.view.Read(c, columns, b)
+	}
 	if d.Shards[c.Shard].Split == Games {
 		return d.readGameKeys(c, b)
 	}

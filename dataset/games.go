@@ -28,6 +28,9 @@ type Game struct {
 // ReadGames returns the games of a chunk of the split Games. Within a
 // generation they are in the order of their ids.
 func (d *Dataset) ReadGames(c Chunk) ([]Game, error) {
+	if d.InPlace() {
+		return d.view.Games(c, func(int64, Split) bool { return true })
+	}
 	columns, err := d.readGameColumns(c, schema.GameColumns)
 	if err != nil {
 		return nil, err
@@ -69,6 +72,9 @@ func (d *Dataset) readGameColumns(c Chunk, n int) ([]*table.Column, error) {
 // Game finds the game that a row's GameID names. It reads a few chunks each
 // time, so to see many games use ReadGames.
 func (d *Dataset) Game(id int64) (*Game, error) {
+	if d.InPlace() {
+		return d.view.Game(id)
+	}
 	chunks, err := d.Chunks(Games)
 	for err == nil && len(chunks) > 0 {
 		generation := d.Shards[chunks[0].Shard].Generation

@@ -101,14 +101,14 @@ type Generation struct {
 // Reading says how to read the inputs, as the flags of the same names do. What is
 // left empty is worked out from each input.
 type Reading struct {
-	ScoreView   string `json:"score_view,omitempty"`   // "white" or "mover"
-	ScoreUnit   string `json:"score_unit,omitempty"`   // "centipawns", "pawns", or the units in a pawn
-	ResultView  string `json:"result_view,omitempty"`  // "white" or "mover"
-	ResultScale string `json:"result_scale,omitempty"` // "points", "signed" or "012"
+	ScoreView   string `json:"score_view,omitempty" toml:"score-view,omitempty"`     // "white" or "mover"
+	ScoreUnit   string `json:"score_unit,omitempty" toml:"score-unit,omitempty"`     // "centipawns", "pawns", or the units in a pawn
+	ResultView  string `json:"result_view,omitempty" toml:"result-view,omitempty"`   // "white" or "mover"
+	ResultScale string `json:"result_scale,omitempty" toml:"result-scale,omitempty"` // "points", "signed" or "012"
 
-	InputFormat string `json:"input_format,omitempty"` // such as "pgn", "list" or "json"
-	Columns     string `json:"columns,omitempty"`      // such as "eval=cp,result="
-	Encoding    string `json:"encoding,omitempty"`     // such as "windows-1251"
+	InputFormat string `json:"input_format,omitempty" toml:"input-format,omitempty"` // such as "pgn", "list" or "json"
+	Columns     string `json:"columns,omitempty" toml:"columns,omitempty"`           // such as "eval=cp,result="
+	Encoding    string `json:"encoding,omitempty" toml:"encoding,omitempty"`         // such as "windows-1251"
 }
 
 // Counts says what became of the games and position records that were read.

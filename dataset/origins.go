@@ -25,6 +25,9 @@ type Origin struct {
 
 // ReadOrigins returns the origins of a split's entries in a chunk of the games table.
 func (d *Dataset) ReadOrigins(c Chunk, split Split) ([]Origin, error) {
+	if d.InPlace() {
+		return d.viewOrigins(c, split)
+	}
 	columns, err := d.readGameColumns(c, schema.GameColumns)
 	if err != nil {
 		return nil, err
@@ -57,6 +60,9 @@ func (d *Dataset) FindGames(wanted func(id int64) bool) (map[int64]*Game, error)
 	chunks, err := d.Chunks(Games)
 	if err != nil {
 		return nil, err
+	}
+	if d.InPlace() {
+		return d.findInView(chunks, wanted)
 	}
 	games := map[int64]*Game{}
 	for _, c := range chunks {

@@ -4,16 +4,22 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/limit"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/model/features"
+	"github.com/chessmill/chessmill/pgn"
 )
 
 // AutoWeightDecay as Config.WeightDecay chooses a decay that suits the data.
@@ -34,17 +40,28 @@ const (
 	WhiteView = "white"
 )
 
-const maxMinedWeight = 1000
+// maxWeight is the most times that a pass takes the rows of an input, or its mined ones.
+const maxWeight = 1000
 
 var devices = regexp.MustCompile(`^(auto|cpu|cuda(:\d{1,3})?)$`)
+
+// Filters choose the games and positions that are learnt from.
+type Filters = filter.Options
 
 // Config describes a run. Start from DefaultConfig. The keys are those of the
 // run's config.toml and the flags of the train command.
 type Config struct {
-	// Datasets are the folders to learn from. They must share a spec and a history.
+	// Datasets are what is learnt from: datasets, which must share a spec and a
+	// history, and anything else that build.Run reads.
 	Datasets []string `toml:"dataset"`
 	// DatasetHashes, if given, are the hashes that the datasets must have.
 	DatasetHashes []string `toml:"dataset-hash"`
+	// Weights, if given, say how often a pass over the data takes the rows of each of Datasets.
+	Weights []float64 `toml:"weights,omitempty"`
+	// These three are as in build.Options, and apply to each of Datasets.
+	Filters
+	dataset.Reading
+	SkipDraws bool `toml:"skip-draws,omitempty"`
 	// Init names a checkpoint to start from in place of random weights.
 	Init string `toml:"init"`
 
@@ -105,8 +122,13 @@ type Config struct {
 	// Threads changes no result; 0 means every core.
 	Threads int `toml:"-"`
 
+	// Stdin is read for the input "-".
+	Stdin io.Reader `toml:"-"`
+
 	// Each of these may be nil. Progress is called from any goroutine.
 	Progress func(stage string, done, total int64) `toml:"-"`
+	Note     func(text string)                     `toml:"-"`
+	Fault    func(*pgn.Fault)                      `toml:"-"` // a game of an input is skipped as faulty
 	Warn     func(text string)                     `toml:"-"`
 	// OnStatus is called when the run is ready to train and after each epoch
 	// has been saved. An error ends the run.
@@ -136,6 +158,7 @@ func (c *Config) Validate() error {
 	}
 	within := func(x, low, high float64) bool { return x >= low && x <= high }
 	_, kings := features.ParseKings(c.KingBuckets)
+	_, filters := filter.New(c.Filters, 0)
 	var inputs, heads error
 	if c.Heads != nil {
 		_, heads = model.ParseHeads(c.Heads)
@@ -150,12 +173,16 @@ func (c *Config) Validate() error {
 		inputs,
 		heads,
 		kings,
+		filters,
+		feed.Validate(formats.Options(c.Reading)),
 		among("view", cmp.Or(c.View, MoverView), MoverView, WhiteView),
 		among("arch", cmp.Or(c.Arch, MLP), MLP, Perspective),
 		need(c.OutputBuckets >= 0 && c.OutputBuckets <= features.MaxOutputBuckets, "output-buckets", c.OutputBuckets, fmt.Sprint("1 to ", features.MaxOutputBuckets)),
 		need(c.Clip == NoClip || c.Clip == 0 || within(c.Clip, 1e-6, 1e6), "clip", c.Clip, "a number from 0.000001 to 1000000, or 0 for none"),
 		limit.CheckThreads("threads", c.Threads),
 		need(len(c.DatasetHashes) == 0 || len(c.DatasetHashes) == len(c.Datasets), "dataset-hash", c.DatasetHashes, "one for each dataset, or none"),
+		need(len(c.Weights) == 0 || len(c.Weights) == len(c.Datasets), "weights", c.Weights, fmt.Sprintf("one for each of the %d inputs", len(c.Datasets))),
+		need(!slices.ContainsFunc(c.Weights, func(w float64) bool { return !(w > 0 && w <= maxWeight) }), "weights", c.Weights, fmt.Sprint("numbers above 0, up to ", maxWeight)),
 		need(!slices.ContainsFunc(c.Layers, func(units int) bool { return units < 1 }), "layers", c.Layers, "sizes of at least 1"),
 		need(within(c.EvalScale, 0, 1), "eval-scale", c.EvalScale, "a number above 0, up to 1"),
 		need(c.Epochs >= 1, "epochs", c.Epochs, "at least 1"),
@@ -169,7 +196,7 @@ func (c *Config) Validate() error {
 		among("loss", c.Loss, "mse", "bce"),
 		need(within(c.EvalWeight, 0, 1), "eval-weight", c.EvalWeight, "0 to 1"),
 		need(within(c.LastEvalWeight(), 0, 1), "eval-weight-end", c.LastEvalWeight(), "0 to 1"),
-		need(within(c.MinedWeight, 0, maxMinedWeight), "mined-weight", c.MinedWeight, fmt.Sprint("0 to ", maxMinedWeight)),
+		need(within(c.MinedWeight, 0, maxWeight), "mined-weight", c.MinedWeight, fmt.Sprint("0 to ", maxWeight)),
 		need(c.ValRows >= 1, "val-rows", c.ValRows, "at least 1"),
 		need(c.ChunksInMemory >= 1, "chunks-in-memory", c.ChunksInMemory, "at least 1"),
 		need(c.Seed <= math.MaxInt64, "seed", c.Seed, "a number below 2^63"),

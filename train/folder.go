@@ -18,6 +18,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/text"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
+	"github.com/chessmill/chessmill/train/source"
 )
 
 // The files of a run, which docs/run-folder.md describes.
@@ -108,8 +109,42 @@ func Remove(dir string) error {
 	if err != nil {
 		return err
 	}
-	defer f.unlock()
+	defer f.close()
 	return f.removeRun(names)
+}
+
+// removeUnusedInputs deletes the datasets that were built for runs which the folder does not hold.
+func (f *folder) removeUnusedInputs() {
+	config, err := ReadConfig(f.dir)
+	if _, missing := os.Stat(f.path(configFile)); err == nil || errors.Is(missing, fs.ErrNotExist) {
+		source.RemoveUnused(f.dir, config.inputs(f.dir))
+	}
+}
+
+func (f *folder) close() {
+	f.removeUnusedInputs()
+	f.unlock()
+}
+
+// A claim takes a folder when it is first needed, so that an early error leaves nothing behind.
+type claim struct {
+	take   func() (*folder, error)
+	folder *folder
+}
+
+func (c *claim) dir() (_ string, err error) {
+	if c.folder == nil {
+		if c.folder, err = c.take(); err != nil {
+			return "", err
+		}
+	}
+	return c.folder.dir, nil
+}
+
+func (c *claim) release() {
+	if c.folder != nil {
+		c.folder.close()
+	}
 }
 
 // removeRun deletes the state first and the settings last. If it is interrupted,

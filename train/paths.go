@@ -13,6 +13,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/internal/sys/text"
+	"github.com/chessmill/chessmill/train/source"
 )
 
 // People publish runs, so config.toml names a dataset or checkpoint by its path from
@@ -34,7 +35,7 @@ func (c *Config) storePaths(dir string) {
 	run, elsewhere := realPath(dir), map[int]string{}
 	before, _ := readStoredConfig(dir) // a run that is resumed from another folder keeps its paths
 	for i, path := range c.paths() {
-		if *path == "" || input.IsURL(*path) {
+		if *path == "" || input.IsURL(*path) || *path == input.Stdin {
 			*path = input.Redact(*path)
 			continue
 		}
@@ -104,25 +105,30 @@ func realPath(dir string) string {
 
 // ConfigOf returns the settings of the run in whose folder a checkpoint lies, or nil.
 func ConfigOf(checkpoint string) *Config {
+	config, _ := runOf(checkpoint)
+	return config
+}
+
+func runOf(checkpoint string) (_ *Config, dir string) {
 	checkpoint, err := filepath.EvalSymlinks(checkpoint)
 	if err != nil {
-		return nil
+		return nil, ""
 	}
 	config, err := ReadConfig(filepath.Dir(checkpoint))
 	if err != nil {
-		return nil
+		return nil, ""
 	}
-	return &config
+	return &config, filepath.Dir(checkpoint)
 }
 
-// DatasetsOf returns the datasets of the run in whose folder a checkpoint lies,
+// DatasetsOf returns the inputs of the run in whose folder a checkpoint lies,
 // and of the runs that Config.Init led it from.
-func DatasetsOf(checkpoint string) (datasets []string) {
+func DatasetsOf(checkpoint string) (inputs []source.Input) {
 	for visited := map[string]bool{"": true}; !visited[checkpoint]; {
 		visited[checkpoint] = true
-		if config := ConfigOf(checkpoint); config != nil {
-			datasets, checkpoint = append(datasets, config.Datasets...), config.Init
+		if config, dir := runOf(checkpoint); config != nil {
+			inputs, checkpoint = append(inputs, config.inputs(dir)...), config.Init
 		}
 	}
-	return datasets
+	return inputs
 }

@@ -33,6 +33,7 @@ type sampleIndex struct {
 // A stream is the mined or the other rows of a dataset's training split.
 type stream struct {
 	mined  bool
+	repeat float64 // how often a pass takes each sample
 	chunks []chunk
 	counts []count // by chunk
 }
@@ -72,12 +73,14 @@ func (c *trainingData) indexSamples(ctx context.Context, config *Config, heads m
 	}
 	n.buffers.New = func() any { return new(dataset.Batch) }
 	var total int64
-	for _, d := range c.datasets {
+	for i, d := range c.datasets {
 		chunks, err := chunksOf(d, dataset.Train)
 		if err != nil {
 			return nil, err
 		}
-		n.streams = append(n.streams, stream{false, chunks, make([]count, len(chunks))}, stream{true, chunks, make([]count, len(chunks))})
+		n.streams = append(n.streams,
+			stream{false, config.weight(i), chunks, make([]count, len(chunks))},
+			stream{true, config.weight(i) * config.MinedWeight, chunks, make([]count, len(chunks))})
 		total += d.Rows[dataset.Train]
 	}
 
@@ -161,12 +164,9 @@ func (n *sampleIndex) copies(b *dataset.Batch, i int) int {
 	return 1
 }
 
-func (n *sampleIndex) repeat(s *stream) float64 {
-	if s.mined {
-		return n.config.MinedWeight
-	}
-	return 1
-}
+// gameOrderRows is how many rows count as one of Config.ChunksInMemory if they are read in
+// place. They come as whole games, and so need a larger window than shuffled rows do.
+const gameOrderRows = 40_000
 
 func (n *sampleIndex) newLoader(input encode.Input, set features.Set) *loader.Loader {
 	config := loader.Config{ChunksInMemory: n.config.ChunksInMemory, Seed: n.config.Seed, Threads: n.config.Threads}
@@ -175,7 +175,10 @@ func (n *sampleIndex) newLoader(input encode.Input, set features.Set) *loader.Lo
 		for i, count := range s.counts {
 			samples[i] = count.samples
 		}
-		config.Streams = append(config.Streams, loader.Stream{Chunks: samples, Repeat: n.repeat(&s)})
+		config.Streams = append(config.Streams, loader.Stream{Chunks: samples, Repeat: s.repeat})
+		if len(s.chunks) > 0 && s.chunks[0].from.InPlace() {
+			config.LeastChunk = gameOrderRows
+		}
 	}
 	config.Read = func(piece loader.Piece, batch *backend.Batch) error {
 		return n.readPiece(piece, input, set, batch)

@@ -17,7 +17,7 @@ func BenchmarkLoader(b *testing.B) {
 	config := DefaultConfig()
 	config.Datasets, config.Threads, config.EvalScale = []string{fixture.Dataset(b, fixture.Games(b, 0, 2900))}, 1, 0.004
 	config.ChunksInMemory = 1000 // the whole split, which is about a default window
-	data, err := openDatasets(b.Context(), &config)
+	data, err := openDatasets(b.Context(), &config, "", nil)
 	fixture.Check(b, err)
 	samples, err := data.indexSamples(b.Context(), &config, model.Heads{model.Value})
 	fixture.Check(b, err)

@@ -22,8 +22,18 @@ import (
 // one already, unless Config.Force is set. An empty dir is the next of runs/001,
 // runs/002 and so on. Once there is a run to resume, its status is returned even
 // with an error. It writes no report.html; the train command adds that.
-func Run(ctx context.Context, dir string, config Config) (*Status, error) {
-	data, err := openDatasets(ctx, &config)
+func Run(ctx context.Context, dir string, config Config) (status *Status, err error) {
+	var earlier []string
+	place := claim{take: func() (f *folder, err error) {
+		f, earlier, err = claimFolder(dir, config.Force)
+		return f, err
+	}}
+	defer func() {
+		if place.release(); status == nil && dir == "" && place.folder != nil {
+			_ = os.Remove(place.folder.dir)
+		}
+	}()
+	data, err := openDatasets(ctx, &config, "", place.dir)
 	if err != nil {
 		return nil, err
 	}
@@ -31,11 +41,10 @@ func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, earlier, err := claimFolder(dir, config.Force)
-	if err != nil {
+	if _, err := place.dir(); err != nil {
 		return nil, err
 	}
-	defer folder.unlock()
+	folder := place.folder
 	r := &run{Status: Status{Dir: folder.dir, Config: config}, folder: folder}
 	if len(earlier) > 0 {
 		return r.replace(ctx, data, net, earlier)
@@ -50,10 +59,6 @@ func Run(ctx context.Context, dir string, config Config) (*Status, error) {
 			return &r.Status, err
 		}
 		_ = os.Remove(folder.path(configFile))
-		folder.unlock()
-		if dir == "" {
-			_ = os.Remove(folder.dir)
-		}
 		return nil, err
 	}
 	defer r.backend.Close()
@@ -85,16 +90,16 @@ func Resume(ctx context.Context, dir string, config Config) (*Status, error) {
 	if err := config.inherit(saved); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	data, err := openDatasets(ctx, &config)
+	place := claim{take: func() (*folder, error) { return lockFolder(dir) }}
+	defer place.release()
+	data, err := openDatasets(ctx, &config, dir, place.dir)
 	if err != nil {
 		return nil, err
 	}
-	folder, err := lockFolder(dir)
-	if err != nil {
+	if _, err := place.dir(); err != nil {
 		return nil, err
 	}
-	defer folder.unlock()
-	r := &run{Status: Status{Dir: dir, Config: config}, folder: folder}
+	r := &run{Status: Status{Dir: dir, Config: config}, folder: place.folder}
 	net, state, err := r.restore(data)
 	if err != nil {
 		return nil, err
@@ -185,12 +190,12 @@ func (c *Config) inherit(saved Config) error {
 		return fmt.Errorf("the run has %d datasets, not %d; for other data, %s", len(saved.Datasets), len(c.Datasets), initRemedy)
 	}
 	mayChange := []string{"-", "dataset", "epochs", "patience", "backend", "precision"}
-	for field, value := range reflect.ValueOf(*c).Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Config]()) {
 		key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
-		if slices.Contains(mayChange, key) {
+		if field.Anonymous || slices.Contains(mayChange, key) {
 			continue
 		}
-		was, is := settingText(reflect.ValueOf(saved).FieldByIndex(field.Index)), settingText(value)
+		was, is := settingText(reflect.ValueOf(saved).FieldByIndex(field.Index)), settingText(reflect.ValueOf(*c).FieldByIndex(field.Index))
 		if was != is {
 			return fmt.Errorf("the run has %s %s, which cannot change to %s; for other settings, %s", key, was, is, initRemedy)
 		}

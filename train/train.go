@@ -1,4 +1,4 @@
-// Package train teaches a value network from datasets on disk.
+// Package train teaches a value network from datasets and files on disk.
 //
 // A run streams its data, so a dataset may be far larger than memory. It keeps
 // a folder with its settings, a checkpoint for each epoch, its metrics and what
@@ -34,6 +34,7 @@ func (r *run) train(ctx context.Context) error {
 	if err := r.folder.saveConfig(r.Config); err != nil {
 		return err
 	}
+	r.folder.removeUnusedInputs()
 	for {
 		if err := r.updateEvents(); err != nil {
 			return err

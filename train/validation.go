@@ -79,7 +79,7 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 // chooseValidation takes the datasets' val games that were not trained on, or else
 // games of the built-in sample, or else training rows. It says which in v.
 func (c *trainingData) chooseValidation(ctx context.Context, config *Config, net *model.Network, v *Validation) (sets []*heldout.Set, remove func(), err error) {
-	training := heldout.Training{Datasets: c.datasets, Positions: [][]int64{net.Positions}}.With(ctx, DatasetsOf(config.Init))
+	training := heldout.Training{Datasets: c.datasets, Positions: [][]int64{net.Positions}}.With(ctx, DatasetsOf(config.Init), config.Threads)
 	sets, counts, err := c.chooseRows(ctx, config, dataset.Val, training)
 	switch v.JudgedOn, v.LeftOut = OnVal, counts.Reason(dataset.Val); {
 	case errors.Is(err, heldout.ErrUnknownGames):

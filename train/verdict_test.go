@@ -21,6 +21,7 @@ import (
 	"github.com/chessmill/chessmill/train/compare"
 	"github.com/chessmill/chessmill/train/evaluate"
 	"github.com/chessmill/chessmill/train/internal/heldout"
+	"github.com/chessmill/chessmill/train/source"
 )
 
 // listOf returns a dataset that is built from a list of the games' positions.
@@ -71,7 +72,7 @@ func TestAListOutOfOrderNeverJudges(t *testing.T) {
 		}
 
 		// The same games have other ids as games, but their positions give them away.
-		_, err := evaluate.Network(t.Context(), net, fixture.Dataset(t, games), evaluate.Options{TrainedOn: []string{dir}})
+		_, err := evaluate.Network(t.Context(), net, fixture.Dataset(t, games), evaluate.Options{TrainedOn: []source.Input{{Path: dir}}})
 		wantError(t, err, "among the training rows")
 		_, err = evaluate.Network(t.Context(), net, fixture.Dataset(t, games), evaluate.Options{})
 		wantError(t, err, "not at hand")

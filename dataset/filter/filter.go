@@ -14,45 +14,45 @@ import (
 // a list lets through what matches any of its entries.
 type Options struct {
 	// MinElo and MaxElo hold for both players. A game that lacks a rating fails.
-	MinElo int `json:"min_elo,omitempty"`
-	MaxElo int `json:"max_elo,omitempty"`
+	MinElo int `json:"min_elo,omitempty" toml:"min-elo,omitempty"`
+	MaxElo int `json:"max_elo,omitempty" toml:"max-elo,omitempty"`
 	// TimeControls are from bullet, blitz, rapid, classical and correspondence.
-	TimeControls []string `json:"time_control,omitempty"`
+	TimeControls []string `json:"time_control,omitempty" toml:"time-control,omitempty"`
 	// Since and Until are inclusive: 2020, 2020-03 or 2020-03-15.
-	Since string `json:"since,omitempty"`
-	Until string `json:"until,omitempty"`
+	Since string `json:"since,omitempty" toml:"since,omitempty"`
+	Until string `json:"until,omitempty" toml:"until,omitempty"`
 	// Players are whole names or surnames, in any case.
-	Players  []string `json:"player,omitempty"`
-	SkipBots bool     `json:"skip_bots,omitempty"`
+	Players  []string `json:"player,omitempty" toml:"player,omitempty"`
+	SkipBots bool     `json:"skip_bots,omitempty" toml:"skip-bots,omitempty"`
 	// ECO holds codes, their beginnings or ranges: B20, C4, B20-B99.
-	ECO []string `json:"eco,omitempty"`
+	ECO []string `json:"eco,omitempty" toml:"eco,omitempty"`
 	// Terminations are words of the Termination tag, such as "normal" or "time forfeit".
-	Terminations []string `json:"termination,omitempty"`
+	Terminations []string `json:"termination,omitempty" toml:"termination,omitempty"`
 	// SampleGames is the share of the games to keep.
-	SampleGames float64 `json:"sample_games,omitempty"`
+	SampleGames float64 `json:"sample_games,omitempty" toml:"sample-games,omitempty"`
 	// MaxGames ends the reading once so many sound games have passed.
-	MaxGames int `json:"max_games,omitempty"`
+	MaxGames int `json:"max_games,omitempty" toml:"max-games,omitempty"`
 
 	// MinPly and MaxPly are inclusive. A standard game starts at ply 0.
-	MinPly int `json:"min_ply,omitempty"`
-	MaxPly int `json:"max_ply,omitempty"`
+	MinPly int `json:"min_ply,omitempty" toml:"min-ply,omitempty"`
+	MaxPly int `json:"max_ply,omitempty" toml:"max-ply,omitempty"`
 	// MinClock is the seconds that the mover must have left, where that is known.
-	MinClock float64 `json:"min_clock,omitempty"`
-	HasEval  bool    `json:"has_eval,omitempty"`
+	MinClock float64 `json:"min_clock,omitempty" toml:"min-clock,omitempty"`
+	HasEval  bool    `json:"has_eval,omitempty" toml:"has-eval,omitempty"`
 	// MaxEval is the most centipawns for either side, where there is a score.
-	MaxEval    int  `json:"max_eval,omitempty"`
-	SkipChecks bool `json:"skip_checks,omitempty"`
+	MaxEval    int  `json:"max_eval,omitempty" toml:"max-eval,omitempty"`
+	SkipChecks bool `json:"skip_checks,omitempty" toml:"skip-checks,omitempty"`
 	// SkipCaptures looks at the best move, or else the move played, and also skips promotions.
-	SkipCaptures bool `json:"skip_captures,omitempty"`
+	SkipCaptures bool `json:"skip_captures,omitempty" toml:"skip-captures,omitempty"`
 	// Movers are matched like Players, against the side to move.
-	Movers []string `json:"mover,omitempty"`
+	Movers []string `json:"mover,omitempty" toml:"mover,omitempty"`
 	// MinMoverElo and MaxMoverElo hold for the side to move alone. A missing rating fails.
-	MinMoverElo int `json:"min_mover_elo,omitempty"`
-	MaxMoverElo int `json:"max_mover_elo,omitempty"`
+	MinMoverElo int `json:"min_mover_elo,omitempty" toml:"min-mover-elo,omitempty"`
+	MaxMoverElo int `json:"max_mover_elo,omitempty" toml:"max-mover-elo,omitempty"`
 	// HasMove wants a move that was played, which a game's last position lacks.
-	HasMove bool `json:"has_move,omitempty"`
+	HasMove bool `json:"has_move,omitempty" toml:"has-move,omitempty"`
 	// PerGame is the most positions to take from one game.
-	PerGame int `json:"per_game,omitempty"`
+	PerGame int `json:"per_game,omitempty" toml:"per-game,omitempty"`
 }
 
 // A Filter applies Options. Any number of goroutines may share one.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -33,7 +34,7 @@ The page of --html also draws the runs' curves, from their epochs' checkpoints.`
 		RunE:    func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	f, o := cmd.Flags(), &c.options
-	f.StringVar(&o.Dataset, "dataset", "shards", "`folder` of the rows to score")
+	f.StringVar(&o.Dataset, "dataset", "", "`folder` or binary file of the rows to score (default shards, or the file that the first run was trained on)")
 	choiceFlag(cmd, &o.Split, "split", "the rows to score (default: the first of these that has any)", "test", "val", "train")
 	f.IntVar(&o.Rows, "rows", 0, "score only the first `N` rows (default all)")
 	f.BoolVar(&o.Mined, "mined", false, "score mined rows too")
@@ -51,7 +52,7 @@ func (c *compareCommand) run(ctx context.Context, paths []string) error {
 	if filepath.Base(o.Dataset) == dataset.ManifestName {
 		o.Dataset = filepath.Dir(o.Dataset)
 	}
-	if err := c.page.check(c.app, append([]string{o.Dataset}, paths...)...); err != nil {
+	if err := c.page.check(c.app, append([]string{cmp.Or(o.Dataset, "shards")}, paths...)...); err != nil {
 		return err
 	}
 	if c.page.path != "" {
@@ -63,7 +64,7 @@ func (c *compareCommand) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	if o.Split == "" && ranking.Split != dataset.Test {
-		c.warnf("%s has no test rows to score, so these are its %s rows", o.Dataset, ranking.Split)
+		c.warnf("%s has no test rows to score, so these are its %s rows", ranking.Dataset, ranking.Split)
 	}
 	if err := c.page.save(func() *report.Page { return report.Comparison(ranking) }); err != nil {
 		return err

@@ -23,6 +23,7 @@ import (
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 	"github.com/chessmill/chessmill/train/evaluate"
+	"github.com/chessmill/chessmill/train/source"
 )
 
 type evaluateCommand struct {
@@ -42,7 +43,8 @@ func newEvaluateCommand(a *app) *cobra.Command {
 		Short: "Measure a network or an engine on a dataset or on puzzles",
 		Long: `On a dataset (default "shards"): the mean squared error against results and evals,
 beside a constant and a logistic fit on material, by game phase, with the worst
-positions. Games that the network was trained on are left out.
+positions. Games that the network was trained on are left out. A run that was
+trained on a file is measured on that, and any binpack or the like can be named.
 
 On a Lichess puzzle CSV: the share that is solved by always playing
 the move after which the network scores best, by rating and by theme.
@@ -63,7 +65,10 @@ depth 1 unless --nodes or --depth is given.`,
 			if run := train.ConfigOf(c.model); c.model != "" && run != nil && !cmd.Flags().Changed("eval-weight") {
 				c.options.EvalWeight = run.LastEvalWeight()
 			}
-			return c.run(cmd.Context(), append(args, "shards")[0])
+			if len(args) == 0 {
+				args = []string{source.ToJudgeOn(cmd.Context(), train.DatasetsOf(c.model), "shards")}
+			}
+			return c.run(cmd.Context(), args[0])
 		},
 	}
 	f, o := cmd.Flags(), &c.options
@@ -97,7 +102,7 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 		path = filepath.Dir(path)
 	}
 	title := fmt.Sprintf("%s on %s", pathname.Stored(c.name()), pathname.Stored(input.Redact(path)))
-	if namesFile(ctx, path) {
+	if namesFile(ctx, path) && !source.Find(train.DatasetsOf(c.model), path).NeedsNoBuild(ctx) {
 		return c.puzzles(subject, path, title)
 	}
 

@@ -13,9 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/pages/report"
 	"github.com/chessmill/chessmill/internal/sys/output"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/pgn"
 	"github.com/chessmill/chessmill/train"
 )
 
@@ -31,14 +33,18 @@ type trainJob struct {
 
 func newTrainCommand(a *app) *trainJob {
 	cmd := &cobra.Command{
-		Use:   "train [DATASET...]",
-		Short: "Train a value network on datasets",
-		Long: `Trains a network to predict a position's expected score, from the datasets named
-or else from "shards". The run's folder gets its settings, a checkpoint for each
-epoch, best.safetensors, metrics.jsonl and report.html.`,
+		Use:   "train [INPUT...]",
+		Short: "Train a value network on datasets or files",
+		Long: `Trains a network to predict a position's expected score, from the inputs named or
+else from "shards". The run's folder gets its settings, a checkpoint for each
+epoch, best.safetensors, metrics.jsonl and report.html.
+
+An input is a dataset, or anything that build-dataset reads. Binpack, viriformat,
+bulletformat and marlinformat are read in place; the rest is built in the run's folder.`,
 		Example: `  chessmill train --epochs 10
   chessmill train lichess engines --layers 512,32 --mirror --out runs/wide
   chessmill train --arch perspective --layers 512 --king-buckets 4 --output-buckets 8
+  chessmill train old.binpack new.binpack --weights 1,3 --skip-checks --skip-captures
   chessmill train --resume runs/wide
   chessmill train --init runs/001/best.safetensors --mined-weight 4 --epochs 2`,
 	}
@@ -90,6 +96,7 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	addEvalWeightFlag(cmd, &s.EvalWeight)
 	f.Float64Var(&j.evalWeightEnd, "eval-weight-end", 0, "`share` that --eval-weight moves to over the run (default no move)")
 	f.Float64Var(&s.EvalScale, "eval-scale", model.DefaultEvalScale, "`factor` on centipawns inside the logistic function; for perspective, 0.0025 unless given")
+	f.Float64SliceVar(&s.Weights, "weights", nil, "`times` that each input's rows are used in an epoch (default 1 each)")
 	f.Float64Var(&s.MinedWeight, "mined-weight", s.MinedWeight, "`times` that each mined row is used in an epoch")
 	f.BoolVar(&s.Mirror, "mirror", false, "add left-right mirrored positions where nobody can castle")
 
@@ -100,7 +107,10 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	choiceFlag(cmd, &s.Precision, "precision", "bf16 is faster where the CPU has AVX-512 BF16", "fp32", "bf16")
 	f.Uint64Var(&s.Seed, "seed", s.Seed, "`number` that decides the first weights and the shuffles")
 	threadsFlag(cmd, &s.Threads)
-	f.StringArrayVar(&s.Datasets, "dataset", nil, "a dataset's `folder`, as config files name it; arguments replace these")
+	f.BoolVar(&s.SkipDraws, "skip-draws", false, "leave out drawn games")
+	addFilterFlags(cmd, &s.Filters)
+	addReadingFlags(cmd, (*formats.Options)(&s.Reading))
+	f.StringArrayVar(&s.Datasets, "dataset", nil, "an `input`, as config files name it; arguments replace these")
 	f.StringArrayVar(&s.DatasetHashes, "dataset-hash", nil, "the `hash` that each --dataset must have")
 	return j
 }
@@ -135,6 +145,8 @@ func (d *trainDecay) Set(text string) error {
 // connect has training print each epoch on standard error, and keep its report up to date.
 func (j *trainJob) connect(config *train.Config) {
 	config.Progress, config.Warn = j.progress.report, func(text string) { j.warnf("%s", text) }
+	warnOfFault := j.faultWarner()
+	config.Stdin, config.Note, config.Fault = j.stdin, func(text string) { j.notef("%s", text) }, func(f *pgn.Fault) { _ = warnOfFault(f) }
 	started := "" // the folder of the latest run, as the loop has one for each round
 	config.OnStatus = func(status *train.Status) error {
 		if started == status.Dir {

@@ -18,6 +18,8 @@ type Chain struct {
 	// Whole is a hash of this chain and the neighbouring ones that seem to come from the
 	// same game. It decides sampling, and goes into the game's id.
 	Whole uint64
+	// Span holds this chain and those neighbours, if the format has spans.
+	Span Span
 	// Wanted says that Sink.Wants has already let the game through.
 	Wanted bool
 }

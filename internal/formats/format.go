@@ -33,7 +33,9 @@ type Format struct {
 	// Divisible says that the format has no header, so that reading can start at any
 	// boundary between records.
 	Divisible bool
-	Output    *Output // nil if the format is only read
+	// Spans says that a Span of a file in this format can be decoded alone.
+	Spans  bool
+	Output *Output // nil if the format is only read
 }
 
 // A Stream is the bytes of a source, or of a range that begins at a cut.

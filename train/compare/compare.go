@@ -11,6 +11,7 @@ import (
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 	"github.com/chessmill/chessmill/train/evaluate"
+	"github.com/chessmill/chessmill/train/source"
 )
 
 // EvalScale turns every network's centipawns, and the rows' evals, into expected scores.
@@ -27,7 +28,7 @@ const (
 
 // Options say which rows are scored, and what is reported.
 type Options struct {
-	Dataset string
+	Dataset string        // if empty, as source.ToJudgeOn says of the first model, or "shards"
 	Split   dataset.Split // as in evaluate.Options, like the next three
 	Rows    int
 	Mined   bool
@@ -58,7 +59,7 @@ type Errors map[Label]evaluate.Losses
 
 // Run scores the runs and checkpoints that paths name.
 func Run(ctx context.Context, paths []string, o Options) (*Comparison, error) {
-	c := &Comparison{Dataset: o.Dataset, By: o.By}
+	c := &Comparison{By: o.By}
 	options := evaluate.Options{Split: o.Split, Rows: o.Rows, Mined: o.Mined, Threads: o.Threads, EvalScale: EvalScale}
 	var nets []*model.Network
 	for _, path := range paths {
@@ -69,6 +70,10 @@ func Run(ctx context.Context, paths []string, o Options) (*Comparison, error) {
 		c.Models, nets = append(c.Models, m), append(nets, m.net)
 		options.TrainedOn = append(options.TrainedOn, train.DatasetsOf(m.checkpoint)...)
 	}
+	if o.Dataset == "" {
+		o.Dataset = source.ToJudgeOn(ctx, options.TrainedOn, "shards")
+	}
+	c.Dataset = o.Dataset
 	test, err := evaluate.Open(ctx, o.Dataset, options, nets...)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/heldout"
 	"github.com/chessmill/chessmill/train/internal/rows"
+	"github.com/chessmill/chessmill/train/source"
 )
 
 // Options say which rows are scored, and how.
@@ -26,9 +27,9 @@ type Options struct {
 	Mined bool
 	// InputLabels leaves out the evals that a labeller added, so that labelling does so too.
 	InputLabels bool
-	// TrainedOn lists the datasets that the networks learnt from, as train.DatasetsOf
+	// TrainedOn lists the inputs that the networks learnt from, as train.DatasetsOf
 	// gives them. Games of their training splits are left out.
-	TrainedOn []string
+	TrainedOn []source.Input
 
 	// EvalWeight is the eval's share in the target. The zero value is the result alone.
 	EvalWeight float64
@@ -66,7 +67,8 @@ func Network(ctx context.Context, net *model.Network, dir string, options Option
 	return t.Network(ctx, net)
 }
 
-// Open chooses rows of the dataset in dir that none of the networks was trained on.
+// Open chooses rows of the dataset in dir that none of the networks was trained on. dir may
+// also be a file that is read in place, or one of Options.TrainedOn, which is read as its run did.
 // The Test must be closed.
 func Open(ctx context.Context, dir string, options Options, nets ...*model.Network) (*Test, error) {
 	if err := limit.CheckThreads("threads", options.Threads); err != nil {
@@ -76,11 +78,15 @@ func Open(ctx context.Context, dir string, options Options, nets ...*model.Netwo
 		return nil, errors.New("the eval weight must be from 0 to 1, and no count may be negative")
 	}
 	options.Threads = threadsOrCores(options.Threads)
-	data, err := dataset.OpenContext(ctx, dir)
+	opener := source.Opener{Threads: options.Threads, Progress: options.Progress}
+	for _, net := range nets {
+		opener.Encoding.History = max(opener.Encoding.History, net.Input.History)
+	}
+	data, err := opener.Open(ctx, source.Find(options.TrainedOn, dir))
 	if err != nil {
 		return nil, err
 	}
-	training := heldout.Training{KeepSeen: options.Split == dataset.Train}.With(ctx, options.TrainedOn)
+	training := heldout.Training{KeepSeen: options.Split == dataset.Train}.With(ctx, options.TrainedOn, options.Threads, data)
 	for _, net := range nets {
 		training.Positions = append(training.Positions, net.Positions)
 	}

@@ -115,6 +115,15 @@ func (r *Rows[B]) Resize(b *B, rows int) {
 	}
 }
 
+// Select gives the columns of b that have one of the bits so many rows, and empties the others.
+func (r *Rows[B]) Select(b *B, bits uint32, rows int) {
+	for _, c := range r.all {
+		if c.Codec.Resize(b, 0); bits&c.Bit != 0 && !c.Absent {
+			c.Codec.Resize(b, rows)
+		}
+	}
+}
+
 // AddNulls completes a batch that was read with the schema source: it fills the
 // Extra columns that source lacks with nulls.
 func (r *Rows[B]) AddNulls(b *B, rows int, source *Rows[B]) {

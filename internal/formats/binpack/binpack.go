@@ -22,7 +22,7 @@ const name = "binpack"
 
 // Format is binpack.
 var Format = formats.Format{
-	Name: name, Recognise: recognise, Open: open,
+	Name: name, Recognise: recognise, Open: open, Spans: true,
 	Output: &formats.Output{Ending: ".binpack", Binary: true, MarksUnscored: true, Open: newWriter},
 }
 
@@ -77,25 +77,40 @@ func blockSize(header []byte) (int, error) {
 
 func (r *reader) NewDecoder() formats.Decoder { return (&decoder{reader: r}).decode }
 
+// NewSpanDecoder implements formats.Blocked.
+func (r *reader) NewSpanDecoder() formats.SpanDecoder { return (&decoder{reader: r}).decodeSpan }
+
 type decoder struct {
 	*reader
 	chains packed.Linker
 }
 
 func (d *decoder) decode(chunk *input.Chunk, sink formats.Sink) error {
+	return d.decodeSpan(chunk.Data, formats.Span{Start: chunk.Offset, BlockEnd: chunk.Offset}, sink)
+}
+
+func (d *decoder) decodeSpan(data []byte, s formats.Span, sink formats.Sink) error {
 	d.chains.Reset()
-	for at := 0; at < len(chunk.Data); {
-		size, _ := blockSize(chunk.Data[at:]) // wholeBlocks has checked it
-		end := at + size
-		for at += headerSize; at < end; {
-			n, err := d.decodeChain(chunk.Data[at:end], chunk.Offset+int64(at), sink)
-			if err != nil {
+	for at, end := 0, int(s.BlockEnd-s.Start); at < len(data); {
+		n, err := headerSize, errPastBlock
+		if at < end {
+			d.chains.BlockEnd = s.Start + int64(end)
+			if n, err = d.decodeChain(data[at:min(end, len(data))], s.Start+int64(at), sink); err != nil {
 				return err
 			}
-			at += n
+		} else {
+			var size int
+			if len(data)-at >= headerSize {
+				size, err = blockSize(data[at:])
+			}
+			if err != nil {
+				return d.Damaged(s.Start+int64(at), err)
+			}
+			end = at + size
 		}
+		at += n
 	}
-	return d.chains.Flush(sink)
+	return d.chains.Flush(sink, s.Start+int64(len(data)))
 }
 
 var errPastBlock = errors.New("a chain runs past the end of its block")

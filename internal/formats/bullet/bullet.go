@@ -17,7 +17,7 @@ var fixed = packed.Fixed{Name: "bullet", Title: "bulletformat", View: formats.Mo
 
 // Format is bulletformat. Its positions are read with White to move.
 var Format = formats.Format{
-	Name: fixed.Name, Recognise: fixed.Recognise, Open: fixed.Open,
+	Name: fixed.Name, Recognise: fixed.Recognise, Open: fixed.Open, Spans: true,
 	Output: &formats.Output{Ending: ".bf", Binary: true, Open: formats.WriteEach("", appendRecord)},
 }
 

@@ -45,6 +45,8 @@ type Worker struct {
 	Record func(piece int, r *formats.Record) error
 	// Chain may be left out: Game then gets a chain, without its first score.
 	Chain func(piece int, c *formats.Chain) error
+	// Span, if set, is told where the records that come next lie. The source must have spans.
+	Span func(piece int, s formats.Span)
 	// InOrder, if set, is called after each chunk, once it has been called for
 	// all earlier chunks. It is the place to write what Game has prepared.
 	InOrder func() error

@@ -37,6 +37,13 @@ func (r *heldRecord) continuesWith(next *heldRecord) bool {
 	return r.Game == "" && next.Game == "" && len(next.Solution) == 0 && formats.Follows(&r.Position, &next.Position)
 }
 
+// link finds the records that continue the one before.
+func link(records []heldRecord) {
+	for i := 1; i < len(records); i++ {
+		records[i].continues = records[i-1].continuesWith(&records[i])
+	}
+}
+
 // A relay passes the last run of each chunk to the next one.
 type relay struct {
 	order ordered.Turnstile
@@ -46,9 +53,7 @@ type relay struct {
 // exchange puts the previous chunk's last run in front of records, and holds back
 // their own last run for the next chunk.
 func (r *relay) exchange(ctx context.Context, j job, records []heldRecord) ([]heldRecord, error) {
-	for i := 1; i < len(records); i++ {
-		records[i].continues = records[i-1].continuesWith(&records[i])
-	}
+	link(records)
 	if err := r.order.Wait(ctx, j.ticket); err != nil {
 		return nil, err
 	}
@@ -84,10 +89,7 @@ func runsOf(records []heldRecord) func(yield func(int, []heldRecord) bool) {
 	}
 }
 
-// settleRuns reduces each run of search results to one record: the first line of the
-// deepest search. Any other run is taken for a game, and its records get a hash of its
-// positions as the game's name.
-func settleRuns(records []heldRecord) []heldRecord {
+func areInGameOrder(records []heldRecord) bool {
 	links := 0
 	for i := range records {
 		if records[i].continues {
@@ -95,8 +97,13 @@ func settleRuns(records []heldRecord) []heldRecord {
 		}
 	}
 	// Even in a shuffled list, about one record in ten seems to follow the one before.
-	inGameOrder := 4*links >= len(records)
+	return 4*links >= len(records)
+}
 
+// settleRuns reduces each run of search results to one record: the first line of the
+// deepest search. In game order, any other run is taken for a game, and its records get
+// a hash of its positions as the game's name.
+func settleRuns(records []heldRecord, inGameOrder bool) []heldRecord {
 	settled := records[:0]
 	for _, run := range runsOf(records) {
 		if run[0].Search {

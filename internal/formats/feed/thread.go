@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/chessmill/chessmill/internal/formats"
+	"github.com/chessmill/chessmill/internal/formats/packed"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -93,7 +94,11 @@ func (t *thread) readRecords(ctx context.Context, j job) (err error) {
 	if t.records, err = t.relay.exchange(ctx, j, t.records); err != nil {
 		return err
 	}
-	records := settleRuns(t.records)
+	inGameOrder := areInGameOrder(t.records)
+	records := settleRuns(t.records, inGameOrder)
+	if n := len(records); n > 0 && t.worker.Span != nil {
+		t.worker.Span(records[0].piece, formats.Span{Start: records[0].Offset, End: records[n-1].Offset + packed.RecordSize, InGameOrder: inGameOrder})
+	}
 	if t.limit.most > 0 {
 		var sampled int64
 		for i := range records {

@@ -25,6 +25,10 @@ const (
 // for as long as each seems to continue the one before, and gives them all the same
 // formats.SplitTag.
 type Linker struct {
+	// BlockEnd is that of the block in which the next chain begins, if the format has blocks.
+	BlockEnd int64
+
+	span  formats.Span    // of those held
 	held  []formats.Chain // the last is open
 	last  board.Position  // of the latest record
 	bytes []byte
@@ -33,9 +37,12 @@ type Linker struct {
 // Begin opens a chain, whose first record is of the position p.
 func (l *Linker) Begin(sink formats.Sink, p *board.Position, result board.Result, offset int64) error {
 	if n := len(l.held); n > 0 && (n == maxLinked || l.held[n-1].Result != result || !formats.Follows(&l.last, p)) {
-		if err := l.Flush(sink); err != nil {
+		if err := l.Flush(sink, offset); err != nil {
 			return err
 		}
+	}
+	if len(l.held) == 0 {
+		l.span = formats.Span{Start: offset, BlockEnd: l.BlockEnd}
 	}
 	l.open(p, result, offset)
 	return nil
@@ -68,9 +75,10 @@ func (l *Linker) Add(p *board.Position, move board.Move, score board.Score) {
 // Reset drops what an error has left behind.
 func (l *Linker) Reset() { l.held = l.held[:0] }
 
-// Flush hands on the chains that are held.
-func (l *Linker) Flush(sink formats.Sink) error {
+// Flush hands on the chains that are held, which end at the given offset.
+func (l *Linker) Flush(sink formats.Sink, end int64) error {
 	defer l.Reset()
+	l.span.End = end
 	whole := l.hash()
 	var name string
 	if len(l.held) > 1 {
@@ -78,7 +86,7 @@ func (l *Linker) Flush(sink formats.Sink) error {
 	}
 	for i := range l.held {
 		c := &l.held[i]
-		c.Whole = whole
+		c.Whole, c.Span = whole, l.span
 		if name != "" {
 			c.Tags = append(c.Tags, pgn.Tag{Name: formats.SplitTag, Value: name})
 		}

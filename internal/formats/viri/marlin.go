@@ -14,7 +14,7 @@ import (
 var marlin = packed.Fixed{Name: "marlin", Title: "marlinformat", View: formats.White, Decode: decodeBoard}
 
 // Marlin is marlinformat: a file of the records that begin viriformat's games.
-var Marlin = formats.Format{Name: marlin.Name, Recognise: marlin.Recognise, Open: marlin.Open}
+var Marlin = formats.Format{Name: marlin.Name, Recognise: marlin.Recognise, Open: marlin.Open, Spans: true}
 
 // A record is the occupied squares and the list of pieces, followed by fields at these
 // offsets. The last byte is unused.

@@ -16,7 +16,7 @@ const name = "viri"
 
 // Format is viriformat.
 var Format = formats.Format{
-	Name: name, Recognise: recognise, Open: open,
+	Name: name, Recognise: recognise, Open: open, Spans: true,
 	Output: &formats.Output{Ending: ".vf", Binary: true, Open: newWriter},
 }
 
@@ -124,5 +124,5 @@ func (d *decoder) decode(chunk *input.Chunk, sink formats.Sink) error {
 			p.Play(move)
 		}
 	}
-	return d.chains.Flush(sink)
+	return d.chains.Flush(sink, chunk.Offset+int64(len(data)))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/train/internal/rows"
+	"github.com/chessmill/chessmill/train/source"
 )
 
 // EnoughGames is the fewest games that are worth judging on once others had to be left out.
@@ -23,13 +24,19 @@ type Training struct {
 	KeepSeen bool
 }
 
-// With adds the datasets in dirs. One that has gone is passed over, as Positions
-// still shows whether its games are among those chosen.
-func (t Training) With(ctx context.Context, dirs []string) Training {
+// With adds the inputs, of which some may be open already. One that has gone is passed
+// over, as Positions still shows whether its games are among those chosen.
+func (t Training) With(ctx context.Context, inputs []source.Input, threads int, open ...*dataset.Dataset) Training {
 	t.Datasets = slices.Clone(t.Datasets)
-	for _, dir := range dirs {
-		d, err := dataset.OpenContext(ctx, dir)
-		if err == nil && !t.Has(d) {
+	for _, in := range inputs {
+		var d *dataset.Dataset
+		known := slices.Concat(t.Datasets, open)
+		if i := slices.IndexFunc(known, func(d *dataset.Dataset) bool { return d.Hash() == in.Hash }); i >= 0 {
+			d = known[i]
+		} else {
+			d, _ = source.Opener{Threads: threads}.Open(ctx, in)
+		}
+		if d != nil && !t.Has(d) {
 			t.Datasets = append(t.Datasets, d)
 		}
 	}

@@ -3,6 +3,7 @@ package heldout
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 
 	"github.com/zeebo/xxh3"
@@ -54,16 +55,18 @@ func (s *Set) group(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.Data.Games.Kept > mostGames { // a table this large is read only if it has parts of games
+	stride := uint64(s.Data.Rows[s.Split]/mostGames + 1)
+	if s.Data.InPlace() { // its chunks hold whole games, so those that were selected are sample enough
+		stride = 1
+	} else if s.Data.Games.Kept > mostGames { // a table this large is read only if it has parts of games
 		if whole, err := s.holdsWholeGames(chunks); whole || err != nil {
 			return err
 		}
 	}
-	stride := uint64(s.Data.Rows[s.Split]/mostGames + 1)
 	inputs, byKey := map[string]runs{}, map[uint64]int32{}
 	var files []string // of each game, if its name was guessed
 	s.games = nil
-	found := 0
+	missing := maps.Clone(s.index)
 	for _, c := range chunks {
 		origins, err := s.Data.ReadOrigins(c, s.Split)
 		if err != nil {
@@ -84,14 +87,18 @@ func (s *Set) group(ctx context.Context) error {
 				if _, known := byKey[key]; !known {
 					byKey[key], s.games, files = int32(len(s.games)), append(s.games, game{key: key}), append(files, file)
 				}
-				s.index[o.ID], found = byKey[key], found+1
+				s.index[o.ID] = byKey[key]
+				delete(missing, o.ID)
 			}
 		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		if len(missing) == 0 && s.Data.InPlace() {
+			break
+		}
 	}
-	if found < len(s.index) {
+	if len(missing) > 0 {
 		return fmt.Errorf("%s is %w: its games table lacks some %s games; run chessmill audit on it", s.Data.Dir, dataset.ErrDamaged, s.Split)
 	}
 	shuffled := map[string]bool{}

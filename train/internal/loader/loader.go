@@ -29,8 +29,10 @@ type Config struct {
 	// Prefetch, if set, is told of each piece a window before it is read. It must not wait.
 	Prefetch       func(Piece)
 	ChunksInMemory int
-	Seed           uint64
-	Threads        int
+	// LeastChunk is the fewest samples that ChunksInMemory allows for each chunk.
+	LeastChunk int
+	Seed       uint64
+	Threads    int
 }
 
 // A Loader gives the samples to one goroutine.
@@ -58,7 +60,7 @@ type place struct{ piece, sample int32 }
 func New(config Config) *Loader {
 	return &Loader{
 		config:  config,
-		plan:    newPlan(config.Streams, config.ChunksInMemory, config.Seed),
+		plan:    newPlan(config.Streams, config.ChunksInMemory, config.LeastChunk, config.Seed),
 		batches: make([]backend.Batch, 16*config.Threads),
 		read:    sync.Pool{New: func() any { return new(backend.Batch) }},
 	}

@@ -127,7 +127,7 @@ func TestASmallStreamIsSpreadEvenly(t *testing.T) {
 }
 
 func TestAWindowStaysWithinItsChunks(t *testing.T) {
-	p := newPlan([]Stream{{slices.Repeat([]int{100}, 1000), 1}, {[]int{100, 30}, 50}}, 8, 1)
+	p := newPlan([]Stream{{slices.Repeat([]int{100}, 1000), 1}, {[]int{100, 30}, 50}}, 8, 0, 1)
 	for k := range p.windows {
 		samples := 0
 		for _, piece := range p.pieces(0, k) {

@@ -46,9 +46,9 @@ type visit struct {
 	end   int64
 }
 
-func newPlan(streams []Stream, chunksInMemory int, seed uint64) *plan {
+func newPlan(streams []Stream, chunksInMemory, leastChunk int, seed uint64) *plan {
 	p := &plan{streams: streams, seed: seed, pass: -1}
-	largest := 1
+	largest := max(leastChunk, 1)
 	for _, stream := range streams {
 		p.lengths = append(p.lengths, stream.length())
 		p.length += stream.length()
