@@ -144,7 +144,7 @@ func (r *commentReader) formOf(word []byte, n *number, first bool) form {
 		return named
 	case before == meansScore, after == meansScore && before != meansOther:
 		return named
-	case before == meansOther && !(n.signed && n.decimals > 0), after == meansOther && (glued || !n.signed), glued:
+	case before == meansOther && (!n.signed || n.decimals == 0), after == meansOther && (glued || !n.signed), glued:
 		return forms
 	case !n.looksLikeScore() && (hasPrefix(n.rest, ".") || n.whole >= 1400 && n.whole < 2200 && !first):
 		return forms // a move number, a year or a rating

@@ -2,9 +2,9 @@
 // evaluated with: AVX-512, AVX2 and NEON assembly, and a portable Go version that
 // they are tested against and that the build tag noasm selects.
 //
-// Everything works on rows of 32 floats, so no routine has a ragged end to
+// Those work on rows of 32 floats, so no routine has a ragged end to
 // handle: callers pad with zeros. The methods check all lengths, and panic on
-// one that would take the assembly outside a slice.
+// one that would take the assembly outside a slice. [Triples] searches text.
 package kernel
 
 //go:generate go run -C _generate .
