@@ -85,7 +85,9 @@ type column struct {
 	watched bool
 	// searched says that the column is a field of a position's list of searches.
 	searched bool
-	tag      tagRule
+	// folder says that the column comes from a folder's name.
+	folder bool
+	tag    tagRule
 }
 
 func newColumn(name string, number int) *column {
@@ -117,9 +119,9 @@ type Sample struct {
 	Names []string // nil without a header
 	Rows  [][]string
 
-	// Constants are further columns that have one value in every row, as a folder called
-	// result=1 gives. The Decoder adds them to each row.
-	Constants []Constant
+	// Source may be nil. A folder above it with a name such as result=1 is a further column,
+	// which the Decoder adds to each row.
+	Source *input.Source
 	// Metadata is the file's or schema's keys and values. Those of a dataset's shard
 	// say how its labels are stored.
 	Metadata map[string]string
@@ -131,9 +133,6 @@ type Sample struct {
 	// Separator is that of a text table. Bars and semicolons have conventions of their own.
 	Separator byte
 }
-
-// A Constant is a column with one value.
-type Constant struct{ Name, Text string }
 
 // Separator returns the byte between two items of a list at the given depth, from 1.
 func Separator(depth int) byte { return byte(0x20 - min(depth, 3)) }
@@ -178,8 +177,10 @@ type Mapping struct {
 	clockUnit    float32
 
 	inMoves map[role]bool // the labels that the text of the games has
+	side    *column       // in a table of games, the colour whose results are the "mover's"
 
 	numericResults bool
+	forLastMover   bool // the scores are for the side that is not to move
 	wIsWhite       bool // among the results, and not a win
 	slashedDates   bool // whose day and month could be either way round
 	decimalComma   bool
@@ -244,6 +245,13 @@ func (m *Mapping) describe() string {
 	}
 	view := map[string]string{formats.White: "White", formats.Mover: "the side to move"}
 	scale := map[string]string{formats.Points: "1, 0.5 or 0", formats.Signed: "1, 0 or -1", formats.Classes: "2, 1 or 0"}
+	scoreView := view[m.opts.ScoreView]
+	if m.forLastMover {
+		scoreView = "the side that has just moved"
+	}
+	if m.side != nil {
+		view[formats.Mover] = "the side in " + m.side.String()
+	}
 	unit := m.opts.ScoreUnit
 	if unit != formats.Pawns && unit != formats.Centipawns {
 		unit += " to a pawn"
@@ -258,7 +266,7 @@ func (m *Mapping) describe() string {
 		case c.role == movesRole || c.role == pgnRole:
 			parts = append(parts, "games, with their moves in "+name)
 		case c.role == evalRole || c.role == evalsRole:
-			parts = append(parts, fmt.Sprintf("%s is read as %s for %s", name, unit, view[m.opts.ScoreView]))
+			parts = append(parts, fmt.Sprintf("%s is read as %s for %s", name, unit, scoreView))
 		case c.role == mateRole:
 			parts = append(parts, name+" counts the moves to mate")
 		case c.role == resultRole && !m.numericResults:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/pgn"
@@ -22,6 +23,7 @@ const (
 	classesScale
 	whiteScores
 	moverScores
+	lastMoverScores
 	whiteResults
 	moverResults
 	scoresOnly // a column whose name leaves it open holds scores, and none holds results
@@ -81,7 +83,7 @@ func viewOf(c *column) string {
 func (in inference) observeResults(c *column) {
 	o := &in.given
 	o.ResultView = cmp.Or(o.ResultView, viewOf(c))
-	in.wIsWhite = in.any(c, func(text string) bool { return strings.EqualFold(text, "b") })
+	in.wIsWhite = in.any(c, oneOf("b"))
 	if o.ResultView == "" && !in.wIsWhite && in.any(c, isWinOrLoss) {
 		in.doubt = fmt.Errorf("%s says win and loss, but not whose; give --result-view white or --result-view mover", c)
 	}
@@ -93,6 +95,12 @@ func (in inference) observeResults(c *column) {
 			half, soft = half || n == 0.5, soft || n != 0.5 && n != float64(int(n))
 		}
 	}
+	if o.ResultView == "" && in.side != nil && (in.numericResults || in.doubt != nil) {
+		in.doubt = fmt.Errorf("%s may be for the side in %s; give --result-view mover if so, else --result-view white", c, in.side)
+	}
+	if most == 2 && o.ResultScale == "" && strings.Contains(c.key, "winner") {
+		in.doubt = fmt.Errorf("%s may number the players; give --result-scale 012 if 2 is White's win and 1 a draw, or else save it as 1-0, 0-1 and 1/2-1/2", c)
+	}
 	in.showIf(least < 0, signedScale)
 	in.showIf(least == 0 && most == 2, classesScale)
 	in.showIf(least == 0 && most < 2 && half && !soft, pointsScale)
@@ -101,16 +109,25 @@ func (in inference) observeResults(c *column) {
 // A trial is the sink for a first reading of the sample.
 type trial struct {
 	formats.Sink
-	check formats.Check
+	check, negated formats.Check
 }
 
 func (t *trial) Wants(*pgn.Game, [][]byte) bool { return true }
 func (t *trial) Skip(*pgn.Fault)                {}
 func (t *trial) Warn(string)                    {}
-func (t *trial) Record(r *formats.Record) error { t.check.Add(r); return nil }
+
+func (t *trial) Record(r *formats.Record) error {
+	t.check.Add(r)
+	if negated := *r; r.Eval != board.NoScore {
+		negated.Eval = -r.Eval
+		t.negated.Add(&negated)
+	}
+	return nil
+}
+
 func (t *trial) Game(g *pgn.Game) error {
 	for _, r := range formats.RecordsOf(g, new(formats.Record)) {
-		t.check.Add(r)
+		_ = t.Record(r)
 	}
 	return nil
 }
@@ -129,10 +146,17 @@ func (in inference) tryRows() {
 		_ = d.Finish(0, 0, t) // faults are reported when the rows are read
 	}
 	in.showIf(3*d.game.longLists > d.game.lists, listsFromStart)
+	if 2*d.game.halfLists > d.game.lists {
+		in.doubt = fmt.Errorf("%s has a score for every other half-move, and needs one for each; --columns eval= leaves it", in.find(evalsRole))
+	}
 	scores, results := t.check.Views()
+	negated, _ := t.negated.Views()
 	if in.given.ScoreView == "" {
 		in.showIf(scores == formats.White, whiteScores)
 		in.showIf(scores == formats.Mover, moverScores)
+		in.showIf(negated == formats.Mover, lastMoverScores)
+	} else if in.given.ScoreView == formats.Mover && in.Holds == games { // "mover" can mean either side of a move
+		in.showIf(negated == formats.White, lastMoverScores)
 	}
 	if in.given.ResultView == "" && in.numericResults && in.Holds != games {
 		in.showIf(results == formats.White, whiteResults)
@@ -165,7 +189,8 @@ func (m *Mapping) Settle(pooled input.Signs) {
 		}
 	}
 	o := &m.opts
-	choose(&o.ScoreView, "--score-view", m.has(evalRole) || m.has(evalsRole) || m.has(mateRole), whiteScores, formats.White, formats.Mover)
+	choose(&o.ScoreView, "--score-view", m.has(evalRole) || m.has(evalsRole) || m.has(mateRole), whiteScores, formats.White, formats.Mover, formats.Mover)
+	m.forLastMover = o.ScoreView == formats.Mover && shown&lastMoverScores != 0 && (m.given.ScoreView == "" || m.Holds == games)
 	choose(&o.ResultView, "--result-view", m.numericResults && m.Holds != games, whiteResults, formats.White, formats.Mover)
 	choose(&o.ResultScale, "--result-scale", m.numericResults, pointsScale, formats.Points, formats.Signed, formats.Classes)
 	o.ScoreUnit = cmp.Or(o.ScoreUnit, formats.Centipawns)

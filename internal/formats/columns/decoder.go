@@ -40,7 +40,7 @@ func (m *Mapping) NewDecoder() *Decoder {
 
 // Add adds a cell to the row, by its column from 0. The text must last until Finish.
 func (d *Decoder) Add(i int, text string) {
-	if i < len(d.columns) {
+	if i < len(d.columns) && !d.columns[i].folder {
 		d.add(d.columns[i], text)
 	} else if i < MaxColumns {
 		d.add(&column{number: i + 1, watched: true}, text)
@@ -78,9 +78,9 @@ func (m *Mapping) lateColumn(name string) *column {
 	}
 	i := slices.IndexFunc(conventions, func(known convention) bool { return known.name.MatchString(c.key) })
 	// A name that tells a unit or a side would need conventions of its own.
-	qualified := viewOf(c) != "" || pawnsName.MatchString(plainName(name))
+	qualified := viewOf(c) != "" || pawnsName.MatchString(plainName(name)) || i >= 0 && conventions[i].role == evalRole && isOtherScore(c)
 	switch {
-	case i >= 0 && !qualified && m.isOpen(conventions[i].role) && slices.Contains(lateRoles, conventions[i].role) &&
+	case i >= 0 && !qualified && c.key != "value" && m.isOpen(conventions[i].role) && slices.Contains(lateRoles, conventions[i].role) &&
 		(!m.opcodes || conventions[i].role != resultRole || c.comment):
 		c.role = conventions[i].role
 	default:
@@ -126,7 +126,7 @@ func (d *Decoder) checkLateCells(sink formats.Sink) *pgn.Fault {
 			continue
 		}
 		d.looked[c.name]++
-		if text, stop := d.unreadLabel(c.column, []string{c.text}); stop {
+		if text, stop := d.unreadLabel(c.column, []string{c.text}, false); stop {
 			return faultf(contradiction, "%s", text)
 		} else if text != "" {
 			sink.Warn(text)

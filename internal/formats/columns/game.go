@@ -28,7 +28,7 @@ type gameDecoder struct {
 	sink   formats.Sink
 	chain  formats.Chain
 
-	lists, longLists int // of scores; those that have one more than the game has moves
+	lists, longLists, halfLists int // of scores; those with one more than the game has half-moves, and with half as many
 }
 
 // placeholder makes the parser take whatever follows for moves.
@@ -98,9 +98,13 @@ func appendMovetext(dst []byte, moves string) []byte {
 
 func (d *Decoder) findResult() *pgn.Fault {
 	d.game.result = board.NoResult
+	side := board.White
+	if slices.ContainsFunc(d.cells, func(c cell) bool { return c.column == d.side && isBlack(c.text) }) {
+		side = board.Black
+	}
 	for _, c := range d.cells {
 		if c.role == resultRole {
-			value, fault := d.parseResult(c, board.White)
+			value, fault := d.parseResult(c, side)
 			d.game.result = formats.ResultOf(value)
 			for _, player := range d.cells { // the winner may be given by name
 				if side := player.tag.name; fault != nil && player.text == c.text && (side == "White" || side == "Black") {

@@ -68,11 +68,18 @@ func (in inference) addColumns() {
 		}
 		in.columns = append(in.columns, newColumn(name, i+1))
 	}
-	for _, constant := range in.Constants {
-		c := newColumn(constant.Name, len(in.columns)+1)
-		in.columns, in.constants = append(in.columns, c), append(in.constants, cell{c, constant.Text})
+	if in.Source == nil {
+		return
+	}
+	for _, p := range in.Source.Partitions {
+		if slices.Contains(in.Names, p.Column) {
+			continue
+		}
+		c := newColumn(p.Column, len(in.columns)+1)
+		c.folder = true
+		in.columns, in.constants = append(in.columns, c), append(in.constants, cell{c, p.Value})
 		for i, row := range in.Rows {
-			in.Rows[i] = append(append(row, make([]string, c.number-1-len(row))...), constant.Text)
+			in.Rows[i] = append(append(row, make([]string, c.number-1-len(row))...), p.Value)
 		}
 	}
 }
@@ -191,6 +198,15 @@ func mostly(cells []string, is func(string) bool) bool {
 		}
 	}
 	return 2*fit > len(cells)
+}
+
+func all(cells []string, is func(string) bool) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return !is(cell) })
+}
+
+// oneOf matches the words, which are in lower case, in any case.
+func oneOf(words ...string) func(string) bool {
+	return func(text string) bool { return slices.Contains(words, strings.ToLower(text)) }
 }
 
 func (in inference) mostly(c *column, is func(string) bool) bool { return mostly(in.values(c), is) }

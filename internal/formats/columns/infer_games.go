@@ -1,7 +1,6 @@
 package columns
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,9 +9,10 @@ import (
 )
 
 var (
-	pgnShape = regexp.MustCompile(`^\s*\[\s*\w+\s+"`)
-	onlyTags = regexp.MustCompile(`^(\s*\[\s*\w+\s+"[^\n]*?"\s*\])+[\s\d.]*$`)
-	notAMove = regexp.MustCompile(`\{[^}]*\}?|\([^)]*\)?|\$\d+|\b\d+\.+|,`)
+	pgnShape       = regexp.MustCompile(`^\s*\[\s*\w+\s+"`)
+	onlyTags       = regexp.MustCompile(`^(\s*\[\s*\w+\s+"[^\n]*?"\s*\])+[\s\d.]*$`)
+	notAMove       = regexp.MustCompile(`\{[^}]*\}?|\([^)]*\)?|\$\d+|\b\d+\.+|,`)
+	scoreInComment = regexp.MustCompile(`\{[^}]*(eval|%ce|%evp|\bcp\b|[-+=]\d+[.,]\d|\d/\d)`)
 	// Only Lichess's export has these, and its clocks are in hundredths of a second.
 	lichessKey = regexp.MustCompile(`^(speed|perf|createdat)$`)
 )
@@ -54,7 +54,7 @@ func (in inference) findGames() bool {
 
 func (in inference) isScoreOfPosition(c *column) bool {
 	return slices.ContainsFunc(positionNames, func(known convention) bool {
-		return known.role == evalRole && known.name.MatchString(c.key) && in.mostly(c, isScore) && c.key != "evals"
+		return known.role == evalRole && known.name.MatchString(c.key) && in.mostly(c, isScore) && in.namesScore(c) && c.key != "evals"
 	})
 }
 
@@ -82,12 +82,18 @@ func (in inference) findMoves(fens []*column) bool {
 	return false
 }
 
+func isBlack(text string) bool { return plainResult(text) == board.BlackWins }
+
 func hasSpace(text string) bool { return strings.ContainsAny(text, " ,;|"+outer) }
 
 // canBePlayed tries the first move of each row, from the start that a column
 // gives or else from the standard one.
 func (in inference) canBePlayed(moves, start *column) bool {
-	legal, all := 0, 0
+	legal, all := in.countLegal(moves, start)
+	return 2*legal > all
+}
+
+func (in inference) countLegal(moves, start *column) (legal, all int) {
 	for _, row := range in.Rows {
 		text := string(appendMovetext(nil, cellOf(row, moves)))
 		if text == "" {
@@ -105,7 +111,7 @@ func (in inference) canBePlayed(moves, start *column) bool {
 			legal++
 		}
 	}
-	return 2*legal > all
+	return legal, all
 }
 
 func (in inference) assignGames() {
@@ -123,7 +129,9 @@ func (in inference) assignGames() {
 		}
 	}
 	in.assignByName(gameNames, func(c *column, r role) role {
-		if r == evalsRole && in.named[string(evalRole)] == "" && !in.isOpen(evalRole) {
+		if !c.searched && (c.key == "value" || c.key == "type") {
+			return unread
+		} else if r == evalsRole && in.named[string(evalRole)] == "" && !in.isOpen(evalRole) {
 			return ignoredRole
 		} else if r == evalsRole && !strings.Contains(c.name, ".") && c.key != "evals" && !in.mostly(c, isScoreList) {
 			return unread
@@ -133,10 +141,14 @@ func (in inference) assignGames() {
 	if in.lichess = in.firstNamed(lichessKey) != nil; in.lichess {
 		in.clockUnit = 100
 	}
-	text := cmp.Or(in.find(movesRole), in.find(pgnRole))
-	in.inMoves = map[role]bool{
-		evalRole:   in.any(text, func(text string) bool { return strings.Contains(text, "{") }),
-		resultRole: in.has(pgnRole) || in.any(text, resultInText.MatchString),
+	if c := in.firstNamed(sideName); c != nil && in.any(c, isBlack) {
+		in.side = c
 	}
+	inText := func(label *regexp.Regexp) bool {
+		return slices.ContainsFunc(in.columns, func(c *column) bool {
+			return (c.role == movesRole || c.role == pgnRole) && in.any(c, label.MatchString)
+		})
+	}
+	in.inMoves = map[role]bool{evalRole: inText(scoreInComment), resultRole: inText(resultInText)}
 	in.account(nil)
 }

@@ -122,7 +122,9 @@ func (in inference) confirm(c *column, suggested role) role {
 		if !in.has(resultRole) && in.holdsResults(c) && !in.hasMateFlag() && (in.typed.ScoreUnit == "" || in.has(evalRole) || !in.mostly(c, isScore)) {
 			return resultRole
 		}
-		return evalRole
+		suggested, fits = evalRole, in.namesScore(c) && (in.isEmpty(c) || in.mostly(c, isScore))
+	case evalRole:
+		fits = in.namesScore(c)
 	case resultRole:
 		fits = !in.mostly(c, threeShares.MatchString)
 	case mateRole:
@@ -132,7 +134,7 @@ func (in inference) confirm(c *column, suggested role) role {
 	case clockRole:
 		fits = in.isEmpty(c) || in.mostly(c, func(text string) bool { _, ok := parseClock(text); return ok })
 	case isMateRole:
-		fits = in.mostly(c, isMateFlag) || plainName(c.name) == "ismate"
+		fits = in.mostly(c, oneOf("cp", "mate", "true", "false")) || plainName(c.name) == "ismate"
 	case bestRole, moveRole:
 		fits = in.isEmpty(c) || c.searched || in.mostly(c, moveShape.MatchString)
 	case solutionRole:
@@ -148,15 +150,19 @@ func (in inference) confirm(c *column, suggested role) role {
 	return suggested
 }
 
+// namesScore is for a column whose name ends as a score's does. It turns down prev_eval and
+// loss_cp, and a "score" that stays between 0 and 100 for long, which is a percentage or a grade.
+func (in inference) namesScore(c *column) bool {
+	graded := !evalWord.MatchString(c.key) && in.given.ScoreUnit == "" && areCounts(in.values(c), 100)
+	return !graded && !isOtherScore(c)
+}
+
 func (in inference) hasMateFlag() bool {
-	return slices.ContainsFunc(in.columns, func(c *column) bool {
-		return in.mostly(c, func(text string) bool { return text == "cp" || text == "mate" })
-	})
+	return slices.ContainsFunc(in.columns, func(c *column) bool { return in.mostly(c, oneOf("cp", "mate")) })
 }
 
 func (in inference) isPuzzles(moves *column) bool {
-	rated := slices.ContainsFunc(in.Names, func(name string) bool { return plainName(name) == "rating" })
-	return rated && in.mostly(moves, uciMoves.MatchString)
+	return in.lookUp("rating") != nil && in.mostly(moves, uciMoves.MatchString)
 }
 
 // confirmOpcode takes a comment for the result only if it is written as one. By
@@ -176,16 +182,12 @@ var puzzleColumns = strings.Fields("PuzzleId FEN Moves Rating RatingDeviation Po
 
 // assignByValue takes the columns after the FEN or, if there are none, those before it.
 func (in inference) assignByValue(fen *column) {
-	after := in.columns[fen.number:]
+	own := in.columns[:len(in.columns)-len(in.constants)]
+	after := own[min(fen.number, len(own)):]
 	if fen.number == 2 && len(after) > 0 && in.mostly(after[0], uciMoves.MatchString) {
-		for i, r := range []role{solutionRole, ratingRole}[:min(len(after), 2)] {
-			in.assign(after[i], r)
-		}
-		if themes := 5; len(after) > themes {
-			in.assign(after[themes], themesRole)
-		}
-		for i, c := range in.columns[:min(len(in.columns), len(puzzleColumns))] {
+		for i, c := range own[:min(len(own), len(puzzleColumns))] {
 			c.name = puzzleColumns[i]
+			in.assign(c, map[string]role{"Moves": solutionRole, "Rating": ratingRole, "Themes": themesRole}[c.name])
 		}
 		return
 	}
@@ -194,7 +196,7 @@ func (in inference) assignByValue(fen *column) {
 		in.assign(after[1], resultRole)
 	}
 	if len(after) == 0 {
-		after = in.columns
+		after = own
 	}
 	for _, c := range after {
 		if c.role != unread || c.number < fen.number && in.neverFalls(c) {
@@ -202,6 +204,8 @@ func (in inference) assignByValue(fen *column) {
 		}
 		c.guessed = true
 		switch {
+		case c != after[len(after)-1] && all(in.values(c), oneOf("=")): // as in "FEN = 35"
+			c.role = ignoredRole
 		case in.holdsResults(c):
 			in.assign(c, resultRole)
 		case in.mostly(c, isScore):
@@ -231,7 +235,8 @@ func (in inference) countsUp(c *column) bool {
 
 // holdsResults is false as soon as a number shows the column to hold scores.
 func holdsResults(cells []string) bool {
-	return mostly(cells, isResult) && !slices.ContainsFunc(cells, func(text string) bool { return isScore(text) && !isResult(text) })
+	classes := all(cells, oneOf("0", "1", "2")) && slices.Contains(cells, "0") && slices.Contains(cells, "1")
+	return classes || mostly(cells, isResult) && !slices.ContainsFunc(cells, func(text string) bool { return isScore(text) && !isResult(text) })
 }
 
 func (in inference) holdsResults(c *column) bool { return holdsResults(in.values(c)) }
@@ -243,19 +248,7 @@ func (in inference) dropEarlierMoves(fen *column) {
 	if _, named := in.named[string(moveRole)]; c == nil || named || in.Opcodes {
 		return
 	}
-	legal, illegal := 0, 0
-	for _, row := range in.Rows {
-		position, err := board.ParseFEN(cellOf(row, fen))
-		if err != nil || cellOf(row, c) == "" {
-			continue
-		}
-		if _, fault := firstMove(&position, cellOf(row, c)); fault == nil {
-			legal++
-		} else {
-			illegal++
-		}
-	}
-	if illegal > legal {
+	if legal, all := in.countLegal(c, fen); 2*legal < all {
 		c.role = ignoredRole
 		in.warnings = append(in.warnings, fmt.Sprintf(
 			"%s is not read: its moves are not legal in their positions, and may be those that led there; --columns move= says so", c))

@@ -2,7 +2,6 @@ package columns
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -43,7 +42,7 @@ type score struct {
 	negative, signed, mate bool
 }
 
-// parseScore reads "+36", "-0.5", "cp 36", "#+5", "-M5" or "mate -5".
+// parseScore reads "+36", "-0.5", "cp 36", "36cp", "#+5", "-M5" or "mate -5".
 func parseScore(text string) (s score, ok bool) {
 	cutSign := func() {
 		if text != "" && (text[0] == '+' || text[0] == '-') && !s.signed {
@@ -58,18 +57,13 @@ func parseScore(text string) (s score, ok bool) {
 			break
 		}
 	}
-	s.value, ok = parseNumber(text)
+	s.value, ok = parseNumber(strings.TrimRight(strings.TrimSuffix(text, "cp"), " "))
 	return s, ok && s.value >= 0
 }
 
 func isScore(text string) bool {
 	_, ok := parseScore(text)
 	return ok
-}
-
-// isMateFlag knows the cells that say whether the score beside them is a mate.
-func isMateFlag(text string) bool {
-	return slices.Contains([]string{"cp", "mate", "true", "false"}, strings.ToLower(text))
 }
 
 func (d *Decoder) setScore(c cell) *pgn.Fault {
@@ -137,7 +131,9 @@ func (m *Mapping) forWhite(s score, turn board.Color, inCheck bool) board.Score 
 	if s.negative {
 		value = -value
 	}
-	if m.opts.ScoreView == formats.Mover {
+	if m.forLastMover {
+		return value.For(turn.Other())
+	} else if m.opts.ScoreView == formats.Mover {
 		return value.For(turn)
 	}
 	return value

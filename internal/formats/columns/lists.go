@@ -67,8 +67,10 @@ func (d *Decoder) addLists(game *pgn.Game) (first board.Score, fault *pgn.Fault)
 	words := d.scoreWords()
 	if len(words) > 0 && !d.lichess {
 		d.game.lists++
-		if len(words) == len(game.Moves)+1 {
+		if n := len(game.Moves); len(words) == n+1 {
 			d.game.longLists++
+		} else if n > 4 && (len(words) == n/2 || len(words) == (n+1)/2) {
+			d.game.halfLists++
 		}
 	}
 	skip := 1 // positions before the first one that has a score
@@ -101,13 +103,18 @@ func (d *Decoder) addLists(game *pgn.Game) (first board.Score, fault *pgn.Fault)
 	return first, fault
 }
 
-// scoreWords joins a game's list of scores and its list of mates.
+// scoreWords joins a game's list of scores with its list of mates, or of the scores' types.
 func (d *Decoder) scoreWords() []string {
 	words, mates := items(d.text(evalsRole)), items(d.text(matesRole))
 	words = append(words, make([]string, max(len(mates)-len(words), 0))...)
 	for i, moves := range mates {
 		if n, _ := parseNumber(moves); n != 0 {
 			words[i] = "#" + moves
+		}
+	}
+	for i, kind := range items(d.text(isMateRole)) {
+		if kind == "mate" && i < len(words) {
+			words[i] = "#" + words[i]
 		}
 	}
 	return words
@@ -117,7 +124,7 @@ func (d *Decoder) scoreWords() []string {
 // lists may be one short or one over.
 func perMove[T any](values []T, n int, words []string, none T, parse func(int, string) (T, bool)) ([]T, *pgn.Fault) {
 	switch {
-	case !slices.ContainsFunc(words, func(word string) bool { return !isMissing(word) }):
+	case all(words, isMissing):
 		return values, nil
 	case len(words) > n+1:
 		return nil, faultf(pgn.Unreadable, "the game has %d half-moves, but a list of %d scores or clocks", n, len(words))

@@ -17,10 +17,13 @@ func is(pattern string, r role) convention { return convention{regexp.MustCompil
 // A label's name may say its unit and its side, as eval_pawns and stm_result do.
 const qualifiers = `(cp|centipawns|pawns|in|for|white|whitepov|stm|stmpov|mover|relative|sidetomove)*`
 
+const winningSide = `^win(ner|ning)?(colou?r|side)$`
+
 var (
 	fenName      = regexp.MustCompile(`fen|epd|^(pos|position|board)$`)
 	plainFENName = regexp.MustCompile(`^(fens?|epd|pos|position|board)$`)
 	startName    = regexp.MustCompile(`^((start|starting|initial)(fen|pos|position|setup)|fenstart)$`)
+	evalName     = regexp.MustCompile(`^(eval|evaluation|evals|cp|ce|centipawns?|(eval|evaluation|score)(cp|pawns|value))$`)
 	pgnName      = regexp.MustCompile(`^(game)?pgn(text)?$`)
 	movesName    = regexp.MustCompile(`^(san|uci|pgn|game)?(moves|movetext|movelist)(san|uci)?$|^(an|mainline(moves)?|transcript|notation|movesmove)$`)
 	// The fields of a list of searches, as in Lichess's evals.pvs.cp.
@@ -29,11 +32,15 @@ var (
 	endingName = regexp.MustCompile(`status|^end|ending|termin|reason|outcome|result|finish|draw`)
 	moverName  = regexp.MustCompile(`stm|mover|relative|sidetomove`)
 	pawnsName  = regexp.MustCompile(`(^|[^i])pawns`)
+	// otherScore is the name of a score that is not this position's, or not for White or the mover.
+	otherScore = regexp.MustCompile(`prev|last|before|after|next|final|black|oppo|second`)
+	// sideName is that of a column which gives the colour of the player whose games these are.
+	sideName = regexp.MustCompile(`^(my|our|player|user|engine|bot)?(colou?r|side)$|^play(ed|ing)as$`)
 
 	positionNames = []convention{
-		is(`^(eval|evaluation|evals|cp|ce|centipawns?|(eval|score)(cp|pawns))$`, evalRole),
-		is(`^`+qualifiers+`(game)?(result|outcome|winner|wdl)`+qualifiers+`$`, resultRole),
-		is(`^(scores?|value|label|target|y)$`, eitherRole),
+		{evalName, evalRole},
+		is(`^`+qualifiers+`(game|final)?(result|outcome|winner|wdl)`+qualifiers+`$|`+winningSide, resultRole),
+		is(`^(scores?|value|label|target|y|(white|game|final)score)$`, eitherRole),
 		is(`^(eval|score)?mate(in)?$`, mateRole),
 		is(`(eval|evaluation|score|cp|centipawns)`+qualifiers+`$`, evalRole),
 		is(`^((eval|evaluation|score)?(type|kind)|(is)?mate)$`, isMateRole),
@@ -53,10 +60,11 @@ var (
 	}
 	gameNames = []convention{
 		is(`^(tags|headers)?(game)?result$`, resultRole),
-		is(`^(winner|outcome)$`, resultRole),
+		is(`^(winner|outcome)$|`+winningSide, resultRole),
 		is(`^(victory)?status$`, statusRole),
 		is(`^(playerswhite|white)(result|outcome|score|points)$|^(result|score)white$`, resultRole),
 		is(`^(moves)?(evals?|evaluations?|scores?|cps?|centipawns)`+qualifiers+`$`, evalsRole),
+		is(`^value$`, evalsRole), is(`^type$`, isMateRole), // only as fields of a list of scores
 		is(`^(moves)?mates?$`, matesRole),
 		is(`^(clocks|moves(clock|clk))$`, clocksRole),
 	}
@@ -66,16 +74,30 @@ var (
 	harmlessName = regexp.MustCompile(`^(unnamed\d*|n|indexlevel\d+|stm|sidetomove|tomove|d\d+|ac[dns]|rc|perft\d*|nbplays|moveno|movenum)$|` +
 		`(id|idx|index|count|number|depth|nodes|elo|moves|ply|plies|clock|clocks|times?|rating|ratingdiff|deviation|colou?r|hash)$`)
 	harmlessWord = regexp.MustCompile(`(^|_)(n|no|nr|num|row|year|month|day|nps|ms|sec|seconds|multipv|rank|turns?|side|phase|popularity|len|length|date|round|` +
-		`flags|ply|plies|weight|material|pieces|elo|rating|time|clock|key|crc|seed|fold|split|bucket|visits|legal|castling|king|player|active|is|has|in)($|_)`)
+		`flags|ply|plies|weight|material|pieces|elo|rating|time|clock|key|crc|seed|fold|split|bucket|visits|legal|castling|king|player|active|is|has|in|` +
+		`freq|frequency|games|occurrences|difficulty|level|chapter|page|check|capture|(full|half)move|rule50|fifty|(im)?balance|total|size|version)($|_)`)
+	// harmlessScore is a word which makes a score a difference of two, or one term of an evaluation.
+	harmlessScore = regexp.MustCompile(`(^|_)(loss|diff|delta|change|drop|gain|swing|error|mobility|safety|complexity|accuracy|confidence)($|_)`)
+	// winWord is in the names of flags and counts of wins, such as white_won.
+	winWord   = regexp.MustCompile(`(^|_)(wins?|won)$`)
+	mateWord  = regexp.MustCompile(`(^|_)mate($|_)`)
 	wordBreak = regexp.MustCompile(`([a-z])([A-Z])|[ .-]`)
 )
 
 func isHarmless(name string) bool {
-	plain := plainName(name)
-	if labelWord.MatchString(plain) {
-		return harmlessName.MatchString(plain)
+	plain, words := plainName(name), snakeCase(name)
+	if resultWord.MatchString(plain) || winWord.MatchString(words) || mateWord.MatchString(words) {
+		return false
 	}
-	return harmlessName.MatchString(plain) || harmlessWord.MatchString(strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2")))
+	return harmlessName.MatchString(plain) || harmlessScore.MatchString(words) || !labelWord.MatchString(plain) && harmlessWord.MatchString(words)
+}
+
+func isOtherScore(c *column) bool {
+	return otherScore.MatchString(c.key) || harmlessScore.MatchString(snakeCase(c.name))
+}
+
+func snakeCase(name string) string {
+	return strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2"))
 }
 
 func isAlphanumeric(c rune) bool {

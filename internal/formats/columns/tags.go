@@ -157,8 +157,8 @@ func splitDate(text string) (first, second, year int, ok bool) {
 
 var dateLayouts = []string{"2006-1-2", "2006/1/2", "20060102", "2 Jan 2006", "2-Jan-2006", "2-Jan-06", "Jan 2, 2006", "2 January 2006", "January 2, 2006"}
 
-// pgnDate takes dates as programs and spreadsheets write them, and seconds or milliseconds
-// since 1970. If the signs leave the order of day and month open, only a date with dots is read.
+// pgnDate takes dates as programs and spreadsheets write them, Excel's days since 1900, and seconds
+// or milliseconds since 1970. If the signs leave the order of day and month open, only a date with dots is read.
 func pgnDate(text string, signs uint16) string {
 	const size = len(time.DateOnly)
 	if len(text) >= size && text[4] == '.' {
@@ -187,6 +187,9 @@ func pgnDate(text string, signs uint16) string {
 	seconds, _ := parseNumber(text)
 	if seconds > 1e11 {
 		seconds /= 1000
+	} else if seconds >= 1e4 && seconds < 1e5 {
+		const day, daysTo1970 = 24 * 60 * 60, 25569
+		return time.Unix((int64(seconds)-daysTo1970)*day, 0).UTC().Format("2006.01.02")
 	}
 	if seconds < 1e8 || seconds > 1e11 {
 		return text

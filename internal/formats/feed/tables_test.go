@@ -67,6 +67,8 @@ func write(t testing.TB, text string) string {
 
 var abbreviations = strings.NewReplacer("$w", "4k3/8/8/8/8/8/8/R3K3 w - - 0 1", "$b", "4k3/8/8/8/8/8/8/R3K3 b - - 0 1")
 
+var scoresOfLastMover = "start_fen,moves,evals\n" + strings.Repeat("$w,Ra2 Ke7 Ra3 Ke6,900 -910 920 -930\n", 9)
+
 var tables = []struct {
 	name, text string
 	opts       formats.Options
@@ -129,6 +131,28 @@ var tables = []struct {
 	{name: "a draw without a winner", text: "winner,termination,moves\n,THREEFOLD_REPETITION,e4 e5\n,,d4 d5", want: "e5 1/2-1/2…d5 *"},
 	{name: "months first", text: "date,moves\n3/4/21,e4 e5\n12/27/2020,d4 d5\n4 Mar 2021,c4 c5", want: "2021.03.04…2020.12.27…2021.03.04"},
 	{name: "dates either way round", text: "date,moves\n3/4/21,e4 e5", want: "3/4/21…warning…day or the month"},
+	{name: "Excel's days", text: "date,moves\n44265,e4 e5\n44265.75,d4 d5", want: "2021.03.10…2021.03.10"},
+	{name: "the winner's colour", text: "winner_color,moves\nblack,e4 e5", want: "e5 0-1"},
+	{name: "a game's score", text: "score,moves\n1,e4 e5\n0.5,d4 d5", want: "error…--columns result=score"},
+	{name: "a game's class", text: "label,moves\n2,e4 e5\n1,d4 d5\n0,c4 c5", want: "error…--columns result=label"},
+	{name: "a winner's number", text: "winner,moves\n2,e4 e5\n1,d4 d5", want: "error…--result-scale 012"},
+	{name: "a result beside PGN without one", text: "pgn,res\n\"[White \"\"a\"\"]\n\n1. e4 e5\",1-0", want: "error…--columns result=res"},
+	{name: "a list beside clocks", text: "moves,sf\ne4 {[%clk 0:01:00]} e5,30 -25", want: "error…--columns eval=sf"},
+	{name: "one score for a game", text: "moves,eval\ne4 e5,30", want: "error…one for each half-move"},
+	{name: "JSON in a cell", text: "moves,analysis\ne4 e5,\"[{'eval': 30}, {'eval': 25}]\"", want: "error…one for each half-move"},
+	{name: "a score for each full move", text: "moves,evals\ne4 e5 Nf3 Nc6 Bb5 a6,30 25 35", want: "error…every other half-move"},
+	{name: "a game's last position and score", text: "fen,final_eval,moves,result\n$w,35,e4 e5,1-0", want: "1. e4 e5 1-0"},
+	{name: "losses of each move", text: "moves,cp_loss\ne4 e5,0 12", want: "1. e4 e5"},
+	{name: "my results", text: "color,result,moves\nblack,1,e4 e5", want: `error…"color"…--result-view mover`},
+	{name: "my results, stated", text: "color,result,moves\nblack,win,e4 e5\nwhite,win,d4 d5", opts: formats.Options{ResultView: formats.Mover}, want: "e5 0-1…d5 1-0"},
+	{name: "scores for the side that moved", text: scoresOfLastMover, want: "{[%eval 9.00]}…{[%eval 9.10]}"},
+	{name: "scores for the side that moved, stated", text: scoresOfLastMover, opts: formats.Options{ScoreView: formats.Mover}, want: "{[%eval 9.00]}…{[%eval 9.10]}"},
+	{name: "a record with a list of objects", text: `{"notes":[{"by":"a"}],"FEN":"$w","cp":350}`, want: "0 3.50"},
+	{name: "half-moves as objects", text: `{"plies":[{"san":"e4"},{"san":"e5"}]}`, want: "1. e4 e5"},
+	{name: "a score with its type", text: `{"fen":"$w","evaluation":{"type":"mate","value":3}}`, want: "0 #3"},
+	{name: "a position's unknown list", text: `{"fen":"$w","result":"1-0","sf":[350,-20]}`, want: `error…"sf"…one number`},
+	{name: "scores with their types", text: `{"type":"blitz","moves":"e4 e5","evals":[{"type":"cp","value":30},{"type":"mate","value":-3}]}`, want: `[type "blitz"] 1. e4 {[%eval 0.30]} 1... e5 {[%eval #-3]}`},
+	{name: "a board as a list", text: `{"fen":"$w","result":"1-0","squares":[6,0,-6,4]}`, want: "0 none 1-0"},
 	{name: "a flipped shard", text: "fen,value,result,eval,eval_source,black_to_move\n$b,0,1,-35,0,True", want: "1 0.35 1-0"},
 	{name: "a shard that shows no view", text: "fen,value,result,eval,eval_source,black_to_move\n$b,0.5,0,-35,0,True", want: "error…--score-view"},
 	{name: "a side in the name", text: "fen,eval_stm,stm_result\n$b,35,win", want: "1 -0.35 0-1"},
@@ -189,6 +213,23 @@ func TestAFolderIsOneInput(t *testing.T) {
 	notes := 0
 	if _, err := transcribe([]string{folder(slices.Repeat([]string{points}, 9)...)}, Options{Note: func(string) { notes++ }}); err != nil || notes != 1 {
 		t.Errorf("%d notes, %v", notes, err)
+	}
+}
+
+func TestFoldersAreColumnsOfTextTablesToo(t *testing.T) {
+	for text, want := range map[string]string{
+		"fen,cp\n$w,35":        "0 0.35 0-1",
+		`{"fen":"$w","cp":35}`: "0 0.35 0-1",
+		"moves\ne4 e5":         "e5 0-1",
+		"fen,result\n$w,1-0":   "0 none 1-0",
+		"$w,35":                "--columns result=result",
+	} {
+		root := t.TempDir()
+		dir := filepath.Join(root, "rate=0.5", "result=-1")
+		must(0, errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(filepath.Join(dir, "part"), []byte(abbreviations.Replace(text)), 0o666)))
+		if got := fmt.Sprint(transcribe([]string{root}, Options{})); !strings.Contains(got, want) || strings.Contains(got, "warning") {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
 	}
 }
 

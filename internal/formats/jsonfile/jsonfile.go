@@ -89,7 +89,7 @@ func infer(head input.Head, opts formats.Options) (*columns.Mapping, error) {
 	if s := shapeOf(text); !s.lines {
 		text, syntaxErr = io.ReadAll(newLiner(bytes.NewReader(text), s))
 	}
-	sample, f := &columns.Sample{Keyed: true}, new(flattener)
+	sample, f := &columns.Sample{Keyed: true, Source: head.Source}, new(flattener)
 	for line := range bytes.Lines(text) {
 		if isRecord(line) {
 			sample.Rows = append(sample.Rows, nil)
@@ -130,6 +130,7 @@ func open(s formats.Stream, opts formats.Options) (formats.Reader, error) {
 	} else if head.Whole && len(trim(textOf(head))) == 0 {
 		cutter.R = bytes.NewReader(nil)
 	}
+	head.Source = &s.Source
 	mapping, err := infer(head, opts)
 	if err != nil {
 		return nil, s.Explain(err)

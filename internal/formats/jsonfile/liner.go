@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
+	"github.com/chessmill/chessmill/internal/formats/columns"
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
@@ -19,7 +21,7 @@ type shape struct {
 }
 
 // partsOfRecords are the keys whose arrays of objects belong to one record.
-var partsOfRecords = []string{"evals", "analysis", "pvs", "moves", "lines", "players"}
+var partsOfRecords = []string{"evals", "evaluations", "analysis", "searches", "pvs", "moves", "plies", "lines", "players"}
 
 func shapeOf(head []byte) shape {
 	head = trim(head)
@@ -31,6 +33,7 @@ func shapeOf(head []byte) shape {
 		return shape{lines: isRow, array: !isRow}
 	}
 	decoder := json.NewDecoder(bytes.NewReader(head))
+	var records string // the first key that may hold them
 	_, err := decoder.Token()
 	for err == nil && decoder.More() {
 		var key json.Token
@@ -40,12 +43,16 @@ func shapeOf(head []byte) shape {
 		value := bytes.TrimLeft(head[decoder.InputOffset():], " \t\r\n:")
 		holdsObjects := bytes.HasPrefix(value, []byte{'['}) && bytes.HasPrefix(trim(value[1:]), []byte{'{'})
 		name, _ := key.(string)
-		if name == "fen" || name == "pgn" {
-			break // this object is a record
-		} else if holdsObjects && !slices.Contains(partsOfRecords, name) {
-			return shape{key: name}
+		if bytes.HasPrefix(value, []byte{'"'}) && (strings.EqualFold(name, "fen") || columns.NamesGames(name)) && records != "games" {
+			records = "" // this object is itself a record
+			break
+		} else if records == "" && holdsObjects && !slices.Contains(partsOfRecords, strings.ToLower(name)) {
+			records = name
 		}
 		err = decoder.Decode(new(json.RawMessage))
+	}
+	if records != "" {
+		return shape{key: records}
 	}
 	return shape{lines: bytes.HasSuffix(trim(first), []byte{'}'}) || bytes.HasPrefix(rest, []byte{'{'})}
 }

@@ -103,10 +103,10 @@ func operations(text string) iter.Seq[string] {
 }
 
 var (
-	// Tools also write "cdb eval: 35" and "pgn=0.5".
-	keyAndValue = regexp.MustCompile(`^([A-Za-z][\w ]*?)(?::\s+|=)`)
+	// Tools also write "cdb eval: 35", "score:35" and "pgn=0.5".
+	keyAndValue = regexp.MustCompile(`^([A-Za-z][\w ]*?)(?::\s*|=)`)
 	// An operation may lack its semicolon. c1 to c8 are left out, as they are moves too.
-	nextOperation = regexp.MustCompile(`\s((ac[dns]|[abdps]m|ce|pv|id|c[09]|hmvc|fmvn)\s|[A-Za-z]\w*=[-+\d])`)
+	nextOperation = regexp.MustCompile(`\s((ac[dns]|[abdps]m|ce|pv|id|c[09]|hmvc|fmvn)\s|[A-Za-z]\w*[=:][-+\d])`)
 )
 
 // cutOperation returns the first operation of a text without semicolons.

@@ -24,7 +24,7 @@ type layout struct {
 
 const separators = ",\t;|"
 
-var numeric = regexp.MustCompile(`^["\[]?[-+#M]*[0-9½.]`)
+var numeric = regexp.MustCompile(`^["\[{(]?[-+#M]*[0-9½.]`)
 
 // linesOf returns the whole lines of a head.
 func linesOf(head input.Head) []string {
@@ -50,15 +50,14 @@ func commonestSeparator(line string) byte {
 
 // detect works out the layout from the beginning of a file.
 func detect(head input.Head, opts formats.Options) (*layout, error) {
-	lines := linesOf(head)
 	if isTooWide(head) {
 		return &layout{}, columns.ErrTooWide
 	}
-	if l, err := detectGames(lines, opts); l != nil {
+	if l, err := detectGames(head, opts); l != nil {
 		return l, err
 	}
 	var above, records []string
-	for _, text := range lines {
+	for _, text := range linesOf(head) {
 		switch line := clean(text); {
 		case columns.Placement.MatchString(line) && !isRemark(line):
 			records = append(records, line)
@@ -76,6 +75,7 @@ func detect(head input.Head, opts formats.Options) (*layout, error) {
 	if l.separator != 0 {
 		sample = l.sampleRows(above, records)
 	}
+	sample.Source = head.Source
 	var err error
 	l.Mapping, err = columns.Infer(sample, opts)
 	return l, err
@@ -151,7 +151,7 @@ func (l *layout) separatorOf(line string) byte {
 	}
 	_, after := cutFEN(line[start:], l.fenFields)
 	if before != line[:start] {
-		after = strings.TrimLeft(after, "\"'")
+		after = strings.TrimLeft(after, " \"'")
 	}
 	after = strings.TrimLeft(after, " ")
 	switch {
@@ -180,8 +180,9 @@ func startsWithLabel(text string) bool {
 
 // detectGames returns the layout of a table of games, or nil. It tries each of
 // the first lines as the header, and then none if the user has named the column.
-func detectGames(lines []string, opts formats.Options) (*layout, error) {
+func detectGames(head input.Head, opts formats.Options) (*layout, error) {
 	const mostTitles = 10
+	lines := linesOf(head)
 	byRole, _ := opts.ColumnsByRole()
 	named := byRole["moves"]+byRole["pgn"] != ""
 	var tried, headers []int
@@ -203,7 +204,7 @@ func detectGames(lines []string, opts formats.Options) (*layout, error) {
 	slices.Reverse(headers)
 	slices.SortStableFunc(headers, func(a, b int) int { return knownNames(lines[b]) - knownNames(lines[a]) })
 	for _, i := range headers {
-		l, err := tryHeader(lines, i, true, opts)
+		l, err := tryHeader(head.Source, lines, i, true, opts)
 		if l != nil && err == nil {
 			return l, nil
 		} else if l != nil && named {
@@ -211,7 +212,7 @@ func detectGames(lines []string, opts formats.Options) (*layout, error) {
 		}
 	}
 	if refused == nil && named && len(tried) > 0 {
-		return tryHeader(lines, tried[0], false, opts)
+		return tryHeader(head.Source, lines, tried[0], false, opts)
 	}
 	return refused, reason
 }
@@ -228,12 +229,12 @@ func knownNames(line string) (count int) {
 	return count
 }
 
-func tryHeader(lines []string, first int, isHeader bool, opts formats.Options) (*layout, error) {
+func tryHeader(source *input.Source, lines []string, first int, isHeader bool, opts formats.Options) (*layout, error) {
 	const mostRows = 200
 	top := clean(lines[first])
 	separator := commonestSeparator(top)
 	l := &layout{dialect: dialect{separator: separator, verbatim: true}, firstLine: int64(first) + 1}
-	sample, splitter := &columns.Sample{Separator: separator}, l.newSplitter()
+	sample, splitter := &columns.Sample{Separator: separator, Source: source}, l.newSplitter()
 	if isHeader {
 		sample.Names, first = splitter.split(top), first+1
 		l.header, l.width, l.firstLine = top, len(sample.Names), l.firstLine+1

@@ -23,7 +23,7 @@ var Format = formats.Format{Name: name, Recognise: recognise, Open: open}
 
 func recognise(head input.Head, opts formats.Options) input.Kind {
 	// PGN may quote a FEN, and a table may quote PGN.
-	if l, _ := detectGames(linesOf(head), opts); l != nil {
+	if l, _ := detectGames(head, opts); l != nil {
 		return l.Kind(name)
 	}
 	// PGN is ruled out first, as the search for a FEN takes longer than reading a small file.
@@ -46,6 +46,7 @@ func open(s formats.Stream, opts formats.Options) (formats.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	head.Source = &s.Source
 	l, err := detect(head, opts)
 	if err != nil {
 		return nil, s.Explain(err)

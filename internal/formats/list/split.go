@@ -46,12 +46,15 @@ func (s *splitter) split(line string) []string {
 	return cells
 }
 
+// blanks may stand around the labels that follow a FEN.
+var blanks = strings.NewReplacer("\t", " ", "{", " ", "}", " ", "(", " ", ")", " ")
+
 func (s *splitter) rawCells(line string) []string {
 	separator := string(s.separator)
 	s.unclosed = false
 	if s.separator == ' ' {
 		fen, rest := cutFEN(line, s.fenFields)
-		cells := strings.SplitN(strings.ReplaceAll(rest, "\t", " "), separator, columns.MaxColumns)
+		cells := strings.SplitN(blanks.Replace(rest), separator, columns.MaxColumns)
 		return append([]string{fen}, slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })...)
 	}
 	if s.verbatim && len(line) < 1<<20 || strings.Count(line, separator) < columns.MaxColumns {

@@ -81,11 +81,7 @@ func (r *reader) sample(data []byte) *columns.Sample {
 			sample.Names = append(sample.Names, column.Name)
 		}
 	}
-	for _, p := range r.file.source.Partitions {
-		if !slices.Contains(sample.Names, p.Column) {
-			sample.Constants = append(sample.Constants, columns.Constant{Name: p.Column, Text: p.Value})
-		}
-	}
+	sample.Source = r.file.source
 	for row := range r.rowsOf(data) {
 		if r.keyed {
 			sample.Rows = append(sample.Rows, nil)
