@@ -18,6 +18,7 @@ const (
 	lz4Slack     = 128     // a compressor may write so far past its output
 	lz4MinMatch  = 4
 	lz4HashBits  = 12
+	golden       = 0x9E3779B97F4A7C15 // a multiplier that spreads hashes
 )
 
 // lz4Header opens a frame of independent 256 KiB blocks without checksums. Its
@@ -38,7 +39,7 @@ func appendFrame(dst []byte, size int, compress func(dst []byte, from, to int) u
 	return le.AppendUint32(dst, 0)
 }
 
-func hashWord(w uint64) uint64 { return (w ^ w>>29) * 0x9E3779B97F4A7C15 >> (64 - lz4HashBits) }
+func hashWord(w uint64) uint64 { return (w ^ w>>29) * golden >> (64 - lz4HashBits) }
 
 // putMatch writes a whole sequence at dst[n:], and returns its end.
 func putMatch(dst []byte, n int, literals []byte, offset, length int) int {

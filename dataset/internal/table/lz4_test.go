@@ -47,6 +47,32 @@ func TestLibraryReadsOurLZ4(t *testing.T) {
 }
 
 // signsOf cuts data into planes, and returns their values too, worked out one by one.
+// The fast path and its twin must write what putMatch does, one sequence after another.
+func TestShortSequencesAreThePlainOnes(t *testing.T) {
+	r, z, fast := rand.New(rand.NewPCG(5, 6)), new(wordCompressor), 0
+	for range 2000 {
+		src := repetitive(r, 8*r.IntN(300)+100, 1+r.IntN(40), 1+r.IntN(24))
+		matches := z.find(Values[uint64](src[:len(src)-lz4Tail]))
+		early := matches[:max(len(matches)-1-shortLiterals, 1)]
+		got, twin, want := make([]byte, 2*len(src)), make([]byte, 2*len(src)), make([]byte, 2*len(src))
+		used, written, word := emitShort(got, src, early, 0)
+		twinUsed, twinWritten, twinWord := portableShort(twin, src, early, 0)
+		n, done, left := 0, 0, matches
+		for len(matches)-len(left) < used {
+			count := countJoined(left)
+			start, offset := cutMatch(left[0])
+			n, left, done = putMatch(want, n, src[done:start], int(offset), 8*count), left[count:], start+8*count
+		}
+		if !bytes.Equal(got[:written], want[:n]) || !bytes.Equal(twin[:twinWritten], want[:n]) || 8*word != done || twinWord != word || twinUsed != used {
+			t.Fatalf("%x gives %x and %x, not %x", src, got[:written], twin[:twinWritten], want[:n])
+		}
+		fast += used
+	}
+	if fast < 10_000 {
+		t.Errorf("only %d matches took the fast path", fast)
+	}
+}
+
 func signsOf(data []byte, signed bool) (s Signs, values []byte) {
 	for ; len(data) >= 16; data = data[16:] {
 		positive, negative := le.Uint64(data), le.Uint64(data[8:])&^le.Uint64(data)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 var errNulls = errors.New("it has nulls, and may have none")
@@ -38,18 +39,37 @@ func validity(bitmap []byte, f *Field, c *Column, rows int) ([]byte, int) {
 }
 
 // markDifferent sets bit i of bitmap where values[i] is not other.
-func markDifferent[T comparable](bitmap []byte, values []T, other T) {
-	whole := len(values) / 8
-	for i := range whole {
-		v := (*[8]T)(values[8*i:])
-		bitmap[i] = bit(v[0] != other) | bit(v[1] != other)<<1 | bit(v[2] != other)<<2 | bit(v[3] != other)<<3 |
-			bit(v[4] != other)<<4 | bit(v[5] != other)<<5 | bit(v[6] != other)<<6 | bit(v[7] != other)<<7
+func markDifferent[T int8 | uint8 | int16 | int32](bitmap []byte, values []T, other T) {
+	whole, words := len(values)/8, Values[uint64](Bytes(values))
+	// Each lane's top bit is set if it differs, and a product gathers those bits.
+	switch unsafe.Sizeof(other) {
+	case 1:
+		const lanes = 0x0101010101010101
+		for i, word := range words {
+			bitmap[i] = byte(nonZero(word^uint64(uint8(other))*lanes, lanes<<7) * 0x0002040810204081 >> 56)
+		}
+	case 2:
+		const lanes = 0x0001000100010001
+		others := uint64(uint16(other)) * lanes
+		for i := range whole {
+			tops := nonZero(words[2*i]^others, lanes<<15)>>15 | nonZero(words[2*i+1]^others, lanes<<15)>>11
+			bitmap[i] = byte(tops * (1<<48 | 1<<33 | 1<<18 | 1<<3) >> 48)
+		}
+	default:
+		for i := range whole {
+			v := (*[8]T)(values[8*i:])
+			bitmap[i] = bit(v[0] != other) | bit(v[1] != other)<<1 | bit(v[2] != other)<<2 | bit(v[3] != other)<<3 |
+				bit(v[4] != other)<<4 | bit(v[5] != other)<<5 | bit(v[6] != other)<<6 | bit(v[7] != other)<<7
+		}
 	}
 	clear(bitmap[whole:])
 	for i, v := range values[8*whole:] {
 		bitmap[whole] |= bit(v != other) << i
 	}
 }
+
+// nonZero returns the top bits of the lanes of a word that are not zero.
+func nonZero(word, tops uint64) uint64 { return (word&^tops + ^tops | word) & tops }
 
 // markNumbers sets bit i of bitmap where floats[i] is not the bits of a NaN.
 func markNumbers(bitmap []byte, floats []uint32) {
