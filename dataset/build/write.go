@@ -1,7 +1,6 @@
 package build
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -95,9 +94,6 @@ func (j *job) writeShard(ctx context.Context, plan *shardPlan, r stage.Resources
 	// All spare memory goes to sorting, which with thousands of files saves reads.
 	records := j.openRecords(ctx, plan, r.Memory-int64(workers)*chunkMemory(j.Form)*3/4)
 	defer records.Close()
-	for skip := plan.skip; skip > 0 && records.Next(); {
-		skip--
-	}
 
 	rows := j.Form.RowSchema()
 	file := shardFile{Shard: plan.Shard, work: j.work.Dir, schema: &rows.Schema, advance: r.Advance}
@@ -125,31 +121,37 @@ type recordSource struct {
 	*extsort.DealtReader
 	packing *spill.Packing
 	left    int64
+	records [spill.UnpackRows][]byte
 }
 
 func (j *job) openRecords(ctx context.Context, plan *shardPlan, memory int64) *recordSource {
-	packing := spill.NewPacking(j.Form, j.Seed)
-	ties := packing.Compare
-	if plan.Split == dataset.Games {
-		ties = bytes.Compare
+	reader := extsort.ReadDealt(ctx, plan.files, plan.keys.Low, plan.keys.High-1, memory)
+	s := &recordSource{DealtReader: reader, packing: spill.NewPacking(j.Form, j.Seed), left: plan.skip}
+	for len(s.next(1)) > 0 { // skips the records of earlier shards
 	}
-	return &recordSource{extsort.ReadDealt(ctx, plan.files, plan.keys.Low, plan.keys.High-1, memory, ties), packing, plan.limit}
+	s.left = plan.limit
+	return s
 }
 
-func (s *recordSource) next() bool {
-	s.left--
-	return s.left >= 0 && s.Next()
+// next returns up to n records, and none only at the end or on an error.
+func (s *recordSource) next(n int) [][]byte {
+	n = s.Read(s.records[:min(int64(n), spill.UnpackRows, s.left)])
+	s.left -= int64(n)
+	return s.records[:n]
 }
 
 // fill replaces b with up to room rows.
 func (s *recordSource) fill(b *dataset.Batch, rows *schema.Rows[dataset.Batch], room int) error {
 	rows.Resize(b, room)
-	n := 0
-	for ; n < room && s.next(); n++ {
-		s.packing.Unpack(s.Record(), b, n)
+	for b.Len = 0; b.Len < room; {
+		records := s.next(room - b.Len)
+		if len(records) == 0 {
+			break
+		}
+		s.packing.Unpack(records, b, b.Len)
+		b.Len += len(records)
 	}
-	b.Len = n
-	rows.Resize(b, n)
+	rows.Resize(b, b.Len)
 	return s.Err()
 }
 
@@ -162,9 +164,13 @@ type gamesMaker struct {
 
 func (m *gamesMaker) take() (rows, mined int, err error) {
 	m.games.Reset()
-	for size := 0; m.games.Rows < m.chunkSize && size < maxGamesChunk && m.records.next(); {
-		m.games.Add(m.records.Record())
-		size += len(m.records.Record())
+	for size := 0; m.games.Rows < m.chunkSize && size < maxGamesChunk; {
+		records := m.records.next(1)
+		if len(records) == 0 {
+			break
+		}
+		m.games.Add(records[0])
+		size += len(records[0])
 	}
 	return m.games.Rows, 0, m.records.Err()
 }

@@ -186,12 +186,14 @@ func (c *GamesChunk) Add(record []byte) {
 	c.addText(schema.GameFile, g.file)
 
 	moves := &c.Columns[schema.GameMoves]
+	text := moves.Data
 	for i := 0; i < len(g.moves); i += 2 {
 		if i > 0 {
-			moves.Data = append(moves.Data, ' ')
+			text = append(text, ' ')
 		}
-		moves.Data = board.Move(le.Uint16(g.moves[i:])).AppendUCI(moves.Data, g.chess960)
+		text = board.Move(le.Uint16(g.moves[i:])).AppendUCI(text, g.chess960)
 	}
+	moves.Data = text
 	moves.EndString()
 }
 

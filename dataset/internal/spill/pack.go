@@ -1,22 +1,19 @@
 package spill
 
 import (
-	"bytes"
-	"cmp"
 	"math"
 	"slices"
 	"unsafe"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/encode"
 )
 
 // A packed row is a row as it waits for its shard, in about 40 bytes:
 //
 //	key        8 bytes. With the ply and two more bits, it gives back the game's id.
 //	boards     the position and then its history, as quad.pack writes them
-//	numbers    8 bytes of bit fields, or zeros if one does not fit
+//	numbers    8 bytes of bit fields, or only the hash's and the ply's last if one does not fit
 //	state      2 bytes of bit fields, the last of which name the parts that follow
 //	parts      only those that differ from their defaults
 //	the rest   the extras and the FEN, as in a row record
@@ -29,10 +26,10 @@ const enPassantAt, resultAt, chess960At = 4, 9, 11
 
 // The optional parts, in their order.
 const (
-	withNumbers = 1 << (12 + iota)
+	withClock = 1 << (12 + iota)
+	withNumbers
 	withWeight
 	withLabel
-	withClock
 )
 
 // A numbersPart holds the numbers in full.
@@ -65,12 +62,13 @@ var (
 	half, one   = math.Float32bits(0.5), math.Float32bits(1)
 )
 
-// A Packing converts between row records and packed rows. It serves one goroutine.
+// A Packing turns row records into packed rows, and those into a batch. It serves one goroutine.
 type Packing struct {
 	form   dataset.Form
 	salt   uint64
 	extras []extraColumn // or nil if the dataset has none
 	packed []byte
+	heads  [UnpackRows]head
 }
 
 // NewPacking returns the packing for a dataset, and the seed of its shuffle.
@@ -119,8 +117,10 @@ func (p *Packing) appendFields(dst []byte, r *row, ply int32, hash uint64) []byt
 	state := uint(r.castling) | uint(r.enPassant&31)<<enPassantAt | result<<resultAt | uint(bit(r.chess960))<<chess960At
 	start := len(dst)
 	dst = dst[:start+10]
-
-	fields := hash & 3
+	if clock := math.Float32bits(r.clock); clock != math.Float32bits(nan) {
+		state, dst = state|withClock, le.AppendUint32(dst, clock)
+	}
+	fields := hash&3 | uint64(ply&1)<<plyAt
 	length, white, black := uint64(r.gameLength)+1, uint64(r.whiteRating), uint64(r.blackRating)
 	move, halfmoves := uint64(r.move)+1, uint64(r.halfmoveClock)
 	if (uint64(ply)|length)>>10|(white|black)>>12|move>>11|halfmoves>>7 == 0 {
@@ -135,90 +135,9 @@ func (p *Packing) appendFields(dst []byte, r *row, ply int32, hash uint64) []byt
 	if r.eval != board.NoScore || r.evalSource != -1 || r.best != -1 || r.extraCount != 0 || r.source != dataset.SourceGame {
 		state, dst = state|withLabel, append(dst, bytesOf(&labelPart{r.eval, r.evalSource, r.best, r.extraCount, r.source})...)
 	}
-	if clock := math.Float32bits(r.clock); clock != math.Float32bits(nan) {
-		state, dst = state|withClock, le.AppendUint32(dst, clock)
-	}
 	le.PutUint64(dst[start:], fields)
 	le.PutUint16(dst[start+8:], uint16(state))
 	return dst
-}
-
-// Compare orders two packed rows with one key as their row records would be.
-func (p *Packing) Compare(a, b []byte) int {
-	var first, second row
-	history := make([]encode.Planes, p.form.History)
-	restA, restB := p.unpack(a, &first, history), p.unpack(b, &second, history)
-	return cmp.Or(bytes.Compare(bytesOf(&first), bytesOf(&second)), bytes.Compare(restA, restB))
-}
-
-// unpack is the inverse of Pack, but for the key. It returns the rest.
-func (p *Packing) unpack(packed []byte, r *row, history []encode.Planes) []byte {
-	key, b := be.Uint64(packed), r.board.unpack(packed[keySize:])
-	for i := range history {
-		var earlier quad
-		b = earlier.unpack(b)
-		earlier.toPlanes(&history[i])
-	}
-	fields, state, b := le.Uint64(b), uint(le.Uint16(b[8:])), b[10:]
-	ply := int32(fields >> plyAt & 1023)
-	if state&withNumbers != 0 {
-		part := next[numbersPart](&b)
-		ply, r.gameLength, r.whiteRating, r.blackRating = part.ply, part.gameLength, part.white, part.black
-		r.move, r.halfmoveClock = part.move, part.halfmoves
-	} else {
-		r.gameLength, r.whiteRating, r.blackRating = int16(fields>>lengthAt&1023)-1, int16(fields>>whiteAt&4095), int16(fields>>blackAt&4095)
-		r.move, r.halfmoveClock = int16(fields>>moveAt&2047)-1, int16(fields>>halfmoveAt)
-	}
-	be.PutUint32(r.ply[:], uint32(ply))
-	result, target := state>>resultAt&3, int8(state>>enPassantAt&31)
-	r.section, r.blackToMove, r.castling = uint8(key>>hashBits), ply&1 != 0, int8(state&15)
-	r.enPassant = target | target&8<<2 // Pack dropped bit 5, which only the sixth rank has
-	r.result, r.chess960 = results[result], state>>chess960At&1 != 0
-	r.value, r.count, r.clock = math.Float32frombits(p.usualValue(result, r.blackToMove)), 1, nan
-	r.eval, r.evalSource, r.best, r.extraCount, r.source = board.NoScore, -1, -1, 0, dataset.SourceGame
-	if state&withWeight != 0 {
-		part := next[weightPart](&b)
-		r.value, r.count = part.value, part.count
-	}
-	if state&withLabel != 0 {
-		part := next[labelPart](&b)
-		r.eval, r.evalSource, r.best, r.extraCount, r.source = part.eval, part.evalSource, part.best, part.extraCount, part.source
-	}
-	if state&withClock != 0 {
-		r.clock = *next[float32](&b)
-	}
-	be.PutUint64(r.gameID[:], uint64(shuffledGame(p.salt, key<<2|fields&3, shuffleStep(ply, r.source == dataset.SourceMined))))
-	return b
-}
-
-// Unpack stores a packed row as row i of b, whose columns must have room.
-func (p *Packing) Unpack(packed []byte, b *dataset.Batch, i int) {
-	var r row
-	rest := p.unpack(packed, &r, b.History[i*p.form.History:][:p.form.History])
-	r.board.toPlanes(&b.Board[i])
-	b.Value[i], b.Result[i], b.Clock[i] = r.value, r.result, r.clock
-	b.Eval[i], b.EvalSource[i], b.Move[i], b.Best[i] = r.eval, r.evalSource, r.move, r.best
-	b.BlackToMove[i], b.Castling[i], b.Chess960[i], b.EnPassant[i] = r.blackToMove, r.castling, r.chess960, r.enPassant
-	b.HalfmoveClock[i], b.Ply[i], b.NumberOfMoves[i] = r.halfmoveClock, int32(be.Uint32(r.ply[:])), int32(r.gameLength)
-	b.WhiteElo[i], b.BlackElo[i] = r.whiteRating, r.blackRating
-	b.GameID[i], b.Source[i] = int64(be.Uint64(r.gameID[:])), r.source
-	if len(b.Count) > 0 {
-		b.Count[i] = r.count
-	}
-	d, rest := cutExtras(rest, r.extraCount)
-	if p.extras != nil {
-		d.unpack(p.extras, b, i)
-	}
-	if len(b.FEN) > 0 {
-		b.FEN[i] = string(rest)
-	}
-}
-
-// next views the value at the start of b, and moves b past it.
-func next[T any](b *[]byte) *T {
-	v := view[T](*b)
-	*b = (*b)[unsafe.Sizeof(*v):]
-	return v
 }
 
 func bit(b bool) int {

@@ -1,7 +1,7 @@
 package spill
 
 import (
-	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -50,40 +50,56 @@ func randomRow(random *rand.Rand) row {
 	return r
 }
 
-func TestPackingLosesNothing(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	for i := range 20_000 {
-		var form dataset.Form
-		form.Flip, form.History = i%2 == 0, i%3
-		want, p := randomRow(random), NewPacking(form, random.Uint64())
-		record, history := slices.Clone(bytesOf(&want)), make([]encode.Planes, form.History)
-		for back := range history {
-			q := randomQuad(random)
-			q.toPlanes(&history[back])
-			record = append(record, bytesOf(&q)...)
-		}
-		fen := mostly(random, "", board.StartFEN)
-
-		var got row
-		gotHistory := make([]encode.Planes, form.History)
-		rest := p.unpack(slices.Clip(p.Pack(append(record, fen...))), &got, gotHistory)
-		if !bytes.Equal(bytesOf(&got), bytesOf(&want)) || !slices.Equal(gotHistory, history) || string(rest) != fen {
-			t.Fatalf("%+v with %q came back as %+v with %q", want, fen, got, rest)
+// plainPlanes reads a quad square by square.
+func plainPlanes(q *quad) (planes encode.Planes) {
+	roles := [...]board.Role{1: board.Pawn, 2: board.Knight, 3: board.Bishop, 4: board.Rook, 5: board.Queen, 6: board.King}
+	for square := range 64 {
+		if code := q[0]>>square&1 | q[1]>>square&1<<1 | q[2]>>square&1<<2; code != 0 {
+			planes[int(roles[code])+6*int(q[3]>>square&1)] |= 1 << square
 		}
 	}
+	return planes
 }
 
-func TestPackedRowsWithOneKeyKeepTheirOrder(t *testing.T) {
-	random, p := rand.New(rand.NewPCG(5, 6)), NewPacking(dataset.Form{}, 1)
-	for range 1000 {
-		a, b := randomRow(random), randomRow(random)
-		if random.IntN(2) == 0 {
-			b = a
-			b.eval = mostly(random, 25, a.eval)
+func appendPlain(b *dataset.Batch, r *row) {
+	b.Board, b.GameID, b.Source = append(b.Board, plainPlanes(&r.board)), append(b.GameID, int64(be.Uint64(r.gameID[:]))), append(b.Source, r.source)
+	b.Value, b.Result, b.Clock, b.Count = append(b.Value, r.value), append(b.Result, r.result), append(b.Clock, r.clock), append(b.Count, r.count)
+	b.Eval, b.EvalSource, b.Move, b.Best = append(b.Eval, r.eval), append(b.EvalSource, r.evalSource), append(b.Move, r.move), append(b.Best, r.best)
+	b.BlackToMove, b.Castling, b.Chess960 = append(b.BlackToMove, r.blackToMove), append(b.Castling, r.castling), append(b.Chess960, r.chess960)
+	b.EnPassant, b.HalfmoveClock = append(b.EnPassant, r.enPassant), append(b.HalfmoveClock, r.halfmoveClock)
+	b.Ply, b.NumberOfMoves = append(b.Ply, int32(be.Uint32(r.ply[:]))), append(b.NumberOfMoves, int32(r.gameLength))
+	b.WhiteElo, b.BlackElo = append(b.WhiteElo, r.whiteRating), append(b.BlackElo, r.blackRating)
+}
+
+func TestPackingLosesNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for i := range 2000 {
+		form := dataset.Form{Layout: dataset.Packed}
+		form.Flip, form.History, form.FEN, form.Dedupe = i%2 == 0, i%3, i%5 == 0, true
+		p := NewPacking(form, random.Uint64())
+		var got, want dataset.Batch
+		packed := make([][]byte, mostly(random, 1+random.IntN(3), UnpackRows))
+		for n := range packed {
+			r := randomRow(random)
+			appendPlain(&want, &r)
+			record := slices.Clone(bytesOf(&r))
+			for range form.History {
+				q := randomQuad(random)
+				record, want.History = append(record, bytesOf(&q)...), append(want.History, plainPlanes(&q))
+			}
+			if form.FEN {
+				want.FEN = append(want.FEN, mostly(random, "", board.StartFEN))
+				record = append(record, want.FEN[n]...)
+			}
+			packed[n] = slices.Clip(slices.Clone(p.Pack(record)))
 		}
-		first := slices.Clone(p.Pack(bytesOf(&a)))
-		if got, want := p.Compare(first, p.Pack(bytesOf(&b))), bytes.Compare(bytesOf(&a), bytesOf(&b)); got != want {
-			t.Fatalf("%+v compares to %+v as %d, not %d", a, b, got, want)
+		form.RowSchema().Resize(&got, len(packed))
+		cut := random.IntN(len(packed))
+		p.Unpack(packed[:cut], &got, 0)
+		p.Unpack(packed[cut:], &got, cut)
+		// As text, a NaN equals itself.
+		if got, want := fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want); got != want {
+			t.Fatalf("%s\ncame back as\n%s", want, got)
 		}
 	}
 }

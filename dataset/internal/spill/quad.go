@@ -32,17 +32,6 @@ func (q *quad) show(from *quad, flipped bool) {
 	q[0], q[1], q[2], q[3] = a, b, c, black
 }
 
-func (q *quad) toPlanes(planes *encode.Planes) {
-	a, b, c, black := q[0], q[1], q[2], q[3]
-	set := func(role board.Role, pieces uint64) { planes[role], planes[6+role] = pieces&^black, pieces&black }
-	set(board.Pawn, a&^(b|c))
-	set(board.Knight, b&^(a|c))
-	set(board.Bishop, a&b)
-	set(board.Rook, c&^(a|b))
-	set(board.Queen, a&c)
-	set(board.King, b&c)
-}
-
 // maxPackedQuad is the most bytes that pack writes.
 const maxPackedQuad = 24
 
@@ -60,13 +49,23 @@ func (q *quad) pack(dst []byte) int {
 	return int(8 + 2*half)
 }
 
-// unpack reads what pack wrote, which eight more bytes must follow, and returns the rest.
-func (q *quad) unpack(b []byte) []byte {
-	occupied := le.Uint64(b)
+// unpackPlanes reads what pack wrote, which eight more bytes must follow. It returns the
+// number of bytes.
+func unpackPlanes(planes *encode.Planes, packed []byte) int {
+	occupied := le.Uint64(packed)
 	pieces := uint(bits.OnesCount64(occupied))
 	half := (pieces + 3) / 4
-	first, second := le.Uint64(b[8:]), le.Uint64(b[8+half:])
-	q[0], q[1], q[2], q[3] = first, first>>(pieces&63), second, second>>(pieces&63)
-	pext.Deposit((*[4]uint64)(q), (*[4]uint64)(q), occupied)
-	return b[8+2*half:]
+	first, second := le.Uint64(packed[8:]), le.Uint64(packed[8+half:])
+	q := [4]uint64{first, first >> (pieces & 63), second, second >> (pieces & 63)}
+	pext.Deposit(&q, &q, occupied)
+
+	a, b, c, black := q[0], q[1], q[2], q[3]
+	set := func(role board.Role, pieces uint64) { planes[role], planes[6+role] = pieces&^black, pieces&black }
+	set(board.Pawn, a&^(b|c))
+	set(board.Knight, b&^(a|c))
+	set(board.Bishop, a&b)
+	set(board.Rook, c&^(a|b))
+	set(board.Queen, a&c)
+	set(board.King, b&c)
+	return int(8 + 2*half)
 }

@@ -158,7 +158,14 @@ func (d *Dealer) deal(content []byte, checksums bool) {
 	for _, c := range d.cards {
 		at := next[c.pile]
 		next[c.pile] = at + c.size
-		copy(content[at:], rest[:c.size])
+		if to, from := content[at:][:c.size], rest[:c.size]; c.size-32 <= 16 {
+			// Most rows are of this size, and a call of memmove would cost more than the copy.
+			*(*[16]byte)(to) = [16]byte(from)
+			*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+			*(*[16]byte)(to[len(to)-16:]) = [16]byte(from[len(to)-16:])
+		} else {
+			copy(to, from)
+		}
 		rest = rest[c.size:]
 	}
 	index := binary.LittleEndian.AppendUint64(content[:len(d.data)], 0)

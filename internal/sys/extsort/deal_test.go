@@ -53,10 +53,13 @@ func dealAll(t *testing.T, records [][]byte, memory, expected int64, kept int) [
 }
 
 func readDealt(t *testing.T, files []DealtFile, first, last uint64, memory int64) (records [][]byte, err error) {
-	r := ReadDealt(t.Context(), files, first, last, memory, bytes.Compare)
+	r := ReadDealt(t.Context(), files, first, last, memory)
 	defer r.Close()
-	for r.Next() {
-		records = append(records, slices.Clone(r.Record()))
+	some := make([][]byte, 7)
+	for n := r.Read(some); n > 0; n = r.Read(some) {
+		for _, record := range some[:n] {
+			records = append(records, slices.Clone(record))
+		}
 	}
 	return records, r.Err()
 }

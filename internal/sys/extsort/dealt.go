@@ -1,6 +1,7 @@
 package extsort
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -14,19 +15,16 @@ import (
 const (
 	// A window is small enough to fit the cache, but large enough that each file
 	// contributes minSlice bytes to it.
-	minWindow = 512 << 10
-	minSlice  = 64 << 10
+	minWindow      = 512 << 10
+	minSlice       = 64 << 10
 	minMemorySlice = 1 << 10
-
-	touchBatch = 64
 )
 
-// A DealtReader yields a range of dealt records in order. It loads and sorts one
+// A DealtReader yields a range of dealt records in bytewise order. It loads and sorts one
 // window of keys at a time, and belongs to one goroutine.
 type DealtReader struct {
 	ctx   context.Context
 	files []DealtFile
-	ties  func(a, b []byte) int
 	width int // the keys of a window differ only in this many low bits
 
 	next, last uint64 // the keys that are left, unless done
@@ -42,10 +40,9 @@ type DealtReader struct {
 }
 
 // ReadDealt returns the records with keys from first to last, both included, in
-// about so much memory. ties orders the records that have one key. A failure
-// shows in the reader's Err.
-func ReadDealt(ctx context.Context, files []DealtFile, first, last uint64, memory int64, ties func(a, b []byte) int) *DealtReader {
-	r := &DealtReader{ctx: ctx, files: files, ties: ties, next: first, last: last}
+// about so much memory. A failure shows in the reader's Err.
+func ReadDealt(ctx context.Context, files []DealtFile, first, last uint64, memory int64) *DealtReader {
+	r := &DealtReader{ctx: ctx, files: files, next: first, last: last}
 	var size float64 // the bytes that the whole range of keys would hold at this density
 	var window int64
 	for i := range files {
@@ -62,46 +59,40 @@ func ReadDealt(ctx context.Context, files []DealtFile, first, last uint64, memor
 	}
 	window = min(max(window, minWindow), max(memory/2, minChunk), maxRecord)
 	r.width = 64 - bits.Len64(uint64(size/float64(window)))
+	r.data = make([]byte, 0, int(math.Ldexp(size, r.width-64)*9/8)) // growing it would touch fresh pages again and again
 	return r
 }
 
-// Next moves to the next record. It returns false at the end or on an error.
-func (r *DealtReader) Next() bool {
+// Read fills the start of records with the next ones, which are valid until the next
+// call, and returns their number. That is 0 only at the end, on an error, or if there is no room.
+func (r *DealtReader) Read(records [][]byte) int {
 	for r.yielded == len(r.places) {
 		if r.done || r.err != nil {
-			return false
+			return 0
 		}
 		r.places, r.yielded = r.places[:0], 0
 		if r.err = r.load(); r.err != nil {
 			r.places = nil
 		}
 	}
-	if r.yielded%touchBatch == 0 {
-		r.touch(r.places[r.yielded:min(r.yielded+touchBatch, len(r.places))])
+	places := r.places[r.yielded:min(r.yielded+len(records), len(r.places))]
+	// Reading the last byte of each record now makes their cache misses overlap.
+	touched := r.touched
+	for i, place := range places {
+		record := r.data[uint32(place)+1:]
+		if length := r.data[uint32(place)]; length < 0x80 {
+			record = record[:length]
+		} else {
+			record = r.recordAt(place)
+		}
+		records[i], touched = record, touched+record[len(record)-1]
 	}
-	r.yielded++
-	return true
+	r.yielded, r.touched = r.yielded+len(places), touched
+	return len(places)
 }
-
-// touch reads the start of some records, so that their cache misses overlap.
-func (r *DealtReader) touch(places []uint64) {
-	data, touched := r.data, r.touched
-	for _, place := range places {
-		at := int(uint32(place))
-		touched += data[at] + data[min(at+48, len(data)-1)]
-	}
-	r.touched = touched
-}
-
-// Record returns the current record, which is valid until the next call of Next.
-func (r *DealtReader) Record() []byte { return r.recordAt(r.places[r.yielded-1]) }
 
 func (r *DealtReader) recordAt(place uint64) []byte {
-	at := int(uint32(place))
-	if length := int(r.data[at]); length < 0x80 {
-		return r.data[at+1 : at+1+length]
-	}
-	record, _, _ := cutFrame(r.data[at:])
+	record, _, _ := cutFrame(r.data[uint32(place):])
 	return record
 }
 
@@ -192,11 +183,7 @@ func (r *DealtReader) compare(p, q uint64) int {
 	if p>>32 != q>>32 {
 		return int(int64(p>>32) - int64(q>>32))
 	}
-	a, b := r.recordAt(p), r.recordAt(q)
-	if order := slices.Compare(a[:8], b[:8]); order != 0 {
-		return order
-	}
-	return r.ties(a, b)
+	return bytes.Compare(r.recordAt(p), r.recordAt(q))
 }
 
 // A stretch is some piles of a file that lie together.
