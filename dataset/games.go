@@ -29,7 +29,7 @@ type Game struct {
 // generation they are in the order of their ids.
 func (d *Dataset) ReadGames(c Chunk) ([]Game, error) {
 	if d.InPlace() {
-		return d.view.Games(c, func(int64, Split) bool { return true })
+		return d.view.Games(c, "", nil)
 	}
 	columns, err := d.readGameColumns(c, schema.GameColumns)
 	if err != nil {

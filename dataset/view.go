@@ -14,8 +14,8 @@ type View interface {
 	// Chunks lists the chunks of Manifest.Shards[shard].
 	Chunks(shard int) []Chunk
 	Read(c Chunk, columns Columns, b *Batch) error
-	// Games returns the wanted ones among the games that a chunk's rows are from.
-	Games(c Chunk, wanted func(id int64, split Split) bool) ([]Game, error)
+	// Games returns the wanted games of a split in a chunk of the games table. The zero values are for all.
+	Games(c Chunk, split Split, wanted func(id int64) bool) ([]Game, error)
 	Game(id int64) (*Game, error)
 }
 
@@ -28,7 +28,7 @@ func Viewing(v View, name, hash string, m Manifest) *Dataset {
 func (d *Dataset) InPlace() bool { return d.view != nil }
 
 func (d *Dataset) viewOrigins(c Chunk, split Split) ([]Origin, error) {
-	games, err := d.view.Games(c, func(_ int64, s Split) bool { return s == split })
+	games, err := d.view.Games(c, split, nil)
 	origins := make([]Origin, len(games))
 	var moves []byte
 	for i := range games {
@@ -46,7 +46,7 @@ func (d *Dataset) viewOrigins(c Chunk, split Split) ([]Origin, error) {
 func (d *Dataset) findInView(chunks []Chunk, wanted func(id int64) bool) (map[int64]*Game, error) {
 	found := map[int64]*Game{}
 	for _, c := range chunks {
-		games, err := d.view.Games(c, func(id int64, _ Split) bool { return wanted(id) })
+		games, err := d.view.Games(c, "", wanted)
 		if err != nil {
 			return nil, err
 		}

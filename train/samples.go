@@ -89,6 +89,10 @@ func (c *trainingData) indexSamples(ctx context.Context, config *Config, heads m
 	tasks.SetLimit(config.Threads)
 	for s := 0; s < len(n.streams); s += 2 {
 		for i, c := range n.streams[s].chunks {
+			if !n.readsToCount(c, i) {
+				done.Add(int64(c.Rows))
+				continue
+			}
 			tasks.Go(func() error {
 				if err := ctx.Err(); err != nil {
 					return err
@@ -98,7 +102,31 @@ func (c *trainingData) indexSamples(ctx context.Context, config *Config, heads m
 			})
 		}
 	}
-	return n, tasks.Wait()
+	if err := tasks.Wait(); err != nil {
+		return nil, err
+	}
+	for s := 0; s < len(n.streams); s += 2 {
+		n.countUnread(&n.streams[s])
+	}
+	return n, nil
+}
+
+// readsToCount reports whether a stream's i-th chunk must be read. Every row that is read in
+// place has a result and is not mined, so a random sample of the chunks tells all else.
+func (n *sampleIndex) readsToCount(c chunk, i int) bool {
+	const sampledChunks = 64
+	return i < sampledChunks || !c.from.InPlace() || n.config.Mirror
+}
+
+func (n *sampleIndex) countUnread(s *stream) {
+	var read count
+	for i, c := range s.chunks {
+		if n.readsToCount(c, i) {
+			read.rows, read.results = read.rows+s.counts[i].rows, read.results+s.counts[i].results
+		} else {
+			s.counts[i] = count{c.Rows, c.Rows, float64(c.Rows) * read.results / float64(read.rows)}
+		}
+	}
 }
 
 func (c *trainingData) verify(ctx context.Context, config *Config) error {

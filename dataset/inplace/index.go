@@ -26,22 +26,6 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
-// segmentRows is how many rows end a segment of chains.
-const segmentRows = 4096
-
-// A segment is a span of a file, with what the first pass found in it.
-type segment struct {
-	formats.Span
-	file     int32
-	entries  int32                 // chains or records that passed the filters on games
-	rows     [spill.Sections]int32 // by split, and then the entries that gave any
-	checksum uint64                // of the entries' ids, which cover their labels
-}
-
-func (s *segment) add(id int64) {
-	s.entries, s.checksum = s.entries+1, s.checksum*0x9E3779B97F4A7C15+uint64(id)
-}
-
 // CanRead reports whether Open takes the sources.
 func CanRead(sources []input.Source) bool {
 	return len(sources) > 0 && !slices.ContainsFunc(sources, func(s input.Source) bool { return !feed.HasSpans(s) })
@@ -77,8 +61,7 @@ func Open(ctx context.Context, name string, sources []input.Source, opts build.O
 // An indexer is one thread's share of the first pass.
 type indexer struct {
 	expander
-	found     []segment // in the present chunk
-	lastStart int64     // of the latest chain's span
+	found []segment // in the present chunk
 }
 
 func (x *indexer) begin(file int, s formats.Span) {
@@ -88,11 +71,12 @@ func (x *indexer) begin(file int, s formats.Span) {
 func (x *indexer) last() *segment { return &x.found[len(x.found)-1] }
 
 func (x *indexer) chain(file int, c *formats.Chain) error {
-	if len(x.found) == 0 || c.Span.Start != x.lastStart && x.last().size() >= segmentRows {
+	if len(x.found) == 0 || c.Span.End != x.last().End && x.last().rows() >= segmentRows {
 		x.begin(file, c.Span)
 	}
-	x.last().End, x.lastStart = c.Span.End, c.Span.Start
-	x.count(x.ofChain(c))
+	e := x.ofChain(c)
+	x.last().extend(c.Span, e.section)
+	x.count(e)
 	return nil
 }
 
@@ -103,17 +87,23 @@ func (x *indexer) record(_ int, r *formats.Record) error {
 
 func (x *indexer) count(e *entry) {
 	s := x.last()
-	s.add(e.id)
+	s.splits[e.section].add(e.id)
 	if rows := x.countRows(e); rows > 0 {
-		s.rows[e.section] += int32(rows)
-		s.rows[spill.Games]++
+		s.splits[e.section].rows += int32(rows)
+		s.games++
 	}
 }
 
-func (s *segment) size() int32 { return s.rows[spill.Train] + s.rows[spill.Val] + s.rows[spill.Test] }
-
+// handIn ends the segments at the end of a chunk, since no game goes on beyond that.
 func (x *indexer) handIn() error {
-	x.segments = append(x.segments, slices.DeleteFunc(x.found, func(s segment) bool { return s.size() == 0 })...)
+	for _, s := range x.found {
+		if len(s.parts) > mostParts {
+			s.parts = nil
+		}
+		if s.games > 0 {
+			x.segments = append(x.segments, s)
+		}
+	}
 	x.found = x.found[:0]
 	return nil
 }
@@ -123,7 +113,9 @@ func (v *view) hash() string {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode([]any{v.opts.Filters, v.opts.SkipDraws, v.opts.Seed, v.opts.Val, v.opts.Test})
 	for i := range v.segments {
-		hash.Write(binary.LittleEndian.AppendUint64(nil, v.segments[i].checksum))
+		for _, split := range v.segments[i].splits {
+			hash.Write(binary.LittleEndian.AppendUint64(nil, split.checksum))
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
@@ -136,7 +128,7 @@ func (v *view) manifest(read feed.Summary) dataset.Manifest {
 	for section, split := range spill.Splits {
 		shard := dataset.Shard{Path: string(split), Split: split}
 		for i := range v.segments {
-			shard.Rows += int64(v.segments[i].rows[section])
+			shard.Rows += int64(v.segments[i].size(section))
 		}
 		if m.Shards = append(m.Shards, shard); split != dataset.Games {
 			m.Rows[split] = shard.Rows

@@ -110,6 +110,8 @@ func TestTheRowsAreThoseOfABuild(t *testing.T) {
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 	fixture.Check(t, os.WriteFile("shuffled.bf", bytes.Join(records, nil), 0o666))
 
+	fixture.TrainerFile(t, "single.binpack", games[:40], 2)
+
 	for name, edit := range map[string]func(*build.Options){
 		"plain": func(*build.Options) {},
 		"quiet": func(o *build.Options) {
@@ -121,7 +123,7 @@ func TestTheRowsAreThoseOfABuild(t *testing.T) {
 			o.Reading.ResultView, o.Reading.ScoreView = "mover", "mover" // so few positions may look misread
 		},
 	} {
-		for _, path := range []string{"whole.binpack", "gaps.binpack", "blocks.binpack", "gaps.vf", "gaps.bf", "shuffled.bf"} {
+		for _, path := range []string{"whole.binpack", "gaps.binpack", "blocks.binpack", "single.binpack", "gaps.vf", "gaps.bf", "shuffled.bf"} {
 			t.Run(name+"/"+path, func(t *testing.T) {
 				opts := build.Defaults()
 				opts.Layout, opts.Val, opts.Test, opts.Threads = dataset.Packed, 0.2, 0.1, 3

@@ -32,46 +32,51 @@ type view struct {
 
 type reader struct {
 	expander
-	spans *feed.SpanReader
+	file  *feed.SpanReader
+	spans []formats.Span
 }
 
 func onlyChains(int, *pgn.Game) error { return errors.ErrUnsupported }
 
 func (v *view) Chunks(section int) (chunks []dataset.Chunk) {
 	for i := range v.segments {
-		if rows := v.segments[i].rows[section]; rows > 0 {
-			chunks = append(chunks, dataset.Chunk{Shard: section, Index: i, Rows: int(rows)})
+		if rows := v.segments[i].size(section); rows > 0 {
+			chunks = append(chunks, dataset.Chunk{Shard: section, Index: i, Rows: rows})
 		}
 	}
 	return chunks
 }
 
-// walk visits the entries of a segment, and checks that they are those of the first pass.
-func (v *view) walk(index int, visit func(*expander, *entry)) (err error) {
+// walk visits a split's entries in a segment, and checks that they are those of the first pass.
+func (v *view) walk(index, section int, visit func(*expander, *entry)) (err error) {
 	s := &v.segments[index]
-	source := v.sources[s.file]
+	source, want := v.sources[s.file], &s.splits[section]
+	if want.rows == 0 {
+		return nil
+	}
 	r, ok := v.readers[s.file].Get().(*reader)
 	if !ok {
 		r = &reader{expander: expander{view: v}}
-		if r.spans, err = feed.NewSpanReader(source, formats.Options(v.opts.Reading), v.filter); err != nil {
+		if r.file, err = feed.NewSpanReader(source, formats.Options(v.opts.Reading), v.filter); err != nil {
 			return err
 		}
 	}
 	defer v.readers[s.file].Put(r)
 
-	var found segment
+	var found tally
 	take := func(e *entry) error {
-		if found.entries < s.entries { // --max-games may have ended the first pass within the span
+		if int(e.section) == section && found.entries < want.entries { // --max-games may have ended the first pass within the span
 			found.add(e.id)
 			visit(&r.expander, e)
 		}
 		return nil
 	}
-	err = r.spans.Read(s.Span, feed.Worker{
+	r.spans = s.appendSpans(r.spans[:0], section)
+	err = r.file.Read(r.spans, feed.Worker{
 		Chain:  func(_ int, c *formats.Chain) error { return take(r.ofChain(c)) },
 		Record: func(_ int, record *formats.Record) error { return take(r.ofRecord(record)) },
 	})
-	if err == nil && found.checksum != s.checksum || errors.Is(err, input.ErrDamaged) || errors.Is(err, io.EOF) {
+	if err == nil && found.checksum != want.checksum || errors.Is(err, input.ErrDamaged) || errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s has changed since it was first read: leave a file alone while it is in use", source.Name())
 	}
 	return err
@@ -79,7 +84,7 @@ func (v *view) walk(index int, visit func(*expander, *entry)) (err error) {
 
 func (v *view) Read(c dataset.Chunk, columns dataset.Columns, b *dataset.Batch) error {
 	if c.Shard == spill.Games {
-		games, err := v.Games(c, func(int64, dataset.Split) bool { return true })
+		games, err := v.Games(c, "", nil)
 		*b = dataset.Batch{Len: len(games)}
 		for i := range games {
 			b.GameID, b.Source = append(b.GameID, games[i].ID), append(b.Source, games[i].Source)
@@ -89,21 +94,25 @@ func (v *view) Read(c dataset.Chunk, columns dataset.Columns, b *dataset.Batch) 
 	v.latest.Store(int64(c.Index))
 	v.schema.Select(b, uint32(columns), c.Rows)
 	b.Len = 0
-	return v.walk(c.Index, func(x *expander, e *entry) {
-		if int(e.section) == c.Shard {
-			x.addRows(e, b, c.Rows)
-		}
-	})
+	return v.walk(c.Index, c.Shard, func(x *expander, e *entry) { x.addRows(e, b, c.Rows) })
 }
 
-func (v *view) Games(c dataset.Chunk, wanted func(int64, dataset.Split) bool) (games []dataset.Game, err error) {
+func (v *view) Games(c dataset.Chunk, only dataset.Split, wanted func(int64) bool) (games []dataset.Game, err error) {
 	file := v.sources[v.segments[c.Index].file].StoredName()
-	err = v.walk(c.Index, func(x *expander, e *entry) {
-		if split := spill.Splits[e.section]; wanted(e.id, split) && x.countRows(e) > 0 {
-			games = append(games, dataset.Game{Game: *e.Clone(), ID: e.id, Split: split, Source: e.source, File: file})
+	for section, split := range spill.Splits[:spill.Games] {
+		if only != "" && only != split {
+			continue
 		}
-	})
-	return games, err
+		err = v.walk(c.Index, section, func(x *expander, e *entry) {
+			if (wanted == nil || wanted(e.id)) && x.countRows(e) > 0 {
+				games = append(games, dataset.Game{Game: *e.Clone(), ID: e.id, Split: split, Source: e.source, File: file})
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return games, nil
 }
 
 // Game searches outwards from the segment that was read last, as callers ask about rows that they hold.
@@ -114,7 +123,7 @@ func (v *view) Game(id int64) (*dataset.Game, error) {
 		if index < 0 || index >= len(v.segments) {
 			continue
 		}
-		games, err := v.Games(dataset.Chunk{Index: index}, func(other int64, _ dataset.Split) bool { return other == id })
+		games, err := v.Games(dataset.Chunk{Index: index}, "", func(other int64) bool { return other == id })
 		if err != nil {
 			return nil, err
 		} else if len(games) > 0 {

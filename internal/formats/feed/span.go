@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"io"
 	"slices"
 
 	"github.com/chessmill/chessmill/internal/formats"
@@ -39,14 +40,23 @@ func NewSpanReader(source input.Source, opts formats.Options, filter Filter) (*S
 	return r, nil
 }
 
-// Read hands the span's chains or records to the worker, as piece 0. It applies the
+// Read hands the spans' chains or records to the worker, as piece 0. It applies the
 // filter, but for its limit on the number of games.
-func (r *SpanReader) Read(s formats.Span, worker Worker) error {
+func (r *SpanReader) Read(spans []formats.Span, worker Worker) error {
 	file, err := r.source.OpenAt()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	for _, s := range spans {
+		if err := r.readSpan(file, s, worker); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *SpanReader) readSpan(file io.ReaderAt, s formats.Span, worker Worker) error {
 	r.data = slices.Grow(r.data[:0], int(s.End-s.Start))[:s.End-s.Start]
 	if _, err := file.ReadAt(r.data, s.Start); err != nil {
 		return err
