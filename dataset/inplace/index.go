@@ -50,12 +50,11 @@ func Open(ctx context.Context, name string, sources []input.Source, opts build.O
 	if len(v.segments) == 0 {
 		return nil, fmt.Errorf("%s: %w: %d games or positions were read, and none passes the filters", name, build.ErrNoRows, summary.Read)
 	}
-	hash := v.hash()
 	// The first rows of a split stand for all of it, in validation and the baselines.
 	rand.New(rand.NewPCG(opts.Seed, 0)).Shuffle(len(v.segments), func(i, j int) { v.segments[i], v.segments[j] = v.segments[j], v.segments[i] })
 	m := v.manifest(summary)
 	v.schema = m.RowSchema()
-	return dataset.Viewing(v, name, hash, m), nil
+	return dataset.Viewing(v, name, v.hash(), m), nil
 }
 
 // An indexer is one thread's share of the first pass.
@@ -97,6 +96,9 @@ func (x *indexer) count(e *entry) {
 // handIn ends the segments at the end of a chunk, since no game goes on beyond that.
 func (x *indexer) handIn() error {
 	for _, s := range x.found {
+		for section := range s.splits {
+			x.whole[section].join(s.splits[section])
+		}
 		if len(s.parts) > mostParts {
 			s.parts = nil
 		}
@@ -108,14 +110,13 @@ func (x *indexer) handIn() error {
 	return nil
 }
 
-// hash is the same for the same rows in the same order, wherever the files lie.
+// hash is the same for the same rows in the same order, wherever the files lie and however
+// they are cut. Runs store it, so it must not change.
 func (v *view) hash() string {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode([]any{v.opts.Filters, v.opts.SkipDraws, v.opts.Seed, v.opts.Val, v.opts.Test})
-	for i := range v.segments {
-		for _, split := range v.segments[i].splits {
-			hash.Write(binary.LittleEndian.AppendUint64(nil, split.checksum))
-		}
+	for _, split := range v.whole {
+		hash.Write(binary.LittleEndian.AppendUint64(nil, split.checksum))
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/inplace"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
+	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -96,6 +97,60 @@ func contents(t *testing.T, d *dataset.Dataset, withIDs bool) map[any][3]int {
 	return all
 }
 
+func likeABuild(t *testing.T, path string, opts build.Options) {
+	dir := t.TempDir()
+	_, err := build.Run(t.Context(), dir, []string{path}, opts)
+	fixture.Check(t, err)
+	built := fixture.Open(t, dir)
+	d, err := open(t, opts, path)
+	fixture.Check(t, err)
+
+	// A record in game order has its game in its id, and so may recur in another split.
+	sameIDs := filepath.Ext(path) != ".bf" && filepath.Ext(path) != ".marlin"
+	got, want := contents(t, d, sameIDs), contents(t, built, sameIDs)
+	if len(got) != len(want) || len(want) < 20 {
+		t.Fatalf("got %d distinct rows and games, want %d", len(got), len(want))
+	}
+	duplicates := built.Games.Skipped["duplicate"]
+	for item, counts := range want {
+		for k, n := range counts {
+			if has := got[item][k]; has < n || duplicates == 0 && has != n || sameIDs && n == 0 && has > 0 {
+				t.Fatalf("the splits have %v, want %v, of %v", got[item], counts, item)
+			}
+		}
+	}
+	if extra := d.Games.Kept - built.Games.Kept; extra < 0 || extra > duplicates || d.Games.Read != built.Games.Read {
+		t.Errorf("got the games %+v, want %+v", d.Games, built.Games)
+	}
+
+	opts.Threads = 1
+	if again, err := open(t, opts, path); err != nil || again.Hash() != d.Hash() {
+		t.Errorf("one thread gives other rows: %v", err)
+	}
+}
+
+func TestOtherTrainersOwnFilesGiveTheRowsOfABuild(t *testing.T) {
+	t.Chdir(testenv.Shared(t, "data", "trainers"))
+	for _, path := range []string{"stockfish.binpack", "games.marlin", "chess960.marlin", "chess960.vf", "bullet.bf"} {
+		opts := build.Defaults()
+		opts.Flip, opts.Val, opts.Filters.SkipCaptures = true, 0.3, true
+		t.Run(path, func(t *testing.T) { likeABuild(t, path, opts) })
+	}
+}
+
+// A stored run resumes only if its inputs have the hashes that they had.
+func TestTheHashIsAsStored(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "games.binpack")
+	fixture.TrainerFile(t, path, fixture.Games(t, 0, 100), 9)
+	opts := build.Defaults()
+	opts.Filters.SkipChecks = true
+	d, err := open(t, opts, path)
+	fixture.Check(t, err)
+	if got, want := d.Hash()[:16], "2e023aaa0d0d71d0"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestTheRowsAreThoseOfABuild(t *testing.T) {
 	t.Chdir(t.TempDir())
 	games := fixture.Games(t, 0, 110)
@@ -128,35 +183,7 @@ func TestTheRowsAreThoseOfABuild(t *testing.T) {
 				opts := build.Defaults()
 				opts.Layout, opts.Val, opts.Test, opts.Threads = dataset.Packed, 0.2, 0.1, 3
 				edit(&opts)
-				dir := t.TempDir()
-				_, err := build.Run(t.Context(), dir, []string{path}, opts)
-				fixture.Check(t, err)
-				built := fixture.Open(t, dir)
-				d, err := open(t, opts, path)
-				fixture.Check(t, err)
-
-				// A record in game order has its game in its id, and so may recur in another split.
-				sameIDs := filepath.Ext(path) != ".bf"
-				got, want := contents(t, d, sameIDs), contents(t, built, sameIDs)
-				if len(got) != len(want) || len(want) < 20 {
-					t.Fatalf("got %d distinct rows and games, want %d", len(got), len(want))
-				}
-				duplicates := built.Games.Skipped["duplicate"]
-				for item, counts := range want {
-					for k, n := range counts {
-						if has := got[item][k]; has < n || duplicates == 0 && has != n || sameIDs && n == 0 && has > 0 {
-							t.Fatalf("the splits have %v, want %v, of %v", got[item], counts, item)
-						}
-					}
-				}
-				if extra := d.Games.Kept - built.Games.Kept; extra < 0 || extra > duplicates || d.Games.Read != built.Games.Read {
-					t.Errorf("got the games %+v, want %+v", d.Games, built.Games)
-				}
-
-				opts.Threads = 1
-				if again, err := open(t, opts, path); err != nil || again.Hash() != d.Hash() {
-					t.Errorf("one thread gives other rows: %v", err)
-				}
+				likeABuild(t, path, opts)
 			})
 		}
 	}

@@ -9,7 +9,8 @@ const (
 	// segmentRows is how many rows end a segment of chains.
 	segmentRows = 4096
 	// mostParts bounds the index of a file whose games are single positions.
-	mostParts = 32
+	mostParts  = 32
+	multiplier = 0x9E3779B97F4A7C15 // of the checksums
 )
 
 // A segment is a span of a file, with what the first pass found in it.
@@ -36,7 +37,15 @@ type part struct {
 }
 
 func (t *tally) add(id int64) {
-	t.entries, t.checksum = t.entries+1, t.checksum*0x9E3779B97F4A7C15+uint64(id)
+	t.entries, t.checksum = t.entries+1, t.checksum*multiplier+uint64(id)
+}
+
+// join gives t the checksum that adding the next tally's ids would.
+func (t *tally) join(next tally) {
+	for range next.entries {
+		t.checksum *= multiplier
+	}
+	t.checksum += next.checksum
 }
 
 func (s *segment) rows() int32 {

@@ -25,6 +25,7 @@ type view struct {
 	schema   *schema.Rows[dataset.Batch]
 	sources  []input.Source
 	segments []segment
+	whole    [spill.Games]tally // has the checksums of all segments in turn
 
 	readers []sync.Pool  // of *reader, by source
 	latest  atomic.Int64 // the segment whose rows were read last

@@ -102,7 +102,7 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 		path = filepath.Dir(path)
 	}
 	title := fmt.Sprintf("%s on %s", pathname.Stored(c.name()), pathname.Stored(input.Redact(path)))
-	if namesFile(ctx, path) && !source.Find(train.DatasetsOf(c.model), path).NeedsNoBuild(ctx) {
+	if namesFile(ctx, path) && !source.Find(ctx, train.DatasetsOf(c.model), path).NeedsNoBuild(ctx) {
 		return c.puzzles(subject, path, title)
 	}
 

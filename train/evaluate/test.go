@@ -82,9 +82,13 @@ func Open(ctx context.Context, dir string, options Options, nets ...*model.Netwo
 	for _, net := range nets {
 		opener.Encoding.History = max(opener.Encoding.History, net.Input.History)
 	}
-	data, err := opener.Open(ctx, source.Find(options.TrainedOn, dir))
+	in := source.Find(ctx, options.TrainedOn, dir)
+	data, err := opener.Open(ctx, in)
 	if err != nil {
 		return nil, err
+	}
+	if in.Changed(ctx, data) {
+		return nil, fmt.Errorf("%s has changed since the run built %s from it: name that, or make a dataset with build-dataset", dir, data.Dir)
 	}
 	training := heldout.Training{KeepSeen: options.Split == dataset.Train}.With(ctx, options.TrainedOn, options.Threads, data)
 	for _, net := range nets {

@@ -68,6 +68,7 @@ func (o Opener) build(ctx context.Context, in Input, opts build.Options) (*datas
 
 // RemoveUnused deletes the datasets that runs have built in a folder, but for those of the inputs.
 func RemoveUnused(run string, inputs []Input) {
+	_ = os.RemoveAll(filepath.Join(run, unfinished)) // of a process that was killed
 	entries, _ := os.ReadDir(run)
 	for _, entry := range entries {
 		dir := filepath.Join(run, entry.Name())

@@ -45,11 +45,18 @@ func ToJudgeOn(ctx context.Context, inputs []Input, usual string) string {
 }
 
 // Find returns the first of the inputs that path names, or else path as a plain input.
-func Find(inputs []Input, path string) Input {
+// A dataset that a run filtered is found as it is.
+func Find(ctx context.Context, inputs []Input, path string) Input {
 	for _, in := range inputs {
-		if in.Path == path || output.SameFile(in.Path, path) || output.SameFile(in.built(), path) {
-			return in
+		if in.Path != path && !output.SameFile(in.Path, path) {
+			continue
 		}
+		if in.filtered() {
+			if _, err := dataset.OpenContext(ctx, path); err == nil {
+				break
+			}
+		}
+		return in
 	}
 	return Input{Path: path}
 }
