@@ -97,6 +97,7 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f.Float64Var(&j.evalWeightEnd, "eval-weight-end", 0, "`share` that --eval-weight moves to over the run (default no move)")
 	f.Float64Var(&s.EvalScale, "eval-scale", model.DefaultEvalScale, "`factor` on centipawns inside the logistic function; for perspective, 0.0025 unless given")
 	f.Float64SliceVar(&s.Weights, "weights", nil, "`times` that each input's rows are used in an epoch (default 1 each)")
+	f.Lookup("weights").DefValue = "" // or the help would show []
 	f.Float64Var(&s.MinedWeight, "mined-weight", s.MinedWeight, "`times` that each mined row is used in an epoch")
 	f.BoolVar(&s.Mirror, "mirror", false, "add left-right mirrored positions where nobody can castle")
 
