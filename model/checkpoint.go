@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// Format 2 added the perspective network and SCReLU, and format 3 the heads.
+	// Format 2 added the perspective network and SCReLU, and format 3 the heads and the target.
 	format       = 3
 	metadataKey  = "chessmill"
 	positionsKey = "chessmill_positions"
@@ -33,6 +33,7 @@ type metadata struct {
 	EvalScale   float64      `json:"eval_scale"`
 	Activations []Activation `json:"activations"`
 	Heads       Heads        `json:"heads"`
+	Target      *Target      `json:"target,omitempty"`
 	QA          int          `json:"qa,omitempty"`
 	QB          int          `json:"qb,omitempty"`
 }
@@ -64,7 +65,7 @@ func (n *Network) metadata() (string, error) {
 	if err := n.Validate(); err != nil {
 		return "", fmt.Errorf("cannot write the network: %w", err)
 	}
-	meta := metadata{Format: format, Heads: n.Heads, Input: n.Input, FeatureSet: n.FeatureSet, EvalScale: n.EvalScale, QA: n.QA, QB: n.QB}
+	meta := metadata{Format: format, Heads: n.Heads, Input: n.Input, FeatureSet: n.FeatureSet, EvalScale: n.EvalScale, Target: n.Target, QA: n.QA, QB: n.QB}
 	for _, l := range n.Layers {
 		meta.Activations = append(meta.Activations, l.Activation)
 	}
@@ -152,7 +153,7 @@ func readMetadata(file *safetensors.File) (metadata, error) {
 }
 
 func assemble(meta metadata, tensors map[string]safetensors.Tensor) (*Network, error) {
-	n := &Network{Input: meta.Input, FeatureSet: meta.FeatureSet, EvalScale: meta.EvalScale, Heads: orValue(meta.Heads), QA: meta.QA, QB: meta.QB}
+	n := &Network{Input: meta.Input, FeatureSet: meta.FeatureSet, EvalScale: meta.EvalScale, Target: meta.Target, Heads: orValue(meta.Heads), QA: meta.QA, QB: meta.QB}
 	if factoriser, ok := tensors[param.Factoriser]; ok {
 		if len(factoriser.Shape) != 2 || factoriser.Shape[1] != features.PieceSquares {
 			return nil, fmt.Errorf("%s must be a matrix of %d columns", param.Factoriser, features.PieceSquares)

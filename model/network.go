@@ -22,12 +22,20 @@ const DefaultEvalScale = 0.00368208
 // maxWeights keeps a typo in the layer sizes from exhausting memory.
 const maxWeights = 1 << 30
 
+// A Target describes what a network has learnt, so that it is measured against the same.
+type Target struct {
+	EvalWeight float64 `json:"eval_weight"` // the eval's share beside a result
+	// FittedScales says that each source of evals had a scale of its own, and not Network.EvalScale.
+	FittedScales bool `json:"fitted_scales"`
+	ClockResults bool `json:"clock_results"` // it learnt the results that the clock decided
+}
+
 // A Network maps a position to an expected score from 0 to 1: the mover's if
 // Input.Flip is set, otherwise White's. Its methods only read it, so they may
 // be called from several goroutines.
 type Network struct {
 	Input     encode.Input
-	EvalScale float64 // the scale between centipawns and scores that it was trained with
+	EvalScale float64 // between its centipawns and its scores
 	// Layers are the trunk, and then a layer without activation that all heads share.
 	Layers []Layer
 	Heads  Heads
@@ -41,6 +49,8 @@ type Network struct {
 	// QA and QB are what a perspective network's two layers are multiplied by
 	// when it is quantised. Zero stands for the usual 255 and 64.
 	QA, QB int
+	// Target says how the labels that it was trained on became targets. It is nil if that is unknown.
+	Target *Target
 	// Positions holds hashes of a sample of its training positions, by which a test
 	// on the same games is noticed.
 	Positions []int64

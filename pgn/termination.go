@@ -25,6 +25,20 @@ func (g *Game) PlayedResult() board.Result {
 	return g.Result
 }
 
+// DecidedByClock reports whether a player ran out of time, by the same tags as PlayedResult.
+func (g *Game) DecidedByClock() bool {
+	var buffer [maxEnding]byte
+	for _, tag := range [...]string{"Termination", detailsTag} {
+		text := appendFolded(buffer[:0], g.Tag(tag))
+		for _, phrase := range [...]string{"time forfeit", " on time", "timeout vs", "by timeout", "out of time", "outoftime"} {
+			if bytes.Contains(text, []byte(phrase)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (g *Game) endsUnplayed() bool {
 	return isUnplayed(g.Tag("Termination")) || isUnplayed(g.Tag(detailsTag))
 }

@@ -22,9 +22,6 @@ import (
 	"github.com/chessmill/chessmill/pgn"
 )
 
-// AutoWeightDecay as Config.WeightDecay chooses a decay that suits the data.
-const AutoWeightDecay = -1
-
 // NoClip as Config.Clip leaves a perspective network's weights unclipped.
 const NoClip = -1
 
@@ -66,9 +63,8 @@ type Config struct {
 	Init string `toml:"init"`
 
 	// The network. Those of these that are left zero are Init's. Without Init it
-	// is an MLP of 256 and 32 units, with leaky ReLU, the board alone, a value head and
-	// model.DefaultEvalScale. A Perspective has 256 units, SCReLU, no buckets and
-	// an EvalScale of 0.0025, and with several king buckets a factoriser.
+	// is an MLP of 256 and 32 units, with leaky ReLU, the board alone and a value head.
+	// A Perspective has 256 units, SCReLU and no buckets, and with several king buckets a factoriser.
 	Arch          string           `toml:"arch,omitempty"`
 	KingBuckets   string           `toml:"king-buckets,omitempty"`
 	OutputBuckets int              `toml:"output-buckets,omitempty"`
@@ -76,7 +72,6 @@ type Config struct {
 	Activation    model.Activation `toml:"activation"`
 	Features      []string         `toml:"features"`
 	Heads         []string         `toml:"heads"`
-	EvalScale     float64          `toml:"eval-scale"`
 	View          string           `toml:"view"` // MoverView unless Init has the other, whatever the datasets' flip
 
 	Epochs    int   `toml:"epochs"`
@@ -96,6 +91,14 @@ type Config struct {
 	// AutoBatchSize replaces BatchSize with one that suits the data, if the network is a Perspective.
 	AutoBatchSize bool `toml:"-"`
 
+	// EvalScale is the factor on centipawns inside the logistic function, for the labels and the network alike.
+	// Auto, or 0, fits one to each source of evals. The run then has the largest source's here,
+	// all of them in SourceScales if there are several, and the network's own in OutputScale.
+	EvalScale    float64   `toml:"eval-scale"`
+	SourceScales []float64 `toml:"source-scales,omitempty"`
+	OutputScale  float64   `toml:"output-scale,omitempty"`
+	// ClockResults also learns from the results of games that the clock decided.
+	ClockResults bool `toml:"clock-results"`
 	// EvalWeight is the eval's share in the target of a row that has a result too.
 	EvalWeight float64 `toml:"eval-weight"`
 	// EvalWeightEnd, if set, is what the share moves to, evenly over the run.
@@ -139,8 +142,8 @@ type Config struct {
 func DefaultConfig() Config {
 	return Config{
 		Epochs: 10, BatchSize: 1000,
-		Optimizer: "adamw", LearningRate: 0.001, Schedule: "cosine", WeightDecay: AutoWeightDecay, Loss: "mse",
-		EvalWeight: 0.75, MinedWeight: 1,
+		Optimizer: "adamw", LearningRate: Auto, Schedule: "cosine", WeightDecay: Auto, Loss: "mse",
+		EvalScale: Auto, EvalWeight: Auto, MinedWeight: 1,
 		ValRows: 1_000_000, ChunksInMemory: 64, Seed: 1, Backend: "native", Precision: "fp32",
 	}
 }
@@ -184,18 +187,20 @@ func (c *Config) Validate() error {
 		need(len(c.Weights) == 0 || len(c.Weights) == len(c.Datasets), "weights", c.Weights, fmt.Sprintf("one for each of the %d inputs", len(c.Datasets))),
 		need(!slices.ContainsFunc(c.Weights, func(w float64) bool { return !(w > 0 && w <= maxWeight) }), "weights", c.Weights, fmt.Sprint("numbers above 0, up to ", maxWeight)),
 		need(!slices.ContainsFunc(c.Layers, func(units int) bool { return units < 1 }), "layers", c.Layers, "sizes of at least 1"),
-		need(within(c.EvalScale, 0, 1), "eval-scale", c.EvalScale, "a number above 0, up to 1"),
+		need(c.EvalScale == Auto || within(c.EvalScale, 0, 1), "eval-scale", c.EvalScale, "a number above 0, up to 1"),
+		need(within(c.OutputScale, 0, 1), "output-scale", c.OutputScale, "a number above 0, up to 1"),
+		need(!slices.ContainsFunc(c.SourceScales, func(s float64) bool { return !(s > 0 && s <= 1) }), "source-scales", c.SourceScales, "numbers above 0, up to 1"),
 		need(c.Epochs >= 1, "epochs", c.Epochs, "at least 1"),
 		need(c.EpochSize >= 0, "epoch-size", c.EpochSize, "a number of samples, or 0 for all"),
 		need(c.BatchSize >= 1 && c.BatchSize <= 1<<20, "batch-size", c.BatchSize, "1 to 1048576"),
 		need(c.Patience >= 0, "patience", c.Patience, "a number of epochs, or 0 never to stop early"),
 		among("optimizer", c.Optimizer, "adamw", "adam"),
-		need(within(c.LearningRate, math.SmallestNonzeroFloat64, math.MaxFloat64), "lr", c.LearningRate, "a number above 0"),
+		need(c.LearningRate == Auto || within(c.LearningRate, math.SmallestNonzeroFloat64, math.MaxFloat64), "lr", c.LearningRate, "a number above 0"),
 		among("schedule", c.Schedule, "cosine", "linear", "constant"),
-		need(c.WeightDecay == AutoWeightDecay || within(c.WeightDecay, 0, math.MaxFloat64), "weight-decay", c.WeightDecay, "0 or more"),
+		need(c.WeightDecay == Auto || within(c.WeightDecay, 0, math.MaxFloat64), "weight-decay", c.WeightDecay, "0 or more"),
 		among("loss", c.Loss, "mse", "bce"),
-		need(within(c.EvalWeight, 0, 1), "eval-weight", c.EvalWeight, "0 to 1"),
-		need(within(c.LastEvalWeight(), 0, 1), "eval-weight-end", c.LastEvalWeight(), "0 to 1"),
+		need(c.EvalWeight == Auto || within(c.EvalWeight, 0, 1), "eval-weight", c.EvalWeight, "0 to 1"),
+		need(c.EvalWeightEnd == nil || within(c.LastEvalWeight(), 0, 1), "eval-weight-end", c.LastEvalWeight(), "0 to 1"),
 		need(within(c.MinedWeight, 0, maxWeight), "mined-weight", c.MinedWeight, fmt.Sprint("0 to ", maxWeight)),
 		need(c.ValRows >= 1, "val-rows", c.ValRows, "at least 1"),
 		need(c.ChunksInMemory >= 1, "chunks-in-memory", c.ChunksInMemory, "at least 1"),

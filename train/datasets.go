@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train/internal/survey"
 	"github.com/chessmill/chessmill/train/source"
 )
 
@@ -17,8 +19,8 @@ import (
 type trainingData struct {
 	datasets []*dataset.Dataset
 	encoding encode.Encoding
-	games    int64 // and records of lists of positions
-	rows     int64 // in the training splits, times their weights
+	rows     int64          // in the training splits, times their weights
+	survey   *survey.Survey // taken by prepare
 }
 
 // inputs returns the datasets and files of the run that is stored in dir, or of a new one if dir is empty.
@@ -47,7 +49,7 @@ func openDatasets(ctx context.Context, config *Config, resumed string, folder fu
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	config.Threads = threadsOrCores(config.Threads)
+	config.Threads, config.EvalScale = threadsOrCores(config.Threads), cmp.Or(config.EvalScale, Auto)
 	inputs := config.inputs(resumed)
 	c := &trainingData{datasets: make([]*dataset.Dataset, len(inputs))}
 	for i, in := range inputs {
@@ -84,7 +86,7 @@ func openDatasets(ctx context.Context, config *Config, resumed string, folder fu
 			config.warnf("%s and %s are the same dataset, so its rows are used twice", names[first], name)
 		}
 		c.datasets[i], hashes, names = d, append(hashes, d.Hash()), append(names, name)
-		c.games, c.rows = c.games+d.Games.Kept, c.rows+int64(config.weight(i)*float64(d.Rows[dataset.Train]))
+		c.rows += int64(config.weight(i) * float64(d.Rows[dataset.Train]))
 	}
 	config.DatasetHashes = hashes
 	return c, nil

@@ -181,6 +181,7 @@ func readStoredConfig(dir string) (Config, error) {
 		return Config{}, err
 	}
 	tables := configTables{DefaultConfig()}
+	tables.Train.ClockResults = true // in a run that does not say
 	if err := toml.Unmarshal(content, &tables); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -191,13 +192,16 @@ func readStoredConfig(dir string) (Config, error) {
 	return tables.Train, nil
 }
 
+// stillAuto matches the settings that have not been chosen yet, which are left to their default.
+var stillAuto = regexp.MustCompile(`(?m)^(eval-scale|eval-weight|lr|weight-decay) = -1\.0\n`)
+
 func (f *folder) saveConfig(c Config) error {
 	c.storePaths(f.dir)
 	content, err := toml.Marshal(configTables{c})
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteFile(f.path(configFile), content)
+	return atomicfile.WriteFile(f.path(configFile), stillAuto.ReplaceAll(content, nil))
 }
 
 // saveEpoch writes the latest of the status's epochs. The epoch is finished once

@@ -40,6 +40,7 @@ func (c *Config) startingNetwork(checkpoint string, data *trainingData) (*model.
 		return nil, errors.New("only a perspective network has buckets: add --arch perspective, or leave out --king-buckets and --output-buckets")
 	}
 	c.tidy()
+	c.settleOutputScale(net)
 	return net, c.checkSize(net.Layers[0].In, math.MaxInt64)
 }
 
@@ -89,7 +90,7 @@ func (c *Config) newMLP(encoding encode.Encoding) (*model.Network, error) {
 	if c.Features == nil {
 		c.Features = []string{"board"}
 	}
-	c.Activation, c.EvalScale = cmp.Or(c.Activation, model.LeakyReLU), cmp.Or(c.EvalScale, model.DefaultEvalScale)
+	c.Activation = cmp.Or(c.Activation, model.LeakyReLU)
 
 	inputs, err := encode.ParseFeatures(c.Features)
 	if err != nil {
@@ -105,12 +106,12 @@ func (c *Config) newMLP(encoding encode.Encoding) (*model.Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Features, c.Heads, net.EvalScale = inputs.Names(), net.Heads.Names(), c.EvalScale
+	c.Features, c.Heads = inputs.Names(), net.Heads.Names()
 	return net, nil
 }
 
 // adopt takes the network's settings from net, unless one was given otherwise,
-// and fits net to the datasets' encoding and the run's eval scale.
+// and fits net to the datasets' encoding.
 func (c *Config) adopt(net *model.Network, encoding encode.Encoding) error {
 	hidden := []int{}
 	for _, layer := range net.Layers[:len(net.Layers)-1] {
@@ -142,8 +143,7 @@ func (c *Config) adopt(net *model.Network, encoding encode.Encoding) error {
 	if c.Heads = net.Heads.Names(); !reflect.DeepEqual(c.heads(), net.Heads) {
 		return fmt.Errorf("this version has no labels for its heads, %v", net.Heads)
 	}
-	c.EvalScale = cmp.Or(c.EvalScale, net.EvalScale)
-	net.Input.Encoding, net.EvalScale = encoding, c.EvalScale
+	net.Input.Encoding = encoding
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/input"
 	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/internal/sys/text"
+	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/source"
 )
 
@@ -107,6 +108,17 @@ func realPath(dir string) string {
 func ConfigOf(checkpoint string) *Config {
 	config, _ := runOf(checkpoint)
 	return config
+}
+
+// EvalWeightOf returns the eval weight that a checkpoint was trained with, if it or its run says so.
+func EvalWeightOf(checkpoint string) (weight float64, known bool) {
+	if net, err := model.Load(checkpoint); err == nil && net.Target != nil {
+		return net.Target.EvalWeight, true
+	}
+	if run := ConfigOf(checkpoint); run != nil && checkpoint != "" && run.LastEvalWeight() != Auto {
+		return run.LastEvalWeight(), true
+	}
+	return 0, false
 }
 
 func runOf(checkpoint string) (_ *Config, dir string) {

@@ -35,7 +35,7 @@ func TestPerspectiveLearnsAlikeFromAnyEncoding(t *testing.T) {
 		losses = append(losses, best.Best().ValLoss)
 		net := must(model.Load(best.BestPath()))
 		for _, dir := range []string{flipped, unflipped} {
-			e := must(evaluate.Network(t.Context(), net, dir, evaluate.Options{Split: dataset.Val, EvalWeight: 0.75}))
+			e := must(evaluate.Network(t.Context(), net, dir, evaluate.Options{Split: dataset.Val, EvalWeight: net.Target.EvalWeight}))
 			losses = append(losses, e.Target.Network)
 		}
 	}

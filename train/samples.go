@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,19 +22,19 @@ import (
 // A sampleIndex knows how many samples each training chunk gives. That fixes the
 // place of every sample in the run before the first is read.
 type sampleIndex struct {
-	config          *Config
-	labels          rows.Labels
-	blend, endBlend rows.Blend // at the start of the run, and at its end
-	streams         []stream   // each dataset's ordinary rows, then its mined ones
-	buffers         sync.Pool  // of *dataset.Batch
+	config  *Config
+	labels  rows.Labels
+	streams []stream  // each dataset's ordinary rows, then its mined ones
+	buffers sync.Pool // of *dataset.Batch
 }
 
 // A stream is the mined or the other rows of a dataset's training split.
 type stream struct {
-	mined  bool
-	repeat float64 // how often a pass takes each sample
-	chunks []chunk
-	counts []count // by chunk
+	mined           bool
+	repeat          float64    // how often a pass takes each sample
+	blend, endBlend rows.Blend // at the start of the run, and at its end
+	chunks          []chunk
+	counts          []count // by chunk
 }
 
 // A chunk is a chunk of one of several datasets.
@@ -60,17 +59,9 @@ type count struct {
 	results float64 // the sum of the result's share in the rows' targets
 }
 
-// indexSamples checks the training and validation shards against the manifests,
-// so that damage shows at once and not hours later, and counts the samples.
+// indexSamples counts the samples.
 func (c *trainingData) indexSamples(ctx context.Context, config *Config, heads model.Heads) (*sampleIndex, error) {
-	if err := c.verify(ctx, config); err != nil {
-		return nil, err
-	}
-	n := &sampleIndex{
-		config: config, labels: rows.LabelsOf(heads),
-		blend:    rows.Blend{EvalWeight: config.EvalWeight, EvalScale: config.EvalScale},
-		endBlend: rows.Blend{EvalWeight: config.LastEvalWeight(), EvalScale: config.EvalScale},
-	}
+	n := &sampleIndex{config: config, labels: rows.LabelsOf(heads)}
 	n.buffers.New = func() any { return new(dataset.Batch) }
 	var total int64
 	for i, d := range c.datasets {
@@ -78,9 +69,10 @@ func (c *trainingData) indexSamples(ctx context.Context, config *Config, heads m
 		if err != nil {
 			return nil, err
 		}
+		blend, endBlend := rows.Blend{EvalWeight: config.EvalWeight, Sources: c.survey.Labels[i]}, rows.Blend{EvalWeight: config.LastEvalWeight(), Sources: c.survey.Labels[i]}
 		n.streams = append(n.streams,
-			stream{false, config.weight(i), chunks, make([]count, len(chunks))},
-			stream{true, config.weight(i) * config.MinedWeight, chunks, make([]count, len(chunks))})
+			stream{false, config.weight(i), blend, endBlend, chunks, make([]count, len(chunks))},
+			stream{true, config.weight(i) * config.MinedWeight, blend, endBlend, chunks, make([]count, len(chunks))})
 		total += d.Rows[dataset.Train]
 	}
 
@@ -98,7 +90,7 @@ func (c *trainingData) indexSamples(ctx context.Context, config *Config, heads m
 					return err
 				}
 				progressFunc(config.Progress).report("counting (rows)", done.Add(int64(c.Rows)), total)
-				return n.countChunk(c, &n.streams[s].counts[i], &n.streams[s+1].counts[i])
+				return n.countChunk(&n.streams[s], c, &n.streams[s].counts[i], &n.streams[s+1].counts[i])
 			})
 		}
 	}
@@ -129,6 +121,7 @@ func (n *sampleIndex) countUnread(s *stream) {
 	}
 }
 
+// verify checks the training and validation shards against the manifests, so that damage shows at once and not hours later.
 func (c *trainingData) verify(ctx context.Context, config *Config) error {
 	type shard struct {
 		from  *dataset.Dataset
@@ -157,14 +150,14 @@ func (c *trainingData) verify(ctx context.Context, config *Config) error {
 	return tasks.Wait()
 }
 
-func (n *sampleIndex) countChunk(c chunk, ordinary, mined *count) error {
+func (n *sampleIndex) countChunk(s *stream, c chunk, ordinary, mined *count) error {
 	b := n.buffers.Get().(*dataset.Batch)
 	defer n.buffers.Put(b)
-	if err := c.from.Read(c.Chunk, n.labels.Columns()|dataset.Castling, b); err != nil {
+	if err := c.from.Read(c.Chunk, n.labels.Columns(s.blend)|dataset.Castling, b); err != nil {
 		return err
 	}
 	for i := range b.Len {
-		share, labelled := n.labels.EvalShare(n.blend, b, i)
+		share, labelled := n.labels.EvalShare(s.blend, b, i)
 		if !labelled {
 			continue
 		}
@@ -178,7 +171,7 @@ func (n *sampleIndex) countChunk(c chunk, ordinary, mined *count) error {
 		}
 		count.rows++
 		count.samples += n.copies(b, i)
-		endShare, _ := n.labels.EvalShare(n.endBlend, b, i)
+		endShare, _ := n.labels.EvalShare(s.endBlend, b, i)
 		count.results += 1 - (share+endShare)/2
 	}
 	return nil
@@ -224,13 +217,13 @@ func (n *sampleIndex) readPiece(piece loader.Piece, input encode.Input, set feat
 	b := n.buffers.Get().(*dataset.Batch)
 	defer n.buffers.Put(b)
 	c := s.chunks[piece.Chunk]
-	if err := rows.Read(c.from, c.Chunk, rows.InputColumns(input)|n.labels.Columns(), input.Flip, b); err != nil {
+	if err := rows.Read(c.from, c.Chunk, rows.InputColumns(input)|n.labels.Columns(s.blend), input.Flip, b); err != nil {
 		return err
 	}
 	var sample encode.Sample
 	next := 0
 	for i := 0; i < b.Len && next < piece.To; i++ {
-		if _, labelled := n.labels.EvalShare(n.blend, b, i); !labelled || rows.IsMined(b, i) != s.mined {
+		if _, labelled := n.labels.EvalShare(s.blend, b, i); !labelled || rows.IsMined(b, i) != s.mined {
 			continue
 		}
 		for image := range n.copies(b, i) {
@@ -240,9 +233,9 @@ func (n *sampleIndex) readPiece(piece loader.Piece, input encode.Input, set feat
 					sample.Mirror()
 				}
 				batch.Add(set, &sample)
-				batch.Targets = n.labels.AppendTargets(batch.Targets, n.blend, b, i)
-				if n.endBlend != n.blend {
-					batch.EndTargets = n.labels.AppendTargets(batch.EndTargets, n.endBlend, b, i)
+				batch.Targets = n.labels.AppendTargets(batch.Targets, s.blend, b, i)
+				if s.endBlend != s.blend {
+					batch.EndTargets = n.labels.AppendTargets(batch.EndTargets, s.endBlend, b, i)
 				}
 			}
 			next++
@@ -254,22 +247,14 @@ func (n *sampleIndex) readPiece(piece loader.Piece, input encode.Input, set feat
 	return nil
 }
 
-// weightDecay returns the decay that suits so many games. A result is a noisy
-// label that all of a game's rows share, so a network needs more decay when
-// results make up more of the targets, and when there are fewer games.
-// docs/training.md has the measurements behind the constants.
-func (n *sampleIndex) weightDecay(games int64) float64 {
-	if n.config.Optimizer != "adamw" {
-		return 0
-	}
-	var rows, results float64
+// totals returns the number of labelled rows, and the sum of the result's share in their targets.
+func (n *sampleIndex) totals() (rows, results float64) {
 	for _, s := range n.streams {
 		for _, count := range s.counts {
 			rows, results = rows+float64(count.rows), results+count.results
 		}
 	}
-	decay := 370 * math.Hypot(results/rows, 0.1) / math.Sqrt(float64(games))
-	return math.Round(100*min(decay, 5)) / 100
+	return rows, results
 }
 
 // emptyError says why there is nothing to train on.
@@ -283,6 +268,8 @@ func (n *sampleIndex) emptyError() error {
 	cause := "every labelled training row is mined, and --mined-weight leaves them out"
 	if stored == 0 {
 		cause = "the training split is empty; build it from more games, or with a smaller --val and --test"
+	} else if labelled == 0 && len(n.streams[0].blend.OnTime) > 0 {
+		cause = "the clock decided all of the games; give --clock-results to learn from their results"
 	} else if labelled == 0 {
 		cause = fmt.Sprintf("no training row has a label for the %s head; chessmill label adds them", n.config.Heads[0])
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/heldout"
 	"github.com/chessmill/chessmill/train/internal/native"
+	"github.com/chessmill/chessmill/train/internal/survey"
 )
 
 // Run trains a network and keeps the run in the folder dir, which must not hold
@@ -161,7 +162,8 @@ func (r *run) measureAgain(ctx context.Context) (err error) {
 // a change that would make it another run.
 func (c *Config) inherit(saved Config) error {
 	c.Init, c.DatasetHashes = saved.Init, saved.DatasetHashes
-	c.Activation, c.EvalScale = cmp.Or(c.Activation, saved.Activation), cmp.Or(c.EvalScale, saved.EvalScale)
+	c.Activation, c.EvalScale = cmp.Or(c.Activation, saved.Activation), cmp.Or(c.EvalScale, Auto)
+	c.OutputScale, c.SourceScales, c.ClockResults = saved.OutputScale, saved.SourceScales, c.ClockResults || saved.ClockResults
 	c.Arch, c.Clip = cmp.Or(c.Arch, saved.Arch), cmp.Or(c.Clip, saved.Clip)
 	c.View = cmp.Or(c.View, saved.View)
 	saved.View = cmp.Or(saved.View, c.View) // a run that stores none has its checkpoints' view
@@ -183,8 +185,12 @@ func (c *Config) inherit(saved Config) error {
 	if c.Features == nil || slices.Equal(slices.Sorted(slices.Values(c.Features)), saved.Features) {
 		c.Features = saved.Features
 	}
-	if c.WeightDecay == AutoWeightDecay {
-		c.WeightDecay = saved.WeightDecay
+	for setting, was := range map[*float64]float64{
+		&c.EvalScale: saved.EvalScale, &c.EvalWeight: saved.EvalWeight, &c.LearningRate: saved.LearningRate, &c.WeightDecay: saved.WeightDecay,
+	} {
+		if *setting == Auto {
+			*setting = was
+		}
 	}
 	if len(c.Datasets) != len(saved.Datasets) {
 		return fmt.Errorf("the run has %d datasets, not %d; for other data, %s", len(saved.Datasets), len(c.Datasets), initRemedy)
@@ -252,6 +258,13 @@ func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Networ
 	if err != nil {
 		return err
 	}
+	if err := data.verify(ctx, config); err != nil {
+		return err
+	}
+	if data.survey, err = survey.Take(ctx, data.datasets, survey.Options{ClockResults: config.ClockResults, Threads: config.Threads}); err != nil {
+		return err
+	}
+	r.chooseTargets(data, net)
 	samples, err := data.indexSamples(ctx, config, net.Heads)
 	if err != nil {
 		return err
@@ -260,9 +273,7 @@ func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Networ
 	if r.loader.Len() == 0 {
 		return samples.emptyError()
 	}
-	if config.WeightDecay == AutoWeightDecay {
-		config.WeightDecay = samples.weightDecay(data.games)
-	}
+	r.chooseOptimizer(samples, data.survey.Games)
 	if net.Positions, err = heldout.SamplePositions(data.datasets, net.Positions); err != nil {
 		return err
 	}

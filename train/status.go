@@ -15,6 +15,8 @@ type Status struct {
 	Network string // its sizes, such as 768-256-32-1
 	Device  string // what PyTorch trains on, if Config.Device is set
 	Samples int64  // in an epoch
+	// Choices has a line for each setting that was chosen to suit the data, with the reason.
+	Choices []string
 	Validation
 	// Epochs are those finished so far, before an interruption too.
 	Epochs []Epoch

@@ -22,6 +22,7 @@ import (
 func small(datasets ...string) train.Config {
 	config := train.DefaultConfig()
 	config.Datasets, config.Layers, config.Epochs, config.BatchSize, config.ChunksInMemory = datasets, []int{16, 4}, 2, 200, 4
+	config.EvalScale, config.EvalWeight, config.LearningRate = model.DefaultEvalScale, 0.75, 0.001
 	return config
 }
 

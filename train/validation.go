@@ -31,8 +31,7 @@ type validation struct {
 // loadValidation chooses the validation rows, and measures the baselines on them.
 func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *model.Network, set features.Set) (*validation, error) {
 	v := &validation{loss: backend.Loss(config.Loss), heads: net.Heads}
-	targets := rows.Blend{EvalWeight: config.LastEvalWeight(), EvalScale: config.EvalScale}
-	fit, err := c.fitBaselines(ctx, targets, v.loss, config.Threads)
+	fit, err := c.fitBaselines(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +42,7 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 	defer remove()
 	numbers := map[uint64]int{} // of the games, which several datasets may share
 	for _, s := range sets {
+		targets := rows.Blend{EvalWeight: config.LastEvalWeight(), Sources: s.Sources}
 		err := s.Scan(ctx, rows.InputColumns(net.Input), func(b *dataset.Batch, selected []int) error {
 			batch := new(backend.Batch)
 			var sample encode.Sample
@@ -92,7 +92,10 @@ func (c *trainingData) chooseValidation(ctx context.Context, config *Config, net
 
 	sample, remove, err := heldout.Sample(ctx, net.Input.History, config.Threads, training)
 	if err == nil && sample.Trusted >= heldout.EnoughGames {
-		v.JudgedOn = OnSample
+		v.JudgedOn, sample.Sources = OnSample, rows.OneScale(config.EvalScale)
+		if net.Target.FittedScales {
+			sample.Sources = rows.OneScale(c.survey.ScaleFor(heldout.SamplePawn))
+		}
 		return []*heldout.Set{sample}, remove, nil
 	} else if err == nil {
 		remove()
@@ -113,9 +116,9 @@ func (c *trainingData) chooseValidation(ctx context.Context, config *Config, net
 func (c *trainingData) chooseRows(ctx context.Context, config *Config, split dataset.Split, training heldout.Training) (sets []*heldout.Set, counts heldout.Counts, err error) {
 	for _, mined := range []bool{false, true} {
 		sets = nil
-		for _, d := range c.datasets {
+		for i, d := range c.datasets {
 			limit := max(config.ValRows/len(c.datasets), 1)
-			s, err := heldout.Choose(ctx, rows.Selection{Data: d, Split: split, Mined: mined, Limit: limit, Threads: config.Threads}, training)
+			s, err := heldout.Choose(ctx, rows.Selection{Data: d, Split: split, Mined: mined, Limit: limit, Sources: c.survey.Labels[i], Threads: config.Threads}, training)
 			if err != nil {
 				return nil, counts, err
 			}
@@ -130,15 +133,28 @@ func (c *trainingData) chooseRows(ctx context.Context, config *Config, split dat
 }
 
 // fitBaselines fits them on the first training rows that are not mined, or else on the mined ones.
-func (c *trainingData) fitBaselines(ctx context.Context, targets rows.Blend, loss backend.Loss, threads int) (*baseline.Fit, error) {
+func (c *trainingData) fitBaselines(ctx context.Context, config *Config) (*baseline.Fit, error) {
 	var sums baseline.Sums
-	err := rows.ScanFirst(ctx, c.datasets, baseline.Rows, dataset.Board, func(b *dataset.Batch, selected []int) error {
-		for _, i := range selected {
-			sums.Add(baseline.BalanceOf(&b.Board[i]), float64(targets.Target(b, i)))
+	for _, mined := range []bool{false, true} {
+		taken := 0
+		for k, d := range c.datasets {
+			targets := rows.Blend{EvalWeight: config.LastEvalWeight(), Sources: c.survey.Labels[k]}
+			s := rows.Selection{Data: d, Split: dataset.Train, Mined: mined, Limit: max(baseline.Rows/len(c.datasets), 1), Sources: targets.Sources, Threads: config.Threads}
+			n, err := s.Scan(ctx, dataset.Board, func(b *dataset.Batch, selected []int) error {
+				for _, i := range selected {
+					sums.Add(baseline.BalanceOf(&b.Board[i]), float64(targets.Target(b, i)))
+				}
+				return nil
+			})
+			if taken += n; err != nil {
+				return nil, err
+			}
 		}
-		return nil
-	}, rows.Selection{Split: dataset.Train, Threads: threads}, rows.Selection{Split: dataset.Train, Mined: true, Threads: threads})
-	return sums.Fit(loss), err
+		if taken > 0 {
+			break
+		}
+	}
+	return sums.Fit(backend.Loss(config.Loss)), nil
 }
 
 // A measurement is what validation finds of one network.

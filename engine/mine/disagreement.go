@@ -27,15 +27,22 @@ func (e *examiner) startModel(ctx context.Context, n int) (stop func(), err erro
 	return e.served.Close, nil
 }
 
-// disagreement returns the network's expected score for the mover minus the engine's.
-func (e *examiner) disagreement(ctx context.Context, c *candidate) (float64, error) {
-	expected := func(s board.Score, scale float64) float64 { return 1 / (1 + math.Exp(-float64(s)*scale)) }
+// disagreement returns the network's expected score for the mover minus that of an engine with the given scale.
+func (e *examiner) disagreement(ctx context.Context, c *candidate, scale float64) (float64, error) {
+	score, err := e.modelScore(ctx, c)
+	return score - expected(c.Best, scale), err
+}
+
+func expected(s board.Score, scale float64) float64 { return 1 / (1 + math.Exp(-float64(s)*scale)) }
+
+// modelScore returns the network's expected score for the mover.
+func (e *examiner) modelScore(ctx context.Context, c *candidate) (float64, error) {
 	if e.network != nil {
-		network := e.network.Predict(c.history...)
+		score := e.network.Predict(c.history...)
 		if c.position().Turn() == board.Black {
-			network = 1 - network
+			score = 1 - score
 		}
-		return network - expected(c.Best, e.network.EvalScale), nil
+		return score, nil
 	}
 	from := c.firstSent()
 	_, score, err := e.served.Ask(ctx, c.history[from], c.game.Moves[from:c.Played])
@@ -45,5 +52,5 @@ func (e *examiner) disagreement(ctx context.Context, c *candidate) (float64, err
 	if score == board.NoScore {
 		return 0, fmt.Errorf("--model-engine gave no score for %s", c.position().FEN())
 	}
-	return expected(score, model.DefaultEvalScale) - expected(c.Best, model.DefaultEvalScale), nil
+	return expected(score, model.DefaultEvalScale), nil
 }

@@ -61,7 +61,9 @@ type examiner struct {
 	filter  *filter.Filter
 	network *model.Network   // or nil
 	served  *searcher.Shared // ModelEngine, while games are searched
-	log     *slog.Logger
+	// These turn the scores of the job's engine, and of the one that screens, into the network's logits.
+	scale, screenScale float64
+	log                *slog.Logger
 }
 
 func newExaminer(o *Options) (e *examiner, err error) {
@@ -171,7 +173,7 @@ func (e *examiner) judge(ctx context.Context, c *candidate) error {
 	if !e.hasModel() || c.Verdict == kept {
 		return nil
 	}
-	d, err := e.disagreement(ctx, c)
+	d, err := e.disagreement(ctx, c, e.scale)
 	if math.Abs(d) >= e.Disagree {
 		c.Verdict, c.Disagreement = disagreed, d
 	}

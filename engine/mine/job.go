@@ -182,6 +182,11 @@ func (j *job) search(ctx context.Context, task int, r stage.Resources) (_ any, e
 			return err
 		}
 		defer stop()
+		if j.examiner.hasModel() {
+			if err := j.examiner.fitScales(ctx); err != nil {
+				return err
+			}
+		}
 		return j.examiner.searchGames(ctx, pool, games, last, journal.Due, func(e *entry) error {
 			publish(e)
 			r.Advance(e.positions())

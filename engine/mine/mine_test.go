@@ -23,6 +23,7 @@ import (
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/internal/dev/ucitest"
 	outputs "github.com/chessmill/chessmill/internal/sys/output"
+	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -347,6 +348,28 @@ func TestDisagreement(t *testing.T) {
 				t.Errorf("%s: %+.3f", f.Position.FEN(), f.Disagreement)
 			}
 		}
+	}
+}
+
+// The two networks differ only in their unit, which the built-in engine's scores then have.
+func TestDisagreementIgnoresTheEnginesUnit(t *testing.T) {
+	var scales []float64
+	for _, factor := range []float64{1, 3} {
+		net, err := model.Load(materialNetwork)
+		if err != nil {
+			t.Fatal(err)
+		}
+		net.EvalScale /= factor
+		o, path := newJob(t, jobtest.RandomGames(t, board.Start(), 1, 10), ""), filepath.Join(t.TempDir(), "net.safetensors")
+		o.Model, o.Disagree, o.Engines.Options = materialNetwork, 0.3, []uci.Option{{Name: "EvalFile", Value: path}}
+		e, err := newExaminer(&o)
+		if err := errors.Join(err, net.Save(path), e.fitScales(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		scales = append(scales, e.scale)
+	}
+	if ratio := scales[0] / scales[1]; ratio < 2.8 || ratio > 3.2 {
+		t.Errorf("got the scales %v", scales)
 	}
 }
 

@@ -46,7 +46,7 @@ func (e *examiner) screen(ctx context.Context, engine searcher.Searcher, c *cand
 		return err
 	}
 	if e.hasModel() {
-		if d, err := e.disagreement(ctx, c); err != nil || math.Abs(d) >= screenedDisagreement*e.Disagree {
+		if d, err := e.disagreement(ctx, c, e.screenScale); err != nil || math.Abs(d) >= screenedDisagreement*e.Disagree {
 			return err
 		}
 	}

@@ -62,8 +62,8 @@ depth 1 unless --nodes or --depth is given.`,
 			if c.model != "" && slices.ContainsFunc([]string{"nodes", "depth", "option"}, cmd.Flags().Changed) {
 				return usagef("--nodes, --depth and --option are for --engine; a --model does not search")
 			}
-			if run := train.ConfigOf(c.model); c.model != "" && run != nil && !cmd.Flags().Changed("eval-weight") {
-				c.options.EvalWeight = run.LastEvalWeight()
+			if weight, known := train.EvalWeightOf(c.model); known && !cmd.Flags().Changed("eval-weight") {
+				c.options.EvalWeight = weight
 			}
 			if len(args) == 0 {
 				args = []string{source.ToJudgeOn(cmd.Context(), train.DatasetsOf(c.model), "shards")}
@@ -79,7 +79,7 @@ depth 1 unless --nodes or --depth is given.`,
 	f.IntVar(&o.Rows, "rows", 0, "score only the first `N` rows (default all)")
 	f.BoolVar(&o.Mined, "mined", false, "score mined rows too")
 	f.IntVar(&o.Worst, "worst", 8, "show the `N` worst positions")
-	addEvalWeightFlag(cmd, &o.EvalWeight)
+	f.Float64Var(&o.EvalWeight, "eval-weight", 0.75, "`share` of the eval in the target; for a --model, the one that it was trained with")
 	f.Lookup("eval-weight").Usage += "; a checkpoint in a run's folder takes the run's"
 	threadsFlag(cmd, &o.Threads)
 	c.page.add(cmd)

@@ -131,6 +131,11 @@ func (a *app) exportQuantised(net *model.Network, weights output.Target, dir str
 		fmt.Fprintf(w, "Wrote %s and %s: %s.\n", weights.Path, constants, describeQuantised(q))
 		fmt.Fprintf(w, "Quantising adds an error of %.1f centipawns on average and %.1f at most, on %s positions of %s.\n",
 			deviation.Mean, deviation.Max, thousands(deviation.Positions), cmp.Or(dir, "the "+sample.Name))
+		if deviation.Harmless {
+			fmt.Fprintf(w, "That is harmless: it is %.1f%% of a typical evaluation.\n", 100*deviation.Share)
+		} else {
+			fmt.Fprintf(w, "That may cost strength: it is %.0f%% of a typical evaluation. Raise --qb or --qa if your engine allows it, or train with a lower --weight-decay.\n", 100*deviation.Share)
+		}
 	})
 }
 

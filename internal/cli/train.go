@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -24,11 +25,11 @@ import (
 // A trainJob is the train command's flags, and the work that they describe.
 type trainJob struct {
 	*app
-	cmd           *cobra.Command
-	flags         *pflag.FlagSet
-	settings      train.Config
-	out, resume   string
-	evalWeightEnd float64
+	cmd                *cobra.Command
+	flags              *pflag.FlagSet
+	settings           train.Config
+	out, resume        string
+	evalWeightEnd, wdl float64
 }
 
 func newTrainCommand(a *app) *trainJob {
@@ -87,15 +88,21 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f.Var((*positive)(&s.BatchSize), "batch-size", "samples in a step; for perspective, suited to the data unless given")
 	f.IntVar(&s.Patience, "patience", 0, "stop after this many `epochs` without a new best (default never)")
 	choiceFlag(cmd, &s.Optimizer, "optimizer", "adamw decays the weights; adam adds the decay to the gradient", "adamw", "adam")
-	f.Float64Var(&s.LearningRate, "lr", s.LearningRate, "learning `rate` at the start")
+	f.Var((*numberOrAuto)(&s.LearningRate), "lr", "learning rate at the start, or auto")
 	choiceFlag(cmd, &s.Schedule, "schedule", "how the rate falls over the run", "cosine", "linear", "constant")
-	f.Var((*trainDecay)(&s.WeightDecay), "weight-decay", "a number, or auto: suited to the data with adamw, 0 with adam")
+	f.Var(decayFlag{(*numberOrAuto)(&s.WeightDecay)}, "weight-decay", "weight decay, or auto")
 	f.Float64Var(&s.Clip, "clip", 0, "hold the weights within plus and minus this `limit`; 0 for none (default 1.98 for perspective, else none)")
 
 	choiceFlag(cmd, &s.Loss, "loss", "squared error or cross-entropy", "mse", "bce")
-	addEvalWeightFlag(cmd, &s.EvalWeight)
+	f.Var((*numberOrAuto)(&s.EvalWeight), "eval-weight", "share of the eval in the target, or auto; the rest is the result")
+	f.Float64Var(&j.wdl, "wdl", 0, "`share` of the result in the target, as in bullet: 1 minus --eval-weight")
 	f.Float64Var(&j.evalWeightEnd, "eval-weight-end", 0, "`share` that --eval-weight moves to over the run (default no move)")
-	f.Float64Var(&s.EvalScale, "eval-scale", model.DefaultEvalScale, "`factor` on centipawns inside the logistic function; for perspective, 0.0025 unless given")
+	f.Var((*numberOrAuto)(&s.EvalScale), "eval-scale", "factor on centipawns inside the logistic function, or auto to fit one to each source of evals")
+	f.BoolVar(&s.ClockResults, "clock-results", false, "also learn from the results that the clock decided")
+	// A run saves the fitted scales under these names.
+	f.Float64SliceVar(&s.SourceScales, "source-scales", nil, "the `scale` of each source of evals")
+	f.Float64Var(&s.OutputScale, "output-scale", 0, "the `scale` of the network's own centipawns")
+	f.Lookup("source-scales").Hidden, f.Lookup("output-scale").Hidden = true, true
 	f.Float64SliceVar(&s.Weights, "weights", nil, "`times` that each input's rows are used in an epoch (default 1 each)")
 	f.Lookup("weights").DefValue = "" // or the help would show []
 	f.Float64Var(&s.MinedWeight, "mined-weight", s.MinedWeight, "`times` that each mined row is used in an epoch")
@@ -116,31 +123,37 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	return j
 }
 
-func addEvalWeightFlag(cmd *cobra.Command, weight *float64) {
-	cmd.Flags().Float64Var(weight, "eval-weight", train.DefaultConfig().EvalWeight, "`share` of the eval in the target; the rest is the result")
-}
+// numberOrAuto is a number or "auto".
+type numberOrAuto float64
 
-// trainDecay is a weight decay: a number or "auto".
-type trainDecay float64
+func (d *numberOrAuto) Type() string { return "X" }
 
-func (d *trainDecay) Type() string { return "X" }
-
-func (d *trainDecay) String() string {
-	if *d == train.AutoWeightDecay {
+func (d *numberOrAuto) String() string {
+	if *d == train.Auto {
 		return "auto"
 	}
 	return fmt.Sprint(float64(*d))
 }
 
-func (d *trainDecay) Set(text string) error {
+func (d *numberOrAuto) Set(text string) error {
 	x, err := strconv.ParseFloat(text, 64)
 	if text == "auto" {
-		x = train.AutoWeightDecay
-	} else if err != nil {
-		return errors.New("give a number or auto")
+		x = train.Auto
+	} else if err != nil || x < 0 {
+		return errors.New("give a number that is not negative, or auto")
 	}
-	*d = trainDecay(x)
+	*d = numberOrAuto(x)
 	return nil
+}
+
+// decayFlag also takes auto as a run of format 1 stores it before its first epoch.
+type decayFlag struct{ *numberOrAuto }
+
+func (d decayFlag) Set(text string) error {
+	if x, _ := strconv.ParseFloat(text, 64); x == train.Auto {
+		text = "auto"
+	}
+	return d.numberOrAuto.Set(text)
 }
 
 // connect has training print each epoch on standard error, and keep its report up to date.
@@ -216,8 +229,15 @@ func (j *trainJob) configFor(datasets []string) (train.Config, error) {
 	} else if len(config.Datasets) == 0 {
 		config.Datasets = []string{"shards"}
 	}
-	if config.EvalScale == 0 && j.flags.Changed("eval-scale") {
+	if config.EvalScale == 0 {
 		return config, usagef("eval-scale is 0: give a number above 0")
+	}
+	if j.flags.Changed("wdl") {
+		weight := math.Round(1e9*(1-j.wdl)) / 1e9
+		if !(weight >= 0 && weight <= 1) || config.EvalWeight != train.Auto && config.EvalWeight != weight {
+			return config, usagef("--wdl is from 0 to 1, and stands for 1 minus --eval-weight: give one of the two")
+		}
+		config.EvalWeight = weight
 	}
 	if j.flags.Changed("eval-weight-end") {
 		config.EvalWeightEnd = &j.evalWeightEnd
@@ -235,7 +255,6 @@ func (j *trainJob) configFor(datasets []string) (train.Config, error) {
 		"layers":         func() { config.Layers = nil },
 		"activation":     func() { config.Activation = "" },
 		"features":       func() { config.Features = nil },
-		"eval-scale":     func() { config.EvalScale = 0 },
 	} {
 		if !j.flags.Changed(name) {
 			unset()

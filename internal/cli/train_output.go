@@ -13,6 +13,9 @@ func trainReportPath(status *train.Status) string { return filepath.Join(status.
 
 func (j *trainJob) printStart(s *train.Status) {
 	c := s.Config
+	for _, choice := range s.Choices {
+		j.notef("%s", choice)
+	}
 	j.notef("training %s in %s: %s samples an epoch, %s, rate %g, weight decay %g",
 		s.Network, s.Dir, thousands(s.Samples), c.Optimizer, c.LearningRate, c.WeightDecay)
 	if s.JudgedOn != train.OnVal {

@@ -257,6 +257,9 @@ func (r *run) judge(ctx context.Context, network *model.Network, t *trained) (er
 		EvalWeight: config.LastEvalWeight(), InputLabels: r.options.Labels == LabelAfter, Threads: config.Threads, Progress: config.Progress,
 		TrainedOn: train.DatasetsOf(t.BestPath()),
 	}
+	if len(r.result.Rounds) > 0 {
+		o.Scales = r.result.Rounds[0].Test.Scales
+	}
 	if rows := r.result.Data.Rows; rows[dataset.Test]+rows[dataset.Val] == 0 {
 		o.Split = dataset.Train
 	}
@@ -264,7 +267,7 @@ func (r *run) judge(ctx context.Context, network *model.Network, t *trained) (er
 		return err
 	}
 	t.TestByGame = t.Test.Target.NetworkByGame
-	if !o.InputLabels || t.JudgedOn != train.OnVal {
+	if t.JudgedOn != train.OnVal {
 		t.ValError = t.Best().ValLoss
 		return nil
 	}
@@ -278,7 +281,13 @@ func (r *run) judge(ctx context.Context, network *model.Network, t *trained) (er
 
 // training returns the settings of the round that comes next.
 func (r *run) training(round int) train.Config {
-	config := r.options.training(round)
+	var rate float64
+	for i, earlier := range r.result.Rounds {
+		if i == 0 || r.options.labelsAt(i) {
+			rate = earlier.Training.Config.LearningRate
+		}
+	}
+	config := r.options.training(round, rate)
 	config.Datasets, config.DatasetHashes = []string{r.result.DatasetPath()}, nil
 	if round > 0 {
 		config.Init = r.result.bestCheckpoint()

@@ -47,7 +47,7 @@ type Options struct {
 func Defaults() Options {
 	o := Options{Rounds: 1, Games: 1000, Labels: LabelAfter, MinedWeight: 8, Build: build.Defaults(), Train: train.DefaultConfig()}
 	o.Build.Flip = true
-	// Once every row has a score, the game's result adds mostly noise. Mirroring adds rows.
+	// Round 0 may have no evals to choose a weight by, and all rounds are judged with the same.
 	o.Train.EvalWeight, o.Train.Mirror = 0.9, true
 	o.Label.KeepHash, o.Label.Engines.Limits.Depth = true, 1
 	o.Mine = DefaultMining(&o.Build)
@@ -102,12 +102,13 @@ func (o *Options) mining(f Folder) mine.Options {
 }
 
 // training returns the settings of a round, but for its dataset and first network.
-func (o *Options) training(round int) train.Config {
+// rate is the learning rate of the last round that trained in full.
+func (o *Options) training(round int, rate float64) train.Config {
 	config := o.Train
 	// With new labels, there is as much to learn as in round 0.
 	if round > 0 && !o.labelsAt(round) {
 		config.Epochs = min(config.Epochs, laterEpochs)
-		config.LearningRate *= laterRate
+		config.LearningRate = laterRate * rate
 	}
 	if round > 0 {
 		config.MinedWeight = o.MinedWeight

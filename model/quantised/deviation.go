@@ -38,6 +38,10 @@ type Deviation struct {
 	Positions int     `json:"positions"`
 	Mean      float64 `json:"mean"`
 	Max       float64 `json:"max"`
+	// Share is Mean over the evaluations' mean size. It is Harmless up to a twentieth, which is
+	// a fraction of what any network of this kind misses its labels by.
+	Share    float64 `json:"share"`
+	Harmless bool    `json:"harmless"`
 }
 
 // Deviation compares n with the network that it was made from. It fails on a
@@ -45,14 +49,18 @@ type Deviation struct {
 func (n *Net) Deviation(from *model.Network, positions []board.Position) (Deviation, error) {
 	d := Deviation{Positions: len(positions)}
 	from = from.Folded() // halves the work
-	limit := maxLogit / from.EvalScale
+	limit, size := maxLogit/from.EvalScale, 0.0
 	for _, p := range positions {
 		centipawns, wrapped := n.evaluate(&p)
 		if wrapped {
 			return d, fmt.Errorf("an int16 accumulator or the output's int32 sum overflows on %s", p.FEN())
 		}
-		gap := math.Abs(min(max(float64(centipawns), -limit), limit) - FloatCentipawns(from, p))
+		exact := FloatCentipawns(from, p)
+		gap := math.Abs(min(max(float64(centipawns), -limit), limit) - exact)
+		size += math.Abs(exact) / float64(len(positions))
 		d.Mean, d.Max = d.Mean+gap/float64(len(positions)), max(d.Max, gap)
 	}
+	d.Share = d.Mean / max(size, 20) // a network that says little has little to lose
+	d.Harmless = d.Share <= 0.05
 	return d, nil
 }

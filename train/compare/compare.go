@@ -122,7 +122,7 @@ func (c *Comparison) score(ctx context.Context, net *model.Network) (Errors, err
 		return nil, err
 	}
 	c.Split, c.Note = e.Split, cmp.Or(c.Note, e.Note)
-	if 2*e.Evals.Rows >= e.Target.Rows {
+	if 2*e.Evals.Rows >= max(e.Target.Rows, e.Results.Rows) {
 		c.By = cmp.Or(c.By, Evals)
 	}
 	c.By = cmp.Or(c.By, Results)

@@ -33,6 +33,10 @@ func plainErrors(t *testing.T, checkpoint, dir string) map[Label]float64 {
 	net, err := model.Load(checkpoint)
 	fixture.Check(t, err)
 	data, sums, counts := fixture.Open(t, dir), map[Label]float64{}, map[Label]float64{}
+	scale := net.EvalScale
+	if run := train.ConfigOf(checkpoint); run != nil { // a fitted scale, at which its labels were in the dataset's unit
+		scale = run.EvalScale
+	}
 	expected := func(centipawns float64) float64 { return 1 / (1 + math.Exp(-0.00368208*centipawns)) }
 	fixture.Rows(t, dir, func(rows *dataset.Batch, i int) {
 		position, err := data.Position(rows, i)
@@ -44,7 +48,7 @@ func plainErrors(t *testing.T, checkpoint, dir string) map[Label]float64 {
 		sums[Results] += math.Pow(score-float64(rows.Value[i]), 2)
 		counts[Results]++
 		if rows.Eval[i] != board.NoScore {
-			sums[Evals] += math.Pow(expected(math.Log(score/(1-score))/net.EvalScale)-expected(float64(rows.Eval[i])), 2)
+			sums[Evals] += math.Pow(expected(math.Log(score/(1-score))/scale)-expected(float64(rows.Eval[i])), 2)
 			counts[Evals]++
 		}
 	}, dataset.Train)

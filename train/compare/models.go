@@ -69,9 +69,12 @@ func settingsOf(net *model.Network, config *train.Config) (map[string]string, er
 		delete(values, "view")   // and its flip says this
 	}
 	maps.Copy(values, map[string]any{
-		"network": net, "activation": net.Layers[0].Activation, "eval-scale": net.EvalScale,
+		"network": net, "activation": net.Layers[0].Activation,
 		"features": net.Input.Features, "spec": net.Input.Spec, "flip": net.Input.Flip,
 	})
+	if config == nil {
+		values["eval-scale"] = net.EvalScale
+	}
 	settings := map[string]string{}
 	for name, value := range values {
 		items, isList := value.([]any)

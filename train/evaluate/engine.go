@@ -10,6 +10,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
 // An Engine stands in a network's place. It returns its move, and the mover's
@@ -19,8 +20,11 @@ type Engine func(ctx context.Context, start board.Position, moves []board.Move) 
 
 // Engine measures an engine, which is given each row's game up to that row.
 // Its scores and the rows' become expected scores at [model.DefaultEvalScale].
-func (t *Test) Engine(ctx context.Context, engine Engine) (_ *Evaluation, err error) {
-	e := t.newEvaluator(model.DefaultEvalScale)
+func (t *Test) Engine(ctx context.Context, engine Engine) (*Evaluation, error) {
+	e, err := t.newEvaluator(ctx, model.DefaultEvalScale, nil)
+	if err != nil {
+		return nil, err
+	}
 	if e.games, err = t.rows.Data.FindGames(t.rows.Has); err != nil {
 		return nil, err
 	}
@@ -64,7 +68,7 @@ func (e *evaluator) askEngine(ctx context.Context, engine Engine, b *dataset.Bat
 	case position.InCheck():
 		score = board.MateIn(0)
 	}
-	return e.targets.Expected(score), nil
+	return rows.Expected(score, model.DefaultEvalScale), nil
 }
 
 // SolvePuzzlesWith is [SolvePuzzles] with an engine's moves.

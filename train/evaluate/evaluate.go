@@ -13,7 +13,9 @@ import (
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/baseline"
+	"github.com/chessmill/chessmill/train/internal/heldout"
 	"github.com/chessmill/chessmill/train/internal/rows"
+	"github.com/chessmill/chessmill/train/internal/survey"
 )
 
 // An Evaluation measures a network on a dataset.
@@ -27,10 +29,12 @@ type Evaluation struct {
 	// Note says which rows were left out, or why nothing is claimed from them.
 	Note string `json:"note,omitempty"`
 	// Sample measures the network on the built-in sample, as Test.Sample says.
-	Sample      *Evaluation `json:"sample,omitempty"`
-	Phases      []Phase     `json:"phases"`
-	Calibration []Bin       `json:"calibration"` // against the target
-	Worst       []Miss      `json:"worst"`       // the worst first: one of a game at most, and no result of a game lost on time
+	Sample *Evaluation `json:"sample,omitempty"`
+	// Scales are those that were fitted to the sources of evals, if the network was trained so.
+	Scales      []float64 `json:"eval_scales,omitempty"`
+	Phases      []Phase   `json:"phases"`
+	Calibration []Bin     `json:"calibration"` // against the target
+	Worst       []Miss    `json:"worst"`       // the worst first: one of a game at most, and no result of a game lost on time
 }
 
 // Errors are measured against each kind of label, on the rows that have it.
@@ -100,19 +104,38 @@ func phaseOf(planes *encode.Planes, ply int32) int {
 type evaluator struct {
 	Evaluation
 	*Test
-	targets, evals rows.Blend
+	// targets is for the rows that are scored, and fitTargets for those that the baselines are fitted to.
+	targets, fitTargets rows.Blend
 
 	baselines [labelKinds]*baseline.Fit
 	bins      Calibration
+	judged    map[int]bool            // the games that have a target
 	games     map[int64]*dataset.Game // those that were looked up
 }
 
-func (t *Test) newEvaluator(evalScale float64) *evaluator {
-	return &evaluator{
-		Test: t, games: map[int64]*dataset.Game{},
-		targets: rows.Blend{EvalWeight: t.options.EvalWeight, EvalScale: evalScale},
-		evals:   rows.Blend{EvalScale: cmp.Or(t.options.EvalScale, evalScale)},
+// newEvaluator measures against the given target. Unless that has fitted scales, all evals have this one.
+func (t *Test) newEvaluator(ctx context.Context, scale float64, target *model.Target) (_ *evaluator, err error) {
+	e := &evaluator{Test: t, judged: map[int]bool{}, games: map[int64]*dataset.Game{}}
+	own, sample := rows.OneScale(scale), rows.OneScale(scale)
+	if target != nil {
+		s := t.surveys[target.ClockResults]
+		if s == nil {
+			s, err = survey.Take(ctx, []*dataset.Dataset{t.fitOn}, survey.Options{ClockResults: target.ClockResults, Threads: t.options.Threads})
+			if err != nil {
+				return nil, err
+			}
+			s.SetScales(t.options.Scales)
+			t.surveys[target.ClockResults] = s
+		}
+		if own.OnTime = s.Labels[0].OnTime; target.FittedScales {
+			own, sample, e.Scales = s.Labels[0], rows.OneScale(s.ScaleFor(heldout.SamplePawn)), s.Scales()
+		}
 	}
+	e.fitTargets = rows.Blend{EvalWeight: t.options.EvalWeight, Sources: own}
+	if e.targets = e.fitTargets; t.rows.Data != t.fitOn {
+		e.targets.Sources = sample
+	}
+	return e, nil
 }
 
 // Network measures one of the networks that the test was opened for.
@@ -125,7 +148,11 @@ func (t *Test) Network(ctx context.Context, net *model.Network) (*Evaluation, er
 		return nil, err
 	}
 	defer s.Close()
-	e, err := t.newEvaluator(net.EvalScale).run(ctx, rows.InputColumns(net.Input), s.scoreRows)
+	measuring, err := t.newEvaluator(ctx, net.EvalScale, net.Target)
+	if err != nil {
+		return nil, err
+	}
+	e, err := measuring.run(ctx, rows.InputColumns(net.Input), s.scoreRows)
 	if err == nil && t.Sample != nil {
 		e.Sample, err = t.Sample.Network(ctx, net)
 	}
@@ -143,13 +170,13 @@ func (e *evaluator) run(ctx context.Context, columns dataset.Columns, score func
 	if e.rows.Limit > 0 {
 		total = min(total, int64(e.rows.Limit))
 	}
-	err := e.rows.Scan(ctx, columns|dataset.PositionColumns, func(b *dataset.Batch, selected []int) error {
+	err := e.rows.Scan(ctx, columns|dataset.PositionColumns|e.targets.Columns(), func(b *dataset.Batch, selected []int) error {
 		scores, err := score(b, selected)
 		for k := 0; k < len(selected) && err == nil; k++ {
 			err = e.addErrors(b, selected[k], scores[k])
 		}
 		if e.options.Progress != nil {
-			e.options.Progress("scoring (rows)", e.Target.Rows, total)
+			e.options.Progress("scoring (rows)", max(e.Target.Rows, e.Results.Rows), total)
 		}
 		return err
 	})
@@ -161,10 +188,10 @@ func (e *evaluator) run(ctx context.Context, columns dataset.Columns, score func
 }
 
 // labelsOf returns a row's labels by kind, with NaN for one that it lacks.
-func (e *evaluator) labelsOf(b *dataset.Batch, i int) [labelKinds]float64 {
-	labels := [...]float64{float64(e.targets.Target(b, i)), float64(b.Value[i]), math.NaN()}
+func (e *evaluator) labelsOf(targets rows.Blend, b *dataset.Batch, i int) [labelKinds]float64 {
+	labels := [...]float64{float64(targets.Target(b, i)), float64(b.Value[i]), math.NaN()}
 	if rows.HasEval(b, i) {
-		labels[2] = e.evals.Expected(b.Eval[i])
+		labels[2] = rows.Expected(b.Eval[i], cmp.Or(e.options.EvalScale, targets.Scales[targets.Of(b, i)]))
 	}
 	return labels
 }
@@ -175,7 +202,7 @@ func (e *evaluator) fitBaselines(ctx context.Context) error {
 	var seen [labelKinds]bool
 	take := func(b *dataset.Batch, selected []int) error {
 		for _, i := range selected {
-			for kind, label := range e.labelsOf(b, i) {
+			for kind, label := range e.labelsOf(e.fitTargets, b, i) {
 				if finite(label) {
 					sums[kind].Add(baseline.BalanceOf(&b.Board[i]), label)
 					seen[kind] = true
@@ -184,15 +211,22 @@ func (e *evaluator) fitBaselines(ctx context.Context) error {
 		}
 		return nil
 	}
-	err := rows.ScanFirst(ctx, []*dataset.Dataset{e.fitOn}, baseline.Rows, dataset.Board, take,
-		e.selection(dataset.Train), e.selection(dataset.Val), e.selection(dataset.Test))
+	for _, split := range []dataset.Split{dataset.Train, dataset.Val, dataset.Test} {
+		s := e.selection(split)
+		s.Limit = baseline.Rows
+		if n, err := s.Scan(ctx, dataset.Board|e.fitTargets.Columns(), take); err != nil {
+			return err
+		} else if n > 0 {
+			break
+		}
+	}
 	for kind := range sums {
 		if !seen[kind] {
 			sums[kind] = sums[0] // that of the target
 		}
 		e.baselines[kind] = sums[kind].Fit(backend.MSE)
 	}
-	return err
+	return nil
 }
 
 // position returns the real position of a row.
@@ -211,11 +245,11 @@ func (e *evaluator) position(b *dataset.Batch, i int) (board.Position, error) {
 
 // addErrors adds a row's squared errors.
 func (e *evaluator) addErrors(b *dataset.Batch, i int, score float64) error {
-	labels, balance, game := e.labelsOf(b, i), baseline.BalanceOf(&b.Board[i]), e.rows.Game(b.GameID[i])
+	labels, balance, game := e.labelsOf(e.targets, b, i), baseline.BalanceOf(&b.Board[i]), e.rows.Game(b.GameID[i])
 	phase := &e.Phases[phaseOf(&b.Board[i], b.Ply[i])]
 	scores := [labelKinds]float64{score, score, score}
-	if factor := e.evals.EvalScale / e.targets.EvalScale; factor != 1 {
-		scores[2] = 1 / (1 + math.Pow(1/score-1, factor))
+	if own := e.targets.Scales[e.targets.Of(b, i)]; cmp.Or(e.options.EvalScale, own) != own {
+		scores[2] = 1 / (1 + math.Pow(1/score-1, e.options.EvalScale/own))
 	}
 	for kind, label := range labels {
 		if !finite(label) {
@@ -232,6 +266,10 @@ func (e *evaluator) addErrors(b *dataset.Batch, i int, score float64) error {
 			}
 		}
 	}
+	if !finite(labels[0]) { // its one label is a result that the clock decided
+		return nil
+	}
+	e.judged[game] = true
 	e.bins.Add(score, labels[0])
 	return e.noteMiss(b, i, score, labels[0])
 }
@@ -247,6 +285,6 @@ func (e *evaluator) finish() {
 	}
 	e.Calibration, e.AgainstMaterial = e.bins.Bins(), e.Target.AgainstMaterial
 	if e.trusted {
-		e.Games = e.rows.Trusted
+		e.Games = len(e.judged)
 	}
 }

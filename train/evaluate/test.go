@@ -14,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/heldout"
 	"github.com/chessmill/chessmill/train/internal/rows"
+	"github.com/chessmill/chessmill/train/internal/survey"
 	"github.com/chessmill/chessmill/train/source"
 )
 
@@ -36,9 +37,11 @@ type Options struct {
 	// EvalScale, if set, takes the place of each network's own in the error against evals:
 	// it turns both the network's centipawns and the evals into expected scores.
 	EvalScale float64
-	Worst     int // how many of the worst positions to keep
-	Threads   int // 0 means every core
-	Progress  func(stage string, done, total int64)
+	// Scales, if set, are the first of an earlier Evaluation.Scales, which are then not fitted again.
+	Scales   []float64
+	Worst    int // how many of the worst positions to keep
+	Threads  int // 0 means every core
+	Progress func(stage string, done, total int64)
 }
 
 // A Test is the rows on which one or more networks are scored.
@@ -51,7 +54,8 @@ type Test struct {
 
 	options Options
 	rows    *heldout.Set
-	fitOn   *dataset.Dataset // has the training rows that the baselines are fitted to
+	fitOn   *dataset.Dataset        // has the training rows that the baselines are fitted to
+	surveys map[bool]*survey.Survey // of fitOn, by whether the clock's results count
 	trusted bool
 	note    string
 	remove  func()
@@ -94,7 +98,7 @@ func Open(ctx context.Context, dir string, options Options, nets ...*model.Netwo
 	for _, net := range nets {
 		training.Positions = append(training.Positions, net.Positions)
 	}
-	t := &Test{options: options, fitOn: data, remove: func() {}}
+	t := &Test{options: options, fitOn: data, surveys: map[bool]*survey.Survey{}, remove: func() {}}
 	if err := t.choose(ctx, training); err != nil {
 		return nil, err
 	}
@@ -173,7 +177,7 @@ func (t *Test) addSample(ctx context.Context, training heldout.Training) error {
 		return err
 	}
 	if t.remove = remove; sample.Trusted >= heldout.EnoughGames {
-		t.Sample = &Test{options: t.options, rows: sample, fitOn: t.fitOn, trusted: true, remove: func() {}}
+		t.Sample = &Test{options: t.options, rows: sample, fitOn: t.fitOn, surveys: t.surveys, trusted: true, remove: func() {}}
 		t.Sample.options.Worst = 0
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/filter"
 	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
@@ -44,7 +43,7 @@ func (e *evaluator) noteMiss(b *dataset.Batch, i int, score, target float64) err
 		return err
 	}
 	// Such a result says nothing of the position, and would take every place.
-	if byResult := rows.HasValue(b, i) && (!rows.HasEval(b, i) || e.options.EvalWeight < 1); byResult && onTime.Game(&game.Game) == "" {
+	if byResult := rows.HasValue(b, i) && (!rows.HasEval(b, i) || e.options.EvalWeight < 1); byResult && game.DecidedByClock() && (e.targets.Played(b, i) || !rows.HasEval(b, i)) {
 		return nil
 	}
 	if same >= 0 {
@@ -70,9 +69,6 @@ func (e *evaluator) noteMiss(b *dataset.Batch, i int, score, target float64) err
 	e.Worst = e.Worst[:min(len(e.Worst), e.options.Worst)]
 	return nil
 }
-
-// onTime passes the games that were decided by the clock.
-var onTime, _ = filter.New(filter.Options{Terminations: []string{"time forfeit"}}, 0)
 
 func (e *evaluator) game(id int64) (game *dataset.Game, err error) {
 	if game = e.games[id]; game == nil {

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -29,7 +30,28 @@ func NewReader(r io.Reader) io.Reader { return NewReaderFrom(r, nil) }
 
 // NewReaderFrom is NewReader with an encoding, or nil, for text without a mark.
 func NewReaderFrom(r io.Reader, e encoding.Encoding) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(cmp.Or(e, encoding.Nop).NewDecoder()))
+	return &reader{r: r, encoding: e}
+}
+
+// A reader decodes only if it must, as a transform.Reader copies all text twice.
+type reader struct {
+	r        io.Reader
+	encoding encoding.Encoding
+	begun    bool
+}
+
+func (t *reader) Read(p []byte) (int, error) {
+	if !t.begun {
+		first := make([]byte, 1)
+		if _, err := io.ReadFull(t.r, first); err != nil {
+			return 0, err
+		}
+		t.r, t.begun = io.MultiReader(bytes.NewReader(first), t.r), true
+		if t.encoding != nil || first[0] >= BOM[0] { // the marks of UTF-16 begin higher still
+			t.r = transform.NewReader(t.r, unicode.BOMOverride(cmp.Or(t.encoding, encoding.Nop).NewDecoder()))
+		}
+	}
+	return t.r.Read(p)
 }
 
 // Lookup returns an encoding by its name on the web or at IANA, and nil for "".

@@ -28,6 +28,11 @@ func BalanceOf(planes *encode.Planes) Balance {
 	return b
 }
 
+// Pawns returns the balance in pawns, by the pieces' textbook values.
+func (b Balance) Pawns() int {
+	return int(b[0]) + 3*int(b[1]) + 3*int(b[2]) + 5*int(b[3]) + 9*int(b[4])
+}
+
 // A Fit holds both baselines.
 type Fit struct {
 	Constant float64    // the mean target

@@ -12,6 +12,9 @@ import (
 	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
+// SamplePawn is what a pawn is worth in the evals of the built-in sample.
+const SamplePawn = 110
+
 // Sample returns rows of the built-in sample's games, to judge by when a dataset's
 // own cannot. They lie in a temporary folder until remove is called.
 func Sample(ctx context.Context, history, threads int, training Training) (s *Set, remove func(), err error) {

@@ -17,9 +17,7 @@ type labels struct {
 var labelsByHead = map[string]labels{
 	model.Value.Name: {
 		LabelColumns,
-		func(blend Blend, b *dataset.Batch, i int) (float64, bool) {
-			return blend.EvalShare(b, i), HasLabel(b, i)
-		},
+		Blend.EvalShare,
 		func(dst []float32, blend Blend, b *dataset.Batch, i int) []float32 {
 			return append(dst, blend.Target(b, i))
 		},
@@ -29,7 +27,7 @@ var labelsByHead = map[string]labels{
 
 // wdlShare blends the result with the chances of "label --wdl", as a value is with an eval.
 func wdlShare(blend Blend, b *dataset.Batch, i int) (share float64, labelled bool) {
-	played := b.Result[i] != dataset.NoResult
+	played := b.Result[i] != dataset.NoResult && blend.Played(b, i)
 	switch {
 	case len(b.WDL) == 0 || b.WDL[i] == [3]int16{}:
 		return 0, played
@@ -40,13 +38,13 @@ func wdlShare(blend Blend, b *dataset.Batch, i int) (share float64, labelled boo
 }
 
 func appendWDL(dst []float32, blend Blend, b *dataset.Batch, i int) []float32 {
-	share, _ := wdlShare(blend, b, i)
+	share, labelled := wdlShare(blend, b, i)
 	for k, result := range [...]int8{1, 0, -1} {
 		var target float64
 		if share > 0 {
 			target = share * float64(b.WDL[i][k]) / 1000
 		}
-		if b.Result[i] == result {
+		if labelled && b.Result[i] == result {
 			target += 1 - share
 		}
 		dst = append(dst, float32(target))
@@ -66,8 +64,8 @@ func LabelsOf(heads model.Heads) (all Labels) {
 }
 
 // Columns returns those that decide a row's targets, and whether it is used.
-func (all Labels) Columns() dataset.Columns {
-	columns := LabelColumns
+func (all Labels) Columns(blend Blend) dataset.Columns {
+	columns := LabelColumns | blend.Columns()
 	for _, l := range all {
 		columns |= l.columns
 	}

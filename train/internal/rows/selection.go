@@ -17,7 +17,9 @@ type Selection struct {
 	Mined       bool // with the mined rows
 	Limit       int  // 0 for all
 	InputLabels bool // without a labeller's evals
-	Threads     int
+	// Sources, if set, leaves out the rows whose only label is a result that does not count.
+	Sources *Sources
+	Threads int
 }
 
 // A Visitor is given a chunk and its selected rows. It must not keep them.
@@ -28,6 +30,9 @@ func (s Selection) Scan(ctx context.Context, columns dataset.Columns, visit Visi
 	chunks, err := s.Data.Chunks(s.Split)
 	if err != nil {
 		return 0, err
+	}
+	if s.Sources != nil {
+		columns |= s.Sources.Columns()
 	}
 	batches, taken := make([]dataset.Batch, s.Threads), 0
 	var selected []int
@@ -72,29 +77,9 @@ func (s Selection) read(c dataset.Chunk, columns dataset.Columns, b *dataset.Bat
 // pick appends the rows of a chunk that are selected after so many earlier ones.
 func (s Selection) pick(selected []int, b *dataset.Batch, earlier int) []int {
 	for i := 0; i < b.Len && (s.Limit == 0 || earlier+len(selected) < s.Limit); i++ {
-		if HasLabel(b, i) && (s.Mined || !IsMined(b, i)) {
+		if (HasEval(b, i) || HasValue(b, i) && (s.Sources == nil || s.Sources.Played(b, i))) && (s.Mined || !IsMined(b, i)) {
 			selected = append(selected, i)
 		}
 	}
 	return selected
-}
-
-// ScanFirst tries each choice of rows in turn, until one has any. It takes up
-// to limit rows, in equal shares from the datasets.
-func ScanFirst(ctx context.Context, datasets []*dataset.Dataset, limit int, columns dataset.Columns, visit Visitor, choices ...Selection) error {
-	for _, s := range choices {
-		taken := 0
-		for _, s.Data = range datasets {
-			s.Limit = max(limit/len(datasets), 1)
-			n, err := s.Scan(ctx, columns, visit)
-			if err != nil {
-				return err
-			}
-			taken += n
-		}
-		if taken > 0 {
-			break
-		}
-	}
-	return nil
 }
