@@ -171,7 +171,10 @@ func (n *sampleIndex) countChunk(s *stream, c chunk, ordinary, mined *count) err
 		}
 		count.rows++
 		count.samples += n.copies(b, i)
-		endShare, _ := n.labels.EvalShare(s.endBlend, b, i)
+		endShare := share
+		if s.endBlend != s.blend {
+			endShare, _ = n.labels.EvalShare(s.endBlend, b, i)
+		}
 		count.results += 1 - (share+endShare)/2
 	}
 	return nil

@@ -2,7 +2,6 @@ package rows
 
 import (
 	"math"
-	"slices"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
@@ -22,8 +21,8 @@ type Sources struct {
 	// the evals that came with a game. Any other eval is from source 0.
 	ByLabeller []int
 	ByGame     map[int64]uint8
-	// OnTime has the ids of the games whose result is no label, in order.
-	OnTime []int64
+	// OnTime has the ids of the games whose result is no label.
+	OnTime map[int64]struct{}
 }
 
 // OneScale returns the Sources of rows whose evals all have one scale, and whose results all count.
@@ -56,7 +55,7 @@ func (s *Sources) Played(b *dataset.Batch, i int) bool {
 	if len(s.OnTime) == 0 {
 		return true
 	}
-	_, found := slices.BinarySearch(s.OnTime, b.GameID[i])
+	_, found := s.OnTime[b.GameID[i]]
 	return !found
 }
 

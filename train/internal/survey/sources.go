@@ -19,14 +19,14 @@ const (
 // findSources lists where a dataset's evals may have come from: its input, the larger of its
 // several input files, and each engine that labelled it. It also finds the games lost on time.
 func findSources(ctx context.Context, d *dataset.Dataset, clockResults bool) (*rows.Sources, []*Source, error) {
-	labels, sources := &rows.Sources{ByLabeller: []int{0}}, []*Source{{Name: "the input"}}
+	labels, sources := &rows.Sources{ByLabeller: []int{0}, OnTime: map[int64]struct{}{}}, []*Source{{Name: "the input"}}
 	byFile := len(d.Inputs) > 1 && len(d.Inputs) <= mostFiles && d.Games.Kept <= mostGames
 	var files []string
 	games, total := map[string][]int64{}, 0
 	if byFile || !clockResults {
 		err := d.EachGame(ctx, func(id int64, file []byte, onTime bool) {
 			if onTime && !clockResults {
-				labels.OnTime = append(labels.OnTime, id)
+				labels.OnTime[id] = struct{}{}
 			}
 			if byFile {
 				if games[string(file)] == nil {
@@ -39,8 +39,6 @@ func findSources(ctx context.Context, d *dataset.Dataset, clockResults bool) (*r
 			return nil, nil, err
 		}
 	}
-	slices.Sort(labels.OnTime)
-
 	if slices.Sort(files); len(files) > 1 {
 		labels.ByGame, sources[0].Name = map[int64]uint8{}, "the smaller inputs"
 		for _, file := range files {
