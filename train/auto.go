@@ -92,8 +92,14 @@ func (r *run) chooseOptimizer(samples *sampleIndex, games float64) {
 	if c.LearningRate == Auto {
 		// With few labels, or noisy ones, a high rate only learns them by heart sooner.
 		evals := rows - results
-		c.LearningRate = math.Round(10*min(max(evals/130_000*evals/rows, 1), 3)) / 10_000
-		r.choosef("lr", c.LearningRate, "for %.0f rows, whose targets are %.0f%% evals", rows, 100*evals/rows)
+		thousandths := max(evals/130_000*evals/rows, 0.4+0.6*evals/rows)
+		reason := fmt.Sprintf("for %.0f rows, whose targets are %.0f%% evals", rows, 100*evals/rows)
+		// But in very few steps, a low rate would not take new weights far enough.
+		if steps := float64(c.Epochs) * cmp.Or(float64(c.EpochSize), rows) / float64(c.BatchSize); c.Init == "" && 500/steps > thousandths {
+			thousandths, reason = 500/steps, fmt.Sprintf("for a run of only %.0f steps", math.Ceil(steps))
+		}
+		c.LearningRate = math.Round(10*min(thousandths, 3)) / 10_000
+		r.choosef("lr", c.LearningRate, "%s", reason)
 	}
 	if c.WeightDecay == Auto && c.Optimizer != "adamw" {
 		c.WeightDecay = 0

@@ -72,7 +72,7 @@ func TestTheUnitOfEvalsChangesNothing(t *testing.T) {
 }
 
 func TestTheScaleIsThatOfTheResults(t *testing.T) {
-	const scale = 0.006
+	const scale = 0.003
 	random := rand.New(rand.NewPCG(1, 1))
 	dir := fixture.Rewrite(t, fixture.Dataset(t, fixture.Games(t, 0, 300)), func(_ dataset.Shard, _ int, rows *dataset.Batch) {
 		for i, eval := range rows.Eval {
@@ -119,8 +119,28 @@ func TestEachFileAndEachLabellerHasItsScale(t *testing.T) {
 
 func TestTheSamplesPawn(t *testing.T) {
 	scale := run(t, auto(withoutResults(t, fixture.Dataset(t, fixture.Games(t, 0, 1000))))).Config.EvalScale
-	if !within(scale*heldout.SamplePawn, 0.55, 0.05) {
-		t.Errorf("a pawn is worth %g in the sample", 0.55/scale)
+	if perPawn := 0.35 + 0.9*1000/5000; !within(scale*heldout.SamplePawn, perPawn, 0.05) {
+		t.Errorf("a pawn is worth %g in the sample", perPawn/scale)
+	}
+}
+
+func TestTheRateSuitsTheLabelsAndTheSteps(t *testing.T) {
+	evals := fixture.Dataset(t, fixture.Games(t, 0, 100))
+	results := fixture.Rewrite(t, evals, func(_ dataset.Shard, _ int, rows *dataset.Batch) {
+		for i := range rows.Eval {
+			rows.Eval[i], rows.EvalSource[i] = board.NoScore, -1
+		}
+	})
+	for _, c := range []struct {
+		dir   string
+		batch int
+		want  float64
+	}{{evals, 2, 0.001}, {results, 2, 0.0004}, {results, 20, 0.002}, {evals, 1000, 0.003}} {
+		config := auto(c.dir)
+		config.BatchSize = c.batch
+		if s := run(t, config); s.Config.LearningRate != c.want {
+			t.Errorf("want the rate %g in batches of %d, got %q", c.want, c.batch, s.Choices)
+		}
 	}
 }
 

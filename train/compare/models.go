@@ -70,11 +70,8 @@ func settingsOf(net *model.Network, config *train.Config) (map[string]string, er
 	}
 	maps.Copy(values, map[string]any{
 		"network": net, "activation": net.Layers[0].Activation,
-		"features": net.Input.Features, "spec": net.Input.Spec, "flip": net.Input.Flip,
+		"features": net.Input.Features, "spec": net.Input.Spec, "flip": net.Input.Flip, "output-scale": net.EvalScale,
 	})
-	if config == nil {
-		values["eval-scale"] = net.EvalScale
-	}
 	settings := map[string]string{}
 	for name, value := range values {
 		items, isList := value.([]any)

@@ -94,6 +94,9 @@ func settingRows(s *train.Status) [][]string {
 		{"Validation", fmt.Sprintf("%s %s rows; material %.5f, constant %.5f", Thousands(s.ValRows), s.JudgedOn, s.MaterialLoss, s.ConstantLoss)},
 		{"Back end", c.Backend + ", " + c.Precision},
 	}
+	if len(c.Weights) > 0 {
+		rows = append(rows, []string{"Weights of the inputs", strings.Trim(fmt.Sprint(c.Weights), "[]")})
+	}
 	for _, choice := range s.Choices {
 		rows = append(rows, []string{"Chosen", choice})
 	}

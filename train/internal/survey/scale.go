@@ -15,6 +15,9 @@ const (
 	// Results make a pawn worth a logit of 0.4 to 0.8, for people and engines of any strength.
 	// A fit is held within these bounds, and the usual value stands in for one.
 	leastPerPawn, usualPerPawn, mostPerPawn = 0.25, 0.55, 1.25
+	// A steep scale makes many targets all but 0 or 1, and with few games a network learns too little
+	// from the rest. So the upper bound starts low, and reaches its full height at so many games.
+	firstMostPerPawn, gamesForSteepScale = 0.35, 5000
 	// usualPawn is for evals whose unit cannot be measured.
 	usualPawn = 110
 	// A fit to results takes this many decisive games and rows of them, and a measured pawn this many rows.
@@ -108,11 +111,12 @@ func fitToResults(outcomes map[board.Score]outcome) float64 {
 // fitScales settles every source's scale. One without results gets the scale at which a
 // pawn is worth as much as in the largest source with results, so that their targets agree.
 func (s *Survey) fitScales() {
-	s.perPawn = usualPerPawn
+	most := firstMostPerPawn + (mostPerPawn-firstMostPerPawn)*min(s.Games/gamesForSteepScale, 1)
+	s.perPawn = min(usualPerPawn, most)
 	var largest float64
 	for _, source := range s.Sources {
 		if source.Scale > 0 && source.pawn > 0 {
-			source.Scale = min(max(source.Scale, leastPerPawn/source.pawn), mostPerPawn/source.pawn)
+			source.Scale = min(max(source.Scale, leastPerPawn/source.pawn), most/source.pawn)
 			if source.Rows > largest {
 				s.perPawn, largest = source.Scale*source.pawn, source.Rows
 			}
