@@ -25,7 +25,7 @@ func BenchmarkSelfplay(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			var player match.Player
 			player.Engine.BuiltIn.Evaluation = searchNetwork(b)
-			o := match.Options{Games: c.games, Limits: c.limits, Openings: match.Variety{RandomPlies: 8, Margin: 300}, Rows: build.Defaults()}
+			o := match.Options{Games: c.games, Limits: c.limits, Openings: match.Variety{RandomPlies: []int{8}, Margin: 300}, Rows: build.Defaults()}
 			o.Rows.Layout, o.Rows.Threads = dataset.Packed, 1
 			positions := 0
 			for b.Loop() {

@@ -115,6 +115,8 @@ type Config struct {
 	Backend        string `toml:"backend"`   // native or gorgonia
 	Precision      string `toml:"precision"` // fp32 or bf16
 
+	// Unjudged measures the epochs on training rows, and claims nothing, for a caller with a test of its own.
+	Unjudged bool `toml:"-"`
 	// Force lets Run replace an earlier run, once the data has been checked.
 	Force bool `toml:"-"`
 	// Device, if set, has PyTorch take the steps in Backend's place: on auto, cpu,

@@ -79,6 +79,9 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 // chooseValidation takes the datasets' val games that were not trained on, or else
 // games of the built-in sample, or else training rows. It says which in v.
 func (c *trainingData) chooseValidation(ctx context.Context, config *Config, net *model.Network, v *Validation) (sets []*heldout.Set, remove func(), err error) {
+	if config.Unjudged {
+		return c.trainingRows(ctx, config, v)
+	}
 	training := heldout.Training{Datasets: c.datasets, Positions: [][]int64{net.Positions}}.With(ctx, DatasetsOf(config.Init), config.Threads)
 	sets, counts, err := c.chooseRows(ctx, config, dataset.Val, training)
 	switch v.JudgedOn, v.LeftOut = OnVal, counts.Reason(dataset.Val); {
@@ -102,7 +105,10 @@ func (c *trainingData) chooseValidation(ctx context.Context, config *Config, net
 	} else if !errors.Is(err, heldout.ErrUnknownGames) {
 		return nil, nil, err
 	}
+	return c.trainingRows(ctx, config, v)
+}
 
+func (c *trainingData) trainingRows(ctx context.Context, config *Config, v *Validation) (sets []*heldout.Set, remove func(), err error) {
 	v.JudgedOn = OnTrain
 	sets, _, err = c.chooseRows(ctx, config, dataset.Train, heldout.Training{})
 	for _, s := range sets {

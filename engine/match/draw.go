@@ -58,10 +58,14 @@ func (d *drawer) draw(n int) Opening {
 	base := d.list[n%len(d.list)]
 	chosen := base
 	for range attempts {
-		booked := d.extend(base, d.BookPlies, d.Book)
-		opening := d.extend(booked, d.RandomPlies, d.legalMoves)
+		if d.Chess960 > 0 {
+			white := d.random.IntN(board.Starts960)
+			base.Start = board.Start960(white, [...]int{1: white, 2: d.random.IntN(board.Starts960)}[d.Chess960])
+		}
+		booked, plies := d.extend(base, d.BookPlies, d.Book), d.randomPlies()
+		opening := d.extend(booked, plies, d.legalMoves)
 		p := opening.Position()
-		if p.Outcome() != board.NoResult || d.RandomPlies > 0 && !d.withinMargin(booked, opening) {
+		if p.Outcome() != board.NoResult || plies > 0 && !d.withinMargin(booked, opening) {
 			continue
 		}
 		chosen = opening
@@ -73,6 +77,16 @@ func (d *drawer) draw(n int) Opening {
 		d.seen[p.Hash()] = true
 	}
 	return chosen
+}
+
+func (d *drawer) randomPlies() int {
+	switch len(d.RandomPlies) {
+	case 0:
+		return 0
+	case 1: // takes no random number
+		return d.RandomPlies[0]
+	}
+	return d.RandomPlies[d.random.IntN(len(d.RandomPlies))]
 }
 
 func (d *drawer) legalMoves(p *board.Position) []board.Move {

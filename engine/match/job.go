@@ -13,9 +13,11 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/stage"
 )
 
+// PhasePlay is the phase of a plan that plays. It is the only one if the openings have a Margin.
+const PhasePlay = "play"
+
 const (
 	phaseOpenings = "openings"
-	phasePlay     = "play"
 	activity      = "playing (games)"
 )
 
@@ -128,7 +130,7 @@ func (j *job) Phase(n int) (*stage.Phase, error) {
 		}, nil
 	case 1:
 		return &stage.Phase{
-			Name: phasePlay, Tasks: j.tasks(), Run: j.play, Resumes: true,
+			Name: PhasePlay, Tasks: j.tasks(), Run: j.play, Resumes: true,
 			Activity: activity, Size: func(task int) int64 {
 				from, to := j.gamesOf(task)
 				return int64(to - from)
@@ -202,7 +204,7 @@ func (j *job) play(ctx context.Context, task int, r stage.Resources) (any, error
 		return nil, err
 	}
 	first, played := rest.next, j.newTally()
-	journal, err := stage.OpenJournal(j.work, phasePlay, task, j.decoding(func(g *game) error {
+	journal, err := stage.OpenJournal(j.work, PhasePlay, task, j.decoding(func(g *game) error {
 		return cmp.Or(played.count(g, ignore), rest.skip(g))
 	}))
 	if err != nil {
@@ -226,4 +228,4 @@ func (j *job) play(ctx context.Context, task int, r stage.Resources) (any, error
 // Commit implements stage.Job.
 func (j *job) Commit(ctx context.Context) (any, error) { return j.save(ctx, j.games()) }
 
-func (j *job) games() games { return j.journaled(j.work, phasePlay, 0, j.tasks()) }
+func (j *job) games() games { return j.journaled(j.work, PhasePlay, 0, j.tasks()) }

@@ -47,6 +47,8 @@ type Options struct {
 	To, Dataset string
 	// Rows has the filters for both, and the form of a new dataset. Start from build.Defaults.
 	Rows build.Options
+	// Lambda, from 0 to under 1, blends each row's score with the later ones and the result, as TD(λ) does.
+	Lambda float64
 	// FreshOpenings makes the openings depend on the size of Dataset too, so that
 	// the same options add other games each time.
 	FreshOpenings bool

@@ -60,7 +60,7 @@ func opening(t *testing.T, fen string, moves ...string) Opening {
 // quick returns options for quick games from random openings.
 func quick(t *testing.T, n, workers int) Options {
 	return Options{
-		Games: n, Workers: workers, Limits: Limits{Nodes: 300}, Openings: Variety{RandomPlies: 4, Seed: 7},
+		Games: n, Workers: workers, Limits: Limits{Nodes: 300}, Openings: Variety{RandomPlies: []int{4}, Seed: 7},
 		Out: output.Target{Path: filepath.Join(t.TempDir(), "games.pgn"), Format: ".pgn", Force: true},
 	}
 }
@@ -291,7 +291,7 @@ func TestDrawChoosesAsTheWholeListDoes(t *testing.T) {
 		return openings
 	}
 	for _, n := range []int{1, 7, len(list), 30} {
-		drawn := Variety{RandomPlies: 1, Seed: uint64(n)}
+		drawn := Variety{RandomPlies: []int{1}, Seed: uint64(n)}
 		whole := drawn
 		whole.List = list
 		fixture.Check(t, drawn.use(func(visit func(Opening)) error {
@@ -313,7 +313,7 @@ func TestOpeningsVary(t *testing.T) {
 	}
 	list := []Opening{opening(t, board.StartFEN, "e2e4"), opening(t, board.StartFEN, "d2d4")}
 	seen, firstMoves := map[string]bool{}, map[board.Move]int{}
-	d := (&Variety{List: list, Book: pawnMoves, BookPlies: 1, RandomPlies: 1}).newDrawer()
+	d := (&Variety{List: list, Book: pawnMoves, BookPlies: 1, RandomPlies: []int{1}}).newDrawer()
 	for n := range 200 {
 		o := d.draw(n)
 		fen := o.Position().FEN()

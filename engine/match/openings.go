@@ -36,10 +36,13 @@ type Variety struct {
 	// File, of positions or games, and BookFile take the place of List and Book.
 	File, BookFile string
 
+	// Chess960 takes the place of List too: 1 draws a back rank for both sides, and 2 one for each.
+	Chess960 int
+
 	List        []Opening                          `json:"-"` // used in a shuffled order; if empty, the start position
 	Book        func(*board.Position) []board.Move `json:"-"` // the moves to draw from, with equal chances
 	BookPlies   int
-	RandomPlies int
+	RandomPlies []int // each opening has one of these numbers
 	Seed        uint64
 	// Margin, if set, is the centipawns by which the random moves may change the
 	// score. Each opening then depends on the seed and its number alone, so the
@@ -108,7 +111,7 @@ func (v *Variety) hash() uint64 {
 	for _, o := range v.List {
 		id = o.hash(id)
 	}
-	return xxh3.HashString(fmt.Sprintln(v.bookID, v.BookPlies, v.RandomPlies, v.Seed, v.Margin, id))
+	return xxh3.HashString(fmt.Sprintln(v.Chess960, v.bookID, v.BookPlies, v.RandomPlies, v.Seed, v.Margin, id))
 }
 
 // hash chains the opening onto the hash of those before it.

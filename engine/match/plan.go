@@ -43,7 +43,7 @@ func PlanSelfplay(ctx context.Context, work string, taskSize int, player Player,
 		return err
 	}
 	defer e.close()
-	if _, err := os.Stat(filepath.Join(work, phasePlay)); err != nil && o.Out.Path != "" { // else the file may be this job's
+	if _, err := os.Stat(filepath.Join(work, PhasePlay)); err != nil && o.Out.Path != "" { // else the file may be this job's
 		if err := o.Out.Check(); err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func (e *event) writeRows(w io.Writer, all games) (*Written, error) {
 		record  formats.Record
 	)
 	err = all.withoutForfeits(written.Removed)(func(g *game) error {
-		chain := g.chain()
+		chain := g.chain(e.Lambda)
 		keep = f.SelectChain(chain, keep, written.Removed)
 		for i, r := range chain.Records(&record) {
 			if !keep[i] {
@@ -96,10 +96,10 @@ func (e *event) writeRows(w io.Writer, all games) (*Written, error) {
 }
 
 // chain returns the positions that were searched.
-func (g *game) chain() *formats.Chain {
+func (g *game) chain(lambda float64) *formats.Chain {
 	return &formats.Chain{
 		Game:   pgn.Game{Start: g.opening().Position(), Moves: g.moves[g.openingPlies:], Result: g.result},
-		Scores: g.evals[g.openingPlies:len(g.moves)], Whole: uint64(g.number),
+		Scores: g.scores(lambda)[g.openingPlies:len(g.moves)], Whole: uint64(g.number),
 	}
 }
 
@@ -146,8 +146,9 @@ func (e *event) appendRows(ctx context.Context, all games) (*Written, error) {
 	removed := map[string]int64{}
 	err = all.withoutForfeits(removed)(func(g *game) error {
 		labels = labels[:0]
+		scores := g.scores(e.Lambda)
 		for i := g.openingPlies; i < len(g.moves); i++ {
-			labels = append(labels, build.Label{Index: i, Eval: g.evals[i], Best: g.moves[i]})
+			labels = append(labels, build.Label{Index: i, Eval: scores[i], Best: g.moves[i]})
 		}
 		return writer.AddLabelled(e.kind, g.record("chessmill "+e.kind), labels)
 	})

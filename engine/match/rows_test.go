@@ -41,7 +41,7 @@ func TestRowsAreTheSearchedPositions(t *testing.T) {
 	want, got := map[label]int{}, map[label]int{}
 	for _, g := range saved(t, o) {
 		for i, p := range g.Positions() {
-			if i >= o.Openings.RandomPlies && i < len(g.Moves) {
+			if i >= o.Openings.RandomPlies[0] && i < len(g.Moves) {
 				want[label{p.FEN(), g.EvalAt(i), encode.MoveIndex(g.Moves[i], false, false), g.Result == board.WhiteWins}]++
 			}
 		}
@@ -112,7 +112,7 @@ func TestRowsResume(t *testing.T) {
 
 func TestResumingDrawsOneBlockAtMost(t *testing.T) {
 	const block = 3
-	e := &event{Options: &Options{Games: 20, Openings: Variety{RandomPlies: 1}}, players: make([]Player, 2)}
+	e := &event{Options: &Options{Games: 20, Openings: Variety{RandomPlies: []int{1}}}, players: make([]Player, 2)}
 	for played := range e.Games {
 		whole, resumed := e.newSchedule(), e.newSchedule()
 		whole.drawer.block, resumed.drawer.block = block, block
@@ -136,7 +136,7 @@ func TestResumingDrawsOneBlockAtMost(t *testing.T) {
 func TestIndependentOpeningsAreNotLost(t *testing.T) {
 	judge := search.New(search.Options{Evaluation: search.Material})
 	lost := func(margin int) (n int) {
-		d := (&Variety{RandomPlies: 10, Margin: margin}).newDrawer()
+		d := (&Variety{RandomPlies: []int{10}, Margin: margin}).newDrawer()
 		for i := range 200 {
 			score := judge.Search(t.Context(), search.Request{Start: d.draw(i).Position(), Depth: 4}).Lines[0].Score
 			if max(score, -score) >= 500 {

@@ -35,9 +35,9 @@ func perspective(network *model.Network) (Evaluation, error) {
 	return func() Evaluator { return prepared.NewStack(maxPly + 1) }, nil
 }
 
-// LoadNetwork is Network for a checkpoint file.
+// LoadNetwork is Network for a checkpoint file, or for an exported net.bin with its net.json beside it.
 func LoadNetwork(path string) (Evaluation, error) {
-	network, err := model.Load(path)
+	network, err := quantised.LoadAny(path)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func traceSteps(t *testing.T, cmd *exec.Cmd, step func()) {
 }
 
 // timedFiles hold durations, so their content differs from run to run.
-var timedFiles = regexp.MustCompile(`\.log$|metrics\.jsonl$|report\.html$|tfevents|result\.json$`)
+var timedFiles = regexp.MustCompile(`\.log$|metrics\.jsonl$|report\.html$|tfevents|result\.json$|selfplay\.json$`)
 
 // digests returns the hash of each file under dir, and 0 for each folder.
 func digests(dir string) map[string]uint64 {
@@ -117,6 +117,7 @@ func TestAKillAtEveryStep(t *testing.T) {
 		"staged puzzles":        {"stage puzzles a.pgn --nodes 20 --task-size 9999 --out p.csv", "stage commit work"},
 		"selfplay":              {"build", "selfplay --games 2 --nodes 30 --seed 3 --workers 1 --out c.pgn --dataset s"},
 		"run":                   {"", "run a.pgn --config small.toml --label first --nodes 20 --threads 1 --out r"},
+		"run by self-play":      {"", "run --selfplay --generations 1 --games 2 --nodes 1 --workers 1 --out r"},
 		"staged replace":        {"build; stage build-dataset --force" + small + "b.pgn", "stage commit work"},
 		"staged build in place": {"build; stage build-dataset --force" + small + "s", "stage commit work"},
 		"staged label in place": {"build; stage label s --out s --force --depth 1 --all --task-size 9999", "stage commit work"},
@@ -132,7 +133,7 @@ func TestAKillAtEveryStep(t *testing.T) {
 
 // taskFiles matches the differences that a job makes before it commits, and the
 // hidden files of a run's dataset, whose steps the other commands have too.
-var taskFiles = regexp.MustCompile(`^(\S*\.resume|\S*\.chessmill-work|work)/.*(/|-tmp$)|^no .*-tmp$|r/shards/\.chessmill-\w+/`)
+var taskFiles = regexp.MustCompile(`^(\S*\.resume|\S*\.chessmill-work|work)/.*(/|-tmp$)|^no .*-tmp$|(r/shards|-rows)/\.chessmill-\w+/`)
 
 // killAtEveryStep copies the folder at each step of a command's commits, and
 // types the command again in each copy.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/chessmill/chessmill/engine/builtin"
@@ -41,10 +42,10 @@ func (m *matchFlags) add(cmd *cobra.Command, out string) {
 	f.StringVar(&m.moveTime, "movetime", "", "`seconds` for each move")
 	f.StringVar(&m.clock, "tc", "", "time control in seconds, as `BASE+INCREMENT`, such as 10+0.1")
 	f.BoolVar(&o.Adjudicate, "adjudicate", false, "end a game once both sides agree that it is won or dead level")
-	f.StringVar(&o.Openings.File, "openings", "", "`file` of start positions (EPD, FEN) or of opening lines (PGN)")
+	f.Var(openingsFlag{&o.Openings}, "openings", "file of start positions (EPD, FEN) or of opening lines (PGN); or frc for Chess960, dfrc for double Chess960")
 	f.StringVar(&o.Openings.BookFile, "book", "", "Polyglot or CTG `file` to draw opening moves from")
 	f.Var((*positive)(&o.Openings.BookPlies), "book-plies", "half-moves to take from a book or an opening line at most")
-	f.IntVar(&o.Openings.RandomPlies, "random-plies", 0, "random half-moves after the opening (default 8 without --openings and --book)")
+	f.Var((*plyChoices)(&o.Openings.RandomPlies), "random-plies", "random half-moves after the opening, or a list such as 8,9 to draw from (default 8 without a file or a book)")
 	f.Var((*positive)(&o.Openings.Margin), "opening-margin", "draw cheaper random openings, which may change the score by N centipawns, and may repeat")
 	f.Uint64Var(&o.Openings.Seed, "seed", 1, "decides the openings, which differ between match and selfplay")
 	f.StringArrayVar(&m.engineOptions, "option", nil, "UCI option of every engine, as `Name=Value`")
@@ -99,14 +100,10 @@ func (m *matchFlags) limits(nodes int, clock string) (match.Limits, error) {
 
 // complete returns the options, with their output file and connected to the terminal.
 func (m *matchFlags) complete(a *app, cmd *cobra.Command, players ...match.Player) (match.Options, error) {
-	const mostRandomPlies = 100
 	o := m.options
 	v := &o.Openings
-	if v.RandomPlies < 0 || v.RandomPlies > mostRandomPlies {
-		return o, usagef("--random-plies must be from 0 to %d", mostRandomPlies)
-	}
 	if v.File == "" && v.BookFile == "" && !cmd.Flags().Changed("random-plies") {
-		v.RandomPlies = 8
+		v.RandomPlies = []int{8}
 	}
 	o.Out = output.Target{Path: m.out, Format: ".pgn", Force: m.force, Inputs: []string{v.File, v.BookFile, o.Dataset, a.config.path}}
 	if o.To != "" {
@@ -137,4 +134,41 @@ func (m *matchFlags) play(a *app, cmd *cobra.Command, players []match.Player, sh
 		return err
 	}
 	return errors.Join(show(summary), err)
+}
+
+// openingsFlag is a file, or the name of a variant.
+type openingsFlag struct{ *match.Variety }
+
+var variants = []string{"", "frc", "dfrc"}
+
+func (f openingsFlag) Type() string   { return "file" }
+func (f openingsFlag) String() string { return cmp.Or(f.File, variants[f.Chess960]) }
+
+func (f openingsFlag) Set(text string) error {
+	if f.File, f.Chess960 = text, max(slices.Index(variants, strings.ToLower(text)), 0); f.Chess960 > 0 {
+		f.File = ""
+	}
+	return nil
+}
+
+// plyChoices are numbers of half-moves, with commas between them.
+type plyChoices []int
+
+func (p *plyChoices) Type() string { return "N" }
+
+func (p *plyChoices) String() string {
+	return cmp.Or(strings.ReplaceAll(strings.Trim(fmt.Sprint([]int(*p)), "[]"), " ", ","), "0")
+}
+
+func (p *plyChoices) Set(text string) error {
+	const most = 100
+	*p = nil
+	for word := range strings.SplitSeq(text, ",") {
+		plies, err := strconv.Atoi(strings.TrimSpace(word))
+		if err != nil || plies < 0 || plies > most {
+			return fmt.Errorf("give numbers from 0 to %d", most)
+		}
+		*p = append(*p, plies)
+	}
+	return nil
 }

@@ -25,13 +25,16 @@ type runCommand struct {
 	engine  engineFlags
 	seed    uint64
 	threads int
+
+	selfplay        bool
+	selfplayOptions loop.SelfplayOptions
 }
 
 func newRunCommand(a *app) *cobra.Command {
 	c := &runCommand{app: a, options: loop.Defaults()}
 	cmd := &cobra.Command{
 		Use:   "run [INPUT...]",
-		Short: "Build a dataset, train, label, mine where the network is wrong, and train on",
+		Short: "Build, train, label and mine in one go, or learn from nothing by self-play",
 		Long: `The whole loop in one folder. It builds a dataset with --flip, and in round 0
 trains a network on the input's own labels. The built-in engine then labels the
 rows that have no eval. In each further round --engine searches positions that the
@@ -41,10 +44,16 @@ compares the rounds on the same test rows, by the input's own labels.
 Without input it uses the built-in sample, whose scores then only judge. An
 interrupted run goes on when the same command is typed again. The tables
 [build-dataset], [label], [train] and [mine] of --config set any other flag of
-those steps.`,
+those steps.
+
+With --selfplay it takes no input. It starts from a count of material, and each
+generation plays games, trains on them, and must win a match to be promoted. It
+ends with best.safetensors and net.bin. The same command with the run's folder as
+--out and a higher limit goes further.`,
 		Example: `  chessmill run
   chessmill run games.pgn.zst --engine stockfish --rounds 3
-  chessmill run games.pgn.zst --rounds 0 --epochs 20 --out runs/plain`,
+  chessmill run games.pgn.zst --rounds 0 --epochs 20 --out runs/plain
+  chessmill run --selfplay --minutes 60`,
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	c.addFlags(cmd)
@@ -58,7 +67,7 @@ func (c *runCommand) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.Dir, "out", "", "`folder` for everything (default runs/001, runs/002, ...)")
 	flags.BoolVar(&o.Force, "force", false, "replace an earlier run in --out")
 	flags.IntVar(&o.Rounds, "rounds", o.Rounds, "`times` to mine and train on")
-	flags.Var((*positive)(&o.Games), "games", "games to mine in a round")
+	flags.Var((*positive)(&o.Games), "games", "games to mine in a round; with --selfplay, games in each generation, which otherwise grow")
 
 	choiceFlag(cmd, &o.Labels, "label", "when to label the rows that have no eval: after round 0, before it, or not at all", loop.LabelAfter, loop.LabelFirst, loop.LabelNever)
 	c.engine.nodes = int(o.Mine.Engines.Limits.Nodes)
@@ -66,9 +75,16 @@ func (c *runCommand) addFlags(cmd *cobra.Command) {
 	flags.Var((*positive)(&o.Train.Epochs), "epochs", "epochs of round 0, and of the first round with labels; the others have up to 3")
 	flags.Uint64Var(&c.seed, "seed", o.Train.Seed, "`number` that decides the shuffles and the first weights")
 	threadsFlag(cmd, &c.threads)
+	c.addSelfplayFlags(cmd)
 }
 
 func (c *runCommand) run(ctx context.Context, inputs []string) error {
+	if err := c.checkKind(inputs); err != nil {
+		return err
+	}
+	if c.selfplay {
+		return c.runSelfplay(ctx)
+	}
 	inputs, err := c.orPiped(inputs)
 	if err != nil {
 		return err

@@ -19,6 +19,7 @@ var update = flag.Bool("update", false, "rewrite the expected output in the scri
 var scriptPrograms = map[string]func(){
 	"chessmill":     func() { os.Exit(Main("")) },
 	"build-dataset": func() { os.Exit(Main("build-dataset")) },
+	"chessmill-uci": func() { os.Exit(Main("uci")) },
 	"train":         func() { os.Exit(Main("train")) },
 }
 

@@ -82,6 +82,7 @@ func (s *selfplayFlags) add(cmd *cobra.Command) {
 	f.BoolVar(&o.Rows.Flip, "flip", false, "have a new dataset show every position from the mover's side")
 	choiceFlag(cmd, &o.Rows.Layout, "layout", "a new dataset's boards: tensors, bitboards or lists of indexes", "dense", "packed", "sparse")
 	choiceFlag(cmd, &s.to, "to", "the format of --out (default: as its name says, or pgn)", append([]string{"pgn"}, feed.OutputNames()...)...)
+	f.Float64Var(&o.Lambda, "lambda", 0, "give each row this `share` of the next one's score, and so on to the result, as in TD(λ)")
 	addPositionFilterFlags(cmd, &o.Rows.Filters)
 }
 
@@ -106,6 +107,8 @@ func (s *selfplayFlags) resolve(cmd *cobra.Command) (player match.Player, err er
 	switch {
 	case err != nil:
 		return player, err
+	case !(o.Lambda >= 0 && o.Lambda < 1) || o.Lambda > 0 && o.Dataset == "" && o.To == "":
+		return player, usagef("--lambda is from 0 to under 1, and changes rows: it needs --dataset or --to")
 	case f.ChecksPositions() && o.Dataset == "" && o.To == "":
 		return player, usagef("filters choose rows, and PGN holds whole games: give --dataset or --to")
 	case o.Dataset == "" && (given("flip") || given("layout")):

@@ -32,6 +32,7 @@ var stagedCommands = map[string]stagedCommand{
 	"label":         {plan: newLabelPlanner, report: reportStaged((*app).showLabelled)},
 	"mine":          {plan: newMinePlanner, report: reportStaged((*app).showMined)},
 	"puzzles":       {plan: newPuzzlesPlanner, report: reportStaged((*app).showPuzzles)},
+	"run":           {plan: newRunPlanner, report: reportStaged((*app).printGenerations)},
 	"selfplay":      {plan: newSelfplayPlanner, report: reportStaged((*app).printSelfplay)},
 }
 

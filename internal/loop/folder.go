@@ -32,14 +32,14 @@ func (f Folder) files() []string { return []string{f.ReportPath(), f.BestPath(),
 
 // checkFree fails if f has files that a run would overwrite, unless force is set and they are an
 // earlier run's.
-func (f Folder) checkFree(force bool) error {
-	if _, err := train.ReadConfig(f.roundPath(0)); err == nil || len(f.unfinished()) > 0 {
+func (f Folder) checkFree(force bool, further ...string) error {
+	if _, err := train.ReadConfig(f.roundPath(0)); err == nil || len(f.unfinished()) > 0 || exists(f.historyPath()) {
 		if !force {
 			return fmt.Errorf("%s holds a run already: choose another --out, or replace it with --force", f)
 		}
 		return nil
 	}
-	for _, path := range f.files() {
+	for _, path := range append(f.files(), further...) {
 		if exists(path) {
 			return fmt.Errorf("%s is in the way, and is not from an earlier run: move it, or choose another --out", path)
 		}
@@ -60,7 +60,7 @@ func (f Folder) holds(path string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(f.files(), func(file string) bool { return output.SameFile(path, file) })
+	return output.SameFile(filepath.Dir(path), f.path("generations")) || slices.ContainsFunc(f.files(), func(file string) bool { return output.SameFile(path, file) })
 }
 
 // removeEarlierRun deletes an earlier run's files, but not the new run's work folder.
@@ -84,7 +84,7 @@ func (f Folder) removeEarlierRun(work string) error {
 		}
 		_ = os.Remove(f.roundPath(round)) // stays if it holds the user's files
 	}
-	return nil
+	return f.removeSelfplay()
 }
 
 func exists(path string) bool {

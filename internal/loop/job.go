@@ -35,11 +35,8 @@ func (r *run) begin(ctx context.Context) (unlock func(), err error) {
 	if r.options.Dir != "" {
 		return r.beginIn(Folder(r.options.Dir), job, r.options.Force)
 	}
-	entries, _ := os.ReadDir(runsFolder)
-	for _, entry := range slices.Backward(entries) {
-		f := Folder(filepath.Join(runsFolder, entry.Name()))
-		stage.Sweep(f.unfinished()...)
-		if numbered := entry.Name()[0] >= '0' && entry.Name()[0] <= '9'; !numbered || !f.hasUnfinished(job) {
+	for _, f := range numberedFolders() {
+		if stage.Sweep(f.unfinished()...); !f.hasUnfinished(job) {
 			continue
 		}
 		unlock, err := r.beginIn(f, job, false)
@@ -52,6 +49,17 @@ func (r *run) begin(ctx context.Context) (unlock func(), err error) {
 		return nil, err
 	}
 	return r.beginIn(Folder(dir), job, false)
+}
+
+// numberedFolders lists runs/001, runs/002 and so on, the latest first.
+func numberedFolders() (folders []Folder) {
+	entries, _ := os.ReadDir(runsFolder)
+	for _, entry := range slices.Backward(entries) {
+		if name := entry.Name(); name[0] >= '0' && name[0] <= '9' {
+			folders = append(folders, Folder(filepath.Join(runsFolder, name)))
+		}
+	}
+	return folders
 }
 
 // hasUnfinished reports whether f holds an unfinished attempt at the job.

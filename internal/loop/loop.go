@@ -1,5 +1,6 @@
 // Package loop builds a dataset, trains a network and has an engine label the rows.
 // Each round then mines what the best network so far gets wrong, and trains on.
+// A run of self-play takes the same turns, with games of its own for rows and a match for a judge.
 package loop
 
 import (
@@ -69,6 +70,7 @@ type run struct {
 	work    *stage.Work
 	journal *stage.Journal[step]
 	done    progress
+	games   minable // that can be mined
 }
 
 // Run runs the loop. If it fails or is killed, a call with the same options
@@ -106,29 +108,28 @@ func (r *run) steps(ctx context.Context) error {
 	if err := r.build(ctx); err != nil {
 		return err
 	}
-	games, err := r.findGames(ctx)
-	if err != nil {
+	var err error
+	if r.games, err = r.findGames(ctx); err != nil {
 		return err
 	}
 	rounds := r.options.Rounds
-	if games.count == 0 && rounds > 0 {
+	if r.games.count == 0 && rounds > 0 {
 		r.notef("the input holds no games to mine, so there are no further rounds")
 		rounds = 0
 	}
 	for round := len(r.result.Rounds); round <= rounds; round++ {
-		if err := r.labelFor(ctx, round); err != nil {
-			return err
-		}
-		if round > 0 && r.done.mined == nil {
-			if err := r.mine(ctx, round, games); err != nil {
-				return err
-			}
-		}
-		if err := r.train(ctx, round); err != nil {
+		if err := turn(ctx, r, round); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *run) gather(ctx context.Context, round int) error {
+	if err := r.labelFor(ctx, round); err != nil || round == 0 || r.done.mined != nil {
+		return err
+	}
+	return r.mine(ctx, round, r.games)
 }
 
 // labelFor takes the steps of labelling that are due before a round.
@@ -216,22 +217,10 @@ func (r *run) onBuilt(summary *build.Summary) {
 	}
 }
 
-// train trains a round, scores it, and brings the best checkpoint up to date.
-func (r *run) train(ctx context.Context, round int) error {
-	dir, config, start := r.result.roundPath(round), r.training(round), train.Run
-	if _, err := train.ReadConfig(dir); err == nil {
-		start = train.Resume
-	}
-	status, err := start(ctx, dir, config)
-	if err != nil {
-		return err
-	}
-	network, err := model.Load(status.BestPath())
-	if err != nil {
-		return err
-	}
+// judge scores a round, and brings the best checkpoint up to date.
+func (r *run) judge(ctx context.Context, round int, status *train.Status, network *model.Network) error {
 	finished := &step{Trained: &trained{Status: status}}
-	if err := r.judge(ctx, network, finished.Trained); err != nil {
+	if err := r.score(ctx, network, finished.Trained); err != nil {
 		return err
 	}
 	if err := r.apply(finished); err != nil {
@@ -250,8 +239,8 @@ func (r *run) train(ctx context.Context, round int) error {
 	return r.journal.Add(finished)
 }
 
-// judge scores a round's network by the labels that round 0 had.
-func (r *run) judge(ctx context.Context, network *model.Network, t *trained) (err error) {
+// score measures a round's network by the labels that round 0 had.
+func (r *run) score(ctx context.Context, network *model.Network, t *trained) (err error) {
 	config := t.Status.Config
 	o := evaluate.Options{
 		EvalWeight: config.LastEvalWeight(), InputLabels: r.options.Labels == LabelAfter, Threads: config.Threads, Progress: config.Progress,
@@ -279,8 +268,7 @@ func (r *run) judge(ctx context.Context, network *model.Network, t *trained) (er
 	return err
 }
 
-// training returns the settings of the round that comes next.
-func (r *run) training(round int) train.Config {
+func (r *run) training(round int) (string, train.Config, error) {
 	var rate float64
 	for i, earlier := range r.result.Rounds {
 		if i == 0 || r.options.labelsAt(i) {
@@ -292,5 +280,5 @@ func (r *run) training(round int) train.Config {
 	if round > 0 {
 		config.Init = r.result.bestCheckpoint()
 	}
-	return config
+	return r.result.roundPath(round), config, nil
 }

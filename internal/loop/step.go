@@ -106,8 +106,8 @@ func (r *run) applyTrained(t *trained) (err error) {
 	t.Test.Target.NetworkByGame = t.TestByGame
 	folder := string(r.result.Folder) // the report shows these paths
 	status.Config.Datasets = []string{pathname.StoredIn(folder, r.result.DatasetPath())}
-	if init := r.training(number).Init; init != "" {
-		status.Config.Init = pathname.StoredIn(folder, init)
+	if _, config, _ := r.training(number); config.Init != "" {
+		status.Config.Init = pathname.StoredIn(folder, config.Init)
 	}
 	round := Round{Training: &status, Test: t.Test, ValError: t.ValError}
 	if r.done.mined != nil {

@@ -6,7 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
+
+	"github.com/chessmill/chessmill/internal/sys/text"
+	"github.com/chessmill/chessmill/model"
 )
 
 const (
@@ -77,4 +82,26 @@ func misfit(d dimensions, size int64, data []byte) error {
 		remedy = "it would fit " + strings.Join(others, "; or ")
 	}
 	return fmt.Errorf("it has %d bytes, but its shape (%v) takes %d, or %d when padded: %s", size, d, d.size(), d.padded(), remedy)
+}
+
+// LoadAny reads a file that Export wrote, if the constants lie beside it, and otherwise a checkpoint.
+func LoadAny(path string) (*model.Network, error) {
+	constants, err := text.ReadConfig(ShapePath(path))
+	if ending := strings.ToLower(filepath.Ext(path)); err != nil || ending != ".bin" && ending != ".nnue" {
+		return model.Load(path)
+	}
+	shape, err := ParseShape(constants)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", ShapePath(path), err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	net, err := Read(file, shape)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return net.Network(), nil
 }

@@ -160,6 +160,15 @@ def test_selfplay(go, python, cluster, tmp_path):
     assert_same_dataset(tmp_path / "ray", tmp_path / "alone")
 
 
+def test_a_run_of_selfplay(go, python, cluster, tmp_path):
+    args = ["run", "--selfplay", "--generations", 2, "--games", 6, "--nodes", 5]
+    go(*args, "--out", tmp_path / "alone")
+    tasks = ["--address", cluster.address, "--task-size", 3]
+    python(*CLUSTER, *args, *tasks, "--out", tmp_path / "ray")
+    for name in ["net.bin", "generations/002.safetensors"]:
+        assert (tmp_path / "ray" / name).read_bytes() == (tmp_path / "alone" / name).read_bytes()
+
+
 def kill_node(cluster, node):
     """Kills its workers too. They would outlive it for a moment, and might finish their task."""
     (raylet,) = node.all_processes["raylet"]

@@ -51,9 +51,14 @@ var walkThroughs = []walkThrough{
 	},
 	{
 		page: "docs/nnue.md", until: "## The inference",
-		shrink: map[string]string{"selfplay": "--games 30 --soft-nodes 200", "match": "--games 4 --nodes 500"},
-		prints: []string{"new rows in shards", "(768 -> 256)x2 -> 1 in runs/002", "SPRT [0, 10]"},
+		shrink: map[string]string{"selfplay": "--games 30 --soft-nodes 200", "run": "--generations 1 --games 10", "match": "--games 4 --nodes 500"},
+		prints: []string{"read in place", "(768 -> 256)x2 -> 1 in runs/001", "harmless", "generation 1", "SPRT [0, 10]"},
 		makes:  map[string]string{"net.json": `"hidden":256`},
+	},
+	{
+		page: "docs/from-nothing.md", until: "## How it learns",
+		shrink: map[string]string{"run": "--generations 2 --games 10", "match": "--games 2 --nodes 200"},
+		makes:  map[string]string{"runs/001/report.html": "<svg", "runs/001/net.json": `"mirrored":true`},
 	},
 }
 

@@ -41,6 +41,8 @@ type baseline struct {
 type Line struct {
 	Name string
 	X, Y []float64
+	// Margin, if set, draws a band of so much above and below each Y.
+	Margin []float64
 	// Reference draws it dashed and without markers, as for a baseline.
 	Reference bool
 }
@@ -122,6 +124,9 @@ func (c Chart) addLines(p *plot.Plot) error {
 		}
 		line.Color, line.Width = palette[i%len(palette)], 1.5
 		markers.Color, markers.Shape, markers.Radius = line.Color, draw.CircleGlyph{}, 2
+		if err := addBand(p, series, line.Color); err != nil {
+			return err
+		}
 		p.Add(line)
 		if series.Reference {
 			line.Dashes, line.Width = []vg.Length{4, 3}, 1
@@ -133,6 +138,25 @@ func (c Chart) addLines(p *plot.Plot) error {
 	}
 	c.placeLegend(p, append(names, c.addBaselines(p)...))
 	return nil
+}
+
+func addBand(p *plot.Plot, series Line, ink color.Color) error {
+	n := len(series.Margin)
+	if n == 0 {
+		return nil
+	}
+	outline := make(plotter.XYs, 2*n)
+	for i, margin := range series.Margin {
+		outline[i], outline[2*n-1-i] = plotter.XY{X: series.X[i], Y: series.Y[i] + margin}, plotter.XY{X: series.X[i], Y: series.Y[i] - margin}
+	}
+	band, err := plotter.NewPolygon(outline)
+	if err == nil {
+		pale := color.NRGBAModel.Convert(ink).(color.NRGBA)
+		pale.A = 50
+		band.Color, band.Width = pale, 0
+		p.Add(band)
+	}
+	return err
 }
 
 // addBaselines draws those that leave the lines half of their height, and gives

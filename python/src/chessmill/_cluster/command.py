@@ -1,7 +1,8 @@
-"""Run build-dataset, label, mine, puzzles or selfplay on a Ray cluster, with one machine's output.
+"""Run build-dataset, label, mine, puzzles, selfplay or run --selfplay on a Ray cluster.
 
-Further arguments are those of the chessmill command. Inputs, output and --work must have the same
-paths on every node. A job that was interrupted goes on when it is typed again.
+The output is that of one machine. Further arguments are those of the chessmill command. Inputs,
+output and --work must have the same paths on every node. A job that was interrupted goes on when
+it is typed again.
 """
 
 import argparse
@@ -28,7 +29,7 @@ def flags() -> argparse.ArgumentParser:
         "python -m chessmill cluster", description=__doc__, allow_abbrev=False
     )
     add = parser.add_argument
-    add("command", choices=["build-dataset", "label", "mine", "puzzles", "selfplay"])
+    add("command", choices=["build-dataset", "label", "mine", "puzzles", "selfplay", "run"])
     add("--address", help="the cluster's HOST:PORT, or auto (default: start Ray on this machine)")
     add("--work", metavar="DIR", help="folder for the tasks' files (default: the output's + .work)")
     add("--cpus-per-task", type=int, metavar="N", help="(default: --threads, or 1)")
