@@ -102,6 +102,9 @@ func Attacks(piece Piece, s Square, occupied Bitboard) Bitboard {
 	return pieceAttacks(piece.Role(), s, occupied)
 }
 
+// Between returns the squares strictly between two on one rank, file or diagonal, and otherwise none.
+func Between(a, b Square) Bitboard { return between[a&63][b&63] }
+
 // pieceAttacks is for every role but the pawn, whose attacks depend on its colour.
 func pieceAttacks(role Role, s Square, occupied Bitboard) Bitboard {
 	switch role {
@@ -117,6 +120,32 @@ func pieceAttacks(role Role, s Square, occupied Bitboard) Bitboard {
 		return kingAttacks[s&63]
 	}
 	return 0
+}
+
+// AttacksBy returns the squares that each of a side's roles attacks, and those that two pieces or more do.
+func (p *Position) AttacksBy(c Color, by *[NoRole]Bitboard) (all, twice Bitboard) {
+	own, occupied := p.colors[c&1], p.Occupied()
+	ahead := (own & p.roles[Pawn]).forward(c)
+	west, east := ahead&^fileA>>1, ahead&^fileH<<1
+	*by = [NoRole]Bitboard{Pawn: west | east}
+	all, twice = west|east, west&east
+	add := func(role Role, attacks Bitboard) {
+		by[role], twice, all = by[role]|attacks, twice|all&attacks, all|attacks
+	}
+	for b := own & p.roles[Knight]; b != 0; b &= b - 1 {
+		add(Knight, knightAttacks[b.First()&63])
+	}
+	for b := own & p.roles[Bishop]; b != 0; b &= b - 1 {
+		add(Bishop, bishopAttacks(b.First(), occupied))
+	}
+	for b := own & p.roles[Rook]; b != 0; b &= b - 1 {
+		add(Rook, rookAttacks(b.First(), occupied))
+	}
+	for b := own & p.roles[Queen]; b != 0; b &= b - 1 {
+		add(Queen, bishopAttacks(b.First(), occupied)|rookAttacks(b.First(), occupied))
+	}
+	add(King, kingAttacks[p.King(c)&63])
+	return all, twice
 }
 
 // Attackers returns by's pieces that attack s when the given squares are

@@ -38,6 +38,7 @@ type Sample struct {
 	Board   Planes
 	History []Planes // latest first; flipped if and only if Board is
 	State
+	Ratings Ratings
 }
 
 // State is what a board alone does not show.

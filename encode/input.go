@@ -18,6 +18,8 @@ type Features struct {
 	// State then adds 13 inputs: Black to move, the castling rights K, Q, k and q,
 	// and the en passant file, a to h.
 	State bool
+	// Ratings then adds 48 inputs for Sample.Ratings.
+	Ratings bool
 }
 
 const stateSize = 1 + 4 + 8
@@ -25,17 +27,17 @@ const stateSize = 1 + 4 + 8
 // ParseFeatures reads names that Names returns, in any order.
 func ParseFeatures(names []string) (Features, error) {
 	for _, name := range names {
-		if name != "board" && name != "history" && name != "state" {
-			return Features{}, fmt.Errorf("unknown feature %q: choose among board, history and state", name)
+		if name != "board" && name != "history" && name != "state" && name != "ratings" {
+			return Features{}, fmt.Errorf("unknown feature %q: choose among board, history, state and ratings", name)
 		}
 	}
 	if !slices.Contains(names, "board") {
 		return Features{}, errors.New("the features must include board")
 	}
-	return Features{History: slices.Contains(names, "history"), State: slices.Contains(names, "state")}, nil
+	return Features{History: slices.Contains(names, "history"), State: slices.Contains(names, "state"), Ratings: slices.Contains(names, "ratings")}, nil
 }
 
-// Names returns "board", followed by "history" and "state" if they are fed.
+// Names returns "board", followed by "history", "state" and "ratings" if they are fed.
 func (f Features) Names() []string {
 	names := []string{"board"}
 	if f.History {
@@ -43,6 +45,9 @@ func (f Features) Names() []string {
 	}
 	if f.State {
 		names = append(names, "state")
+	}
+	if f.Ratings {
+		names = append(names, "ratings")
 	}
 	return names
 }
@@ -82,14 +87,21 @@ func (in Input) Validate() error {
 
 // Size returns the length of the vector.
 func (in Input) Size() int {
-	size := in.Spec.Size()
-	if in.Features.History {
-		size *= 1 + in.History
-	}
+	size := in.boardsSize()
 	if in.Features.State {
 		size += stateSize
 	}
+	if in.Features.Ratings {
+		size += ratingsSize
+	}
 	return size
+}
+
+func (in Input) boardsSize() int {
+	if in.Features.History {
+		return in.Spec.Size() * (1 + in.History)
+	}
+	return in.Spec.Size()
 }
 
 // AppendActive appends the index of each non-zero input of a sample, with
@@ -109,7 +121,10 @@ func (in Input) AppendActive(active []uint16, s *Sample) []uint16 {
 		if s.EnPassant != 0 {
 			state |= 1 << (5 + s.EnPassant&7)
 		}
-		active = appendBits(active, state, uint16(in.Size()-stateSize))
+		active = appendBits(active, state, uint16(in.boardsSize()))
+	}
+	if in.Features.Ratings {
+		active = appendBits(active, s.Ratings.inputs(), uint16(in.Size()-ratingsSize))
 	}
 	return active
 }

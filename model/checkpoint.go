@@ -29,13 +29,14 @@ const (
 type metadata struct {
 	Format int `json:"format"`
 	encode.Input
-	FeatureSet  string       `json:"feature_set,omitempty"`
-	EvalScale   float64      `json:"eval_scale"`
-	Activations []Activation `json:"activations"`
-	Heads       Heads        `json:"heads"`
-	Target      *Target      `json:"target,omitempty"`
-	QA          int          `json:"qa,omitempty"`
-	QB          int          `json:"qb,omitempty"`
+	FeatureSet     string       `json:"feature_set,omitempty"`
+	EvalScale      float64      `json:"eval_scale"`
+	Activations    []Activation `json:"activations"`
+	Heads          Heads        `json:"heads"`
+	MoveActivation Activation   `json:"move_activation,omitempty"` // if there is a move head
+	Target         *Target      `json:"target,omitempty"`
+	QA             int          `json:"qa,omitempty"`
+	QB             int          `json:"qb,omitempty"`
 }
 
 // Save writes n as a checkpoint, which replaces path once it is whole.
@@ -70,6 +71,9 @@ func (n *Network) metadata() (string, error) {
 		meta.Activations = append(meta.Activations, l.Activation)
 	}
 	meta.Activations[len(n.Layers)-1] = n.Heads.links()
+	if n.Move != nil {
+		meta.MoveActivation = n.Move.Hidden.Activation
+	}
 	text, err := json.Marshal(meta)
 	return string(text), err
 }
@@ -160,15 +164,27 @@ func assemble(meta metadata, tensors map[string]safetensors.Tensor) (*Network, e
 		}
 		n.Factoriser = factoriser.Data
 	}
-	for i, activation := range meta.Activations {
-		weight, bias := tensors[param.Weight(i)], tensors[param.Bias(i)]
+	layer := func(weightName, biasName string, activation Activation) (Layer, error) {
+		weight, bias := tensors[weightName], tensors[biasName]
 		if len(weight.Shape) != 2 || len(bias.Shape) != 1 {
-			return nil, fmt.Errorf("layer %d needs a matrix %s and a vector %s", i, param.Weight(i), param.Bias(i))
+			return Layer{}, fmt.Errorf("a layer needs a matrix %s and a vector %s", weightName, biasName)
 		}
-		n.Layers = append(n.Layers, Layer{
-			In: weight.Shape[1], Out: weight.Shape[0],
-			Weight: weight.Data, Bias: bias.Data, Activation: activation,
-		})
+		return Layer{In: weight.Shape[1], Out: weight.Shape[0], Weight: weight.Data, Bias: bias.Data, Activation: activation}, nil
+	}
+	for i, activation := range meta.Activations {
+		l, err := layer(param.Weight(i), param.Bias(i), activation)
+		if err != nil {
+			return nil, err
+		}
+		n.Layers = append(n.Layers, l)
+	}
+	if meta.MoveActivation != "" {
+		context, contextErr := layer(param.MoveContextWeight, param.MoveContextBias, "")
+		hidden, err := layer(param.MoveHiddenWeight, param.MoveHiddenBias, meta.MoveActivation)
+		if err := errors.Join(contextErr, err); err != nil {
+			return nil, err
+		}
+		n.Move = &MoveHead{context, tensors[param.MoveTable].Data, hidden, tensors[param.MoveOut].Data}
 	}
 	if last := len(n.Layers) - 1; last >= 0 {
 		if n.Layers[last].Activation != n.Heads.links() {

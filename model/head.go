@@ -36,13 +36,28 @@ func (h Head) Size() int { return len(h.Points) }
 // order. The first head gives the expected score.
 type Heads []Head
 
-// ParseHeads returns the named heads, whatever the order of the names.
-func ParseHeads(names []string) (Heads, error) {
-	heads := slices.DeleteFunc(slices.Clone(knownHeads), func(h Head) bool { return !slices.Contains(names, h.Name) })
-	if len(heads) == 0 || len(heads) != len(names) {
-		return nil, fmt.Errorf("heads is %q: choose among %s, each once", strings.Join(names, ","), knownHeads)
+// ParseHeads returns the named heads, whatever the order of the names, and whether the move head
+// is among them. That one gives no expected score, so alone it brings WDL with it.
+func ParseHeads(names []string) (heads Heads, move bool, err error) {
+	heads = slices.DeleteFunc(slices.Clone(knownHeads), func(h Head) bool { return !slices.Contains(names, h.Name) })
+	count := len(heads)
+	if move = slices.Contains(names, MoveHeadName); move {
+		count++
 	}
-	return heads, nil
+	if count == 0 || count != len(names) {
+		return nil, false, fmt.Errorf("heads is %q: choose among %s,%s, each once", strings.Join(names, ","), knownHeads, MoveHeadName)
+	} else if len(heads) == 0 {
+		heads = Heads{WDL}
+	}
+	return heads, move, nil
+}
+
+// HeadNames lists the names of all of the network's heads.
+func (n *Network) HeadNames() []string {
+	if n.Move != nil {
+		return append(n.Heads.Names(), MoveHeadName)
+	}
+	return n.Heads.Names()
 }
 
 // Names lists the heads' names.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 	"github.com/chessmill/chessmill/model"
 )
@@ -87,6 +88,28 @@ func TestStoredCheckpointOfFormat3(t *testing.T) {
 	}
 	if net.Heads.String() != "value,wdl" || !slices.Equal(net.Positions, []int64{3, 5}) {
 		t.Errorf("got the heads %v and the positions %v", net.Heads, net.Positions)
+	}
+	checkRoundTrip(t, net)
+}
+
+// The sums pin every input of the feature set and of the moves, on which stored checkpoints depend.
+func TestStoredCheckpointWithAMoveHead(t *testing.T) {
+	net, err := model.Load(strings.Replace(storedPath, "format1", "format3-moves", 1))
+	check(t, err)
+	var surprise, score float64
+	for n, game := range fixture.Games(t, 0, 20) {
+		var positions []board.Position
+		for ply, p := range game.Positions() {
+			positions = append(positions, *p)
+			ratings := encode.Ratings{int16(100 * n), int16(900 + 9*ply)}
+			score += net.RatedOutputs(ratings, positions...)[0]
+			for _, c := range net.Moves(ratings, positions...) {
+				surprise -= math.Log(c.P)
+			}
+		}
+	}
+	if math.Abs(surprise-290984.5611) > 1e-3 || math.Abs(score-802.44715) > 1e-4 {
+		t.Errorf("the sums are %.4f and %.5f", surprise, score)
 	}
 	checkRoundTrip(t, net)
 }

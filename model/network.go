@@ -28,6 +28,8 @@ type Target struct {
 	// FittedScales says that each source of evals had a scale of its own, and not Network.EvalScale.
 	FittedScales bool `json:"fitted_scales"`
 	ClockResults bool `json:"clock_results"` // it learnt the results that the clock decided
+	// Ratings are the lowest and the highest that it was fed often enough to stand for.
+	Ratings [2]int `json:"ratings,omitzero"`
 }
 
 // A Network maps a position to an expected score from 0 to 1: the mover's if
@@ -39,6 +41,8 @@ type Network struct {
 	// Layers are the trunk, and then a layer without activation that all heads share.
 	Layers []Layer
 	Heads  Heads
+	// Move, if set, is a further head, which foresees the move that is played.
+	Move *MoveHead
 	// FeatureSet names the way that a position becomes inputs. "planes", for
 	// which empty stands, gives Input's vector. NewPerspective sets a name that
 	// holds the buckets, such as "perspective king_buckets=10 output_buckets=8".
@@ -68,11 +72,16 @@ type Layer struct {
 // the given heads or else Value. Weights and biases are uniform within ±1/√In, as in
 // PyTorch, and a seed gives the same ones on every machine.
 func New(input encode.Input, hidden []int, activation Activation, seed uint64, heads ...Head) (*Network, error) {
-	if err := errors.Join(input.Validate(), activation.checkHidden()); err != nil {
+	return newMLP("", input, hidden, activation, seed, heads)
+}
+
+func newMLP(featureSet string, input encode.Input, hidden []int, activation Activation, seed uint64, heads Heads) (*Network, error) {
+	set, err := features.New(featureSet, input)
+	if err := errors.Join(err, activation.checkHidden()); err != nil {
 		return nil, err
 	}
-	n := &Network{Input: input, EvalScale: DefaultEvalScale, Heads: orValue(heads)}
-	in, weights := input.Size(), 0
+	n := &Network{Input: input, FeatureSet: featureSet, EvalScale: DefaultEvalScale, Heads: orValue(heads)}
+	in, weights := set.Size(), 0
 	for _, out := range append(slices.Clone(hidden), n.Heads.Size()) {
 		if out < 1 {
 			return nil, fmt.Errorf("a layer of size %d: every layer needs at least one unit", out)
@@ -98,10 +107,13 @@ func orValue(heads Heads) Heads {
 func (n *Network) randomise(seed uint64) {
 	random := rand.NewPCG(seed, 0)
 	for i := range n.Layers {
-		l := &n.Layers[i]
-		bound := 1 / math.Sqrt(float64(l.In))
-		l.Weight, l.Bias = uniform(random, l.In*l.Out, bound), uniform(random, l.Out, bound)
+		n.Layers[i].randomise(random)
 	}
+}
+
+func (l *Layer) randomise(random rand.Source) {
+	bound := 1 / math.Sqrt(float64(l.In))
+	l.Weight, l.Bias = uniform(random, l.In*l.Out, bound), uniform(random, l.Out, bound)
 }
 
 func uniform(random rand.Source, n int, bound float64) []float32 {
@@ -121,6 +133,10 @@ func (n *Network) String() string {
 	sizes := []string{strconv.Itoa(n.Input.Size())}
 	for _, l := range n.Layers {
 		sizes = append(sizes, strconv.Itoa(l.Out))
+	}
+	if h := n.Move; h != nil {
+		sizes[0] = strconv.Itoa(n.Layers[0].In)
+		return fmt.Sprintf("%s, moves %d-%d-%d-1", strings.Join(sizes, "-"), features.MoveInputs, h.Context.Out, h.Hidden.Out)
 	}
 	return strings.Join(sizes, "-")
 }
@@ -151,7 +167,7 @@ func (n *Network) Validate() error {
 			in *= set.Views()
 		}
 	}
-	return n.validatePerspective()
+	return errors.Join(n.validatePerspective(), n.validateMoveHead())
 }
 
 func (l Layer) validate(in int, last bool, outputs int) error {

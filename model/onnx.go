@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -26,6 +27,9 @@ const (
 // head is an output of its name. The checkpoint's metadata is kept under the key "chessmill". A perspective network
 // must know the mover, so it is written as if Input.Flip were set.
 func (n *Network) WriteONNX(w io.Writer) error {
+	if n.Move != nil {
+		return errors.New("ONNX cannot hold a network with a move head")
+	}
 	if _, ok := n.Perspective(); ok && n.Validate() == nil {
 		flipped := *n.Folded()
 		flipped.Input.Flip = true

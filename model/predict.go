@@ -19,15 +19,26 @@ func (n *Network) Predict(game ...board.Position) float64 {
 
 // Outputs is like Predict, but returns the outputs of all heads in turn, for White.
 func (n *Network) Outputs(game ...board.Position) []float64 {
+	return n.RatedOutputs(encode.Ratings{}, game...)
+}
+
+// RatedOutputs is Outputs for players whose ratings are known: White's, then Black's.
+func (n *Network) RatedOutputs(ratings encode.Ratings, game ...board.Position) []float64 {
 	if len(game) == 0 {
 		return slices.Repeat([]float64{math.NaN()}, n.Heads.Size())
 	}
-	sample := n.Input.Sample(game...)
+	sample := n.sample(ratings, game)
 	outputs := n.outputs(&sample)
 	if n.Input.Flips(sample.Turn()) {
 		n.Heads.Turn(outputs)
 	}
 	return outputs
+}
+
+func (n *Network) sample(ratings encode.Ratings, game []board.Position) encode.Sample {
+	sample := n.Input.Sample(game...)
+	sample.Ratings = ratings.For(n.Input.Flips(sample.Turn()))
+	return sample
 }
 
 // Score returns the expected score of a sample in the network's encoding, in the
@@ -42,21 +53,28 @@ func (n *Network) outputs(sample *encode.Sample) []float64 {
 	if err != nil {
 		return slices.Repeat([]float64{math.NaN()}, n.Heads.Size())
 	}
-	var values []float64
-	var active []uint16
-	for view := range set.Views() {
-		active = set.AppendActive(nil, sample, view)
-		values = append(values, n.firstLayer(active)...)
-	}
-	for _, l := range n.Layers[1:] {
-		values = l.apply(values)
+	values, inputs := n.trunk(set, sample)
+	if len(n.Layers) > 1 {
+		values = n.Layers[len(n.Layers)-1].apply(values)
 	}
 	size := n.Heads.Size()
-	outputs := n.Heads.Link(values[set.BucketOf(len(active))*size:][:size])
+	outputs := n.Heads.Link(values[set.BucketOf(inputs)*size:][:size])
 	if set.Opposed(sample) {
 		n.Heads.Turn(outputs)
 	}
 	return outputs
+}
+
+// trunk returns the outputs of the last hidden layer, or else of the only layer, and the number of active inputs in a view.
+func (n *Network) trunk(set features.Set, sample *encode.Sample) (values []float64, inputs int) {
+	for view := range set.Views() {
+		active := set.AppendActive(nil, sample, view)
+		values, inputs = append(values, n.firstLayer(active)...), len(active)
+	}
+	for k := 1; k < len(n.Layers)-1; k++ {
+		values = n.Layers[k].apply(values)
+	}
+	return values, inputs
 }
 
 func (n *Network) firstLayer(active []uint16) []float64 {

@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -22,7 +23,7 @@ func (r *run) choosef(flag string, value float64, format string, args ...any) {
 }
 
 // chooseTargets settles how labels become targets, and notes that in the network.
-func (r *run) chooseTargets(data *trainingData, net *model.Network) {
+func (r *run) chooseTargets(ctx context.Context, data *trainingData, net *model.Network) (err error) {
 	c, s := &r.Config, data.survey
 	if s.OnTime > 0 {
 		r.Choices = append(r.Choices, fmt.Sprintf("the results of %d games are left out: the clock decided them", s.OnTime))
@@ -42,7 +43,15 @@ func (r *run) chooseTargets(data *trainingData, net *model.Network) {
 	if c.EvalWeight == Auto {
 		r.chooseEvalWeight(s)
 	}
+	lowest, highest, rated := net.RatingRange()
 	net.Target = &model.Target{EvalWeight: c.LastEvalWeight(), FittedScales: c.OutputScale > 0, ClockResults: c.ClockResults}
+	if net.Input.Features.Ratings {
+		net.Target.Ratings, err = survey.RatingRange(ctx, data.datasets, c.Threads)
+	}
+	if now := &net.Target.Ratings; rated { // it keeps those that it had learnt
+		*now = [2]int{min(cmp.Or(now[0], lowest), lowest), max(now[1], highest)}
+	}
+	return err
 }
 
 // settleOutputScale gives the network the scale of its centipawns. A scale that is given is that of
@@ -85,10 +94,29 @@ func (r *run) chooseEvalWeight(s *survey.Survey) {
 	}
 }
 
+// chooseForMoves settles the rate and the decay of a network whose loss is mostly that of the moves.
+func (r *run) chooseForMoves(games float64) {
+	c := &r.Config
+	if c.LearningRate == Auto && c.Init == "" {
+		c.LearningRate = 0.003
+		r.choosef("lr", c.LearningRate, "for a new move head")
+	} else if c.LearningRate == Auto {
+		c.LearningRate = 0.0003
+		r.choosef("lr", c.LearningRate, "to keep what the move head of --init knows")
+	}
+	if c.WeightDecay == Auto && c.Optimizer == "adamw" {
+		c.WeightDecay = math.Round(100*min(30/math.Sqrt(games), 1)) / 100
+		r.choosef("weight-decay", c.WeightDecay, "for the moves of about %.0f games", survey.Round(games))
+	}
+}
+
 // chooseOptimizer settles the rate and the decay.
 func (r *run) chooseOptimizer(samples *sampleIndex, games float64) {
 	c := &r.Config
 	rows, results := samples.totals()
+	if samples.feeder.Moves {
+		r.chooseForMoves(games)
+	}
 	if c.LearningRate == Auto {
 		// With few labels, or noisy ones, a high rate only learns them by heart sooner.
 		evals := rows - results

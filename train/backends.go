@@ -17,8 +17,8 @@ func (r *run) startBackend(ctx context.Context, net *model.Network, state *backe
 		Loss: backend.Loss(c.Loss), WeightDecay: c.WeightDecay, Decoupled: c.Optimizer == "adamw",
 		Clip: max(c.Clip, 0), BF16: c.Precision == "bf16", Threads: c.Threads, State: state,
 	}
-	if config.BF16 && c.Arch == Perspective {
-		c.warnf("a perspective network has no bf16 kernels, so training runs in fp32")
+	if config.BF16 && (c.Arch == Perspective || net.Move != nil) {
+		c.warnf("this kind of network has no bf16 kernels, so training runs in fp32")
 		config.BF16 = false
 	}
 	if c.Device != "" {

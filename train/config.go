@@ -29,6 +29,7 @@ const NoClip = -1
 const (
 	MLP         = "mlp"
 	Perspective = "perspective" // see model.Perspective
+	Human       = "human"       // stands for an MLP with all three heads, which is fed the ratings
 )
 
 // The sides that a network sees the board from, as Config.View names them.
@@ -90,6 +91,8 @@ type Config struct {
 	Clip float64 `toml:"clip,omitempty"`
 	// AutoBatchSize replaces BatchSize with one that suits the data, if the network is a Perspective.
 	AutoBatchSize bool `toml:"-"`
+	// AutoEpochs does the same for Epochs, if the network has a move head.
+	AutoEpochs bool `toml:"-"`
 
 	// EvalScale is the factor on centipawns inside the logistic function, for the labels and the network alike.
 	// Auto, or 0, fits one to each source of evals. The run then has the largest source's here,
@@ -166,7 +169,7 @@ func (c *Config) Validate() error {
 	_, filters := filter.New(c.Filters, 0)
 	var inputs, heads error
 	if c.Heads != nil {
-		_, heads = model.ParseHeads(c.Heads)
+		_, _, heads = model.ParseHeads(c.Heads)
 	}
 	if c.Features != nil {
 		_, inputs = encode.ParseFeatures(c.Features)
@@ -181,7 +184,7 @@ func (c *Config) Validate() error {
 		filters,
 		feed.Validate(formats.Options(c.Reading)),
 		among("view", cmp.Or(c.View, MoverView), MoverView, WhiteView),
-		among("arch", cmp.Or(c.Arch, MLP), MLP, Perspective),
+		among("arch", cmp.Or(c.Arch, MLP), MLP, Perspective, Human),
 		need(c.OutputBuckets >= 0 && c.OutputBuckets <= features.MaxOutputBuckets, "output-buckets", c.OutputBuckets, fmt.Sprint("1 to ", features.MaxOutputBuckets)),
 		need(c.Clip == NoClip || c.Clip == 0 || within(c.Clip, 1e-6, 1e6), "clip", c.Clip, "a number from 0.000001 to 1000000, or 0 for none"),
 		limit.CheckThreads("threads", c.Threads),

@@ -49,6 +49,7 @@ func openDatasets(ctx context.Context, config *Config, resumed string, folder fu
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
+	config.suitHuman()
 	config.Threads, config.EvalScale = threadsOrCores(config.Threads), cmp.Or(config.EvalScale, Auto)
 	inputs := config.inputs(resumed)
 	c := &trainingData{datasets: make([]*dataset.Dataset, len(inputs))}
@@ -61,7 +62,7 @@ func openDatasets(ctx context.Context, config *Config, resumed string, folder fu
 		}
 	}
 	opener := source.Opener{
-		Encoding: config.encodingOfFiles(c.datasets), Folder: folder, Threads: config.Threads, Stdin: config.Stdin,
+		Encoding: config.encodingOfFiles(c.datasets), LeastHistory: config.leastHistory(), Folder: folder, Threads: config.Threads, Stdin: config.Stdin,
 		Progress: config.Progress, Note: config.Note, Warn: config.Warn, Fault: config.Fault,
 	}
 	var hashes, names []string

@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/model"
@@ -39,6 +40,11 @@ func (c *Config) startingNetwork(checkpoint string, data *trainingData) (*model.
 	} else if c.KingBuckets != "" && c.KingBuckets != "none" || c.OutputBuckets > 1 {
 		return nil, errors.New("only a perspective network has buckets: add --arch perspective, or leave out --king-buckets and --output-buckets")
 	}
+	if net.Move != nil {
+		if err := c.suitMoves(data.rows); err != nil {
+			return nil, err
+		}
+	}
 	c.tidy()
 	c.settleOutputScale(net)
 	return net, c.checkSize(net.Layers[0].In, math.MaxInt64)
@@ -46,8 +52,17 @@ func (c *Config) startingNetwork(checkpoint string, data *trainingData) (*model.
 
 // heads returns those that were asked for, if any. Validate has checked their names.
 func (c *Config) heads() model.Heads {
-	heads, _ := model.ParseHeads(c.Heads)
+	heads, _, _ := model.ParseHeads(c.Heads)
 	return heads
+}
+
+// hasHeads reports whether the heads that were asked for, if any, are those that a network names.
+func (c *Config) hasHeads(names []string) bool {
+	asked := c.heads().Names()
+	if slices.Contains(c.Heads, model.MoveHeadName) {
+		asked = append(asked, model.MoveHeadName)
+	}
+	return c.Heads == nil || slices.Equal(asked, names)
 }
 
 func viewOf(net *model.Network) string {
@@ -84,7 +99,9 @@ func (c *Config) loadNetwork(checkpoint string, encoding encode.Encoding) (*mode
 }
 
 func (c *Config) newMLP(encoding encode.Encoding) (*model.Network, error) {
-	if c.Layers == nil {
+	if c.Layers == nil && c.learnsMoves() {
+		c.Layers = []int{128}
+	} else if c.Layers == nil {
 		c.Layers = []int{256, 32}
 	}
 	if c.Features == nil {
@@ -102,11 +119,19 @@ func (c *Config) newMLP(encoding encode.Encoding) (*model.Network, error) {
 	if err := c.checkSize(encode.Input{Encoding: encoding, Features: inputs}.Size(), maxWeights); err != nil {
 		return nil, err
 	}
-	net, err := model.New(encode.Input{Encoding: encoding, Features: inputs}, c.Layers, c.Activation, c.Seed, c.heads()...)
+	if c.learnsMoves() && !encoding.Flip {
+		return nil, errors.New("a move head needs the mover's view: leave out --view")
+	}
+	var net *model.Network
+	if input := (encode.Input{Encoding: encoding, Features: inputs}); c.learnsMoves() {
+		net, err = model.NewWithMoves(input, c.Layers, c.Activation, moveUnits, c.Seed, c.heads()...)
+	} else {
+		net, err = model.New(input, c.Layers, c.Activation, c.Seed, c.heads()...)
+	}
 	if err != nil {
 		return nil, err
 	}
-	c.Features, c.Heads = inputs.Names(), net.Heads.Names()
+	c.Features, c.Heads = inputs.Names(), net.HeadNames()
 	return net, nil
 }
 
@@ -134,13 +159,13 @@ func (c *Config) adopt(net *model.Network, encoding encode.Encoding) error {
 		return fmt.Errorf("its hidden layers are %v, not %v: leave out --layers", hidden, c.Layers)
 	case c.Activation != "" && c.Activation != activation:
 		return fmt.Errorf("its activation is %s, not %s: leave out --activation", activation, c.Activation)
-	case c.Heads != nil && c.heads().String() != net.Heads.String():
-		return fmt.Errorf("its heads are %v, not %v: leave out --heads", net.Heads, c.heads())
+	case !c.hasHeads(net.HeadNames()):
+		return fmt.Errorf("its heads are %s, not %s: leave out --heads and --arch", strings.Join(net.HeadNames(), ","), strings.Join(c.Heads, ","))
 	case c.Features != nil && inputs != input.Features:
 		return fmt.Errorf("its features are %s, not %s: leave out --features", input.Features, inputs)
 	}
 	c.Layers, c.Activation, c.Features = hidden, activation, net.Input.Features.Names()
-	if c.Heads = net.Heads.Names(); !reflect.DeepEqual(c.heads(), net.Heads) {
+	if c.Heads = net.HeadNames(); !reflect.DeepEqual(c.heads(), net.Heads) {
 		return fmt.Errorf("this version has no labels for its heads, %v", net.Heads)
 	}
 	net.Input.Encoding = encoding

@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 
@@ -22,6 +23,9 @@ func (c *Config) newPerspective(encoding encode.Encoding) (*model.Network, error
 	}
 	if inputs, _ := encode.ParseFeatures(c.Features); inputs != (encode.Features{}) {
 		return nil, fmt.Errorf("a perspective network is fed the board alone, not %s: leave out --features", inputs)
+	}
+	if c.learnsMoves() {
+		return nil, errors.New("a perspective network has no move head: use --arch human")
 	}
 	kings, err := features.ParseKings(c.KingBuckets)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,7 +14,6 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/loader"
 	"github.com/chessmill/chessmill/train/internal/rows"
@@ -22,10 +22,12 @@ import (
 // A sampleIndex knows how many samples each training chunk gives. That fixes the
 // place of every sample in the run before the first is read.
 type sampleIndex struct {
-	config  *Config
-	labels  rows.Labels
-	streams []stream  // each dataset's ordinary rows, then its mined ones
-	buffers sync.Pool // of *dataset.Batch
+	config   *Config
+	labels   rows.Labels
+	feeder   rows.Feeder
+	hasMoves atomic.Bool
+	streams  []stream  // each dataset's ordinary rows, then its mined ones
+	buffers  sync.Pool // of *dataset.Batch
 }
 
 // A stream is the mined or the other rows of a dataset's training split.
@@ -60,8 +62,8 @@ type count struct {
 }
 
 // indexSamples counts the samples.
-func (c *trainingData) indexSamples(ctx context.Context, config *Config, heads model.Heads) (*sampleIndex, error) {
-	n := &sampleIndex{config: config, labels: rows.LabelsOf(heads)}
+func (c *trainingData) indexSamples(ctx context.Context, config *Config, net *model.Network) (*sampleIndex, error) {
+	n := &sampleIndex{config: config, labels: rows.LabelsOf(net.HeadNames()), feeder: rows.NewFeeder(net)}
 	n.buffers.New = func() any { return new(dataset.Batch) }
 	var total int64
 	for i, d := range c.datasets {
@@ -156,6 +158,9 @@ func (n *sampleIndex) countChunk(s *stream, c chunk, ordinary, mined *count) err
 	if err := c.from.Read(c.Chunk, n.labels.Columns(s.blend)|dataset.Castling, b); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(b.Move, func(move int16) bool { return move >= 0 }) {
+		n.hasMoves.Store(true)
+	}
 	for i := range b.Len {
 		share, labelled := n.labels.EvalShare(s.blend, b, i)
 		if !labelled {
@@ -192,7 +197,7 @@ func (n *sampleIndex) copies(b *dataset.Batch, i int) int {
 // place. They come as whole games, and so need a larger window than shuffled rows do.
 const gameOrderRows = 40_000
 
-func (n *sampleIndex) newLoader(input encode.Input, set features.Set) *loader.Loader {
+func (n *sampleIndex) newLoader() *loader.Loader {
 	config := loader.Config{ChunksInMemory: n.config.ChunksInMemory, Seed: n.config.Seed, Threads: n.config.Threads}
 	for _, s := range n.streams {
 		samples := make([]int, len(s.counts))
@@ -205,7 +210,7 @@ func (n *sampleIndex) newLoader(input encode.Input, set features.Set) *loader.Lo
 		}
 	}
 	config.Read = func(piece loader.Piece, batch *backend.Batch) error {
-		return n.readPiece(piece, input, set, batch)
+		return n.readPiece(piece, batch)
 	}
 	config.Prefetch = func(piece loader.Piece) {
 		c := n.streams[piece.Stream].chunks[piece.Chunk]
@@ -215,12 +220,12 @@ func (n *sampleIndex) newLoader(input encode.Input, set features.Set) *loader.Lo
 }
 
 // readPiece appends a range of the samples that a stream has of a chunk.
-func (n *sampleIndex) readPiece(piece loader.Piece, input encode.Input, set features.Set, batch *backend.Batch) error {
+func (n *sampleIndex) readPiece(piece loader.Piece, batch *backend.Batch) error {
 	s := &n.streams[piece.Stream]
 	b := n.buffers.Get().(*dataset.Batch)
 	defer n.buffers.Put(b)
 	c := s.chunks[piece.Chunk]
-	if err := rows.Read(c.from, c.Chunk, rows.InputColumns(input)|n.labels.Columns(s.blend), input.Flip, b); err != nil {
+	if err := rows.Read(c.from, c.Chunk, n.feeder.Columns()|n.labels.Columns(s.blend), n.feeder.Input.Flip, b); err != nil {
 		return err
 	}
 	var sample encode.Sample
@@ -235,7 +240,10 @@ func (n *sampleIndex) readPiece(piece loader.Piece, input encode.Input, set feat
 				if image == 1 {
 					sample.Mirror()
 				}
-				batch.Add(set, &sample)
+				n.feeder.Forget(&sample, b, i)
+				if err := n.feeder.Add(batch, &sample, c.from, b, i); err != nil {
+					return err
+				}
 				batch.Targets = n.labels.AppendTargets(batch.Targets, s.blend, b, i)
 				if s.endBlend != s.blend {
 					batch.EndTargets = n.labels.AppendTargets(batch.EndTargets, s.endBlend, b, i)
@@ -271,6 +279,8 @@ func (n *sampleIndex) emptyError() error {
 	cause := "every labelled training row is mined, and --mined-weight leaves them out"
 	if stored == 0 {
 		cause = "the training split is empty; build it from more games, or with a smaller --val and --test"
+	} else if n.feeder.Moves && !n.hasMoves.Load() {
+		cause = "no training row has a move for the move head; train on games"
 	} else if labelled == 0 && len(n.streams[0].blend.OnTime) > 0 {
 		cause = "the clock decided all of the games; give --clock-results to learn from their results"
 	} else if labelled == 0 {

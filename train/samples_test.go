@@ -5,11 +5,9 @@ import (
 	"time"
 
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
-	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/rows"
+	"github.com/chessmill/chessmill/train/internal/survey"
 )
 
 // BenchmarkLoader gives what a row costs on one thread beyond decoding its chunk.
@@ -19,12 +17,13 @@ func BenchmarkLoader(b *testing.B) {
 	config.ChunksInMemory = 1000 // the whole split, which is about a default window
 	data, err := openDatasets(b.Context(), &config, "", nil)
 	fixture.Check(b, err)
-	samples, err := data.indexSamples(b.Context(), &config, model.Heads{model.Value})
+	net, err := config.startingNetwork("", data)
 	fixture.Check(b, err)
-	input := encode.Input{Encoding: data.encoding}
-	set, err := features.New("", input)
+	data.survey, err = survey.Take(b.Context(), data.datasets, survey.Options{Threads: 1})
 	fixture.Check(b, err)
-	loader := samples.newLoader(input, set)
+	samples, err := data.indexSamples(b.Context(), &config, net)
+	fixture.Check(b, err)
+	loader := samples.newLoader()
 
 	var decoding, loading time.Duration
 	var batch dataset.Batch
@@ -32,7 +31,7 @@ func BenchmarkLoader(b *testing.B) {
 	for b.Loop() {
 		began := time.Now()
 		for _, c := range samples.streams[0].chunks {
-			fixture.Check(b, c.from.Read(c.Chunk, rows.InputColumns(input)|rows.LabelColumns, &batch))
+			fixture.Check(b, c.from.Read(c.Chunk, samples.feeder.Columns()|rows.LabelColumns, &batch))
 		}
 		decoding, began = decoding+time.Since(began), time.Now()
 		for _, err := range loader.Batches(b.Context(), done, done+loader.Len(), config.BatchSize) {

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/heldout"
 	"github.com/chessmill/chessmill/train/internal/native"
@@ -141,7 +140,7 @@ func (r *run) measureAgain(ctx context.Context) (err error) {
 			return measurement{}, err
 		}
 		defer scorer.Close()
-		return r.validation.measure(ctx, scorer, epoch)
+		return r.validation.measure(ctx, scorer, net, epoch)
 	}
 	for i := range r.Epochs {
 		if !r.measured(r.Epochs[i]) {
@@ -161,6 +160,7 @@ func (r *run) measureAgain(ctx context.Context) (err error) {
 // inherit fills in what c leaves open from a run's saved settings, and refuses
 // a change that would make it another run.
 func (c *Config) inherit(saved Config) error {
+	c.suitHuman()
 	c.Init, c.DatasetHashes = saved.Init, saved.DatasetHashes
 	c.Activation, c.EvalScale = cmp.Or(c.Activation, saved.Activation), cmp.Or(c.EvalScale, Auto)
 	c.OutputScale, c.SourceScales, c.ClockResults = saved.OutputScale, saved.SourceScales, c.ClockResults || saved.ClockResults
@@ -172,17 +172,17 @@ func (c *Config) inherit(saved Config) error {
 	if c.AutoBatchSize && c.Arch == Perspective {
 		c.BatchSize = saved.BatchSize
 	}
-	c.AutoBatchSize = false
+	c.AutoBatchSize, c.AutoEpochs = false, false
 	if saved.Heads == nil {
 		saved.Heads = []string{model.Value.Name}
 	}
-	if heads, _ := model.ParseHeads(c.Heads); c.Heads == nil || slices.Equal(heads.Names(), saved.Heads) {
+	if c.hasHeads(saved.Heads) {
 		c.Heads = saved.Heads
 	}
 	if c.Layers == nil {
 		c.Layers = saved.Layers
 	}
-	if c.Features == nil || slices.Equal(slices.Sorted(slices.Values(c.Features)), saved.Features) {
+	if c.Features == nil || slices.Equal(slices.Sorted(slices.Values(c.Features)), slices.Sorted(slices.Values(saved.Features))) {
 		c.Features = saved.Features
 	}
 	for setting, was := range map[*float64]float64{
@@ -254,30 +254,28 @@ func (r *run) prepare(ctx context.Context, data *trainingData, net *model.Networ
 	if !net.Input.Flip && !net.Input.Features.State {
 		config.warnf("in White's view the network cannot see whose turn it is: train a new one with --view mover or --features board,state")
 	}
-	set, err := features.New(net.FeatureSet, net.Input)
-	if err != nil {
-		return err
-	}
 	if err := data.verify(ctx, config); err != nil {
 		return err
 	}
 	if data.survey, err = survey.Take(ctx, data.datasets, survey.Options{ClockResults: config.ClockResults, Threads: config.Threads}); err != nil {
 		return err
 	}
-	r.chooseTargets(data, net)
-	samples, err := data.indexSamples(ctx, config, net.Heads)
+	if err := r.chooseTargets(ctx, data, net); err != nil {
+		return err
+	}
+	samples, err := data.indexSamples(ctx, config, net)
 	if err != nil {
 		return err
 	}
-	r.loader = samples.newLoader(net.Input, set)
-	if r.loader.Len() == 0 {
+	r.loader = samples.newLoader()
+	if r.loader.Len() == 0 || net.Move != nil && !samples.hasMoves.Load() {
 		return samples.emptyError()
 	}
 	r.chooseOptimizer(samples, data.survey.Games)
 	if net.Positions, err = heldout.SamplePositions(data.datasets, net.Positions); err != nil {
 		return err
 	}
-	r.validation, err = data.loadValidation(ctx, config, net, set)
+	r.validation, err = data.loadValidation(ctx, config, net)
 	if err != nil {
 		return err
 	}

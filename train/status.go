@@ -59,6 +59,18 @@ type Epoch struct {
 	JudgedOn     Judge   `json:"judged_on"`
 	// AgainstMaterial is nil on training rows, and on too few games.
 	AgainstMaterial *evaluate.Change `json:"against_material"`
+	// AgainstRatings is against material and the lead in rating, for a network that is fed ratings.
+	AgainstRatings *evaluate.Change `json:"against_ratings,omitempty"`
+	// Moves is nil unless the network has a move head.
+	Moves *evaluate.MoveFigures `json:"moves,omitempty"`
+}
+
+// Loss returns what epochs are ranked by: the validation loss, plus that of any move head.
+func (e Epoch) Loss() float64 {
+	if e.Moves == nil || e.Moves.LogLoss == nil {
+		return e.ValLoss
+	}
+	return e.ValLoss + *e.Moves.LogLoss
 }
 
 // measured reports whether an epoch's validation loss is of these rows.
@@ -71,7 +83,7 @@ func (v *Validation) measured(e Epoch) bool {
 func (s *Status) Best() Epoch {
 	var best Epoch
 	for i, e := range s.Epochs {
-		if i == 0 || s.JudgedOn == OnTrain || !s.measured(best) || s.measured(e) && e.ValLoss < best.ValLoss {
+		if i == 0 || s.JudgedOn == OnTrain || !s.measured(best) || s.measured(e) && e.Loss() < best.Loss() {
 			best = e
 		}
 	}
@@ -116,10 +128,18 @@ func (s *Status) Verdicts() (verdicts []evaluate.Verdict) {
 		return verdicts
 	}
 	best, last := s.Best(), s.Epochs[len(s.Epochs)-1]
-	verdicts = append(verdicts, s.againstMaterial(best))
+	if best.Moves != nil {
+		verdicts = append(verdicts, best.Moves.Verdict("the network", fmt.Sprintf("%d %s games", s.ValGames, s.JudgedOn)))
+	}
+	if s.MaterialLoss > 0 {
+		verdicts = append(verdicts, s.againstMaterial(best))
+	}
+	if best.AgainstRatings != nil {
+		verdicts = append(verdicts, best.AgainstRatings.RatingsVerdict())
+	}
 	if s.SinceBest.Worse() && s.SinceBest.Change > overfitMargin && last.TrainLoss < best.TrainLoss {
 		moreData := "More games, --mirror"
-		if s.Config.Mirror {
+		if s.Config.Mirror || best.Moves != nil {
 			moreData = "More games"
 		}
 		verdicts = append(verdicts, evaluate.Verdict{Text: fmt.Sprintf(
@@ -139,6 +159,8 @@ func (s *Status) againstMaterial(best Epoch) evaluate.Verdict {
 		text += " A constant does as well as the network, though, so material is no yardstick here."
 	case !s.Finished():
 		text += " The run is not over."
+	case change.Worse() && best.Moves != nil:
+		text += " It needs more games."
 	case change.Worse():
 		text += " It needs more games, or engine labels."
 	default:

@@ -1,4 +1,4 @@
-// Package train teaches a value network from datasets and files on disk.
+// Package train teaches a network from datasets and files on disk.
 //
 // A run streams its data, so a dataset may be far larger than memory. It keeps
 // a folder with its settings, a checkpoint for each epoch, its metrics and what
@@ -56,16 +56,20 @@ func (r *run) train(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		latest, err := r.validation.measure(ctx, r.backend, &epoch)
-		if err != nil {
-			return err
-		}
 		net, state, err := r.backend.Snapshot()
 		if err != nil {
 			return err
 		}
-		if !finite(epoch.ValLoss) || net.Validate() != nil {
-			return r.diverged(fmt.Sprintf("the network computes NaN after epoch %d", epoch.Epoch))
+		notFinite := fmt.Sprintf("the network computes NaN after epoch %d", epoch.Epoch)
+		if net.Validate() != nil {
+			return r.diverged(notFinite)
+		}
+		latest, err := r.validation.measure(ctx, r.backend, net, &epoch)
+		if err != nil {
+			return err
+		}
+		if !finite(epoch.Loss()) {
+			return r.diverged(notFinite)
 		}
 		r.Epochs = append(r.Epochs, epoch)
 		r.noteLatest(latest)

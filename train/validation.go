@@ -8,11 +8,11 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/evaluate"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/baseline"
 	"github.com/chessmill/chessmill/train/internal/heldout"
+	"github.com/chessmill/chessmill/train/internal/native"
 	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
@@ -20,18 +20,21 @@ import (
 type validation struct {
 	Validation
 	batches []*backend.Batch
-	// These have a value for each row. A target is an expected score, whatever the heads.
-	targets  []float32
-	games    []int32
-	heads    model.Heads
-	loss     backend.Loss
-	material evaluate.GameSums
+	// These have a value for each row. A target is an expected score, whatever the heads, or NaN.
+	targets           []float32
+	games             []int32
+	heads             model.Heads
+	loss              backend.Loss
+	material, ratings evaluate.GameSums // the latter only for a network that is fed them
+	labelled          int               // the rows that have a target, and not only a move
+	threads           int
 }
 
 // loadValidation chooses the validation rows, and measures the baselines on them.
-func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *model.Network, set features.Set) (*validation, error) {
-	v := &validation{loss: backend.Loss(config.Loss), heads: net.Heads}
-	fit, err := c.fitBaselines(ctx, config)
+func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *model.Network) (*validation, error) {
+	v := &validation{loss: backend.Loss(config.Loss), heads: net.Heads, threads: config.Threads}
+	feeder := rows.NewFeeder(net)
+	fit, rated, err := c.fitBaselines(ctx, config, net.Input.Features.Ratings)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +46,7 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 	numbers := map[uint64]int{} // of the games, which several datasets may share
 	for _, s := range sets {
 		targets := rows.Blend{EvalWeight: config.LastEvalWeight(), Sources: s.Sources}
-		err := s.Scan(ctx, rows.InputColumns(net.Input), func(b *dataset.Batch, selected []int) error {
+		err := s.Scan(ctx, feeder.Columns(), func(b *dataset.Batch, selected []int) error {
 			batch := new(backend.Batch)
 			var sample encode.Sample
 			for _, i := range selected {
@@ -52,14 +55,19 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 				if !known {
 					game, numbers[key] = len(numbers), len(numbers)
 				}
-				material := v.loss.Of(fit.Material(baseline.BalanceOf(&b.Board[i])), float64(target))
-				v.games, v.MaterialLoss = append(v.games, int32(game)), v.MaterialLoss+material
-				v.material.Add(game, material)
-				v.ConstantLoss += v.loss.Of(fit.Constant, float64(target))
+				if v.games = append(v.games, int32(game)); target == target {
+					material := v.loss.Of(fit.Material(baseline.BalanceOf(&b.Board[i])), float64(target))
+					if v.material.Add(game, material); net.Input.Features.Ratings {
+						v.ratings.Add(game, v.loss.Of(rated.Material(baseline.BalanceOf(&b.Board[i]).With(rows.Ratings(b, i))), float64(target)))
+					}
+					v.labelled, v.MaterialLoss, v.ConstantLoss = v.labelled+1, v.MaterialLoss+material, v.ConstantLoss+v.loss.Of(fit.Constant, float64(target))
+				}
 				if rows.SampleFor(net.Input, b, i, &sample) {
 					target = 1 - target
 				}
-				batch.Add(set, &sample)
+				if err := feeder.Add(batch, &sample, s.Data, b, i); err != nil {
+					return err
+				}
 				v.targets = append(v.targets, target)
 			}
 			for from := 0; from < batch.Len(); from += config.BatchSize {
@@ -72,7 +80,7 @@ func (c *trainingData) loadValidation(ctx context.Context, config *Config, net *
 		}
 	}
 	v.ValRows, v.ValGames = len(v.games), len(numbers)
-	v.ConstantLoss, v.MaterialLoss = v.ConstantLoss/float64(v.ValRows), v.MaterialLoss/float64(v.ValRows)
+	v.ConstantLoss, v.MaterialLoss = v.ConstantLoss/float64(max(v.labelled, 1)), v.MaterialLoss/float64(max(v.labelled, 1))
 	return v, nil
 }
 
@@ -124,7 +132,7 @@ func (c *trainingData) chooseRows(ctx context.Context, config *Config, split dat
 		sets = nil
 		for i, d := range c.datasets {
 			limit := max(config.ValRows/len(c.datasets), 1)
-			s, err := heldout.Choose(ctx, rows.Selection{Data: d, Split: split, Mined: mined, Limit: limit, Sources: c.survey.Labels[i], Threads: config.Threads}, training)
+			s, err := heldout.Choose(ctx, rows.Selection{Data: d, Split: split, Mined: mined, Moves: config.learnsMoves(), Limit: limit, Sources: c.survey.Labels[i], Threads: config.Threads}, training)
 			if err != nil {
 				return nil, counts, err
 			}
@@ -139,28 +147,35 @@ func (c *trainingData) chooseRows(ctx context.Context, config *Config, split dat
 }
 
 // fitBaselines fits them on the first training rows that are not mined, or else on the mined ones.
-func (c *trainingData) fitBaselines(ctx context.Context, config *Config) (*baseline.Fit, error) {
-	var sums baseline.Sums
+func (c *trainingData) fitBaselines(ctx context.Context, config *Config, withRatings bool) (plain, rated *baseline.Fit, err error) {
+	var sums, ratedSums baseline.Sums
+	columns := dataset.Board
+	if withRatings {
+		columns |= rows.RatingColumns
+	}
 	for _, mined := range []bool{false, true} {
 		taken := 0
 		for k, d := range c.datasets {
 			targets := rows.Blend{EvalWeight: config.LastEvalWeight(), Sources: c.survey.Labels[k]}
 			s := rows.Selection{Data: d, Split: dataset.Train, Mined: mined, Limit: max(baseline.Rows/len(c.datasets), 1), Sources: targets.Sources, Threads: config.Threads}
-			n, err := s.Scan(ctx, dataset.Board, func(b *dataset.Batch, selected []int) error {
+			n, err := s.Scan(ctx, columns, func(b *dataset.Batch, selected []int) error {
 				for _, i := range selected {
-					sums.Add(baseline.BalanceOf(&b.Board[i]), float64(targets.Target(b, i)))
+					balance, target := baseline.BalanceOf(&b.Board[i]), float64(targets.Target(b, i))
+					if sums.Add(balance, target); withRatings {
+						ratedSums.Add(balance.With(rows.Ratings(b, i)), target)
+					}
 				}
 				return nil
 			})
 			if taken += n; err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 		if taken > 0 {
 			break
 		}
 	}
-	return sums.Fit(backend.Loss(config.Loss)), nil
+	return sums.Fit(backend.Loss(config.Loss)), ratedSums.Fit(backend.Loss(config.Loss)), nil
 }
 
 // A measurement is what validation finds of one network.
@@ -169,8 +184,8 @@ type measurement struct {
 	calibration evaluate.Calibration
 }
 
-// measure fills in an epoch's validation figures for the back end's network.
-func (v *validation) measure(ctx context.Context, b backend.Predictor, epoch *Epoch) (m measurement, err error) {
+// measure fills in an epoch's validation figures for a network, which the back end has.
+func (v *validation) measure(ctx context.Context, b backend.Predictor, net *model.Network, epoch *Epoch) (m measurement, err error) {
 	var sum float64
 	var scores []float32
 	row := 0
@@ -180,16 +195,45 @@ func (v *validation) measure(ctx context.Context, b backend.Predictor, epoch *Ep
 			return m, err
 		}
 		for _, score := range scores {
-			loss := v.loss.Of(float64(score), float64(v.targets[row]))
-			m.byGame.Add(int(v.games[row]), loss)
-			m.calibration.Add(float64(score), float64(v.targets[row]))
-			sum, row = sum+loss, row+1
+			if target := float64(v.targets[row]); target == target {
+				loss := v.loss.Of(float64(score), target)
+				m.byGame.Add(int(v.games[row]), loss)
+				m.calibration.Add(float64(score), target)
+				sum += loss
+			}
+			row++
 		}
 	}
-	epoch.ValLoss, epoch.ConstantLoss, epoch.MaterialLoss = sum/float64(v.ValRows), v.ConstantLoss, v.MaterialLoss
-	epoch.JudgedOn, epoch.AgainstMaterial = v.JudgedOn, nil
+	epoch.ValLoss, epoch.ConstantLoss, epoch.MaterialLoss = sum/float64(max(v.labelled, 1)), v.ConstantLoss, v.MaterialLoss
+	epoch.JudgedOn, epoch.AgainstMaterial, epoch.AgainstRatings = v.JudgedOn, nil, nil
 	if v.JudgedOn != OnTrain {
-		epoch.AgainstMaterial = m.byGame.Against(v.material)
+		epoch.AgainstMaterial, epoch.AgainstRatings = m.byGame.Against(v.material), m.byGame.Against(v.ratings)
 	}
-	return m, nil
+	if net.Move != nil {
+		m.byGame = nil // the epochs are compared by their moves
+		epoch.Moves, err = v.measureMoves(net, &m.byGame)
+	}
+	return m, err
+}
+
+func (v *validation) measureMoves(net *model.Network, byGame *evaluate.GameSums) (*evaluate.MoveFigures, error) {
+	scorer, err := native.New(net, backend.Config{Loss: backend.MSE, Threads: v.threads})
+	if err != nil {
+		return nil, err
+	}
+	defer scorer.Close()
+	figures, games := new(evaluate.MoveFigures), v.games
+	for _, batch := range v.batches {
+		guesses := make([]backend.Guess, batch.Len())
+		scorer.(backend.Guesser).Guess(batch, guesses)
+		for i, guess := range guesses {
+			if guess.Rank > 0 {
+				figures.Add(guess)
+				byGame.Add(int(games[i]), guess.LogLoss)
+			}
+		}
+		games = games[len(guesses):]
+	}
+	figures.Finish()
+	return figures, nil
 }

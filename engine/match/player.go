@@ -3,19 +3,20 @@ package match
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"os/exec"
 	"regexp"
 	"slices"
 
-	"github.com/chessmill/chessmill/engine/search"
-	"github.com/chessmill/chessmill/internal/sys/pathname"
-
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/engine/builtin"
+	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/engine/searcher"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/internal/sys/stage"
+	"github.com/chessmill/chessmill/model/quantised"
 )
 
 // A Player is an engine and what to call it.
@@ -35,8 +36,14 @@ func (p *Player) start(ctx context.Context, n int) (pool searcher.Pool, err erro
 	config := p.Engine
 	if p.Network != "" {
 		p.Name = cmp.Or(p.Name, pathname.Stored(p.Network))
-		if config.BuiltIn.Evaluation, err = search.LoadNetwork(p.Network); err != nil {
+		net, err := quantised.LoadAny(p.Network)
+		if err != nil {
 			return nil, err
+		}
+		if net.Move != nil {
+			config.BuiltIn.Policy = net
+		} else if config.BuiltIn.Evaluation, err = search.Network(net); err != nil {
+			return nil, fmt.Errorf("%s: %w", p.Network, err)
 		}
 	} else if config.BuiltIn.Evaluation == nil {
 		config.BuiltIn.Evaluation = builtin.Evaluations[p.Name]

@@ -5,6 +5,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/internal/ending"
+	"github.com/chessmill/chessmill/engine/policy"
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -82,6 +83,14 @@ func capturesFirst(p *board.Position, moves []board.Move) {
 			moves[captures], moves[i] = move, moves[captures]
 			captures++
 		}
+	}
+}
+
+// Person returns an engine that plays the move of a network's move head. Its values are in pawns.
+func Person(player policy.Player) Engine {
+	return func(ctx context.Context, game *pgn.Game, _ int) ([]board.Move, float64) {
+		line := player.Search(ctx, search.Request{Start: game.Start, Moves: game.Moves}).Lines[0]
+		return line.Moves, float64(line.Score) / 100
 	}
 }
 

@@ -2,6 +2,7 @@ package puzzle
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -14,7 +15,11 @@ func (p *Puzzle) Row() []string {
 	for i, m := range p.Moves {
 		moves[i] = m.UCI(p.Before.Chess960())
 	}
-	return []string{p.ID, p.Before.FEN(), strings.Join(moves, " "), "", "", "", "", strings.Join(p.Themes, " "), p.URL, p.openingTags()}
+	rating := ""
+	if p.Rating > 0 {
+		rating = strconv.Itoa(p.Rating)
+	}
+	return []string{p.ID, p.Before.FEN(), strings.Join(moves, " "), rating, "", "", "", strings.Join(p.Themes, " "), p.URL, p.openingTags()}
 }
 
 var openingWord = regexp.MustCompile(`[\pL\pN][\pL\pN-]*`)

@@ -20,6 +20,7 @@ type Puzzle struct {
 	Moves  []board.Move
 	Themes []string
 	URL    string // of the game, or ""
+	Rating int    // or 0
 
 	// Game is nil for a puzzle that was read from a CSV. Otherwise its first
 	// Played half-moves end with the setup.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/chessmill/chessmill/board"
@@ -20,10 +21,10 @@ const headBytes = 64 << 10
 
 // A table is a CSV of puzzles, as Lichess or a spreadsheet saved it.
 type table struct {
-	rows                        *csv.Reader
-	skipped                     int // lines before the reader's first
-	header                      []string
-	id, fen, moves, themes, url int // columns; id and url may be -1
+	rows                                *csv.Reader
+	skipped                             int // lines before the reader's first
+	header                              []string
+	id, fen, moves, themes, url, rating int // columns; id, url and rating may be -1
 }
 
 // openTable passes over a title, to the first line that is a header or a puzzle.
@@ -83,7 +84,7 @@ func (t *table) setColumns(cells []string) bool {
 	if column(cells, "Themes") < 0 {
 		cells = append(cells, "Themes")
 	}
-	t.header, t.id, t.url = cells, column(cells, "PuzzleId"), column(cells, "GameUrl")
+	t.header, t.id, t.url, t.rating = cells, column(cells, "PuzzleId"), column(cells, "GameUrl"), column(cells, "Rating")
 	t.fen, t.moves, t.themes = column(cells, "FEN"), column(cells, "Moves"), column(cells, "Themes")
 	return true
 }
@@ -126,6 +127,9 @@ func (t *table) parse(row []string) (p *Puzzle, err error) {
 	p.Themes = theme.Update(strings.Fields(row[t.themes]), theme.Of(p.Before, p.Moves))
 	if t.id >= 0 {
 		p.ID = strings.TrimSpace(row[t.id])
+	}
+	if t.rating >= 0 {
+		p.Rating, _ = strconv.Atoi(strings.TrimSpace(row[t.rating]))
 	}
 	if t.url >= 0 {
 		p.URL = row[t.url]

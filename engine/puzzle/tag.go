@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
+	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -16,6 +18,8 @@ import (
 // that it has no rule for, and the other columns.
 type Tagger struct {
 	Name string // of the input, for messages
+	// Rater, if set, is a network with a move head that fills the empty cells of Rating.
+	Rater *model.Network
 	// Each gets every sound puzzle.
 	Each func(*Puzzle)
 	// Fault is told of a row that is no puzzle. It is written as it stands.
@@ -36,6 +40,9 @@ func (t Tagger) Tag(ctx context.Context, r io.Reader, w io.Writer) (Tagged, erro
 	if err != nil {
 		return counts, fmt.Errorf("%s: %w", t.Name, err)
 	}
+	if t.Rater != nil && in.rating < 0 {
+		in.header, in.rating = append(in.header, "Rating"), len(in.header)
+	}
 	out := csv.NewWriter(w)
 	for err = out.Write(in.header); err == nil; err = ctx.Err() {
 		row, line, err := in.next()
@@ -53,6 +60,10 @@ func (t Tagger) Tag(ctx context.Context, r io.Reader, w io.Writer) (Tagged, erro
 				counts.Themes[name]++
 			}
 			row[in.themes] = strings.Join(p.Themes, " ")
+			if t.Rater != nil && strings.TrimSpace(row[in.rating]) == "" {
+				p.Rating = p.Rate(t.Rater)
+				row[in.rating] = strconv.Itoa(p.Rating)
+			}
 			t.Each(p)
 		}
 		if err := cmp.Or(err, out.Write(row)); err != nil {

@@ -121,6 +121,8 @@ func (r results) puzzles(visit func(*puzzle.Puzzle) error) error {
 	return r.each(func(_ *entry, p *puzzle.Puzzle) error {
 		if p == nil {
 			return nil
+		} else if r.Rater != nil {
+			p.Rating = p.Rate(r.Rater)
 		}
 		return visit(p)
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/internal/formats"
 	"github.com/chessmill/chessmill/internal/sys/output"
+	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/pgn"
 )
 
@@ -39,6 +40,8 @@ type Options struct {
 	// WorkDir gets a folder with the work so far, until the job is done; "" is the working folder.
 	WorkDir string
 
+	// Rater, if set, is a network with a move head that rates the puzzles.
+	Rater *model.Network `json:"-"`
 	// Page writes HTML.
 	Page     func(io.Writer, Puzzles) error        `json:"-"`
 	Warn     func(text string)                     `json:"-"`

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/chessmill/chessmill/board"
@@ -10,15 +11,21 @@ import (
 	"github.com/chessmill/chessmill/model/quantised"
 )
 
+// ErrMoveHead is the error of searching with such a network.
+var ErrMoveHead = errors.New("a network with a move head plays without a search, in play, match, selfplay and uci: here, use one without")
+
 // Network returns the evaluation by a network, whose input must be the board
-// alone. The first layer is not computed afresh for each position, but updated
+// alone, or with ratings, which are then unknown. The first layer is not computed afresh for each position, but updated
 // by the pieces that have moved. A perspective network is quantised, and scores
 // as its exported file does.
 func Network(network *model.Network) (Evaluation, error) {
 	if _, ok := network.Perspective(); ok {
 		return perspective(network)
 	}
-	net, err := nnue.New(network)
+	if network.Move != nil {
+		return nil, ErrMoveHead
+	}
+	net, err := nnue.New(network.WithoutRatings())
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package searcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,10 @@ func (d *direct) setUp(config Config) (err error) {
 			return err
 		}
 	}
-	return nil
+	if config.BuiltIn.Policy == nil { // its callers want a search
+		return cmp.Or(d.engine.CheckSearch(), d.engine.CheckElo())
+	}
+	return d.engine.CheckElo()
 }
 
 func (d *direct) Name() string           { return d.engine.Name() }

@@ -3,11 +3,13 @@ package server
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/builtin"
 	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/model"
 )
 
 // Options set up the built-in engine. The zero value is usable.
@@ -15,6 +17,20 @@ type Options struct {
 	Name       string            // what "id name" says; "chessmill" if empty
 	EvalFile   string            // the first value of the option of that name: a checkpoint
 	Evaluation search.Evaluation // what scores positions while EvalFile is empty; nil: the built-in network
+	// Policy, if set, is a network with a move head that plays while EvalFile is empty.
+	Policy *model.Network
+	// Elo and Temperature, if set, are the first values of the options UCI_Elo and Temperature.
+	Elo         int
+	Temperature string
+	// Vary has a network with a move head draw its moves afresh in each game. Otherwise the game so far decides them.
+	Vary bool
+}
+
+// A Thinker finds moves: the search, or a policy.Player.
+type Thinker interface {
+	Search(context.Context, search.Request) search.Result
+	Clear()
+	HashFull() int
 }
 
 // An Engine is the search with its UCI options and books, but without the
@@ -28,6 +44,7 @@ type Engine struct {
 	moveOverhead  time.Duration
 	chess960      bool
 	books         [2]bookSlot
+	person        person
 
 	search  *search.Engine // nil until it is needed, and after its options change
 	newGame bool           // the next search clears the hash first
@@ -46,6 +63,10 @@ func NewEngine(options Options, notify func(message string)) (*Engine, error) {
 			return nil, err
 		}
 	}
+	e.NewGame()
+	if err := e.declarePerson(); err != nil {
+		return nil, err
+	}
 	return e, nil
 }
 
@@ -63,10 +84,17 @@ func (e *Engine) Close() {
 }
 
 // NewGame makes the next search forget the earlier ones.
-func (e *Engine) NewGame() { e.newGame = true }
+func (e *Engine) NewGame() {
+	if e.newGame = true; e.options.Vary {
+		e.person.Seed = rand.Uint64()
+	}
+}
 
-// Ready returns the search, which it makes anew if its options have changed.
-func (e *Engine) Ready() *search.Engine {
+// Ready returns what finds the moves. It makes the search anew if its options have changed.
+func (e *Engine) Ready() Thinker {
+	if e.person.Network != nil {
+		return e.player()
+	}
 	if e.search == nil {
 		e.search = search.New(e.searchOptions)
 	}

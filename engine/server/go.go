@@ -26,6 +26,9 @@ func (s *server) startSearch(words []string) {
 		s.jobs.add(func(context.Context, <-chan struct{}) { g.answer([]search.Line{{Moves: []board.Move{m}}}) }, false, false)
 		return
 	}
+	if err := s.CheckElo(); err != nil {
+		s.out.note("UCI_Elo is ignored: %v", err)
+	}
 	g.engine, g.infinite = s.Ready(), l.infinite
 	g.newGame, s.newGame = s.newGame, false
 	s.jobs.add(g.search, l.infinite || unlimited(&g.request), l.ponder)
@@ -37,7 +40,7 @@ type goCommand struct {
 	position board.Position
 	chess960 bool
 
-	engine            *search.Engine
+	engine            Thinker
 	request           search.Request
 	newGame, infinite bool
 }

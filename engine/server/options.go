@@ -11,14 +11,16 @@ import (
 	"github.com/chessmill/chessmill/engine/internal/option"
 	"github.com/chessmill/chessmill/engine/search"
 	"github.com/chessmill/chessmill/internal/sys/limit"
+	"github.com/chessmill/chessmill/model/quantised"
 )
 
 // A declaredOption is one that "uci" lists and "setoption" changes.
 type declaredOption struct {
-	name    string
-	kind    string // the rest of its line in the list
-	initial string
-	set     func(value string) error
+	name     string
+	kind     string // the rest of its line in the list
+	initial  string
+	set      func(value string) error
+	unlisted bool
 }
 
 func (o declaredOption) String() string { return "name " + o.name + " type " + o.kind }
@@ -60,16 +62,20 @@ func (e *Engine) hashOption() declaredOption {
 	return hash
 }
 
-func (e *Engine) setEvalFile(path string) error {
-	evaluation := e.options.Evaluation
+func (e *Engine) setEvalFile(path string) (err error) {
+	evaluation, net := e.options.Evaluation, e.options.Policy
 	if path != "" {
-		var err error
-		evaluation, err = search.LoadNetwork(unquote(path))
-		if err != nil {
+		if net, err = quantised.LoadAny(unquote(path)); err != nil {
 			return err
 		}
 	}
-	e.searchOptions.Evaluation, e.search = evaluation, nil
+	if net != nil && net.Move == nil {
+		if evaluation, err = search.Network(net); err != nil {
+			return fmt.Errorf("%s: %w", unquote(path), err)
+		}
+		net = nil
+	}
+	e.searchOptions.Evaluation, e.person.Network, e.search = evaluation, net, nil
 	return nil
 }
 
@@ -90,8 +96,9 @@ func (s *server) setOption(arguments string) error {
 // Declarations returns the options as a client reads them from the answer to "uci".
 func (e *Engine) Declarations() (all option.Declarations) {
 	for _, o := range e.declared {
-		d, _ := option.Parse(strings.Fields(o.String()))
-		all = append(all, d)
+		if d, _ := option.Parse(strings.Fields(o.String())); !o.unlisted {
+			all = append(all, d)
+		}
 	}
 	return all
 }
@@ -112,7 +119,7 @@ func (e *Engine) SetOption(name, value string) error {
 
 func spin(name string, initial, lowest, highest int, set func(int)) declaredOption {
 	kind := fmt.Sprintf("spin default %d min %d max %d", initial, lowest, highest)
-	return declaredOption{name, kind, strconv.Itoa(initial), func(value string) error {
+	return declaredOption{name: name, kind: kind, initial: strconv.Itoa(initial), set: func(value string) error {
 		n, err := strconv.Atoi(value)
 		if err != nil || n < lowest || n > highest {
 			return fmt.Errorf("%.20q is not a whole number from %d to %d", value, lowest, highest)
@@ -123,7 +130,7 @@ func spin(name string, initial, lowest, highest int, set func(int)) declaredOpti
 }
 
 func check(name string, initial bool, set func(bool)) declaredOption {
-	return declaredOption{name, fmt.Sprint("check default ", initial), strconv.FormatBool(initial), func(value string) error {
+	return declaredOption{name: name, kind: fmt.Sprint("check default ", initial), initial: strconv.FormatBool(initial), set: func(value string) error {
 		on, err := strconv.ParseBool(strings.ToLower(value))
 		if err != nil {
 			return fmt.Errorf("%.20q is neither true nor false", value)
@@ -134,7 +141,7 @@ func check(name string, initial bool, set func(bool)) declaredOption {
 }
 
 func stringOption(name, initial string, set func(string) error) declaredOption {
-	return declaredOption{name, "string default " + cmp.Or(initial, emptyValue), initial, func(value string) error {
+	return declaredOption{name: name, kind: "string default " + cmp.Or(initial, emptyValue), initial: initial, set: func(value string) error {
 		if strings.EqualFold(value, emptyValue) {
 			value = ""
 		}

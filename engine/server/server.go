@@ -127,7 +127,9 @@ func (s *server) identify() {
 	var text strings.Builder
 	fmt.Fprintf(&text, "id name %s\nid author the chessmill authors\n", s.Name())
 	for _, o := range s.declared {
-		fmt.Fprintf(&text, "option %s\n", o)
+		if !o.unlisted {
+			fmt.Fprintf(&text, "option %s\n", o)
+		}
 	}
 	s.out.send(text.String() + "uciok\n")
 }

@@ -38,7 +38,7 @@ The page of --html also draws the runs' curves, from their epochs' checkpoints.`
 	choiceFlag(cmd, &o.Split, "split", "the rows to score (default: the first of these that has any)", "test", "val", "train")
 	f.IntVar(&o.Rows, "rows", 0, "score only the first `N` rows (default all)")
 	f.BoolVar(&o.Mined, "mined", false, "score mined rows too")
-	choiceFlag(cmd, &o.By, "by", "the label to rank by (default: evals if half of the rows have one)", "results", "evals")
+	choiceFlag(cmd, &o.By, "by", "the label to rank by (default: moves if all have a move head, or else evals if half of the rows have one)", "results", "evals", "moves")
 	threadsFlag(cmd, &o.Threads)
 	c.page.add(cmd)
 	return cmd
@@ -92,6 +92,7 @@ type comparedModel struct {
 	Model   string   `json:"model"`
 	Results *float64 `json:"results"`
 	Evals   *float64 `json:"evals"`
+	Moves   *float64 `json:"moves,omitempty"`
 	// These are by the label that ranks.
 	AgainstMaterial *evaluate.Change `json:"against_material"`
 	AgainstFirst    *evaluate.Change `json:"against_first"`
@@ -109,7 +110,7 @@ func compareResultOf(ranking *compare.Comparison) (result compareResult) {
 			return new(m.Errors[label].Network)
 		}
 		result.Models = append(result.Models, comparedModel{
-			m.Name, against(compare.Results), against(compare.Evals), ranked.AgainstMaterial, ranked.NetworkByGame.Against(first.NetworkByGame),
+			m.Name, against(compare.Results), against(compare.Evals), against(compare.Moves), ranked.AgainstMaterial, ranked.NetworkByGame.Against(first.NetworkByGame),
 		})
 	}
 	return result

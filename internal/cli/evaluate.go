@@ -43,8 +43,9 @@ func newEvaluateCommand(a *app) *cobra.Command {
 		Short: "Measure a network or an engine on a dataset or on puzzles",
 		Long: `On a dataset (default "shards"): the mean squared error against results and evals,
 beside a constant and a logistic fit on material, by game phase, with the worst
-positions. Games that the network was trained on are left out. A run that was
-trained on a file is measured on that, and any binpack or the like can be named.
+positions. For a move head or an engine, also how many of the moves it foresees.
+Games that the network was trained on are left out. A run that was trained on a
+file is measured on that, and any binpack or the like can be named.
 
 On a Lichess puzzle CSV: the share that is solved by always playing
 the move after which the network scores best, by rating and by theme.
@@ -231,6 +232,13 @@ func (c *evaluateCommand) printEvaluation(w io.Writer, e *evaluate.Evaluation) {
 	fmt.Fprintf(w, "Mean squared error on the %s split, for %s with eval weight %g:\n\n", e.Split, c.name(), c.options.EvalWeight)
 	printTable(w, report.ErrorTable(e))
 	fmt.Fprintln(w)
+	if e.WDL != nil {
+		fmt.Fprintf(w, "The chances of a win, a draw and a loss have a log loss of %.4f.\n\n", e.WDL.LogLoss)
+	}
+	if e.Moves != nil {
+		printTable(w, report.MoveTable(e.Moves))
+		fmt.Fprintln(w)
+	}
 	for _, verdict := range e.Verdicts(c.noun()) {
 		fmt.Fprintln(w, verdict.Text)
 	}

@@ -69,6 +69,9 @@ func (a *app) export(f exportFlags, given func(flag string) bool) error {
 	if err != nil {
 		return err
 	}
+	if net.Move != nil {
+		return fmt.Errorf("%s has a move head, whose inputs come from chessmill's own analysis of each move, so neither ONNX nor an engine's file can hold it: use it through predict or uci", f.model)
+	}
 	if !bullet {
 		if !forEngine {
 			ending = ".onnx"

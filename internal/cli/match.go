@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/match"
+	"github.com/chessmill/chessmill/internal/sys/pathname"
 )
 
 func newMatchCommand(a *app) *cobra.Command {
@@ -22,6 +23,7 @@ func newMatchCommand(a *app) *cobra.Command {
 		nodes     [2]int
 		clocks    [2]string
 		sprt      sprtFlags
+		person    personFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "match FIRST SECOND",
@@ -59,11 +61,15 @@ goes on when the same command is typed again.`,
 					return err
 				}
 			}
+			if err := person.apply(players[:]); err != nil {
+				return err
+			}
 			return flags.play(a, cmd, players[:], func(s match.Summary) error { return a.printMatch(s, test) })
 		},
 	}
 	flags.add(cmd, "match.pgn")
 	sprt.add(cmd)
+	person.add(cmd.Flags(), "for networks with a move head: the `rating` at which they play, or the first engine's and the second's")
 	for i, which := range []string{"first", "second"} {
 		cmd.Flags().StringArrayVar(&options[i], fmt.Sprint("option", i+1), nil, "UCI option of the "+which+" engine, as `Name=Value`")
 		cmd.Flags().StringArrayVar(&arguments[i], fmt.Sprint("arg", i+1), nil, "command-line `argument` of the "+which+" program")
@@ -71,6 +77,25 @@ goes on when the same command is typed again.`,
 		cmd.Flags().StringVar(&clocks[i], fmt.Sprint("tc", i+1), "", "--tc for the "+which+" engine alone, as `BASE+INCREMENT`")
 	}
 	return cmd
+}
+
+// apply has those players that have a move head play as the flags say.
+func (p *personFlags) apply(players []match.Player) error {
+	found := false
+	for i := range players {
+		person, err := p.player(players[i].Network, i)
+		if err != nil {
+			return err
+		}
+		players[i].Engine.Options, found = append(players[i].Engine.Options, p.options(person)...), found || person.Network != nil
+		if person.Elo > 0 {
+			players[i].Name = fmt.Sprintf("%s at %d", pathname.Stored(players[i].Network), person.Elo)
+		}
+	}
+	if p.given() && !found {
+		return errNoMoveHead
+	}
+	return nil
 }
 
 // standing is how a match stands, in few enough letters for the progress bar.

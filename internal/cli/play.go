@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,6 +29,7 @@ type playFlags struct {
 	noLog                bool
 	pgnPath              string
 	force                bool
+	person               personFlags
 }
 
 var playEvaluations = map[string]*play.Mobility{"move-distance": play.MoveDistance, "moves": play.Moves}
@@ -43,6 +45,7 @@ Type a move as two squares (e2 e4, e7 e8 n), as UCI (e2e4) or as SAN (Nf3), or
 type "resign". Without --model, the engine values only how freely pieces move.`,
 		Example: `  chessmill play
   chessmill play --model runs/001/best.safetensors --depth 8 --player 2 --pgn game.pgn
+  chessmill play --model runs/002/best.safetensors --elo 1500
   chessmill play -m auto -e moves -s 5 --max-moves 40`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(a, cmd) },
@@ -54,6 +57,7 @@ type "resign". Without --model, the engine values only how freely pieces move.`,
 	flags.StringVarP(&f.fen, "fen", "f", "", "position to start from, as `FEN`")
 	flags.VarP(choice[string]{&f.evaluation, []string{"move-distance", "moves"}}, "eval-algorithm", "e", "count moves by their nearness to the enemy king, or all alike")
 	flags.StringVar(&f.model, "model", "", "checkpoint `file` of a network to play instead")
+	f.person.add(flags, "for a network with a move head: the `rating` at which it plays (default unknown)")
 	flags.IntVarP(&f.ResignBelow, "resign-threshold", "r", -50, "the engine resigns below this value; -1000000 is never")
 	flags.IntVar(&f.MaxPlies, "max-moves", 0, "stop after this many half-moves; also --max (default no limit)")
 	flags.Int64VarP(&f.seed, "seed", "s", 0, "choose among equally good moves at random, from this seed")
@@ -133,6 +137,16 @@ func (f *playFlags) setUpGame(flags *pflag.FlagSet) (err error) {
 	if err != nil {
 		return err
 	}
+	person, err := f.person.solePlayer(f.model)
+	if err != nil {
+		return err
+	} else if person.Network != nil {
+		if person.Seed = rand.Uint64(); f.Seed != nil {
+			person.Seed = uint64(f.seed)
+		}
+		f.Engine, f.Depth = play.Person(person), 0
+		return nil
+	}
 	if f.model == "" {
 		f.Engine = play.Minimax(playEvaluations[f.evaluation])
 		return nil
@@ -173,7 +187,9 @@ func (f *playFlags) createLog() (*os.File, error) {
 
 func (f *playFlags) addTags(game *pgn.Game) {
 	engine := fmt.Sprintf("chessmill (%s, depth %d)", f.evaluation, f.Depth)
-	if f.model != "" {
+	if elo := f.person.elo[0]; elo > 0 {
+		engine = fmt.Sprintf("chessmill (%s, Elo %d)", filepath.Base(f.model), elo)
+	} else if f.model != "" {
 		engine = fmt.Sprintf("chessmill (%s, depth %d)", filepath.Base(f.model), f.Depth)
 	}
 	names := map[bool]string{true: "Player", false: engine}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/board"
+	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/engine/builtin"
 	"github.com/chessmill/chessmill/internal/formats/uciposition"
 	"github.com/chessmill/chessmill/internal/sys/text"
@@ -23,6 +24,7 @@ import (
 func newPredictCommand(a *app) *cobra.Command {
 	var checkpoint string
 	var centipawns bool
+	var elo ratingsFlag
 	cmd := &cobra.Command{
 		Use:   "predict --model FILE [FEN...]",
 		Short: "Score positions with a network",
@@ -31,7 +33,9 @@ standard input. With --centipawns, print a whole number for the side to move: fo
 a perspective network, exactly what an engine computes from the exported file.
 
 As in UCI, "startpos" is the usual first position, and "moves e2e4 e7e5" after a
-position plays those moves first. A network that is fed history gets it that way.`,
+position plays those moves first. A network that is fed history gets it that way.
+
+A network with a move head also gives its likeliest moves, and with --json all of them.`,
 		Example: `  chessmill predict --model runs/001/best.safetensors '4k3/8/8/8/8/8/4P3/4K3 w - - 0 1'
   chessmill predict --model runs/001/best.safetensors 'startpos moves e2e4 c7c5'
   chessmill predict --model runs/001/best.safetensors < positions.txt`,
@@ -40,41 +44,90 @@ position plays those moves first. A network that is fed history gets it that way
 			if err != nil {
 				return err
 			}
-			if !centipawns {
-				return a.predict(cmd.Context(), net, fens, "scores", "%.6f\n", net.Predict)
+			for i := 0; i < len(elo) && elo[i] > 0; i++ {
+				if err := net.CheckRating(elo[i]); err != nil {
+					return fmt.Errorf("%s: %w", checkpoint, err)
+				}
 			}
-			evaluate, err := quantised.Centipawns(net)
+			p := predictor{net: net, ratings: encode.Ratings{int16(elo[0]), int16(elo[1])}, key: "scores", format: "%.6f"}
+			if p.value = p.score; !centipawns {
+				return a.predict(cmd.Context(), p, fens)
+			} else if elo[0] > 0 {
+				return usagef("--centipawns is what an engine computes, which knows no --elo")
+			}
+			p.key, p.format = "centipawns", "%.0f"
+			p.value, err = quantised.Centipawns(net)
 			if err != nil {
 				return fmt.Errorf("%s: %w", checkpoint, err)
 			}
-			return a.predict(cmd.Context(), net, fens, "centipawns", "%.0f\n", evaluate)
+			return a.predict(cmd.Context(), p, fens)
 		},
 	}
 	cmd.Flags().StringVar(&checkpoint, "model", "", "checkpoint `file` of the network")
 	cmd.Flags().BoolVar(&centipawns, "centipawns", false, "print centipawns for the side to move")
+	cmd.Flags().Var(&elo, "elo", "for a network that is fed ratings: White's and Black's, or one for both (default unknown)")
 	_ = cmd.MarkFlagRequired("model")
 	return cmd
 }
 
-// predict prints each position's value by format, or all of them as JSON under
-// key, with the outputs of the network's other heads under their names.
-func (a *app) predict(ctx context.Context, net *model.Network, fens []string, key, format string, value func(...board.Position) float64) error {
-	result := map[string][]any{key: {}}
+// A predictor gives a position's value, which is printed by format, or as JSON under key.
+type predictor struct {
+	net         *model.Network
+	ratings     encode.Ratings
+	key, format string
+	value       func(...board.Position) float64
+}
+
+func (p predictor) score(game ...board.Position) float64 {
+	return model.ExpectedScore(p.net.Heads, p.net.RatedOutputs(p.ratings, game...))
+}
+
+// addTo appends the value to its list, and the outputs of the other heads to theirs.
+func (p predictor) addTo(result map[string][]any, game []board.Position) {
+	result[p.key] = append(result[p.key], p.value(game...))
+	outputs := p.net.RatedOutputs(p.ratings, game...)
+	for _, h := range p.net.Heads {
+		if h.Name != model.Value.Name {
+			result[h.Name] = append(result[h.Name], outputs[:h.Size()])
+		}
+		outputs = outputs[h.Size():]
+	}
+	if p.net.Move != nil {
+		moves := []map[string]any{}
+		for _, c := range p.net.Moves(p.ratings, game...) {
+			moves = append(moves, map[string]any{"move": c.Move.UCI(game[0].Chess960()), "p": c.P})
+		}
+		result["moves"] = append(result["moves"], moves)
+	}
+}
+
+// line returns the value, and for a move head the outcomes and the likeliest moves too.
+func (p predictor) line(game []board.Position) string {
+	line := fmt.Sprintf(p.format, p.value(game...))
+	if p.net.Move == nil {
+		return line
+	}
+	if o := p.net.RatedOutputs(p.ratings, game...); len(o) >= 3 {
+		o = o[len(o)-3:]
+		line += fmt.Sprintf("  White %.0f%%, draw %.0f%%, Black %.0f%%", 100*o[0], 100*o[1], 100*o[2])
+	}
+	chances := p.net.Moves(p.ratings, game...)
+	for _, c := range chances[:min(len(chances), 5)] {
+		line += fmt.Sprintf("  %s %.0f%%", game[len(game)-1].SAN(c.Move), 100*c.P)
+	}
+	return line
+}
+
+func (a *app) predict(ctx context.Context, p predictor, fens []string) error {
+	result := map[string][]any{p.key: {}}
 	score := func(fen string) error {
 		line, err := uciposition.Parse(strings.Fields(fen), false)
 		switch {
 		case err != nil:
 		case a.json:
-			result[key] = append(result[key], value(line.Positions()...))
-			outputs := net.Outputs(line.Positions()...)
-			for _, h := range net.Heads {
-				if h.Name != model.Value.Name {
-					result[h.Name] = append(result[h.Name], outputs[:h.Size()])
-				}
-				outputs = outputs[h.Size():]
-			}
+			p.addTo(result, line.Positions())
 		default: // at once, for a program that waits for each answer
-			_, err = fmt.Fprintf(a.stdout, format, value(line.Positions()...))
+			_, err = fmt.Fprintln(a.stdout, p.line(line.Positions()))
 		}
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chessmill/chessmill/engine/builtin"
 	"github.com/chessmill/chessmill/engine/puzzle"
 	"github.com/chessmill/chessmill/engine/puzzler"
 	"github.com/chessmill/chessmill/engine/searchjob"
@@ -22,7 +23,7 @@ type puzzlesCommand struct {
 	options        puzzler.Options
 	engine         engineFlags
 	out, pgn, html string
-	tag            string
+	tag, model     string
 	force          bool
 }
 
@@ -39,6 +40,9 @@ command is typed again.`,
   chessmill puzzles games.pgn --player Carlsen --engine stockfish --pgn puzzles.pgn
   chessmill puzzles --tag lichess_db_puzzle.csv.zst --out tagged.csv`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := c.loadRater(); err != nil {
+				return err
+			}
 			if cmd.Flags().Changed("tag") {
 				return c.runTag(cmd, args)
 			}
@@ -46,9 +50,20 @@ command is typed again.`,
 		},
 	}
 	cmd.Flags().StringVar(&c.tag, "tag", "", "work out the themes of the puzzles in this CSV `file`, with no engine")
+	cmd.Flags().StringVar(&c.model, "model", "", "rate the puzzles with this `checkpoint`, which has a move head")
 	cmd.Flags().StringVar(&c.html, "html", "", "also write a self-contained page for solving them to this `file`")
 	c.addFlags(cmd)
 	return cmd
+}
+
+func (c *puzzlesCommand) loadRater() (err error) {
+	if c.model == "" {
+		return nil
+	}
+	if c.options.Rater, err = builtin.Load(c.model); err == nil && c.options.Rater.Move == nil {
+		return fmt.Errorf("%s has no move head to rate puzzles with: train a network with --arch human", c.model)
+	}
+	return err
 }
 
 func newPuzzlesPlanner(a *app, work string) *cobra.Command {
@@ -107,7 +122,7 @@ func (c *puzzlesCommand) resolve(inputs []string) (o puzzler.Options, err error)
 	}
 	o.Engines = engines
 	target := func(path, format string) output.Target {
-		return c.target(path, format, c.force, append([]string{o.Dataset}, inputs...)...)
+		return c.target(path, format, c.force, append([]string{o.Dataset, c.model}, inputs...)...)
 	}
 	o.CSV, o.PGN, o.HTML = target(c.out, ".csv"), target(c.pgn, ".pgn"), target(c.html, ".html")
 	o.Inputs, o.Stdin, o.Page = inputs, c.stdin, writePuzzlePage

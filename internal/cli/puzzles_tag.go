@@ -15,7 +15,7 @@ import (
 func (c *puzzlesCommand) checkTagFlags(flags *pflag.FlagSet, args []string) (err error) {
 	flags.Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
-		case "tag", "out", "html", "force", "json", "config":
+		case "tag", "model", "out", "html", "force", "json", "config":
 		case "engine", "nodes", "depth", "workers", "option", "engine-timeout", "engine-scale":
 			c.warnf("--tag needs no engine, so --%s is ignored", flag.Name)
 		default:
@@ -55,7 +55,7 @@ func (c *puzzlesCommand) runTag(cmd *cobra.Command, args []string) error {
 	defer in.Close()
 
 	page := solve.Page{Title: puzzlesTitle}
-	tagger := puzzle.Tagger{Name: sources[0].Name(), Each: page.AddPuzzle, Fault: c.faultWarner()}
+	tagger := puzzle.Tagger{Name: sources[0].Name(), Rater: c.options.Rater, Each: page.AddPuzzle, Fault: c.faultWarner()}
 	var tagged puzzle.Tagged
 	tag := func(w io.Writer) (err error) {
 		tagged, err = tagger.Tag(cmd.Context(), in, w)

@@ -73,6 +73,7 @@ func (c *runCommand) setTraining(o *loop.Options) (err error) {
 	overrule(c, "threads", &step.settings.Threads, c.threads)
 	overrule(c, "epochs", &step.settings.Epochs, o.Train.Epochs)
 	o.Train, err = step.configFor(nil)
+	o.Train.AutoEpochs = false
 	step.connect(&o.Train)
 	return err
 }

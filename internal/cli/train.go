@@ -35,7 +35,7 @@ type trainJob struct {
 func newTrainCommand(a *app) *trainJob {
 	cmd := &cobra.Command{
 		Use:   "train [INPUT...]",
-		Short: "Train a value network on datasets or files",
+		Short: "Train a network on datasets or files",
 		Long: `Trains a network to predict a position's expected score, from the inputs named or
 else from "shards". The run's folder gets its settings, a checkpoint for each
 epoch, best.safetensors, metrics.jsonl and report.html.
@@ -46,6 +46,7 @@ bulletformat and marlinformat are read in place; the rest is built in the run's 
   chessmill train lichess engines --layers 512,32 --mirror --out runs/wide
   chessmill train --arch perspective --layers 512 --king-buckets 4 --output-buckets 8
   chessmill train old.binpack new.binpack --weights 1,3 --skip-checks --skip-captures
+  chessmill train --arch human games.pgn.zst
   chessmill train --resume runs/wide
   chessmill train --init runs/001/best.safetensors --mined-weight 4 --epochs 2`,
 	}
@@ -72,18 +73,18 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f.StringVar(&s.Init, "init", "", "start from this `checkpoint`, with its layers and features")
 
 	s.Arch, s.Activation = train.MLP, model.LeakyReLU
-	choiceFlag(cmd, &s.Arch, "arch", "perspective is the network that engines use, and has its own defaults", train.MLP, train.Perspective)
+	choiceFlag(cmd, &s.Arch, "arch", "perspective is the network that engines use, and human one that foresees people's moves; each has its own defaults", train.MLP, train.Perspective, train.Human)
 	f.IntSliceVar(&s.Layers, "layers", []int{256, 32}, "`sizes` of the hidden layers; for perspective one, 256 unless given")
 	choiceFlag(cmd, &s.Activation, "activation", "`function` of the hidden layers: leaky_relu, relu, clipped_relu, screlu or tanh; for perspective, screlu unless given", "leaky_relu", "relu", "clipped_relu", "screlu", "tanh")
 	f.StringVar(&s.KingBuckets, "king-buckets", "none", "for perspective: none, mirror, 4, 10, or a `table` of 32 or 64 numbers with commas")
 	s.OutputBuckets = 1
 	f.Var((*positive)(&s.OutputBuckets), "output-buckets", "for perspective: outputs, chosen among by the number of pieces")
-	f.StringSliceVar(&s.Features, "features", []string{"board"}, "`inputs`: board, and any of history and state (turn, castling, en passant)")
-	f.StringSliceVar(&s.Heads, "heads", []string{"value"}, "`outputs`: value (the expected score), wdl (the chances of a win, a draw and a loss), or both")
+	f.StringSliceVar(&s.Features, "features", []string{"board"}, "`inputs`: board, and any of history, state (turn, castling, en passant) and ratings")
+	f.StringSliceVar(&s.Heads, "heads", []string{"value"}, "`outputs`: any of value (the expected score), wdl (the chances of a win, a draw and a loss) and move")
 	s.View = train.MoverView
 	choiceFlag(cmd, &s.View, "view", "whose side of the board the network sees, whatever the dataset's --flip", train.MoverView, train.WhiteView)
 
-	f.Var((*positive)(&s.Epochs), "epochs", "epochs to train")
+	f.Var((*positive)(&s.Epochs), "epochs", "epochs to train; for a move head, fewer unless given")
 	f.Int64Var(&s.EpochSize, "epoch-size", 0, "`samples` in an epoch (default all)")
 	f.Var((*positive)(&s.BatchSize), "batch-size", "samples in a step; for perspective, suited to the data unless given")
 	f.IntVar(&s.Patience, "patience", 0, "stop after this many `epochs` without a new best (default never)")
@@ -252,6 +253,7 @@ func (j *trainJob) configFor(datasets []string) (train.Config, error) {
 		"output-buckets": func() { config.OutputBuckets = 0 },
 		"clip":           func() { config.Clip = 0 },
 		"batch-size":     func() { config.AutoBatchSize = true },
+		"epochs":         func() { config.AutoEpochs = true },
 		"layers":         func() { config.Layers = nil },
 		"activation":     func() { config.Activation = "" },
 		"features":       func() { config.Features = nil },

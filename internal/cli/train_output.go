@@ -30,8 +30,12 @@ func (j *trainJob) printStart(s *train.Status) {
 }
 
 func (j *trainJob) printEpoch(e train.Epoch) {
-	j.notef("epoch %d: train %.5f, val %.5f (material %.5f, constant %.5f), %s samples/s",
-		e.Epoch, e.TrainLoss, e.ValLoss, e.MaterialLoss, e.ConstantLoss, thousands(int64(float64(e.Samples)/max(e.TrainSeconds, 1e-6))))
+	moves := ""
+	if e.Moves != nil {
+		moves = fmt.Sprintf(" moves %.1f%% (log loss %.4f),", 100*e.Moves.Top1, *e.Moves.LogLoss)
+	}
+	j.notef("epoch %d: train %.5f, val %.5f (material %.5f, constant %.5f),%s %s samples/s",
+		e.Epoch, e.TrainLoss, e.ValLoss, e.MaterialLoss, e.ConstantLoss, moves, thousands(int64(float64(e.Samples)/max(e.TrainSeconds, 1e-6))))
 }
 
 // trainResult is what train --json prints.
@@ -50,8 +54,10 @@ type trainResult struct {
 	Verdicts     []evaluate.Verdict `json:"verdicts"`
 	JudgedOn     train.Judge        `json:"judged_on"`
 	// AgainstMaterial is on the datasets' own val games, and OnSample on the built-in sample's.
-	AgainstMaterial *evaluate.Change `json:"against_material"`
-	OnSample        *evaluate.Change `json:"against_material_on_sample,omitempty"`
+	AgainstMaterial *evaluate.Change      `json:"against_material"`
+	OnSample        *evaluate.Change      `json:"against_material_on_sample,omitempty"`
+	AgainstRatings  *evaluate.Change      `json:"against_ratings,omitempty"`
+	Moves           *evaluate.MoveFigures `json:"moves,omitempty"`
 }
 
 func trainResultOf(s *train.Status) trainResult {
@@ -59,7 +65,7 @@ func trainResultOf(s *train.Status) trainResult {
 		Run: s.Dir, Network: s.Network, Best: s.BestPath(), Report: trainReportPath(s),
 		Epochs: len(s.Epochs), StoppedEarly: s.StoppedEarly(), BestEpoch: s.Best().Epoch,
 		ValRows: s.ValRows, ValLoss: s.Best().ValLoss, ConstantLoss: s.ConstantLoss, MaterialLoss: s.MaterialLoss,
-		Verdicts: s.Verdicts(), JudgedOn: s.JudgedOn, AgainstMaterial: s.Best().AgainstMaterial,
+		Verdicts: s.Verdicts(), JudgedOn: s.JudgedOn, AgainstMaterial: s.Best().AgainstMaterial, AgainstRatings: s.Best().AgainstRatings, Moves: s.Best().Moves,
 	}
 	if s.JudgedOn == train.OnSample {
 		result.AgainstMaterial, result.OnSample = nil, result.AgainstMaterial

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chessmill/chessmill/engine/builtin"
+	"github.com/chessmill/chessmill/engine/policy"
 	"github.com/chessmill/chessmill/engine/server"
 	"github.com/chessmill/chessmill/internal/sys/version"
 )
@@ -26,6 +27,7 @@ func (f *evaluationFlags) options() server.Options {
 
 func newUCICommand(a *app) *cobra.Command {
 	var flags evaluationFlags
+	var person personFlags
 	cmd := &cobra.Command{
 		Use:   "uci [bench]",
 		Short: "Be a chess engine for any GUI that speaks UCI",
@@ -40,9 +42,18 @@ network with the EvalFile option. With "bench" it does what chessmill bench does
 			if len(args) > 0 {
 				return a.bench(flags.options(), server.BenchDepth)
 			}
-			return server.Serve(cmd.Context(), a.stdin, a.stdout, flags.options())
+			player, err := person.solePlayer(flags.model)
+			if err != nil {
+				return err
+			}
+			options := flags.options()
+			if options.Elo, options.Vary = player.Elo, true; person.temperature != policy.Auto {
+				options.Temperature = fmt.Sprint(person.temperature)
+			}
+			return server.Serve(cmd.Context(), a.stdin, a.stdout, options)
 		},
 	}
+	person.add(cmd.Flags(), "for a network with a move head: the `rating` at which it plays (default unknown)")
 	flags.add(cmd)
 	return cmd
 }
@@ -70,6 +81,9 @@ func (a *app) bench(options server.Options, depth int) error {
 		return err
 	}
 	defer engine.Close()
+	if err := engine.CheckSearch(); err != nil {
+		return err
+	}
 	result, err := engine.Bench(a.ctx, depth)
 	if err != nil {
 		return err

@@ -29,13 +29,15 @@ type Set interface {
 }
 
 // New returns the named set, for samples of the given input. A name is "planes",
-// for which an empty one stands, or comes from PerspectiveName.
+// for which an empty one stands, or Tactics, or comes from PerspectiveName.
 func New(name string, input encode.Input) (Set, error) {
 	switch {
 	case name == "" || name == "planes":
 		return &planes{input}, input.Validate()
+	case name == Tactics:
+		return newTactics(input)
 	case IsPerspective(name):
 		return NewPerspective(name, input)
 	}
-	return nil, fmt.Errorf("unknown feature set %q: this version has planes and perspective", name)
+	return nil, fmt.Errorf("unknown feature set %q: this version has planes, tactics and perspective", name)
 }

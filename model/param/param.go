@@ -7,6 +7,16 @@ import "fmt"
 // Factoriser names the weights that all king buckets share.
 const Factoriser = "factoriser.weight"
 
+// The parameters of a move head.
+const (
+	MoveContextWeight = "move.context.weight"
+	MoveContextBias   = "move.context.bias"
+	MoveTable         = "move.table.weight"
+	MoveHiddenWeight  = "move.hidden.weight"
+	MoveHiddenBias    = "move.hidden.bias"
+	MoveOut           = "move.out.weight"
+)
+
 // Weight returns the name of a layer's weights. Layers count from 0.
 func Weight(layer int) string { return fmt.Sprintf("layers.%d.weight", layer) }
 

@@ -126,6 +126,28 @@ def test_go_predicts_with_a_saved_network(go, build, tmp_path, flags, activation
 
 
 @pytest.mark.parametrize("flip", [False, True])
+def test_ratings_are_fed_as_the_program_feeds_them(go, build, tmp_path, flip):
+    dataset = chessmill.Dataset(build())
+    rows = dataset.load(limit=1000)
+    torch.manual_seed(1)
+    network = Network(flip=flip, layers=[], features=["board", "ratings"])
+    torch.nn.init.normal_(network.layers[0].weight, std=0.2)
+    network.save(tmp_path / "net.safetensors")
+    evaluated = go("evaluate", "--model", tmp_path / "net.safetensors", build(), "--json",
+                   "--split", "train", "--rows", 500, "--eval-weight", 0)  # fmt: skip
+    labelled = ~(np.isnan(rows["value"]) & np.isnan(rows["eval"]))
+    misses = (network(network.inputs(rows)).detach().numpy() - rows["value"])[labelled][:500]
+    assert len(set(rows["white_elo"])) > 10
+    error = json.loads(evaluated.stdout)["results"]["network"]
+    assert error == pytest.approx(np.nanmean(misses**2), 1e-5)
+
+
+def test_a_move_head_is_refused_by_name(root):
+    with pytest.raises(chessmill.Error, match="has a move head"):
+        Network.load(root / "testdata" / "checkpoints" / "format3-moves.safetensors")
+
+
+@pytest.mark.parametrize("flip", [False, True])
 @pytest.mark.parametrize(("spec", "perspective"), [("12x8x8", 0), ("384", 0), ("12x8x8", 1)])
 def test_a_network_scores_rows_of_either_view_in_their_view(build, spec, perspective, flip):
     torch.manual_seed(1)

@@ -24,6 +24,7 @@ type Label string
 const (
 	Results Label = "results"
 	Evals   Label = "evals"
+	Moves   Label = "moves" // by their log loss, which has no baselines
 )
 
 // Options say which rows are scored, and what is reported.
@@ -33,7 +34,7 @@ type Options struct {
 	Rows    int
 	Mined   bool
 	Threads int
-	// By is the label to rank by. Empty is evals if at least half of the rows have one.
+	// By is the label to rank by. Empty is moves if every network has a move head, or else evals if at least half of the rows have one.
 	By Label
 	// Curves is how many of the best models have their earlier epochs scored too.
 	Curves   int
@@ -51,7 +52,8 @@ type Comparison struct {
 	// Note says which rows were left out, or what stands in for them.
 	Note string
 
-	test *evaluate.Test
+	test    *evaluate.Test
+	foresee bool // every network has a move head
 }
 
 // Errors are a network's on each label, beside the baselines'.
@@ -69,6 +71,11 @@ func Run(ctx context.Context, paths []string, o Options) (*Comparison, error) {
 		}
 		c.Models, nets = append(c.Models, m), append(nets, m.net)
 		options.TrainedOn = append(options.TrainedOn, train.DatasetsOf(m.checkpoint)...)
+	}
+	if without := slices.IndexFunc(nets, func(net *model.Network) bool { return net.Move == nil }); without >= 0 && c.By == Moves {
+		return nil, fmt.Errorf("%s has no move head to rank by: leave out --by", paths[without])
+	} else if without < 0 {
+		c.foresee = true
 	}
 	if o.Dataset == "" {
 		o.Dataset = source.ToJudgeOn(ctx, options.TrainedOn, "shards")
@@ -122,10 +129,15 @@ func (c *Comparison) score(ctx context.Context, net *model.Network) (Errors, err
 		return nil, err
 	}
 	c.Split, c.Note = e.Split, cmp.Or(c.Note, e.Note)
+	errors := Errors{Results: e.Results, Evals: e.Evals}
+	if m := e.Moves; m != nil {
+		if errors[Moves] = (evaluate.Losses{Rows: m.Rows, Network: *m.LogLoss, NetworkByGame: m.LossByGame}); c.foresee {
+			c.By = cmp.Or(c.By, Moves)
+		}
+	}
 	if 2*e.Evals.Rows >= max(e.Target.Rows, e.Results.Rows) {
 		c.By = cmp.Or(c.By, Evals)
 	}
 	c.By = cmp.Or(c.By, Results)
-
-	return Errors{Results: e.Results, Evals: e.Evals}, nil
+	return errors, nil
 }

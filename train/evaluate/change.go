@@ -43,6 +43,11 @@ func (c *Change) Words(rival string) string {
 	return fmt.Sprintf("cannot be told from %s: its error differs by %+.1f%% (95%% interval %+.1f%% to %+.1f%%)", rival, 100*c.Change, 100*c.Low, 100*c.High)
 }
 
+// RatingsVerdict words a change against the fit to material and ratings.
+func (c *Change) RatingsVerdict() Verdict {
+	return Verdict{c.Better(), "It " + c.Words("material with the ratings") + "."}
+}
+
 const (
 	// mostSums bounds GameSums. Further games join earlier ones, which leaves an interval valid.
 	mostSums = 1024

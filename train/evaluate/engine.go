@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -10,6 +11,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/rows"
 )
 
@@ -28,47 +30,44 @@ func (t *Test) Engine(ctx context.Context, engine Engine) (*Evaluation, error) {
 	if e.games, err = t.rows.Data.FindGames(t.rows.Has); err != nil {
 		return nil, err
 	}
-	return e.run(ctx, 0, func(b *dataset.Batch, selected []int) ([]float64, error) {
-		scores := make([]float64, len(selected))
+	return e.run(ctx, dataset.Move, func(b *dataset.Batch, selected []int) ([]answer, error) {
+		answers := make([]answer, len(selected))
 		group, ctx := errgroup.WithContext(ctx)
 		var taken atomic.Int64
 		for range t.options.Threads {
 			group.Go(func() (err error) {
-				for k := taken.Add(1) - 1; k < int64(len(scores)) && err == nil; k = taken.Add(1) - 1 {
-					scores[k], err = e.askEngine(ctx, engine, b, selected[k])
+				for k := taken.Add(1) - 1; k < int64(len(answers)) && err == nil; k = taken.Add(1) - 1 {
+					answers[k], err = e.askEngine(ctx, engine, b, selected[k])
 				}
 				return err
 			})
 		}
-		return scores, group.Wait()
+		return answers, group.Wait()
 	})
 }
 
-// askEngine returns the mover's expected score in a row.
-func (e *evaluator) askEngine(ctx context.Context, engine Engine, b *dataset.Batch, i int) (float64, error) {
-	position, err := e.position(b, i)
+func (e *evaluator) askEngine(ctx context.Context, engine Engine, b *dataset.Batch, i int) (a answer, err error) {
+	position, played, err := rows.Played(e.rows.Data, b, i)
 	if err != nil {
-		return 0, err
+		return a, err
 	}
 	var score board.Score
-	switch {
-	case position.HasLegalMove():
-		start, moves := position, []board.Move(nil)
-		if g := e.games[b.GameID[i]]; g != nil {
-			if played := position.Ply() - g.Start.Ply(); played > 0 && played <= len(g.Moves) {
-				start, moves = g.Start, g.Moves[:played:played]
-			}
+	if legal := position.LegalMoves(nil); len(legal) > 0 {
+		var move board.Move
+		start, moves := e.gameUpTo(position, b.GameID[i])
+		if move, score, err = engine(ctx, start, moves); err != nil {
+			return a, err
+		} else if score == board.NoScore {
+			return a, fmt.Errorf("the engine gave no score for %s", position.FEN())
 		}
-		if _, score, err = engine(ctx, start, moves); err != nil {
-			return 0, err
+		if played != board.NoMove {
+			a.guess = backend.Guess{Rank: map[bool]int{true: 1, false: len(legal)}[move == played], Moves: len(legal), LogLoss: math.NaN()}
 		}
-		if score == board.NoScore {
-			return 0, fmt.Errorf("the engine gave no score for %s", position.FEN())
-		}
-	case position.InCheck():
+	} else if position.InCheck() {
 		score = board.MateIn(0)
 	}
-	return rows.Expected(score, model.DefaultEvalScale), nil
+	a.score = rows.Expected(score, model.DefaultEvalScale)
+	return a, nil
 }
 
 // SolvePuzzlesWith is [SolvePuzzles] with an engine's moves.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
@@ -31,7 +32,10 @@ type Evaluation struct {
 	// Sample measures the network on the built-in sample, as Test.Sample says.
 	Sample *Evaluation `json:"sample,omitempty"`
 	// Scales are those that were fitted to the sources of evals, if the network was trained so.
-	Scales      []float64 `json:"eval_scales,omitempty"`
+	Scales []float64 `json:"eval_scales,omitempty"`
+	// Moves is there for a move head or an engine, and WDL for that head, if the rows have their labels.
+	Moves       *Moves    `json:"moves,omitempty"`
+	WDL         *Outcomes `json:"wdl,omitempty"`
 	Phases      []Phase   `json:"phases"`
 	Calibration []Bin     `json:"calibration"` // against the target
 	Worst       []Miss    `json:"worst"`       // the worst first: one of a game at most, and no result of a game lost on time
@@ -53,6 +57,10 @@ type Losses struct {
 	Constant float64 `json:"constant"`
 	// AgainstMaterial is nil if the rows cannot be trusted, or are from too few games.
 	AgainstMaterial *Change `json:"against_material"`
+	// Ratings is the error of a fit to the material and the lead in rating, if the network is fed ratings.
+	Ratings        float64 `json:"ratings,omitempty"`
+	AgainstRatings *Change `json:"against_ratings,omitempty"`
+	ratingsByGame  GameSums
 	// These are for further comparisons on the same rows, and nil if those cannot be trusted.
 	NetworkByGame, MaterialByGame, ConstantByGame GameSums `json:"-"`
 }
@@ -72,8 +80,17 @@ func (e *Evaluation) Verdicts(subject string) (verdicts []Verdict) {
 	if e.Sample != nil {
 		judge, games = e.Sample, "unrelated games of the built-in sample"
 	}
-	if change := judge.AgainstMaterial; judge.Games > 0 {
-		verdicts = append(verdicts, Verdict{change.Better(), fmt.Sprintf("On %d %s %s %s.", judge.Games, games, subject, change.Words("material"))})
+	if games = fmt.Sprint(judge.Games, " ", games); judge.Games == 0 {
+		return verdicts
+	}
+	if m := judge.Moves; m != nil && m.LogLoss != nil {
+		verdicts = append(verdicts, m.Verdict(subject, games))
+	}
+	if change := judge.AgainstMaterial; judge.Target.Rows > 0 {
+		verdicts = append(verdicts, Verdict{change.Better(), fmt.Sprintf("On %s %s %s.", games, subject, change.Words("material"))})
+	}
+	if change := judge.Target.AgainstRatings; change != nil {
+		verdicts = append(verdicts, change.RatingsVerdict())
 	}
 	return verdicts
 }
@@ -85,7 +102,9 @@ func (e *Errors) byKind() [labelKinds]*Losses {
 	return [...]*Losses{&e.Target, &e.Results, &e.Evals}
 }
 
-// phaseOf returns an index of Evaluation.Phases.
+var phaseNames = [...]string{"opening", "middlegame", "endgame"}
+
+// phaseOf returns an index of phaseNames.
 func phaseOf(planes *encode.Planes, ply int32) int {
 	pieces := 0
 	for role := board.Knight; role < board.King; role++ {
@@ -107,10 +126,12 @@ type evaluator struct {
 	// targets is for the rows that are scored, and fitTargets for those that the baselines are fitted to.
 	targets, fitTargets rows.Blend
 
-	baselines [labelKinds]*baseline.Fit
-	bins      Calibration
-	judged    map[int]bool            // the games that have a target
-	games     map[int64]*dataset.Game // those that were looked up
+	baselines   [labelKinds]*baseline.Fit
+	rated       bool // the subject is fed ratings, and so are these
+	withRatings [labelKinds]*baseline.Fit
+	bins        Calibration
+	judged      map[int]bool            // the games that have a target or a move
+	games       map[int64]*dataset.Game // those that were looked up
 }
 
 // newEvaluator measures against the given target. Unless that has fitted scales, all evals have this one.
@@ -140,9 +161,6 @@ func (t *Test) newEvaluator(ctx context.Context, scale float64, target *model.Ta
 
 // Network measures one of the networks that the test was opened for.
 func (t *Test) Network(ctx context.Context, net *model.Network) (*Evaluation, error) {
-	if data := t.fitOn; net.Input.Features.History && data.History < net.Input.History {
-		return nil, fmt.Errorf("the network is fed %d earlier positions, but %s holds %d: build it with --history %[1]d", net.Input.History, data.Dir, data.History)
-	}
 	s, err := newScorer(net, t.options.Threads)
 	if err != nil {
 		return nil, err
@@ -152,17 +170,61 @@ func (t *Test) Network(ctx context.Context, net *model.Network) (*Evaluation, er
 	if err != nil {
 		return nil, err
 	}
-	e, err := measuring.run(ctx, rows.InputColumns(net.Input), s.scoreRows)
+	columns, history := s.Columns(), 0
+	if measuring.rated = net.Input.Features.Ratings; columns&dataset.History != 0 && t.rows.Data.History < net.Input.History {
+		if measuring.games, err = t.rows.Data.FindGames(t.rows.Has); err != nil {
+			return nil, err
+		}
+		history = net.Input.History
+	}
+	e, err := measuring.run(ctx, columns, func(b *dataset.Batch, selected []int) ([]answer, error) {
+		if err := measuring.replayHistory(b, selected, history); err != nil {
+			return nil, err
+		}
+		return s.answerRows(t.rows.Data, b, selected)
+	})
 	if err == nil && t.Sample != nil {
 		e.Sample, err = t.Sample.Network(ctx, net)
 	}
 	return e, err
 }
 
-// run measures the movers' scores that score returns for rows with the given columns.
-func (e *evaluator) run(ctx context.Context, columns dataset.Columns, score func(*dataset.Batch, []int) ([]float64, error)) (*Evaluation, error) {
+// replayHistory gives the selected rows so many earlier boards, from their games.
+func (e *evaluator) replayHistory(b *dataset.Batch, selected []int, boards int) error {
+	if boards == 0 {
+		return nil
+	}
+	b.History = slices.Grow(b.History[:0], b.Len*boards)[:b.Len*boards]
+	var game []board.Position
+	for _, i := range selected {
+		position, err := rows.Position(e.rows.Data, b, i)
+		if err != nil {
+			return err
+		}
+		start, moves := e.gameUpTo(position, b.GameID[i])
+		game = append(game[:0], start)
+		for _, move := range moves {
+			game = append(game, after(game[len(game)-1], move))
+		}
+		copy(b.History[i*boards:], encode.Encoding{Flip: true, History: boards}.Sample(game...).History)
+	}
+	return nil
+}
+
+// gameUpTo returns the moves that lead to a row's position, as far as e.games has them.
+func (e *evaluator) gameUpTo(position board.Position, id int64) (start board.Position, moves []board.Move) {
+	if g := e.games[id]; g != nil {
+		if played := position.Ply() - g.Start.Ply(); played > 0 && played <= len(g.Moves) {
+			return g.Start, g.Moves[:played:played]
+		}
+	}
+	return position, nil
+}
+
+// run measures the answers that ask returns for rows with the given columns.
+func (e *evaluator) run(ctx context.Context, columns dataset.Columns, ask func(*dataset.Batch, []int) ([]answer, error)) (*Evaluation, error) {
 	e.Split, e.Note = e.rows.Split, e.note
-	e.Phases, e.Worst = []Phase{{Name: "opening"}, {Name: "middlegame"}, {Name: "endgame"}}, []Miss{}
+	e.Phases, e.Worst = []Phase{{Name: phaseNames[0]}, {Name: phaseNames[1]}, {Name: phaseNames[2]}}, []Miss{}
 	if err := e.fitBaselines(ctx); err != nil {
 		return nil, err
 	}
@@ -170,10 +232,11 @@ func (e *evaluator) run(ctx context.Context, columns dataset.Columns, score func
 	if e.rows.Limit > 0 {
 		total = min(total, int64(e.rows.Limit))
 	}
-	err := e.rows.Scan(ctx, columns|dataset.PositionColumns|e.targets.Columns(), func(b *dataset.Batch, selected []int) error {
-		scores, err := score(b, selected)
+	err := e.rows.Scan(ctx, columns|dataset.PositionColumns|dataset.Result|rows.RatingColumns|e.targets.Columns(), func(b *dataset.Batch, selected []int) error {
+		answers, err := ask(b, selected)
 		for k := 0; k < len(selected) && err == nil; k++ {
-			err = e.addErrors(b, selected[k], scores[k])
+			e.addGuesses(b, selected[k], answers[k])
+			err = e.addErrors(b, selected[k], answers[k].score)
 		}
 		if e.options.Progress != nil {
 			e.options.Progress("scoring (rows)", max(e.Target.Rows, e.Results.Rows), total)
@@ -198,13 +261,16 @@ func (e *evaluator) labelsOf(targets rows.Blend, b *dataset.Batch, i int) [label
 
 // fitBaselines uses the training rows; a dataset made only for testing has none.
 func (e *evaluator) fitBaselines(ctx context.Context) error {
-	var sums [labelKinds]baseline.Sums
+	var sums, rated [labelKinds]baseline.Sums
 	var seen [labelKinds]bool
 	take := func(b *dataset.Batch, selected []int) error {
 		for _, i := range selected {
 			for kind, label := range e.labelsOf(e.fitTargets, b, i) {
 				if finite(label) {
-					sums[kind].Add(baseline.BalanceOf(&b.Board[i]), label)
+					balance := baseline.BalanceOf(&b.Board[i])
+					if sums[kind].Add(balance, label); e.rated {
+						rated[kind].Add(balance.With(rows.Ratings(b, i)), label)
+					}
 					seen[kind] = true
 				}
 			}
@@ -214,7 +280,7 @@ func (e *evaluator) fitBaselines(ctx context.Context) error {
 	for _, split := range []dataset.Split{dataset.Train, dataset.Val, dataset.Test} {
 		s := e.selection(split)
 		s.Limit = baseline.Rows
-		if n, err := s.Scan(ctx, dataset.Board|e.fitTargets.Columns(), take); err != nil {
+		if n, err := s.Scan(ctx, dataset.Board|rows.RatingColumns|e.fitTargets.Columns(), take); err != nil {
 			return err
 		} else if n > 0 {
 			break
@@ -222,25 +288,29 @@ func (e *evaluator) fitBaselines(ctx context.Context) error {
 	}
 	for kind := range sums {
 		if !seen[kind] {
-			sums[kind] = sums[0] // that of the target
+			sums[kind], rated[kind] = sums[0], rated[0] // that of the target
 		}
-		e.baselines[kind] = sums[kind].Fit(backend.MSE)
+		e.baselines[kind], e.withRatings[kind] = sums[kind].Fit(backend.MSE), rated[kind].Fit(backend.MSE)
 	}
 	return nil
 }
 
-// position returns the real position of a row.
-func (e *evaluator) position(b *dataset.Batch, i int) (board.Position, error) {
-	data := e.rows.Data
-	if !data.Flip && b.BlackToMove[i] {
-		rows.Turn(b, i)
-		defer rows.Turn(b, i)
+// addGuesses adds what was said of a row's move and of its game's outcome.
+func (e *evaluator) addGuesses(b *dataset.Batch, i int, a answer) {
+	if game := e.rows.Game(b.GameID[i]); a.guess.Rank > 0 {
+		if e.judged[game] = true; e.Moves == nil {
+			e.Moves = new(Moves)
+		}
+		if e.Moves.add(a.guess, rows.Ratings(b, i)[0], phaseOf(&b.Board[i], b.Ply[i])); e.trusted {
+			e.Moves.LossByGame.Add(game, a.guess.LogLoss)
+		}
 	}
-	position, err := data.Position(b, i)
-	if err != nil {
-		err = fmt.Errorf("%s, game %d: %w; run chessmill audit on it", data.Dir, b.GameID[i], err)
+	if result := b.Result[i]; a.wdl != [3]float64{} && result >= -1 && result <= 1 && e.targets.Played(b, i) {
+		if e.WDL == nil {
+			e.WDL = new(Outcomes)
+		}
+		e.WDL.add(a.wdl, result)
 	}
-	return position, err
 }
 
 // addErrors adds a row's squared errors.
@@ -264,6 +334,11 @@ func (e *evaluator) addErrors(b *dataset.Batch, i int, score float64) error {
 				sums.MaterialByGame.Add(game, material)
 				sums.ConstantByGame.Add(game, constant)
 			}
+			if e.rated {
+				loss := backend.MSE.Of(e.withRatings[kind].Material(balance.With(rows.Ratings(b, i))), label)
+				sums.Ratings += loss
+				sums.ratingsByGame.Add(game, loss)
+			}
 		}
 	}
 	if !finite(labels[0]) { // its one label is a result that the clock decided
@@ -281,9 +356,16 @@ func (e *evaluator) finish() {
 			n := float64(max(l.Rows, 1))
 			l.Network, l.Material, l.Constant = l.Network/n, l.Material/n, l.Constant/n
 			l.AgainstMaterial = l.NetworkByGame.Against(l.MaterialByGame)
+			l.Ratings, l.AgainstRatings = l.Ratings/n, l.NetworkByGame.Against(l.ratingsByGame)
 		}
 	}
 	e.Calibration, e.AgainstMaterial = e.bins.Bins(), e.Target.AgainstMaterial
+	if e.Moves != nil {
+		e.Moves.finish()
+	}
+	if e.WDL != nil {
+		e.WDL.finish()
+	}
 	if e.trusted {
 		e.Games = len(e.judged)
 	}

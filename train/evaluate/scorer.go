@@ -7,7 +7,6 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/model"
-	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/native"
 	"github.com/chessmill/chessmill/train/internal/rows"
@@ -16,72 +15,88 @@ import (
 // A scorer puts batches of positions through a network. It serves one goroutine.
 type scorer struct {
 	backend.Backend
-	input    encode.Input
-	heads    model.Heads
-	features features.Set
+	rows.Feeder
+	net *model.Network
 
 	batch  backend.Batch
 	scores []float32
 }
 
-func newScorer(net *model.Network, threads int) (s *scorer, err error) {
-	s = &scorer{input: net.Input, heads: net.Heads}
-	if s.features, err = features.New(net.FeatureSet, net.Input); err != nil {
+func newScorer(net *model.Network, threads int) (*scorer, error) {
+	b, err := native.New(net, backend.Config{Loss: backend.MSE, Threads: threads})
+	if err != nil {
 		return nil, err
 	}
-	s.Backend, err = native.New(net, backend.Config{Loss: backend.MSE, Threads: threads})
-	return s, err
+	return &scorer{Backend: b, Feeder: rows.NewFeeder(net), net: net}, nil
 }
 
-// predict scores the batch.
-func (s *scorer) predict() (err error) {
-	s.scores, err = backend.Scores(s, s.heads, &s.batch, s.scores)
-	return err
+// An answer is what a network or an engine makes of a row, in the mover's view.
+type answer struct {
+	score float64
+	wdl   [3]float64 // zeros without that head
+	guess backend.Guess
 }
 
-// scoreRows returns the movers' expected scores in the selected rows.
-func (s *scorer) scoreRows(b *dataset.Batch, selected []int) ([]float64, error) {
+// answerRows returns an answer for each of the selected rows.
+func (s *scorer) answerRows(d *dataset.Dataset, b *dataset.Batch, selected []int) ([]answer, error) {
 	s.batch.Reset()
 	opposed := make([]bool, len(selected)) // the network's output is for the side that is not to move
 	var sample encode.Sample
 	for k, i := range selected {
-		opposed[k] = rows.SampleFor(s.input, b, i, &sample) != s.features.Opposed(&sample)
-		s.batch.Add(s.features, &sample)
-	}
-	if err := s.predict(); err != nil {
-		return nil, err
-	}
-	scores := make([]float64, len(selected))
-	for k := range scores {
-		if scores[k] = float64(s.scores[k]); opposed[k] {
-			scores[k] = 1 - scores[k]
+		opposed[k] = rows.SampleFor(s.Input, b, i, &sample) != s.Opposed(&sample)
+		if err := s.Add(&s.batch, &sample, d, b, i); err != nil {
+			return nil, err
 		}
 	}
-	return scores, nil
+	heads := s.net.Heads
+	outputs, guesses := make([]float32, len(selected)*heads.Size()), make([]backend.Guess, len(selected))
+	if err := s.Predict(&s.batch, outputs); err != nil {
+		return nil, err
+	}
+	if s.Moves {
+		s.Backend.(backend.Guesser).Guess(&s.batch, guesses)
+	}
+	answers, own := make([]answer, len(selected)), make([]float64, heads.Size())
+	for k := range answers {
+		for j := range own {
+			own[j] = float64(outputs[k*len(own)+j])
+		}
+		if opposed[k] {
+			heads.Turn(own)
+		}
+		if answers[k] = (answer{score: model.ExpectedScore(heads, own), guess: guesses[k]}); heads[len(heads)-1].Name == model.WDL.Name {
+			answers[k].wdl = [3]float64(own[len(own)-3:])
+		}
+	}
+	return answers, nil
 }
 
-// choose returns the first of the moves that score best for the mover after the moves played.
+// choose returns the first of the moves that score best for the mover after the moves played, or a move head's likeliest.
 func (s *scorer) choose(position board.Position, played []board.Move) (board.Move, error) {
 	game := []board.Position{position}
 	for _, move := range played {
 		position.Play(move)
 		game = append(game, position)
 	}
+	if s.Moves {
+		return s.net.Moves(encode.Ratings{}, game...)[0].Move, nil
+	}
 	moves := position.LegalMoves(nil)
 	s.batch.Reset()
 	game = append(game, position)
 	for _, move := range moves {
 		game[len(game)-1] = after(position, move)
-		sample := s.input.Sample(game...)
-		s.batch.Add(s.features, &sample)
+		sample := s.Input.Sample(game...)
+		s.batch.Add(s.Set, &sample)
 	}
-	if err := s.predict(); err != nil {
+	var err error
+	if s.scores, err = backend.Scores(s, s.net.Heads, &s.batch, s.scores); err != nil {
 		return board.NoMove, err
 	}
 	// The scores are the opponent's, unless the network gives White's and White is choosing.
 	best := slices.Min(s.scores)
-	last := s.input.Sample(game...)
-	if !s.input.Flip && position.Turn() == board.White && !s.features.Opposed(&last) {
+	last := s.Input.Sample(game...)
+	if !s.Input.Flip && position.Turn() == board.White && !s.Opposed(&last) {
 		best = slices.Max(s.scores)
 	}
 	return moves[max(slices.Index(s.scores, best), 0)], nil

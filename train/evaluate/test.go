@@ -56,6 +56,7 @@ type Test struct {
 	rows    *heldout.Set
 	fitOn   *dataset.Dataset        // has the training rows that the baselines are fitted to
 	surveys map[bool]*survey.Survey // of fitOn, by whether the clock's results count
+	moves   bool                    // a network has a move head
 	trusted bool
 	note    string
 	remove  func()
@@ -99,6 +100,7 @@ func Open(ctx context.Context, dir string, options Options, nets ...*model.Netwo
 		training.Positions = append(training.Positions, net.Positions)
 	}
 	t := &Test{options: options, fitOn: data, surveys: map[bool]*survey.Survey{}, remove: func() {}}
+	t.moves = slices.ContainsFunc(nets, func(net *model.Network) bool { return net.Move != nil })
 	if err := t.choose(ctx, training); err != nil {
 		return nil, err
 	}
@@ -113,7 +115,7 @@ func (t *Test) Close() { t.remove() }
 
 func (t *Test) selection(split dataset.Split) rows.Selection {
 	o := &t.options
-	return rows.Selection{Data: t.fitOn, Split: split, Mined: o.Mined, Limit: o.Rows, InputLabels: o.InputLabels, Threads: o.Threads}
+	return rows.Selection{Data: t.fitOn, Split: split, Mined: o.Mined, Moves: t.moves, Limit: o.Rows, InputLabels: o.InputLabels, Threads: o.Threads}
 }
 
 // choose takes the first split that has rows.

@@ -52,7 +52,7 @@ func (e *evaluator) noteMiss(b *dataset.Batch, i int, score, target float64) err
 	miss.White, miss.Black, miss.Result = game.Tag("White"), game.Tag("Black"), game.Result.String()
 	miss.File, miss.Line = game.File, game.Line
 
-	position, err := e.position(b, i)
+	position, err := rows.Position(e.rows.Data, b, i)
 	if err != nil {
 		return err
 	}

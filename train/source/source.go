@@ -107,6 +107,8 @@ func (in Input) list(ctx context.Context, passedOver func(name string)) ([]input
 // An Opener opens inputs. Every field may be left out.
 type Opener struct {
 	Encoding encode.Encoding // of rows that come from files
+	// LeastHistory has a dataset with fewer earlier positions built again.
+	LeastHistory int
 	// Folder returns the run's folder. Without it, an input that needs a build is an error.
 	Folder  func() (string, error)
 	Threads int
@@ -128,7 +130,7 @@ func (o Opener) Open(ctx context.Context, in Input) (*dataset.Dataset, error) {
 
 // Complete is Open for a caller that has what Input.Stored returned.
 func (o Opener) Complete(ctx context.Context, in Input, stored *dataset.Dataset) (*dataset.Dataset, error) {
-	if in.built() != "" || stored != nil && !in.filtered() {
+	if in.built() != "" || stored != nil && !in.filtered() && stored.History >= o.LeastHistory {
 		return stored, nil
 	}
 	opts := build.Defaults()
@@ -136,10 +138,11 @@ func (o Opener) Complete(ctx context.Context, in Input, stored *dataset.Dataset)
 	opts.Layout, opts.StripPaths, opts.Force = dataset.Packed, true, true
 	opts.Threads, opts.Stdin, opts.Progress, opts.Note, opts.Warn, opts.Fault = o.Threads, o.Stdin, o.Progress, o.Note, o.Warn, o.Fault
 	if stored != nil { // which passes on its other settings
-		opts.Dedupe = stored.Dedupe
+		opts.Dedupe, opts.History = stored.Dedupe, max(stored.History, o.LeastHistory)
 		return o.build(ctx, in, opts)
 	}
 	opts.Encoding, opts.Flip = o.Encoding, true
+	opts.History = max(opts.History, o.LeastHistory)
 
 	var passedOver []string
 	sources, err := in.list(ctx, func(name string) { passedOver = append(passedOver, name) })

@@ -56,6 +56,11 @@ var walkThroughs = []walkThrough{
 		makes:  map[string]string{"net.json": `"hidden":256`},
 	},
 	{
+		page: "docs/human.md", until: "## Playing",
+		shrink: map[string]string{"train": "--max-games 60 --epochs 1", "play": "--mode auto --max-moves 4"},
+		prints: []string{"of the moves that were played", "to keep what the move head of --init knows", "Turn 2"},
+	},
+	{
 		page: "docs/from-nothing.md", until: "## How it learns",
 		shrink: map[string]string{"run": "--generations 2 --games 10", "match": "--games 2 --nodes 200"},
 		makes:  map[string]string{"runs/001/report.html": "<svg", "runs/001/net.json": `"mirrored":true`},
@@ -87,12 +92,16 @@ func TestWalkThroughsRunAsPrinted(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	games := []byte(readText(t, pile))
+	rated := regexp.MustCompile(`\[White ".*"\]`).ReplaceAll(games, []byte("[White \"NAME\"]\n[WhiteElo \"1400\"]\n[BlackElo \"1600\"]"))
 
 	for _, w := range walkThroughs {
 		t.Run(filepath.Base(w.page), func(t *testing.T) {
 			dir := t.TempDir()
 			fixture.Check(t, os.WriteFile(filepath.Join(dir, "games.pgn"), games, 0o666))
 			fixture.Check(t, os.WriteFile(filepath.Join(dir, "games.pgn.zst"), sample.PGN, 0o666))
+			for _, name := range []string{"lichess.pgn", "mine.pgn"} {
+				fixture.Check(t, os.WriteFile(filepath.Join(dir, name), rated, 0o666))
+			}
 			var printed strings.Builder
 			for _, line := range w.commands(t) {
 				words := strings.Fields(line)

@@ -12,7 +12,12 @@ import (
 // ComparedCurves is how many models a chart can tell apart by colour.
 const ComparedCurves = len(palette)
 
-var comparedLabels = []compare.Label{compare.Results, compare.Evals}
+func comparedLabels(c *compare.Comparison) []compare.Label {
+	if slices.ContainsFunc(c.Models, func(m *compare.Model) bool { return m.Errors[compare.Moves].Rows > 0 }) {
+		return []compare.Label{compare.Results, compare.Evals, compare.Moves}
+	}
+	return []compare.Label{compare.Results, compare.Evals}
+}
 
 // Comparison returns the page of a ranking.
 func Comparison(c *compare.Comparison) *Page {
@@ -35,8 +40,8 @@ func Comparison(c *compare.Comparison) *Page {
 	page.Heading("Curves")
 	page.Text(fmt.Sprintf("Each point is a checkpoint, scored on the same rows, of one of the best %d models. A single checkpoint is a dashed line.", ComparedCurves))
 	var charts []Chart
-	for _, label := range comparedLabels {
-		if c.Models[0].Errors[label].Rows > 0 {
+	for _, label := range comparedLabels(c) {
+		if !slices.ContainsFunc(c.Models, func(m *compare.Model) bool { return m.Errors[label].Rows == 0 }) {
 			charts = append(charts, curvesChart(c, label))
 		}
 	}
@@ -58,9 +63,12 @@ func RankingSummary(c *compare.Comparison) string {
 // RankingTable returns a header, a row for each model, and the baselines.
 func RankingTable(c *compare.Comparison) [][]string {
 	table, best := [][]string{{"Model", "Results", "Evals", "Behind the first (95% interval)"}}, c.Models[0].Errors
+	if len(comparedLabels(c)) > 2 {
+		table[0] = slices.Insert(table[0], 3, "Moves (log loss)")
+	}
 	add := func(name string, errors compare.Errors, of func(evaluate.Losses) float64, byGame evaluate.GameSums) {
 		row := []string{name}
-		for _, label := range comparedLabels {
+		for _, label := range comparedLabels(c) {
 			row = append(row, errorCell(errors[label], of))
 		}
 		table = append(table, append(row, byGame.Against(best[c.By].NetworkByGame).String()))
@@ -68,8 +76,9 @@ func RankingTable(c *compare.Comparison) [][]string {
 	for i, m := range c.Models {
 		add(rankedName(i, m.Name), m.Errors, func(l evaluate.Losses) float64 { return l.Network }, m.Errors[c.By].NetworkByGame)
 	}
-	add("material", best, func(l evaluate.Losses) float64 { return l.Material }, best[c.By].MaterialByGame)
-	add("constant", best, func(l evaluate.Losses) float64 { return l.Constant }, best[c.By].ConstantByGame)
+	baselines := compare.Errors{compare.Results: best[compare.Results], compare.Evals: best[compare.Evals]}
+	add("material", baselines, func(l evaluate.Losses) float64 { return l.Material }, best[c.By].MaterialByGame)
+	add("constant", baselines, func(l evaluate.Losses) float64 { return l.Constant }, best[c.By].ConstantByGame)
 	table[1][len(table[1])-1] = ""
 	return table
 }
@@ -107,7 +116,9 @@ func curvesChart(c *compare.Comparison, label compare.Label) Chart {
 			line.X, line.Y, line.Reference = []float64{0, longest}, []float64{y, y}, true
 		}
 	}
-	chart.baselines = []baseline{{"material", models[0].Errors[label].Material}}
+	if chart.baselines = []baseline{{"material", models[0].Errors[label].Material}}; label == compare.Moves {
+		chart.YLabel, chart.baselines = "log loss", nil
+	}
 	return chart
 }
 

@@ -20,7 +20,17 @@ func Evaluation(title, subject string, e *evaluate.Evaluation) *Page {
 	for _, phase := range e.Phases {
 		phases.Bars = append(phases.Bars, Bar{phase.Name, phase.Target.Network})
 	}
-	page.Charts(phases, calibrationChart("Calibration", e.Calibration))
+	charts := []Chart{phases, calibrationChart("Calibration", e.Calibration)}
+	if e.WDL != nil {
+		charts = append(charts, outcomesChart(e.WDL))
+	}
+	page.Charts(charts...)
+	if e.Moves != nil {
+		page.Heading("Moves")
+		page.Text("How often the move that was played was the first choice, or among the first three. The ratings are the mover's.")
+		table := MoveTable(e.Moves)
+		page.Table(table[0], table[1:])
+	}
 
 	if len(e.Worst) > 0 {
 		page.Heading("Worst positions")
@@ -33,13 +43,20 @@ func Evaluation(title, subject string, e *evaluate.Evaluation) *Page {
 // ErrorTable returns a header, then a row for each kind of label and each of its phases.
 func ErrorTable(e *evaluate.Evaluation) [][]string {
 	table := [][]string{{"Against", "Rows", "Network", "Material", "Constant", "Against material (95% interval)"}}
+	if e.Target.Ratings > 0 {
+		table[0] = append(table[0], "Material and ratings")
+	}
 	add := func(kind string, of func(evaluate.Errors) evaluate.Losses) {
 		for _, phase := range append([]evaluate.Phase{{Name: "all", Errors: e.Errors}}, e.Phases...) {
 			if l := of(phase.Errors); l.Rows > 0 {
-				table = append(table, []string{
+				row := []string{
 					kind + ", " + phase.Name, Thousands(l.Rows), fmt.Sprintf("%.5f", l.Network),
 					fmt.Sprintf("%.5f", l.Material), fmt.Sprintf("%.5f", l.Constant), l.AgainstMaterial.String(),
-				})
+				}
+				if e.Target.Ratings > 0 {
+					row = append(row, fmt.Sprintf("%.5f", l.Ratings))
+				}
+				table = append(table, row)
 			}
 		}
 	}
@@ -94,7 +111,7 @@ func origin(white, black, file string, line int64) []string {
 // Puzzles returns the page of a network's puzzle results.
 func Puzzles(title string, r *evaluate.PuzzleResult) *Page {
 	page := &Page{Title: title}
-	page.Text("A network plays, with no search, the move after which it scores best; an engine plays its own. A puzzle is solved if all its moves are right.")
+	page.Text("A network plays, with no search, the move after which it scores best, or its likeliest if it has a move head; an engine plays its own. A puzzle is solved if all its moves are right.")
 	table := PuzzleTable(r)
 	page.Table(table[0], table[1:])
 	first, solved := Chart{Title: "First move right", YLabel: "%"}, Chart{Title: "Solved", YLabel: "%"}
@@ -113,11 +130,7 @@ func Puzzles(title string, r *evaluate.PuzzleResult) *Page {
 func PuzzleTable(r *evaluate.PuzzleResult) [][]string {
 	table := puzzleHeader("Rating")
 	for _, band := range r.Bands {
-		name := fmt.Sprintf("%d-%d", band.From, band.To)
-		if band.To == 0 {
-			name = "unrated"
-		}
-		table = append(table, puzzleRow(name, band.PuzzleCounts))
+		table = append(table, puzzleRow(bandName(band.From, band.To), band.PuzzleCounts))
 	}
 	return append(table, puzzleRow("all", r.PuzzleCounts))
 }

@@ -21,9 +21,14 @@ func Training(s *train.Status) *Page {
 	page.Text(fmt.Sprintf("Network %s: %s.", s.Network, state))
 	page.verdicts(s.Verdicts())
 	if len(s.Epochs) > 0 {
-		page.Charts(lossChart(s), calibrationChart("Calibration of the latest epoch", s.Calibration))
+		charts := []Chart{lossChart(s), calibrationChart("Calibration of the latest epoch", s.Calibration)}
+		header := []string{"Epoch", "Training loss", "Validation loss", "Against material (95% interval)", "Samples", "Seconds"}
+		if s.Epochs[0].Moves != nil {
+			charts, header = slices.Insert(charts, 0, movesChart(s)), append(header, "Moves foreseen")
+		}
+		page.Charts(charts...)
 		page.Heading("Epochs")
-		page.Table([]string{"Epoch", "Training loss", "Validation loss", "Against material (95% interval)", "Samples", "Seconds"}, epochRows(s))
+		page.Table(header, epochRows(s))
 	}
 	page.Heading("Settings")
 	page.Table(nil, settingRows(s))
@@ -46,15 +51,26 @@ func lossChart(s *train.Status) Chart {
 	}
 }
 
-func calibrationChart(title string, bins []evaluate.Bin) Chart {
-	network := Line{Name: "network"}
+func movesChart(s *train.Status) Chart {
+	line := Line{Name: "validation"}
+	for _, e := range s.Epochs {
+		line.X, line.Y = append(line.X, float64(e.Epoch)), append(line.Y, 100*e.Moves.Top1)
+	}
+	return Chart{Title: "Moves foreseen", XLabel: "epoch", YLabel: "%", WholeX: true, LegendLeft: true, Lines: []Line{line}}
+}
+
+var perfect = Line{Name: "perfect", X: []float64{0, 1}, Y: []float64{0, 1}, Reference: true}
+
+func binsLine(name string, bins []evaluate.Bin) Line {
+	line := Line{Name: name}
 	for _, bin := range bins {
-		network.X, network.Y = append(network.X, bin.Score), append(network.Y, bin.Target)
+		line.X, line.Y = append(line.X, bin.Score), append(line.Y, bin.Target)
 	}
-	return Chart{
-		Title: title, XLabel: "predicted score", YLabel: "mean target", LegendLeft: true,
-		Lines: []Line{network, {Name: "perfect", X: []float64{0, 1}, Y: []float64{0, 1}, Reference: true}},
-	}
+	return line
+}
+
+func calibrationChart(title string, bins []evaluate.Bin) Chart {
+	return Chart{Title: title, XLabel: "predicted score", YLabel: "mean target", LegendLeft: true, Lines: []Line{binsLine("network", bins), perfect}}
 }
 
 func epochRows(s *train.Status) [][]string {
@@ -65,10 +81,14 @@ func epochRows(s *train.Status) [][]string {
 		if e.Epoch == best {
 			name += " (best)"
 		}
-		rows = append(rows, []string{
+		row := []string{
 			name, fmt.Sprintf("%.5f", e.TrainLoss), fmt.Sprintf("%.5f", e.ValLoss), e.AgainstMaterial.String(),
 			Thousands(e.Samples), fmt.Sprintf("%.1f", e.TrainSeconds),
-		})
+		}
+		if e.Moves != nil {
+			row = append(row, percent(e.Moves.Top1))
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

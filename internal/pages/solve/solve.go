@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/engine/puzzle"
@@ -38,6 +39,7 @@ type Problem struct {
 	Themes   []string
 	Origin   string // names the game
 	URL      string // is linked to if it is http(s)
+	Rating   int    // or 0; the page has the easiest first
 	// Notes come with the solution.
 	Notes []string
 }
@@ -58,7 +60,7 @@ func (p *Page) Add(problem Problem) {
 
 // AddPuzzle adds a puzzle, with what its game tells of it.
 func (p *Page) AddPuzzle(z *puzzle.Puzzle) {
-	problem := Problem{Start: z.Start(), LastMove: z.Moves[0], Line: z.Moves[1:], Themes: z.Themes, URL: z.URL}
+	problem := Problem{Start: z.Start(), LastMove: z.Moves[0], Line: z.Moves[1:], Themes: z.Themes, URL: z.URL, Rating: z.Rating}
 	if z.Game != nil {
 		problem.Origin = Origin(z.Game)
 		player := cmp.Or(known(z.Game.Tag(z.Solver().String())), z.Solver().String())
@@ -68,6 +70,9 @@ func (p *Page) AddPuzzle(z *puzzle.Puzzle) {
 		case puzzle.Missed:
 			problem.Notes = []string{fmt.Sprintf("%s missed it in the game, and played %s.", player, instead)}
 		}
+	}
+	if z.Rating > 0 {
+		problem.Notes = append(problem.Notes, fmt.Sprintf("It is rated about %d.", (z.Rating+25)/50*50))
 	}
 	p.Add(problem)
 }
@@ -107,6 +112,7 @@ func newCard(number int, p *Problem) card {
 // Write writes the page as HTML.
 func (p *Page) Write(w io.Writer) error {
 	cards, themes := []card{}, map[string]int{}
+	slices.SortStableFunc(p.problems, func(a, b Problem) int { return cmp.Compare(a.Rating, b.Rating) })
 	for i := range p.problems {
 		c := newCard(i+1, &p.problems[i])
 		cards = append(cards, c)

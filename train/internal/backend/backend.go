@@ -9,7 +9,6 @@ import (
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/model/features"
-	"github.com/chessmill/chessmill/model/param"
 )
 
 // A Backend owns a copy of a network and trains it. It keeps no reference to
@@ -47,6 +46,15 @@ const (
 	Epsilon = 1e-8
 )
 
+// OutcomeWeight returns the factor on the losses of the heads beside a move head. A game has
+// one result and many moves, so at full weight the trunk would learn the results by heart.
+func OutcomeWeight(net *model.Network) float64 {
+	if net.Move != nil {
+		return 0.2
+	}
+	return 1
+}
+
 // Config holds a back end's settings.
 type Config struct {
 	Loss Loss
@@ -74,16 +82,8 @@ func Weights(net *model.Network) Tensors {
 	return weights
 }
 
-// Network returns a network of the given shape that uses these weights, without a
-// copy. It is valid only if every parameter is there.
-func (t Tensors) Network(shape *model.Network) *model.Network {
-	net := *shape
-	net.Factoriser, net.Layers = t[param.Factoriser], slices.Clone(shape.Layers)
-	for k := range net.Layers {
-		net.Layers[k].Weight, net.Layers[k].Bias = t[param.Weight(k)], t[param.Bias(k)]
-	}
-	return &net
-}
+// Network returns a network of the given shape that uses these weights, without a copy.
+func (t Tensors) Network(shape *model.Network) *model.Network { return shape.WithParameters(t) }
 
 // Clone returns a copy that shares no memory.
 func (t Tensors) Clone() Tensors {
@@ -123,9 +123,11 @@ type Batch struct {
 	// within a view: its index, plus Negative if it is -1 rather than 1.
 	Inputs  []uint16
 	Starts  []int32   // sample i has Inputs[Starts[i]:Starts[i+1]]
-	Targets []float32 // for each sample, one for each output of the heads
+	Targets []float32 // for each sample, one for each output of the heads; NaN for a sigmoid without a label
 	// EndTargets are the targets at the end of a run whose targets move. Otherwise there are none.
 	EndTargets []float32
+	// Situations has one for each sample, if the network has a move head.
+	Situations []features.Situation
 }
 
 // Len returns the number of samples.
@@ -134,6 +136,7 @@ func (b *Batch) Len() int { return max(len(b.Starts)-1, 0) }
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() {
 	b.Inputs, b.Starts, b.Targets, b.EndTargets = b.Inputs[:0], b.Starts[:0], b.Targets[:0], b.EndTargets[:0]
+	b.Situations = b.Situations[:0]
 }
 
 // Add appends a position: the inputs of each of its views in turn, and any targets.
@@ -175,5 +178,9 @@ func (b *Batch) View(i, view int) []uint16 {
 // Slice returns the samples from and including from, up to to, without a copy.
 func (b *Batch) Slice(from, to int) *Batch {
 	size := len(b.Targets) / b.Len()
-	return &Batch{Inputs: b.Inputs, Starts: b.Starts[from : to+1], Targets: b.Targets[from*size : to*size]}
+	part := &Batch{Inputs: b.Inputs, Starts: b.Starts[from : to+1], Targets: b.Targets[from*size : to*size]}
+	if len(b.Situations) > 0 {
+		part.Situations = b.Situations[from:to]
+	}
+	return part
 }

@@ -17,6 +17,18 @@ type Predictor interface {
 	Predict(b *Batch, outputs []float32) error
 }
 
+// A Guesser measures a move head.
+type Guesser interface {
+	// Guess writes one for each sample.
+	Guess(b *Batch, guesses []Guess)
+}
+
+// A Guess says how well the move that was played was foreseen. It is zero if there is no such move.
+type Guess struct {
+	Rank, Moves int // its place from 1 among the legal moves, and their number
+	LogLoss     float64
+}
+
 // Scores returns the expected score of each sample, in the memory of earlier ones.
 func Scores(p Predictor, heads model.Heads, b *Batch, scores []float32) ([]float32, error) {
 	size := heads.Size()

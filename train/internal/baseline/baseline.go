@@ -1,5 +1,5 @@
 // Package baseline fits what a network has to beat: a constant, and a logistic
-// function of the material.
+// function of the material, and of the ratings if the network is told those.
 package baseline
 
 import (
@@ -13,16 +13,27 @@ import (
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 
-// Rows is how many training rows the baselines are fitted on: plenty for six numbers.
+// Rows is how many training rows the baselines are fitted on: plenty for seven numbers.
 const Rows = 250_000
 
-// A Balance is how many more pawns, knights, bishops, rooks and queens the mover has.
-type Balance [5]int8
+// A Balance is how many more pawns, knights, bishops, rooks and queens the mover has,
+// and last the mover's lead in rating, in steps of ratingStep.
+type Balance [6]int8
+
+const ratingStep = 20
+
+// With returns the balance with the lead that a pair of ratings gives, if both are known.
+func (b Balance) With(r encode.Ratings) Balance {
+	if r[0] > 0 && r[1] > 0 {
+		b[5] = int8(min(max(math.Round((float64(r[0])-float64(r[1]))/ratingStep), -100), 100))
+	}
+	return b
+}
 
 // BalanceOf counts the pieces of a board in the mover's view.
 func BalanceOf(planes *encode.Planes) Balance {
 	var b Balance
-	for role := range b {
+	for role := range 5 {
 		b[role] = int8(bits.OnesCount64(planes[role]) - bits.OnesCount64(planes[6+role]))
 	}
 	return b
@@ -36,11 +47,11 @@ func (b Balance) Pawns() int {
 // A Fit holds both baselines.
 type Fit struct {
 	Constant float64    // the mean target
-	weights  [6]float64 // of the five roles, then the bias
+	weights  [7]float64 // of the balance, then the bias
 }
 
-func (b Balance) terms() [6]float64 {
-	return [6]float64{float64(b[0]), float64(b[1]), float64(b[2]), float64(b[3]), float64(b[4]), 1}
+func (b Balance) terms() [7]float64 {
+	return [7]float64{float64(b[0]), float64(b[1]), float64(b[2]), float64(b[3]), float64(b[4]), float64(b[5]) / 10, 1}
 }
 
 // Material returns the expected score for a balance.

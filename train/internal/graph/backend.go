@@ -40,9 +40,9 @@ func New(net *model.Network, config backend.Config) (backend.Backend, error) {
 }
 
 func (t *trainer) run(b *backend.Batch) error {
-	if t.graph == nil || t.graph.rows < b.Len() {
+	if moves := countMoves(b); t.graph == nil || t.graph.rows < b.Len() || t.graph.moves.room < moves {
 		t.Close()
-		g, err := newGraph(t.net, t.config.Loss, b.Len())
+		g, err := newGraph(t.net, t.config.Loss, b.Len(), moves+moves/8)
 		if err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) 
 	}
 	t.state.Steps++
 	for _, p := range t.net.Parameters() {
-		t.adam(p.Values, floats(*t.graph.gradients[p.Name]), t.state.Mean[p.Name], t.state.MeanSquare[p.Name], learningRate)
+		t.adam(p.Values, t.graph.gradient(p.Name), t.state.Mean[p.Name], t.state.MeanSquare[p.Name], learningRate)
 		for i, limit := 0, float32(t.config.Clip*p.ClipShare); i < len(p.Values) && limit > 0; i++ {
 			p.Values[i] = min(max(p.Values[i], -limit), limit)
 		}
@@ -105,8 +105,8 @@ func (t *trainer) Gradients(b *backend.Batch) (backend.Tensors, error) {
 		return nil, err
 	}
 	gradients := backend.Tensors{}
-	for name, gradient := range t.graph.gradients {
-		gradients[name] = slices.Clone(floats(*gradient))
+	for name := range t.graph.gradients {
+		gradients[name] = slices.Clone(t.graph.gradient(name))
 	}
 	return gradients, nil
 }

@@ -27,12 +27,14 @@ type graph struct {
 	buckets         []float32   // 1 for the outputs of the row's bucket
 	targets, shares [][]float32 // for each head: the targets, and the row's weight in the loss
 
+	moves moveGraph
+
 	sums, loss gorgonia.Value
 	gradients  map[string]*gorgonia.Value // by the parameters' names
 	machine    gorgonia.VM
 }
 
-func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err error) {
+func newGraph(net *model.Network, loss backend.Loss, rows, moves int) (g *graph, err error) {
 	// The formulas below use gorgonia.Must, whose panic becomes an error here.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -44,12 +46,17 @@ func newGraph(net *model.Network, loss backend.Loss, rows int) (g *graph, err er
 		return nil, err
 	}
 	x := g.firstLayer()
+	var trunk *gorgonia.Node
 	for k := 1; k < len(net.Layers); k++ {
+		trunk = x
 		x = plusBias(timesTransposed(x, g.parameter(param.Weight(k))), g.parameter(param.Bias(k)))
 		x = activate(net.Layers[k].Activation, x)
 	}
 	sums := g.ownBucket(x)
 	mean := g.meanLoss(sums, loss)
+	if g.moves.room = max(moves, 2); net.Move != nil {
+		mean = plus(mean, g.moveLoss(trunk))
+	}
 	gorgonia.Read(sums, &g.sums)
 	gorgonia.Read(mean, &g.loss)
 
@@ -201,6 +208,9 @@ func (g *graph) run(b *backend.Batch) error {
 			g.setTargets(b, row)
 		}
 	}
+	if g.net.Move != nil {
+		g.setMoves(b)
+	}
 	g.machine.Reset()
 	if err := g.machine.RunAll(); err != nil {
 		return fmt.Errorf("gorgonia: %w", err)
@@ -230,7 +240,9 @@ func (g *graph) setTargets(b *backend.Batch, row int) {
 	targets := b.Targets[row*g.net.Heads.Size():]
 	for k, h := range g.net.Heads {
 		for i, target := range targets[:h.Size()] {
-			g.targets[k][row*h.Size()+i], g.shares[k][row*h.Size()+i] = target, 1/float32(b.Len())
+			if target == target {
+				g.targets[k][row*h.Size()+i], g.shares[k][row*h.Size()+i] = target, float32(backend.OutcomeWeight(g.net))/float32(b.Len())
+			}
 		}
 		targets = targets[h.Size():]
 	}

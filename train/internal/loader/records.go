@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/chessmill/chessmill/internal/kernel"
+	"github.com/chessmill/chessmill/model/features"
 	"github.com/chessmill/chessmill/train/internal/backend"
 )
 
@@ -16,6 +17,7 @@ type records struct {
 	size int // of a record, in words
 	// A record has the number of inputs, this many targets and end targets, and then the inputs.
 	targets, endTargets int
+	situations          []features.Situation
 }
 
 func (r *records) set(b *backend.Batch, memory *arena) {
@@ -25,6 +27,7 @@ func (r *records) set(b *backend.Batch, memory *arena) {
 	}
 	r.targets, r.endTargets = len(b.Targets)/n, len(b.EndTargets)/n
 	r.size = 1 + r.targets + r.endTargets + longest/2 + 1
+	r.situations = append(r.situations[:0], b.Situations...)
 	r.data = memory.take(b.Len() * r.size)
 	for i := range b.Len() {
 		count, targets, inputs := r.at(i)
@@ -61,6 +64,9 @@ func (r *records) appendTo(b *backend.Batch, i int) {
 	b.EndSample(targets[:r.targets]...)
 	if r.endTargets > 0 {
 		b.EndTargets = append(b.EndTargets, targets[r.targets:]...)
+	}
+	if len(r.situations) > 0 {
+		b.Situations = append(b.Situations, r.situations[i])
 	}
 }
 

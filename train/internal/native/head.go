@@ -87,8 +87,11 @@ func (h *headLayer) backward(w *worker, from, to int) {
 	}
 	for p := range h.in.panels() {
 		weights, delta := h.weights.value.Panel(p), h.in.delta.Panel(p)
-		h.t.kernels.Outer(delta[from:to], h.deltas[0][from:to], &weights[0])
-		for unit := 1; unit < len(h.deltas); unit++ {
+		for unit := range h.deltas {
+			if unit == 0 && h.t.moves == nil { // otherwise the move head has set the deltas
+				h.t.kernels.Outer(delta[from:to], h.deltas[0][from:to], &weights[0])
+				continue
+			}
 			for first := from; first < to; first += len(w.rows) {
 				n := min(len(w.rows), to-first)
 				h.t.kernels.Outer(w.rows[:n], h.deltas[unit][first:][:n], &weights[unit])
@@ -100,16 +103,19 @@ func (h *headLayer) backward(w *worker, from, to int) {
 }
 
 func (h *headLayer) sigmoidLosses(unit, from, to int) {
-	targets, scale := h.t.batch.Targets, 1/float64(h.t.batch.Len())
+	targets, scale := h.t.batch.Targets, h.scale()
 	for i := from; i < to; i++ {
-		loss, delta := lossAndDelta(h.loss, float64(h.sums[unit][i]), float64(targets[i*len(h.sums)+unit]))
+		var loss, delta float64
+		if target := targets[i*len(h.sums)+unit]; target == target {
+			loss, delta = lossAndDelta(h.loss, float64(h.sums[unit][i]), float64(target))
+		}
 		h.losses[i], h.deltas[unit][i] = h.losses[i]+loss, float32(delta*scale)
 	}
 }
 
 // softmaxLosses adds the cross-entropy of the units from first up to end.
 func (h *headLayer) softmaxLosses(first, end, from, to int) {
-	scale, odds := 1/float64(h.t.batch.Len()), make([]float64, end)
+	scale, odds := h.scale(), make([]float64, end)
 	for i := from; i < to; i++ {
 		targets, largest := h.t.batch.Targets[i*len(h.sums):], h.sums[first][i]
 		for unit := first; unit < end; unit++ {
@@ -153,7 +159,12 @@ func (h *headLayer) meanLoss() float64 {
 	for _, loss := range h.losses[:n] {
 		sum += loss
 	}
-	return sum / float64(n)
+	return sum * backend.OutcomeWeight(h.t.shape) / float64(n)
+}
+
+// scale returns a sample's weight in the loss.
+func (h *headLayer) scale() float64 {
+	return backend.OutcomeWeight(h.t.shape) / float64(h.t.batch.Len())
 }
 
 // updates returns the layer's tasks for the second phase.

@@ -36,6 +36,7 @@ type trainer struct {
 	first  *sparseLayer
 	hidden []*denseLayer
 	head   *headLayer
+	moves  *moveHead // or nil
 
 	// backward is the layers that pass their deltas back in the first phase, and updates is the second.
 	backward []*denseLayer
@@ -96,7 +97,7 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 		b, err = newPerspective(c, net, config.Loss)
 	} else {
 		t := &trainer{core: c}
-		b, err = t, t.addLayers(net.Layers, config, threads)
+		b, err = t, t.addLayers(net, config, threads)
 	}
 	if err != nil {
 		return nil, err
@@ -111,8 +112,8 @@ func newTrainer(net *model.Network, config backend.Config, kernels *kernel.Set) 
 	return b, nil
 }
 
-func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads int) error {
-	last := len(layers) - 1
+func (t *trainer) addLayers(net *model.Network, config backend.Config, threads int) (err error) {
+	layers, last := net.Layers, len(net.Layers)-1
 	if last == 0 {
 		t.first = newSparseLayer(t, layers[0], kernel.Identity, config.BF16)
 		t.register(0, t.first.weights, t.first.bias)
@@ -138,7 +139,11 @@ func (t *trainer) addLayers(layers []model.Layer, config backend.Config, threads
 	t.head = newHeadLayer(t, layers[last], in, config.Loss)
 	t.register(last, t.head.weights, t.head.bias)
 	t.planUpdates(threads)
-	return nil
+	if net.Move != nil {
+		t.moves, err = newMoveHead(t, net.Move, in)
+		t.updates = append(t.moves.updates(threads), t.updates...)
+	}
+	return err
 }
 
 // register names layer k's parameters.
@@ -160,6 +165,9 @@ func (t *trainer) planUpdates(threads int) {
 
 func (t *trainer) Step(b *backend.Batch, learningRate float64) (float64, error) {
 	t.learn(b, t.beginStep(learningRate))
+	if t.moves != nil {
+		return t.head.meanLoss() + t.moves.meanLoss(), nil
+	}
 	return t.head.meanLoss(), nil
 }
 
@@ -179,6 +187,9 @@ func (t *trainer) learn(b *backend.Batch, apply applyFunc) {
 		}
 		from, to := t.block(task, blocks)
 		t.forward(w, from, to)
+		if t.moves != nil {
+			t.moves.learn(w, from, to)
+		}
 		t.head.backward(w, from, to)
 		for _, l := range slices.Backward(t.backward) {
 			l.backward(from, to)
@@ -221,17 +232,25 @@ func (t *trainer) begin(b *backend.Batch) {
 	for _, l := range t.hidden {
 		l.reserve(t.capacity)
 	}
-	t.head.reserve(t.capacity)
+	if t.head.reserve(t.capacity); t.moves != nil {
+		t.moves.reserve(t.capacity)
+	}
 }
 
 // blocks returns how many blocks give each thread an equal share of the batch.
 func (t *trainer) blocks() int {
+	if t.moves != nil {
+		return ceilDiv(t.samples, moveBlock)
+	}
 	threads := t.pool.threads()
 	return min(ceilDiv(t.samples, threads*blockSamples)*threads, t.samples/kernel.TileRows)
 }
 
 // block returns the samples of block i of n, in whole tiles.
 func (t *trainer) block(i, n int) (from, to int) {
+	if t.moves != nil {
+		return i * moveBlock, min((i+1)*moveBlock, t.samples)
+	}
 	from, to = share(t.samples/kernel.TileRows, i, n)
 	return from * kernel.TileRows, to * kernel.TileRows
 }

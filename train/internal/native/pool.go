@@ -20,8 +20,10 @@ type worker struct {
 	rows   []kernel.Row // for gradients on their way to the optimiser
 
 	panelDelta matrix // for fusedUpdates
+	moves      *moveScratch
 
 	// For a perspective network: a panel's gradient, which is zero between tasks, and a part's deltas.
+	// A move head keeps its table's gradient there.
 	gradient, delta []kernel.Row
 	// The same for two panels in fixed point, and the sums for their output weights.
 	pairGradient matrix

@@ -23,6 +23,11 @@ var labelsByHead = map[string]labels{
 		},
 	},
 	model.WDL.Name: {dataset.Result | dataset.WDL, wdlShare, appendWDL},
+	model.MoveHeadName: { // its target travels with the position
+		dataset.Move,
+		func(_ Blend, b *dataset.Batch, i int) (float64, bool) { return 0, b.Move[i] >= 0 },
+		func(dst []float32, _ Blend, _ *dataset.Batch, _ int) []float32 { return dst },
+	},
 }
 
 // wdlShare blends the result with the chances of "label --wdl", as a value is with an eval.
@@ -56,9 +61,9 @@ func appendWDL(dst []float32, blend Blend, b *dataset.Batch, i int) []float32 {
 type Labels []labels
 
 // LabelsOf returns the labels of heads that model.ParseHeads knows.
-func LabelsOf(heads model.Heads) (all Labels) {
-	for _, h := range heads {
-		all = append(all, labelsByHead[h.Name])
+func LabelsOf(heads []string) (all Labels) {
+	for _, name := range heads {
+		all = append(all, labelsByHead[name])
 	}
 	return all
 }
@@ -73,9 +78,13 @@ func (all Labels) Columns(blend Blend) dataset.Columns {
 }
 
 // EvalShare returns an engine's share in the first head's targets, and whether the row
-// has them. A row without them is not trained on.
+// has them, or a move for a move head. Any other row is not trained on.
 func (all Labels) EvalShare(blend Blend, b *dataset.Batch, i int) (share float64, labelled bool) {
-	return all[0].evalShare(blend, b, i)
+	share, labelled = all[0].evalShare(blend, b, i)
+	if last := &all[len(all)-1]; !labelled && last.columns == dataset.Move {
+		return last.evalShare(blend, b, i)
+	}
+	return share, labelled
 }
 
 // AppendTargets appends a row's targets for all heads.

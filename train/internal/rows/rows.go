@@ -13,26 +13,21 @@ import (
 // LabelColumns are those that decide a row's target and whether it is used.
 const LabelColumns = dataset.Value | dataset.Eval | dataset.Source
 
-// InputColumns returns the columns that SampleAt needs for an input.
-func InputColumns(input encode.Input) dataset.Columns {
-	if input.Features.History {
-		return dataset.Board | dataset.StateColumns | dataset.History
-	}
-	return dataset.Board | dataset.StateColumns
-}
+// RatingColumns are those that Ratings needs.
+const RatingColumns = dataset.WhiteElo | dataset.BlackElo
 
 // Read reads a chunk in the mover's view if flip is set, and otherwise in White's,
-// whichever the dataset has. The result is in that view too. Moves and lines are not turned.
+// whichever the dataset has. The result and the ratings are in that view too. Moves and lines are not turned.
 func Read(d *dataset.Dataset, c dataset.Chunk, columns dataset.Columns, flip bool, b *dataset.Batch) error {
-	if flip == d.Flip && columns&dataset.Result == 0 {
+	if flip == d.Flip && columns&(dataset.Result|RatingColumns) == 0 {
 		return d.Read(c, columns, b)
 	}
 	if err := d.Read(c, columns|dataset.BlackToMove, b); err != nil {
 		return err
 	}
 	for i, black := range b.BlackToMove {
-		if black && d.Flip { // the stored result is White's in any dataset
-			turnResult(b, i)
+		if black && d.Flip { // these are stored in White's view in any dataset
+			turnPlayers(b, i)
 		}
 		if black && d.Flip != flip {
 			Turn(b, i)
@@ -65,10 +60,13 @@ func Turn(b *dataset.Batch, i int) {
 	if len(b.WDL) > 0 {
 		slices.Reverse(b.WDL[i][:])
 	}
-	turnResult(b, i)
+	turnPlayers(b, i)
 }
 
-func turnResult(b *dataset.Batch, i int) {
+func turnPlayers(b *dataset.Batch, i int) {
+	if len(b.WhiteElo) > 0 {
+		b.WhiteElo[i], b.BlackElo[i] = b.BlackElo[i], b.WhiteElo[i]
+	}
 	if len(b.Result) > 0 && b.Result[i] != dataset.NoResult {
 		b.Result[i] = -b.Result[i]
 	}
@@ -84,10 +82,18 @@ func historyOf(b *dataset.Batch, i int) []encode.Planes {
 
 // SampleAt sets s to row i, with a history of its own that may be mirrored.
 func SampleAt(b *dataset.Batch, i int, s *encode.Sample) {
-	s.Board, s.State = b.Board[i], b.State(i)
+	s.Board, s.State, s.Ratings = b.Board[i], b.State(i), Ratings(b, i)
 	if len(b.History) > 0 {
 		s.History = append(s.History[:0], historyOf(b, i)...)
 	}
+}
+
+// Ratings returns those of row i, in its view. They are unknown if they were not read.
+func Ratings(b *dataset.Batch, i int) encode.Ratings {
+	if len(b.WhiteElo) == 0 {
+		return encode.Ratings{}
+	}
+	return encode.Ratings{b.WhiteElo[i], b.BlackElo[i]}
 }
 
 // SampleFor is SampleAt for a row in the mover's view, and a network with the given

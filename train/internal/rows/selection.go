@@ -15,6 +15,7 @@ type Selection struct {
 	Data        *dataset.Dataset
 	Split       dataset.Split
 	Mined       bool // with the mined rows
+	Moves       bool // with the rows whose only label is the move
 	Limit       int  // 0 for all
 	InputLabels bool // without a labeller's evals
 	// Sources, if set, leaves out the rows whose only label is a result that does not count.
@@ -33,6 +34,9 @@ func (s Selection) Scan(ctx context.Context, columns dataset.Columns, visit Visi
 	}
 	if s.Sources != nil {
 		columns |= s.Sources.Columns()
+	}
+	if s.Moves {
+		columns |= dataset.Move
 	}
 	batches, taken := make([]dataset.Batch, s.Threads), 0
 	var selected []int
@@ -77,7 +81,8 @@ func (s Selection) read(c dataset.Chunk, columns dataset.Columns, b *dataset.Bat
 // pick appends the rows of a chunk that are selected after so many earlier ones.
 func (s Selection) pick(selected []int, b *dataset.Batch, earlier int) []int {
 	for i := 0; i < b.Len && (s.Limit == 0 || earlier+len(selected) < s.Limit); i++ {
-		if (HasEval(b, i) || HasValue(b, i) && (s.Sources == nil || s.Sources.Played(b, i))) && (s.Mined || !IsMined(b, i)) {
+		labelled := HasEval(b, i) || HasValue(b, i) && (s.Sources == nil || s.Sources.Played(b, i)) || s.Moves && b.Move[i] >= 0
+		if labelled && (s.Mined || !IsMined(b, i)) {
 			selected = append(selected, i)
 		}
 	}

@@ -26,9 +26,12 @@ KEY = "chessmill"  # of the metadata
 POSITIONS_KEY = "chessmill_positions"  # a sample of those trained on, which `evaluate` checks
 CHECKSUM_KEY = "chessmill_sha256"
 PERSPECTIVE_EVAL_SCALE = 0.0025
-FEATURES = ("board", "history", "state")
+FEATURES = ("board", "history", "state", "ratings")
 STATE_COLUMNS = ("black_to_move", "castling", "en_passant")
 STATE_SIZE = 1 + 4 + 8
+RATING_COLUMNS = ("white_elo", "black_elo", "black_to_move")
+LEAD_STEPS = (10, 30, 50, 75, 100, 130, 160, 200, 250, 300, 400, 500, 700)
+RATINGS_SIZE = 2 + 12 + 8 + 2 * len(LEAD_STEPS)
 VALUE_HEAD = {"name": "value", "link": "sigmoid", "points": [1]}
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -65,13 +68,14 @@ class Network(nn.Module):
         self.features = [name for name in FEATURES if name in features]
         self.activations = [activation] * len(layers) if isinstance(activation, str) else activation
         if "board" not in features or set(features) - set(FEATURES):
-            raise ValueError(f"features {features}: give board, and history or state if wanted")
+            raise ValueError(f"features {features}: give board, and any of {FEATURES[1:]}")
         if "history" in features and not history:
             raise ValueError("the history feature needs a dataset built with --history")
         if len(self.activations) != len(layers) or set(self.activations) - set(ACTIVATIONS):
             raise ValueError(f"activation {activation}: use one of {', '.join(ACTIVATIONS)}")
         boards = 1 + history * ("history" in features)
         inputs = boards * self.encoding.size + STATE_SIZE * ("state" in features)
+        inputs += RATINGS_SIZE * ("ratings" in features)
         self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise([inputs, *layers, 1]))
         self.factoriser: nn.Linear | None = None
         self._heads: list[dict[str, Any]] = [VALUE_HEAD]
@@ -109,8 +113,9 @@ class Network(nn.Module):
     @property
     def columns(self) -> list[str]:
         """The columns that `inputs` may read."""
-        tensors = [name for name in self.features if name != "state"]
-        return [*tensors, *(STATE_COLUMNS if "state" in self.features else ["black_to_move"])]
+        others = {"state": STATE_COLUMNS, "ratings": RATING_COLUMNS}
+        names = [name for feature in self.features for name in others.get(feature, [feature])]
+        return list(dict.fromkeys([*names, "black_to_move"]))
 
     def inputs(self, batch: Mapping[str, Any], flip: bool | None = None) -> Tensor:
         """Lays a batch of rows out as input vectors, on the network's device.
@@ -126,7 +131,7 @@ class Network(nn.Module):
             values = torch.as_tensor(batch[name], device=weight.device)
             return values.flatten(1) if values.ndim > 1 else values[:, None]
 
-        parts = [column(name) for name in self.features if name != "state"]
+        parts = [column(name) for name in self.features if name in ("board", "history")]
         if turn:
             parts = [torch.where(column("black_to_move"), self._turned(p), p) for p in parts]
         if "state" in self.features:
@@ -135,6 +140,10 @@ class Network(nn.Module):
                 castling = torch.where(black, castling >> 2 | (castling & 3) << 2, castling)
             numbers = torch.arange(8, dtype=torch.int8, device=weight.device)
             parts += [black, castling >> numbers[:4] & 1, (target >= 0) & (target % 8 == numbers)]
+        if "ratings" in self.features:
+            white, black, black_to_move = map(column, RATING_COLUMNS)
+            swap = black_to_move & self.encoding.flip
+            parts += rating_inputs(torch.where(swap, black, white), torch.where(swap, white, black))
         if self._buckets and not self.encoding.flip:
             parts.append(column("black_to_move"))
         if turn:
@@ -233,6 +242,8 @@ class Network(nn.Module):
     def load(cls, path: StrPath) -> Self:
         """Reads a checkpoint onto the CPU."""
         tensors, about, positions = read_tensors(Path(path))
+        if "move_activation" in about:
+            raise Error(f"{path} has a move head, which only the program computes: use predict")
         try:
             heads = about.get("heads", [VALUE_HEAD])
             if about["activations"][-1:] != [links := ",".join(head["link"] for head in heads)]:
@@ -281,6 +292,15 @@ class Network(nn.Module):
         )
         network._quantisation = {key: about[key] for key in ("qa", "qb") if key in about}
         return network
+
+
+def rating_inputs(own: Tensor, other: Tensor) -> list[Tensor]:
+    """The inputs for two columns of ratings, as docs/network.md defines them."""
+    known, both = own > 0, (own > 0) & (other > 0)
+    hundreds, steps = 100 * torch.arange(12, device=own.device), own.new_tensor(LEAD_STEPS)
+    above, below = own >= 1550 + hundreds, known & (own < 1450 - hundreds[:8])
+    leads = [both & (lead >= steps) for lead in (own - other, other - own)]
+    return [~known, ~both, above, below, *leads]
 
 
 def write_tensors(
