@@ -111,7 +111,7 @@ func openSelfplay(ctx context.Context, o SelfplayOptions) (s *selfplay, unlock f
 	atomicfile.RemoveStale(f.path("generations"), generationFile.MatchString)
 	s = &selfplay{options: o}
 	// Force starts again only if the run has nothing left to do, so that a higher limit loses nothing.
-	if s.History, err = f.readHistory(); err == nil && s.Recipe == recipe && !(o.Force && s.Finished && s.over()) {
+	if s.History, err = f.readHistory(); err == nil && s.Recipe == recipe && (!o.Force || !s.Finished || !s.over()) {
 		s.notef("going on with the run in %s, after generation %d", f, len(s.Generations))
 		s.Finished = false
 	} else if err == nil && !o.Force {

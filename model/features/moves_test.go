@@ -36,7 +36,7 @@ func TestTheBoardsShowTheLastMove(t *testing.T) {
 		if before.Turn() == board.White {
 			want.From, want.To = want.From.Flip(), want.To.Flip()
 		}
-		if s.Last != want && !(last.IsCastling() && before.Chess960()) || s.Position.Turn() != board.White {
+		if s.Last != want && (!last.IsCastling() || !before.Chess960()) || s.Position.Turn() != board.White {
 			t.Fatalf("%s in %s: got %+v, want %+v", before.SAN(last), before.FEN(), s.Last, want)
 		}
 	})

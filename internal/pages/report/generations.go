@@ -40,7 +40,7 @@ func Generations(h *loop.History) *Page {
 		elo.X, elo.Y, elo.Margin = append(elo.X, minutes), append(elo.Y, ratings[g.Number].Elo), append(elo.Margin, ratings[g.Number].Margin)
 		table = append(table, []string{
 			fmt.Sprint(g.Number), fmt.Sprintf("%.1f", minutes), Thousands(g.Games), Thousands(g.Nodes), fmt.Sprint(g.Width),
-			g.Match.String(), map[bool]string{true: "yes", false: "no"}[g.Promoted],
+			g.String(), map[bool]string{true: "yes", false: "no"}[g.Promoted],
 		})
 		if start := g.Openings[0][:min(len(g.Openings[0]), 2)]; g.Promoted && (!slices.Equal(start, liked) || g.Number == h.Best()) {
 			var others []string

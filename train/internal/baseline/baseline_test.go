@@ -8,15 +8,16 @@ import (
 )
 
 func TestTheMaterialFitFindsKnownWeights(t *testing.T) {
-	truth := Fit{weights: [6]float64{0.3, 0.8, 0.9, 1.4, 2.6, 0.1}}
+	truth := Fit{weights: [7]float64{0.3, 0.8, 0.9, 1.4, 2.6, 0.9, 0.1}}
 	var tally Sums
 	var sum float64
-	const rows = 243 * 500
+	const rows = 729 * 170
 	for i := range rows {
 		var b Balance
 		for role, digits := 0, i; role < len(b); role, digits = role+1, digits/3 {
 			b[role] = int8(digits%3 - 1)
 		}
+		b[5] *= 10
 		tally.Add(b, truth.Material(b))
 		sum += truth.Material(b)
 	}
