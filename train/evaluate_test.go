@@ -78,8 +78,9 @@ func TestEvaluateTakesAnyEncoding(t *testing.T) {
 	if got := must(evaluate.Network(t.Context(), net, plain, evaluate.Options{})); !near(got.Evals.Network, want.Evals.Network) || got.Split != dataset.Test {
 		t.Errorf("got %+v on %s, want %+v", got.Evals, got.Split, want.Evals)
 	}
-	_, err := evaluate.Network(t.Context(), net, fixture.Dataset(t, games), evaluate.Options{})
-	wantError(t, err, "--history 1")
+	if got := must(evaluate.Network(t.Context(), net, fixture.Dataset(t, games), evaluate.Options{})); !near(got.Evals.Network, want.Evals.Network) {
+		t.Errorf("with the history from the games, got %+v, want %+v", got.Evals, want.Evals)
+	}
 }
 
 // materialCounter returns a network that counts material and nothing else.

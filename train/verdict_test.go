@@ -161,7 +161,7 @@ func TestVerdictsNeedTheirInterval(t *testing.T) {
 		"takes 10 games or more": nil,
 	} {
 		status := train.Status{
-			Validation: train.Validation{JudgedOn: train.OnVal, ConstantLoss: 0.25},
+			Validation: train.Validation{JudgedOn: train.OnVal, ConstantLoss: 0.25, MaterialLoss: 0.2},
 			Epochs:     []train.Epoch{{ValLoss: 0.19, AgainstMaterial: change}},
 		}
 		if got := status.Verdicts(); len(got) != 1 || !strings.Contains(got[0].Text, want) || got[0].Good != strings.HasPrefix(want, "beats") {

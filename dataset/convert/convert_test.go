@@ -153,7 +153,9 @@ func TestAFileIsRecognisedFromAnyRecordOn(t *testing.T) {
 		for i := range records {
 			part := records[i:min(i+1+i%9, len(records))]
 			data := write(t, format, part)
-			got, err := tryConvert(t, data, format, convert.Options{})
+			opts := readAs("") // the view is given, as a few random scores may all seem reversed
+			opts.Reading.Scores.ScoreView = map[string]string{"bullet": formats.Mover, "viri": formats.White}[format]
+			got, err := tryConvert(t, data, format, opts)
 			if err != nil || !bytes.Equal(got, data) {
 				t.Fatalf("%s from record %d: %v", format, i, err)
 			}

@@ -79,6 +79,8 @@ func (p Player) draw(chances []model.Chance, random *rand.Rand) int {
 	return min(place, len(chances)-1)
 }
 
-// Clear and HashFull complete the likeness to a search.Engine. A Player has no hash.
-func (Player) Clear()        {}
+// Clear does nothing, since a Player has no hash.
+func (Player) Clear() {}
+
+// HashFull returns 0.
 func (Player) HashFull() int { return 0 }

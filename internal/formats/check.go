@@ -162,7 +162,8 @@ func (c *Check) Misreading(conventions *Conventions) error {
 		name, view, stated string
 		tallies            [2]tally
 		runs               runs
-	}{{"score", used.ScoreView, stated.ScoreView, c.scores, c.scoreRuns}, {"result", used.ResultView, stated.ResultView, c.results, c.resultRuns}} {
+		deviations         float64 // more for results, as one upset gives several runs
+	}{{"score", used.ScoreView, stated.ScoreView, c.scores, c.scoreRuns, 2}, {"result", used.ResultView, stated.ResultView, c.results, c.resultRuns, 3}} {
 		white, black := label.tallies[board.White], label.tallies[board.Black]
 		both, other := white.plus(black), map[string]string{White: Mover, Mover: White}[label.view]
 		tactics := 10*both.forMover >= 9*(both.with+both.against) && white.against > 0 && black.against > 0
@@ -171,7 +172,7 @@ func (c *Check) Misreading(conventions *Conventions) error {
 		case black.runsAgainst() && exceeds(white.with, white.against, 0.5, 1), exceeds(black.against, black.with, 0.7, 2) && white.against <= white.with:
 			return fmt.Errorf("with Black to move, %s of the %ss run against the material; give --%[2]s-view %s, or --%[2]s-view %[4]s if they are right",
 				black.share(), label.name, other, label.view)
-		case both.runsAgainst() && exceeds(label.runs.against, label.runs.with, 0.7, 2):
+		case both.runsAgainst() && exceeds(label.runs.against, label.runs.with, 0.7, label.deviations):
 			return fmt.Errorf("%s of the %ss run against the material, so their sign seems reversed; if they are right, give --%[2]s-view %s",
 				both.share(), label.name, label.view)
 		}

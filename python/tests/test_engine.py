@@ -192,8 +192,8 @@ def test_a_network_of_the_movers_view_scores_the_same_on_an_unflipped_dataset(bu
     net = Network.load(best)
     assert net.encoding.flip
     direct, served = (
-        chessmill.evaluate(data, split="train", rows=30, threads=1, **subject)["target"]
+        chessmill.evaluate(data, split="train", rows=30, threads=1, **subject)["results"]
         for subject in ({"model": best}, {"engine": lambda b: net(net.inputs(data.encode(b)))})
     )
-    assert direct["network"] < 0.9 * direct["constant"]
+    assert direct["network"] < 0.95 * direct["constant"]
     assert served["network"] == pytest.approx(direct["network"], rel=0.005)

@@ -122,7 +122,7 @@ def test_append(go, pgn, tmp_path):
         random_games.collection(seed=2, count=12) + "\n" + pgn.read_text().split("\n\n[")[0]
     )
     go("build-dataset", pgn, "--out", out, "--flip", "--layout", "packed")
-    go("build-dataset", more, "--out", out, "--append")
+    go("build-dataset", more, "--out", out, "--append", "--score-unit", "pawns")
     check(out, pgn, more)
 
 

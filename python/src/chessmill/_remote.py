@@ -60,8 +60,10 @@ class Fetcher:
         return answer
 
     def _start(self) -> tuple[subprocess.Popen[bytes], threading.Lock]:
-        words, pipe = [_program.find_program(), "serve-shards", self.address], subprocess.PIPE
-        process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, **_program.APART)
+        words, pipe = [str(_program.find_program()), "serve-shards", self.address], subprocess.PIPE
+        process: subprocess.Popen[bytes] = subprocess.Popen(
+            words, stdin=pipe, stdout=pipe, stderr=pipe, **_program.APART
+        )
         weakref.finalize(self, _stop, process, os.getpid())
         return self._started.setdefault(os.getpid(), (process, threading.Lock()))
 
