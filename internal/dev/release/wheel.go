@@ -111,7 +111,7 @@ func (w wheel) files() (map[string][]byte, error) {
 		}
 	}
 	return files, fs.WalkDir(source, "chessmill", func(name string, _ fs.DirEntry, err error) error {
-		if err == nil && (path.Ext(name) == ".py" || path.Base(name) == "py.typed") {
+		if err == nil && (path.Ext(name) == ".py" || path.Ext(name) == ".json" || path.Base(name) == "py.typed") {
 			files[name], err = fs.ReadFile(source, name)
 		}
 		return err

@@ -50,7 +50,7 @@ func TestAWheelHoldsThePackageAndAnExecutableProgram(t *testing.T) {
 	for name, wanted := range map[string][]string{
 		"METADATA": {"Name: chessmill\nVersion: 1.0.0\n", "Requires-Python: >=3", "Requires-Dist: numpy", "Provides-Extra: torch\n", `; extra == "torch"`},
 		"WHEEL":    {"Tag: py3-none-manylinux_2_17_aarch64\n", "Tag: py3-none-musllinux_1_1_aarch64\n"},
-		"RECORD":   {"chessmill/py.typed,sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0\n", "chessmill/torch/__init__.py,"},
+		"RECORD":   {"chessmill/py.typed,sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0\n", "chessmill/torch/__init__.py,", "chessmill/_tables.json,"},
 	} {
 		text, _ := fs.ReadFile(archive, "chessmill-1.0.0.dist-info/"+name)
 		for _, want := range wanted {
