@@ -205,7 +205,7 @@ func faults(t testing.TB) map[string][]byte {
 		`unknown feature set "halfkp"`:        edited(t, `\"flip\"`, `\"feature_set\":\"halfkp\",\"flip\"`),
 		"last activation must be sigmoid":     edited(t, "sigmoid", "tanh"),
 		"belongs to none of the 1 layers":     edited(t, `\"leaky_relu\",`, ""),
-		"needs a matrix layers.1.weight":              edited(t, "layers.1.weight", "fc2.weight"),
+		"needs a matrix layers.1.weight":      edited(t, "layers.1.weight", "fc2.weight"),
 		"eval_scale is -":                     edited(t, `scale\":`, `scale\":-`),
 	}
 }
