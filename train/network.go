@@ -58,8 +58,9 @@ func (c *Config) heads() model.Heads {
 
 // hasHeads reports whether the heads that were asked for, if any, are those that a network names.
 func (c *Config) hasHeads(names []string) bool {
-	asked := c.heads().Names()
-	if slices.Contains(c.Heads, model.MoveHeadName) {
+	heads, move, _ := model.ParseHeads(c.Heads)
+	asked := heads.Names()
+	if move {
 		asked = append(asked, model.MoveHeadName)
 	}
 	return c.Heads == nil || slices.Equal(asked, names)

@@ -12,6 +12,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/engine/search"
+	"github.com/chessmill/chessmill/internal/formats/uciposition"
 	"github.com/chessmill/chessmill/model"
 )
 
@@ -35,11 +36,7 @@ type Player struct {
 // Each has the score of the position.
 func (p Player) Search(_ context.Context, r search.Request) (result search.Result) {
 	began := time.Now()
-	game := []board.Position{r.Start}
-	for i, m := range r.Moves {
-		game = append(game, game[i])
-		game[i+1].Play(m)
-	}
+	game := (&uciposition.Line{Start: r.Start, Moves: r.Moves}).Positions()
 	position, ratings := &game[len(game)-1], encode.Ratings{int16(p.Elo), int16(p.Elo)}
 	chances := p.Network.Moves(ratings, game...)
 	if wanted := slices.DeleteFunc(slices.Clone(chances), func(c model.Chance) bool { return !slices.Contains(r.Only, c.Move) }); len(wanted) > 0 {

@@ -6,6 +6,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
+	"github.com/chessmill/chessmill/internal/formats/uciposition"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train/internal/backend"
 	"github.com/chessmill/chessmill/train/internal/native"
@@ -73,11 +74,8 @@ func (s *scorer) answerRows(d *dataset.Dataset, b *dataset.Batch, selected []int
 
 // choose returns the first of the moves that score best for the mover after the moves played, or a move head's likeliest.
 func (s *scorer) choose(position board.Position, played []board.Move) (board.Move, error) {
-	game := []board.Position{position}
-	for _, move := range played {
-		position.Play(move)
-		game = append(game, position)
-	}
+	game := (&uciposition.Line{Start: position, Moves: played}).Positions()
+	position = game[len(played)]
 	if s.Moves {
 		return s.net.Moves(encode.Ratings{}, game...)[0].Move, nil
 	}

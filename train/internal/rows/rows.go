@@ -115,6 +115,3 @@ func HasValue(b *dataset.Batch, i int) bool { return b.Value[i] == b.Value[i] }
 
 // HasEval reports whether row i has an eval.
 func HasEval(b *dataset.Batch, i int) bool { return b.Eval[i] != board.NoScore }
-
-// HasLabel reports whether row i has a result or an eval.
-func HasLabel(b *dataset.Batch, i int) bool { return HasValue(b, i) || HasEval(b, i) }
