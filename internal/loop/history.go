@@ -14,11 +14,11 @@ import (
 
 // A History is a run of self-play so far, as its selfplay.json has it.
 type History struct {
-	Folder `json:"-"`
-	Format int `json:"format"`
-	// Recipe is a hash of the settings, which a run that goes on must share.
-	Recipe      string       `json:"recipe"`
-	Start       string       `json:"start"` // "material", or the name of the first network
+	Folder      `json:"-"`
+	Format      int          `json:"format"`
+	Recipe      string       `json:"recipe"` // a hash of the settings that a run keeps
+	Play        string       `json:"play"`   // a hash of its latest games, nodes and openings, which may change
+	Start       string       `json:"start"`  // "material", or the name of the first network
 	Finished    bool         `json:"finished"`
 	Generations []Generation `json:"generations"`
 	// Gain is measured when the run ends, if a generation was promoted.

@@ -111,6 +111,32 @@ func forgetLastResult(t *testing.T, seen map[string]bool) {
 	}
 }
 
+func TestSelfplayPlaysAgainWhatAnotherVersionBegan(t *testing.T) {
+	o := SelfplayDefaults()
+	o.Dir, o.Generations, o.Games, o.Nodes, o.Workers, o.Train.EpochSize = t.TempDir(), 1, 20, 5, 1, 2000
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	o.Progress = func(_ string, done, _ int64) {
+		if done > 0 {
+			cancel()
+		}
+	}
+	_, err := Selfplay(ctx, o)
+	begun := stage.ResumeDirs(Folder(o.Dir).rows(1) + ".selfplay")
+	if !errors.Is(err, context.Canceled) || len(begun) != 1 {
+		t.Fatalf("error %v, folders %v", err, begun)
+	}
+	fixture.Check(t, os.RemoveAll(begun[0]))
+	_, err = stage.Plan(begun[0], kind, nil, "other settings")
+	fixture.Check(t, err)
+
+	h, err := Selfplay(t.Context(), o)
+	fixture.Check(t, err)
+	if got := h.Generations[0].Games; got != 20 {
+		t.Errorf("%d games, want 20", got)
+	}
+}
+
 func TestPositionRecordsAreNotGames(t *testing.T) {
 	t.Chdir(t.TempDir())
 	games := bytes.SplitAfterN(sample.PGN, []byte("\n[Event "), 6)

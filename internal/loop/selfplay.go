@@ -3,7 +3,9 @@ package loop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/engine/match"
 	"github.com/chessmill/chessmill/engine/uci"
+	"github.com/chessmill/chessmill/internal/sys/stage"
 	"github.com/chessmill/chessmill/model"
 	"github.com/chessmill/chessmill/train"
 )
@@ -54,7 +57,7 @@ type Recipe struct {
 // SelfplayDefaults returns the options of a run for which nothing is chosen.
 func SelfplayDefaults() SelfplayOptions {
 	o := SelfplayOptions{Recipe: Recipe{Seed: 1, NetOption: "EvalFile"}, Train: train.DefaultConfig()}
-	o.Openings.RandomPlies = usualPlies()
+	o.Openings.RandomPlies, o.Openings.BookPlies = usualPlies(), 16
 	o.Train.Epochs, o.Train.EvalWeight = 1, 1
 	return o
 }
@@ -153,6 +156,14 @@ func (s *selfplay) gather(ctx context.Context, n int) error {
 		return build.Recover(s.rows(n))
 	}
 	summary, err := match.Selfplay(ctx, s.player(s.Best()), s.selfplayOf(n))
+	if errors.Is(err, stage.ErrOtherPlan) { // begun by another version of chessmill
+		for _, dir := range stage.ResumeDirs(s.rows(n) + ".selfplay") {
+			if err := os.RemoveAll(dir); err != nil {
+				return err
+			}
+		}
+		summary, err = match.Selfplay(ctx, s.player(s.Best()), s.selfplayOf(n))
+	}
 	if summary.OutOfOpenings && s.options.Warn != nil {
 		s.options.Warn(fmt.Sprintf("the openings give only %d different games: raise --random-plies", summary.Games))
 	}

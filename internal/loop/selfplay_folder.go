@@ -70,13 +70,12 @@ func (h *History) save() error {
 	return atomicfile.WriteFile(h.historyPath(), append(content, '\n'))
 }
 
-// recipe returns a hash of the settings, in which files count by their content.
-func (o *SelfplayOptions) recipe() (string, error) {
+// hashes returns History.Recipe and History.Play. Files count by their content.
+func (o *SelfplayOptions) hashes() (recipe, play string, err error) {
+	hash := func(settings ...any) string { return fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprintln(settings...))) }
 	training, err := toml.Marshal(o.Train)
-	v := &o.Openings
-	return fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprintln(
-		o.Init != "", stage.Digest(o.Init), o.Games, o.Nodes, o.Seed, filepath.Base(o.Program), o.NetOption, o.Options,
-		v.Chess960, stage.Digest(v.File), v.RandomPlies, string(training)))), err
+	recipe = hash(o.Init != "", stage.Digest(o.Init), o.Seed, filepath.Base(o.Program), o.NetOption, o.Options, string(training))
+	return recipe, hash(o.Games, o.Nodes, o.Openings.Chess960, stage.Digest(o.Openings.File), o.Openings.RandomPlies), err
 }
 
 // openSelfplay locks the run's folder, and takes up the run there or starts it. Without
@@ -86,13 +85,13 @@ func openSelfplay(ctx context.Context, o SelfplayOptions) (s *selfplay, unlock f
 	if err != nil {
 		return nil, nil, err
 	}
-	recipe, err := o.recipe()
+	recipe, play, err := o.hashes()
 	if err != nil {
 		return nil, nil, err
 	}
 	f := Folder(o.Dir)
 	for _, earlier := range numberedFolders() {
-		if h, err := earlier.readHistory(); f == "" && err == nil && h.Recipe == recipe && !h.Finished && !earlier.busy() {
+		if h, err := earlier.readHistory(); f == "" && err == nil && h.Recipe == recipe && h.Play == play && !h.Finished && !earlier.busy() {
 			f = earlier
 		}
 	}
@@ -110,14 +109,14 @@ func openSelfplay(ctx context.Context, o SelfplayOptions) (s *selfplay, unlock f
 	}
 	atomicfile.RemoveStale(f.path("generations"), generationFile.MatchString)
 	s = &selfplay{options: o}
-	// Force starts again only if the run has nothing left to do, so that a higher limit loses nothing.
-	if s.History, err = f.readHistory(); err == nil && s.Recipe == recipe && (!o.Force || !s.Finished || !s.over()) {
+	// Force starts again only with other settings, or if nothing is left to do, so that a higher limit loses nothing.
+	if s.History, err = f.readHistory(); err == nil && s.Recipe == recipe && (!o.Force || s.Play == play && (!s.Finished || !s.over())) {
 		s.notef("going on with the run in %s, after generation %d", f, len(s.Generations))
-		s.Finished = false
+		s.Finished, s.Play = false, play
 	} else if err == nil && !o.Force {
 		err = fmt.Errorf("%s holds a run already, with other settings: give the same flags and config file to go on with it, or choose another --out", f)
 	} else if errors.Is(err, fs.ErrNotExist) || o.Force {
-		s.History = &History{Folder: f, Format: historyFormat, Recipe: recipe, Start: cmp.Or(pathname.Stored(o.Init), "material"), Generations: []Generation{}}
+		s.History = &History{Folder: f, Format: historyFormat, Recipe: recipe, Play: play, Start: cmp.Or(pathname.Stored(o.Init), "material"), Generations: []Generation{}}
 		err = s.clear()
 	}
 	if err == nil {
