@@ -143,13 +143,27 @@ func (p Position) FEN() string {
 
 // AppendFEN appends what FEN returns.
 func (p *Position) AppendFEN(text []byte) []byte {
-	text = append(p.AppendEPD(text), ' ')
+	return p.appendCounters(p.AppendEPD(text))
+}
+
+// AppendMarkedFEN is AppendFEN with the square of EnPassantMark, so that parsing gives back the very same Position.
+func (p *Position) AppendMarkedFEN(text []byte) []byte {
+	return p.appendCounters(p.epSquare.appendName(p.appendPieces(text)))
+}
+
+func (p *Position) appendCounters(text []byte) []byte {
+	text = append(text, ' ')
 	text = append(strconv.AppendInt(text, int64(p.halfmoves), 10), ' ')
 	return strconv.AppendInt(text, int64(p.MoveNumber()), 10)
 }
 
 // AppendEPD appends the first four fields of the FEN: all but the move counters.
 func (p *Position) AppendEPD(text []byte) []byte {
+	return p.EnPassant().appendName(p.appendPieces(text))
+}
+
+// appendPieces appends the three fields before the en passant square, each with its space.
+func (p *Position) appendPieces(text []byte) []byte {
 	for rank := 7; rank >= 0; rank-- {
 		file := 0
 		for b := p.Occupied() & (rank1 << (8 * rank)); b != 0; b &= b - 1 {
@@ -160,8 +174,7 @@ func (p *Position) AppendEPD(text []byte) []byte {
 		text = append(appendGap(text, 8-file), '/')
 	}
 	text = append(text[:len(text)-1], ' ', "wb"[p.turn], ' ')
-	text = append(p.appendCastling(text), ' ')
-	return p.EnPassant().appendName(text)
+	return append(p.appendCastling(text), ' ')
 }
 
 func appendGap(text []byte, squares int) []byte {

@@ -16,7 +16,7 @@ type Position struct {
 	ply       int32
 	halfmoves uint16
 	turn      Color
-	// The square that a pawn just skipped, if an enemy pawn attacks it.
+	// The square that a pawn just skipped, if an enemy pawn attacks it or a Setup named it.
 	epSquare Square
 	chess960 bool
 }
@@ -93,7 +93,16 @@ func (p *Position) EnPassant() Square {
 
 // PseudoEnPassant is EnPassant without the check that the capturing pawn leaves
 // its king safe. Opening books index positions by it.
-func (p *Position) PseudoEnPassant() Square { return p.epSquare }
+func (p *Position) PseudoEnPassant() Square {
+	if p.epSquare == NoSquare || pawnAttacks[p.turn.Other()][p.epSquare]&p.Pieces(p.turn, Pawn) == 0 {
+		return NoSquare
+	}
+	return p.epSquare
+}
+
+// EnPassantMark is PseudoEnPassant, or else the square that a FEN or Setup gave for a
+// double step which no pawn attacks. Leela's planes depend on that.
+func (p *Position) EnPassantMark() Square { return p.epSquare }
 
 // HalfmoveClock returns the half-moves since the last capture or pawn move.
 func (p *Position) HalfmoveClock() int { return int(p.halfmoves) }

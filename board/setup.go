@@ -18,7 +18,7 @@ type Setup struct {
 	// they or their king are elsewhere, are dropped: real files claim such rights.
 	CastlingRooks Bitboard
 	// EnPassant is the square that a pawn just skipped. It is ignored unless a
-	// pawn can capture there, so the zero value means none.
+	// pawn can have done so, so the zero value means none.
 	EnPassant     Square
 	HalfmoveClock int
 	MoveNumber    int // 0 counts as 1
@@ -107,12 +107,10 @@ func outermost(rooks Bitboard, kingside bool) Bitboard {
 	return rooks & -rooks
 }
 
-// couldHaveSkipped reports whether the last move can have been a pawn's double
-// step over s, and a pawn of the mover attacks s.
+// couldHaveSkipped reports whether the last move can have been a pawn's double step over s.
 func (p *Position) couldHaveSkipped(s Square) bool {
 	us, them := p.turn, p.turn.Other()
 	return s.Rank() == 5-3*int(us) &&
 		(s.Bit()|s.Bit().forward(us))&p.Occupied() == 0 &&
-		s.Bit().forward(them)&p.Pieces(them, Pawn) != 0 &&
-		pawnAttacks[them][s]&p.Pieces(us, Pawn) != 0
+		s.Bit().forward(them)&p.Pieces(them, Pawn) != 0
 }

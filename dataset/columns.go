@@ -18,25 +18,28 @@ type Batch struct {
 	Len int
 	// History has Encoding.History boards for each row, latest first.
 	Board, History []encode.Planes
-	Value          []float32     // the game's score in the view, or NaN
-	Result         []int8        // 1, 0 or −1 for White, or NoResult
-	Eval           []board.Score // in the view, or board.NoScore
-	EvalSource     []int16       // 0 the input, n labeller n, or −1
-	Move, Best     []int16       // in the move table, or −1
-	BlackToMove    []bool
-	Castling       []int8
-	Chess960       []bool
-	EnPassant      []int8 // or 0
-	HalfmoveClock  []int16
-	Ply            []int32
-	NumberOfMoves  []int32   // or −1
-	Clock          []float32 // or NaN
-	WhiteElo       []int16   // or 0
-	BlackElo       []int16   // or 0
-	GameID         []int64
-	Source         []int8
-	Count          []int32  // only with Settings.Dedupe
-	FEN            []string // only with Settings.FEN
+	// Tensors is read with Board if the spec is a published model's. It has Spec.StoredSize
+	// bytes for each row, from which Spec.Expand makes the model's input.
+	Tensors       []byte
+	Value         []float32     // the game's score in the view, or NaN
+	Result        []int8        // 1, 0 or −1 for White, or NoResult
+	Eval          []board.Score // in the view, or board.NoScore
+	EvalSource    []int16       // 0 the input, n labeller n, or −1
+	Move, Best    []int16       // in the spec's move table, or −1
+	BlackToMove   []bool
+	Castling      []int8
+	Chess960      []bool
+	EnPassant     []int8 // or 0
+	HalfmoveClock []int16
+	Ply           []int32
+	NumberOfMoves []int32   // or −1
+	Clock         []float32 // or NaN
+	WhiteElo      []int16   // or 0
+	BlackElo      []int16   // or 0
+	GameID        []int64
+	Source        []int8
+	Count         []int32  // only with Settings.Dedupe
+	FEN           []string // only with Settings.FEN
 	// LineMoves and LineEvals are the mover's best moves, best first, like Best and Eval.
 	LineMoves [][]int16 // or empty; only with Settings.MultiPV
 	LineEvals [][]board.Score
@@ -109,10 +112,14 @@ func (f Form) RowSchema() *schema.Rows[Batch] {
 // the card and inspect all work from it, and so does Python, through a file that
 // "go test ./dataset -update" writes.
 func (f Form) columns() []column {
-	layout := string(f.Layout)
+	layout, planes := string(f.Layout), func(b *Batch) *[]encode.Planes { return &b.Board }
+	boards := schema.Boards(planes, f.Spec, layout, 0)
+	if f.Spec.Published() {
+		boards = schema.Tensors(planes, func(b *Batch) *[]byte { return &b.Tensors }, f.Spec, layout)
+	}
 	return []column{
 		{
-			Name: "board", Bit: uint32(Board), Codec: schema.Boards(func(b *Batch) *[]encode.Planes { return &b.Board }, f.Spec, layout, 0),
+			Name: "board", Bit: uint32(Board), Codec: boards,
 			About: "The pieces, in the view.",
 		},
 		{

@@ -36,7 +36,7 @@ func TestEveryFieldOfBatchAndEveryBitIsInTheTable(t *testing.T) {
 	rows, b := everyColumn()
 	fields := reflect.ValueOf(*b)
 	for i := 1; i < fields.NumField(); i++ {
-		if fields.Field(i).Len() != 1 {
+		if fields.Field(i).Len() != 1 && fields.Type().Field(i).Name != "Tensors" { // which a published spec's board fills
 			t.Errorf("Batch.%s has no column", fields.Type().Field(i).Name)
 		}
 	}
@@ -75,6 +75,13 @@ type pythonColumn struct {
 	Setting  string `json:"setting,omitempty"`
 }
 
+type pythonSpec struct {
+	Shape  []int  `json:"shape"`
+	Packed int    `json:"packed"`
+	Flip   bool   `json:"flip,omitempty"`
+	Moves  string `json:"moves,omitempty"`
+}
+
 // elementOf returns the type of one row of a column in a Batch.
 func elementOf(rows *schema.Rows[dataset.Batch], c schema.Column[dataset.Batch]) reflect.Type {
 	var b dataset.Batch
@@ -89,7 +96,11 @@ func elementOf(rows *schema.Rows[dataset.Batch], c schema.Column[dataset.Batch])
 func TestPythonHasTheSameTables(t *testing.T) {
 	var specs, columns, games []string
 	for _, spec := range encode.Specs() {
-		specs = append(specs, fmt.Sprintf("%q: %s", spec, must(json.Marshal(spec.Shape()))))
+		p := pythonSpec{Shape: spec.Shape(), Packed: 96}
+		if spec.Published() {
+			p.Packed, p.Flip, p.Moves = spec.StoredSize(), encode.Encoding{Spec: spec}.Own().Flip, strings.Join(spec.Moves(), " ")
+		}
+		specs = append(specs, fmt.Sprintf("%q: %s", spec, must(json.Marshal(p))))
 	}
 	rows, _ := everyColumn()
 	for i, c := range rows.Columns {
@@ -112,11 +123,12 @@ func TestPythonHasTheSameTables(t *testing.T) {
 	want := fmt.Appendf(nil, `{
   "generated_by": "go test ./dataset -update",
   "format": %d,
+  "moves": %q,
   "specs": {%s},
   "rows": [%s],
   "games": {%s}
 }
-`, schema.Format, lines(specs), lines(columns), lines(games))
+`, schema.Format, strings.Join(encode.Moves(), " "), lines(specs), lines(columns), lines(games))
 
 	path := testenv.Root("python", "src", "chessmill", "_tables.json")
 	if *update {

@@ -140,6 +140,19 @@ func (d *Dataset) Schema() []Field {
 	return fields
 }
 
+// ForeignColumn returns the name of a column that another program has added to a shard, or "".
+// Such columns are never read.
+func (d *Dataset) ForeignColumn() (string, error) {
+	for _, open := range d.files {
+		if f, err := open(); err != nil {
+			return "", err
+		} else if len(f.Foreign) > 0 {
+			return f.Foreign[0], nil
+		}
+	}
+	return "", nil
+}
+
 // Values returns row i of b by the names of its columns, except the boards and the
 // FEN. A null is nil, and so is a column that was not read.
 func (d *Dataset) Values(b *Batch, i int) map[string]any {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"log"
 	"os"
 	"path/filepath"
@@ -40,7 +41,7 @@ func dump(t *testing.T, dir string) string {
 			must(0, d.Read(chunk, dataset.AllColumns, &b))
 			for i := range b.Len {
 				fmt.Fprintln(&out, entry.Split, b.GameID[i], must(d.Position(&b, i)).FEN(), "|", b.Value[i], b.Result[i], b.Eval[i], b.EvalSource[i],
-					b.Move[i], b.Best[i], b.NumberOfMoves[i], b.Clock[i], b.WhiteElo[i], b.BlackElo[i], b.Source[i], fmt.Sprintf("| %x", b.History[i][0]))
+					b.Move[i], b.Best[i], b.NumberOfMoves[i], b.Clock[i], b.WhiteElo[i], b.BlackElo[i], b.Source[i], "|", past(&b, i))
 				if d.MultiPV > 0 {
 					fmt.Fprintln(&out, " ", b.LineMoves[i], b.LineEvals[i], b.WDL[i])
 				}
@@ -48,6 +49,14 @@ func dump(t *testing.T, dir string) string {
 		}
 	}
 	return out.String()
+}
+
+// past returns a part of a row's history, or a checksum of its tensor.
+func past(b *dataset.Batch, i int) string {
+	if size := len(b.Tensors) / b.Len; size > 0 {
+		return fmt.Sprintf("%x", crc32.ChecksumIEEE(b.Tensors[i*size:][:size]))
+	}
+	return fmt.Sprintf("%x", b.History[i][0])
 }
 
 // The stored samples must always read the same,
@@ -67,16 +76,18 @@ func TestFormat1(t *testing.T) {
 	}
 }
 
-func TestFormat2(t *testing.T) {
+func TestFormats2And3(t *testing.T) {
 	t.Chdir(testenv.Root("testdata", "datasets"))
-	want := string(must(os.ReadFile("format2.txt")))
-	opts, inParquet := build.Defaults(), t.TempDir()
-	opts.Form = must(dataset.Open("format2")).Form
-	opts.FileFormat = "parquet"
-	must(build.Run(t.Context(), inParquet, []string{"format2"}, opts))
-	for _, dir := range []string{"format2", inParquet} {
-		if got := dump(t, dir); got != want {
-			t.Errorf("%s holds:\n%s", dir, got)
+	for _, sample := range []string{"format2", "format3"} {
+		want := string(must(os.ReadFile(sample + ".txt")))
+		opts, inParquet := build.Defaults(), t.TempDir()
+		opts.Form = must(dataset.Open(sample)).Form
+		opts.FileFormat = "parquet"
+		must(build.Run(t.Context(), inParquet, []string{sample}, opts))
+		for _, dir := range []string{sample, inParquet} {
+			if got := dump(t, dir); got != want {
+				t.Errorf("%s holds:\n%s", dir, got)
+			}
 		}
 	}
 }
@@ -127,7 +138,7 @@ func TestDamagedShardIsNeverRead(t *testing.T) {
 
 func TestBadManifest(t *testing.T) {
 	for message, change := range map[string][2]string{
-		"has format 3":        {`"format": 1`, `"format": 3`},
+		"has format 4":        {`"format": 1`, `"format": 4`},
 		"outside the dataset": {`"path": "train/`, `"path": "../`},
 		"but lists shards":    {`"split": "val"`, `"split": "train"`},
 		"unknown --layout":    {`"dense"`, `"tight"`},

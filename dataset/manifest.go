@@ -149,6 +149,17 @@ type Shard struct {
 	Footer string `json:"footer_xxh3"`
 }
 
+// Own returns the form with the view, history and layout that a published spec fixes.
+// Its planes are always stored as bits.
+func (f Form) Own() Form {
+	if f.Encoding = f.Encoding.Own(); f.Spec.Published() {
+		if f.Layout = Packed; f.Spec.StoredSize() == f.Spec.Size() {
+			f.Layout = Dense
+		}
+	}
+	return f
+}
+
 // Validate reports a setting that is out of range, by the name of its flag.
 func (f Form) Validate() error {
 	switch {
@@ -182,6 +193,9 @@ func (m *Manifest) validate() error {
 		if rows[split] != m.Rows[split] {
 			return fmt.Errorf("it counts %d %s rows, but lists shards with %d", m.Rows[split], split, rows[split])
 		}
+	}
+	if own := m.Own(); own.Layout != m.Layout {
+		return fmt.Errorf("the spec %s has the layout %s, not %s", m.Spec, own.Layout, m.Layout)
 	}
 	return m.Validate()
 }

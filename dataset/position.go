@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/chessmill/chessmill/board"
@@ -19,7 +20,9 @@ func (d *Dataset) Position(b *Batch, i int) (board.Position, error) {
 	if setup.Chess960 {
 		var certain bool
 		setup.CastlingRooks, certain = chess960Rooks(&setup)
-		if !certain {
+		if !certain && b.GameID[i] < 0 {
+			return board.Position{}, errors.New("castling in Chess960 needs a column that the rows lack: load game_id too")
+		} else if !certain {
 			game, err := d.Game(b.GameID[i])
 			if err != nil {
 				return board.Position{}, err

@@ -6,28 +6,40 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 )
 
-// Serve gives the Python package the bytes of a remote dataset, checked and read
-// ahead as for any reader. It answers requests of one line each until they end:
+// Serve answers the Python package, until its requests end. It gives the bytes of a remote
+// dataset, checked and read ahead as for any reader, and all that takes the rules of chess.
+// A request is a line, in which SHARD is a shard's SHA-256:
 //
-//	manifest 0 0       the manifest
+//	manifest - 0       the manifest
 //	index SHARD 0      {"size", "rows", "offsets"}: the file's size, and each chunk's rows and place
 //	tail SHARD 0       all that follows the last chunk
 //	chunk SHARD N      a chunk as it is stored
 //	verify SHARD 0     nothing, if the file has the manifest's SHA-256
 //	prefetch SHARD N   has no answer
+//	moves SHARD N      of the games table: each game's moves as int16 indexes, and then −1
+//	boards SHARD N     twelve bitboards for each row; "history" gives those of that column
+//	legal SHARD N      for each row, a bit for each entry of the move table, padded to whole bytes
+//	fen SHARD N        a line for each row
+//	legal - N          the same for N rows that follow the line, as readPositions takes them; so does "fen"
 //
 // An answer is the line "ok LENGTH" or "error LENGTH", and that many bytes.
 func (d *Dataset) Serve(ctx context.Context, requests io.Reader, answers io.Writer) error {
-	for lines := bufio.NewScanner(requests); lines.Scan(); {
-		var kind string
-		var c Chunk
-		if _, err := fmt.Sscan(lines.Text(), &kind, &c.Shard, &c.Index); err != nil || c.Shard < 0 || c.Index < 0 {
-			return fmt.Errorf("%.40q is no request", lines.Text())
+	s := server{Dataset: d, requests: bufio.NewReader(requests)}
+	for {
+		line, err := s.requests.ReadString('\n')
+		if err != nil {
+			return ctx.Err()
+		}
+		var kind, shard string
+		var n int
+		if _, err := fmt.Sscan(line, &kind, &shard, &n); err != nil || n < 0 {
+			return fmt.Errorf("%.40q is no request", line)
 		}
 		status := "ok"
-		answer, err := d.answer(ctx, kind, c)
+		answer, err := s.answer(ctx, kind, shard, n)
 		if kind == "prefetch" {
 			continue
 		}
@@ -41,22 +53,34 @@ func (d *Dataset) Serve(ctx context.Context, requests io.Reader, answers io.Writ
 			return err
 		}
 	}
-	return ctx.Err()
 }
 
-func (d *Dataset) answer(ctx context.Context, kind string, c Chunk) ([]byte, error) {
+type server struct {
+	*Dataset
+	requests *bufio.Reader
+	rows     Batch
+	buffer   []byte
+}
+
+func (s *server) answer(ctx context.Context, kind, shard string, n int) ([]byte, error) {
 	if kind == "manifest" {
-		return json.Marshal(d.Manifest)
+		return json.Marshal(s.Manifest)
+	} else if shard == "-" {
+		if err := s.readPositions(n); err != nil {
+			return nil, err
+		}
+		return s.applyRules(kind)
 	}
-	if c.Shard >= len(d.Shards) {
-		return nil, fmt.Errorf("there is no shard %d", c.Shard)
+	c := Chunk{Shard: slices.IndexFunc(s.Shards, func(s Shard) bool { return s.SHA256 == shard }), Index: n}
+	if c.Shard < 0 {
+		return nil, fmt.Errorf("%s has changed since it was opened: open it again", s.Dir)
 	}
-	f, err := d.files[c.Shard]()
+	f, err := s.files[c.Shard]()
 	switch {
 	case err != nil:
 		return nil, err
 	case kind == "verify":
-		return nil, d.Verify(ctx, c.Shard)
+		return nil, s.Verify(ctx, c.Shard)
 	case kind == "tail":
 		return f.Tail()
 	case kind == "index":
@@ -69,10 +93,13 @@ func (d *Dataset) answer(ctx context.Context, kind string, c Chunk) ([]byte, err
 	case c.Index >= f.Chunks():
 		return nil, fmt.Errorf("there is no chunk %d", c.Index)
 	case kind == "prefetch":
-		d.Prefetch(c)
+		s.Prefetch(c)
 		return nil, nil
+	case kind != "chunk":
+		c.Rows = f.Rows(c.Index)
+		return s.derive(kind, c)
 	}
-	_, _ = d.file(c)
+	_, _ = s.file(c)
 	stored, err := f.Load(c.Index, nil)
-	return stored, d.explain(c.Shard, err)
+	return stored, s.explain(c.Shard, err)
 }

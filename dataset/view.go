@@ -37,7 +37,7 @@ func (d *Dataset) viewOrigins(c Chunk, split Split) ([]Origin, error) {
 		for _, move := range g.Moves {
 			moves = append(move.AppendUCI(moves, g.Start.Chess960()), ' ')
 		}
-		line := xxh3.HashSeed(bytes.TrimSpace(moves), xxh3.HashString(g.Start.FEN()))
+		line := xxh3.HashSeed(bytes.TrimSpace(moves), xxh3.Hash(g.Start.AppendMarkedFEN(nil)))
 		origins[i] = Origin{ID: g.ID, Source: g.Source, File: g.File, Moves: len(g.Moves), Line: line, Group: g.Tag(formats.SplitTag)}
 	}
 	return origins, err

@@ -27,6 +27,9 @@ func (e Encoding) Validate() error {
 	if e.History < 0 || e.History > MaxHistory {
 		return fmt.Errorf("a history of %d positions: choose 0 to %d", e.History, MaxHistory)
 	}
+	if e != e.Own() {
+		return fmt.Errorf("the spec %s has a view and a history of its own: leave out --flip and --history", e.Spec)
+	}
 	return nil
 }
 
@@ -120,11 +123,20 @@ func (e Encoding) Sample(game ...board.Position) Sample {
 	return sample
 }
 
-// Tensor returns the flat tensor of a position's board.
+// Tensor returns the flat tensor of a position's board. For a Published spec, see Spec.Moment.
 func (e Encoding) Tensor(p *board.Position) []int8 {
 	tensor, planes := make([]int8, e.Spec.Size()), PlanesOf(p, e.Flips(p.Turn()))
 	e.Spec.Encode(tensor, &planes)
 	return tensor
+}
+
+// AppendLegal appends the indexes of a position's legal moves in the spec's move table.
+func (e Encoding) AppendLegal(indexes []int16, p *board.Position) []int16 {
+	var room [board.MaxMoves]board.Move
+	for _, move := range p.LegalMoves(room[:0]) {
+		indexes = append(indexes, e.Spec.MoveIndex(move, p.Chess960(), e.Flips(p.Turn())))
+	}
+	return indexes
 }
 
 // Decode returns the real position that a board and its state show. The caller

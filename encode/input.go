@@ -82,6 +82,9 @@ func (in Input) Validate() error {
 	if in.Features.History && in.History == 0 {
 		return errors.New("the history feature needs a dataset built with a history")
 	}
+	if in.Spec.Published() {
+		return fmt.Errorf("a network of chessmill's is fed boards, not the tensors of %s", in.Spec)
+	}
 	return in.Encoding.Validate()
 }
 

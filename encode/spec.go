@@ -22,9 +22,18 @@ const (
 	Spec768
 	// Spec384 is Spec6x8x8 as a flat vector.
 	Spec384
+	// SpecLeela, SpecMaia2, SpecMaia3 and SpecTokens are the inputs of Leela Chess Zero,
+	// Maia-2, Maia-3 and searchless_chess. See Spec.Published.
+	SpecLeela
+	SpecMaia2
+	SpecMaia3
+	SpecTokens
 )
 
-var specs = [...]*definition{Spec12x8x8: &spec12x8x8, Spec6x8x8: &spec6x8x8, Spec768: spec768, Spec384: spec384}
+var specs = [...]*definition{
+	Spec12x8x8: &spec12x8x8, Spec6x8x8: &spec6x8x8, Spec768: spec768, Spec384: spec384,
+	SpecLeela: &specLeela, SpecMaia2: &specMaia2, SpecMaia3: &specMaia3, SpecTokens: &specTokens,
+}
 
 // A definition is all that is particular to one spec. Each has a file of its own.
 type definition struct {
@@ -33,6 +42,8 @@ type definition struct {
 	shape []int
 	size  int // the product of shape
 	moves *moveTable
+
+	published *published // or nil for a spec of boards alone, which has the fields below
 
 	toSigns     func(positive, negative []uint64, boards []Planes)      // see Spec.ToSigns
 	fromSigns   func(boards []Planes, positive, negative []uint64) bool // see Spec.FromSigns
@@ -107,6 +118,17 @@ func (s Spec) DecodeMove(p *board.Position, index int16, flipped bool) (board.Mo
 	return specs[s].moves.decode(p, index, flipped)
 }
 
+// ImportMove turns an index of the table [Moves] into one of the spec's own table.
+// planes are the board in the same view.
+func (s Spec) ImportMove(index int16, planes *Planes, chess960 bool) int16 {
+	return uciMoves.translate(index, specs[s].moves, planes, chess960)
+}
+
+// ExportMove is the inverse of ImportMove.
+func (s Spec) ExportMove(index int16, planes *Planes, chess960 bool) int16 {
+	return specs[s].moves.translate(index, uciMoves, planes, chess960)
+}
+
 // ToSigns writes the tensors of boards, such as a position and its history, as
 // bits: value i is 1 where positive has bit i, −1 where negative has, and otherwise
 // 0. Each board takes Size/64 words of both.
@@ -122,7 +144,8 @@ func (s Spec) FromSigns(boards []Planes, positive, negative []uint64) bool {
 // IsBitboards reports whether a tensor is just the bits of Planes, so that ToSigns only copies.
 func (s Spec) IsBitboards() bool { return specs[s].isBitboards }
 
-// Encode overwrites the first Size values of tensor with a board.
+// Encode overwrites the first Size values of tensor with a board. Like Decode and the
+// methods for signs, it is not for a Published spec.
 func (s Spec) Encode(tensor []int8, planes *Planes) {
 	positive, negative := make([]uint64, s.Size()/64), make([]uint64, s.Size()/64)
 	s.ToSigns(positive, negative, []Planes{*planes})

@@ -73,9 +73,9 @@ func openDatasets(ctx context.Context, config *Config, resumed string, folder fu
 		}
 		name := input.Redact(in.Path)
 		if i == 0 {
-			c.encoding = d.Encoding
+			c.encoding = d.Boards()
 		}
-		if !sameEncoding(d.Encoding, c.encoding) {
+		if !sameEncoding(d.Boards(), c.encoding) {
 			return nil, fmt.Errorf("the encodings differ: %s is %s, but %s is %s; build one again with the other's settings",
 				names[0], describe(c.encoding), name, describe(d.Encoding))
 		}
@@ -96,7 +96,7 @@ func openDatasets(ctx context.Context, config *Config, resumed string, folder fu
 // encodingOfFiles returns that of the first dataset among the inputs, or else that of Init.
 func (c *Config) encodingOfFiles(stored []*dataset.Dataset) (encoding encode.Encoding) {
 	if i := slices.IndexFunc(stored, func(d *dataset.Dataset) bool { return d != nil }); i >= 0 {
-		return stored[i].Encoding
+		return stored[i].Boards()
 	}
 	if net, err := model.Load(c.Init); err == nil { // startingNetwork reports the error
 		encoding = net.Input.Encoding

@@ -115,7 +115,7 @@ func (c *Config) newMLP(encoding encode.Encoding) (*model.Network, error) {
 		return nil, err
 	}
 	if inputs.History && encoding.History == 0 {
-		return nil, fmt.Errorf("%s holds no history to feed: build it with --history N, or take history out of --features", c.Datasets[0])
+		return nil, fmt.Errorf("%s holds no history to feed: build it with --spec 12x8x8 --history N, or take history out of --features", c.Datasets[0])
 	}
 	if err := c.checkSize(encode.Input{Encoding: encoding, Features: inputs}.Size(), maxWeights); err != nil {
 		return nil, err

@@ -150,7 +150,7 @@ func (j *job) manifest(g dataset.Generation, hashes map[int]string, shards []dat
 		base = j.folder.base.Manifest
 	}
 	m := &dataset.Manifest{
-		Format: schema.Format, Form: j.Form, License: j.License, Labellers: j.Labellers,
+		Format: schema.FormatOf(j.Form.Spec), Form: j.Form, License: j.License, Labellers: j.Labellers,
 		Games:       dataset.Counts{Skipped: map[string]int64{}},
 		Generations: append(slices.Clone(base.Generations), g),
 		Inputs:      storedInputs(&j.Form, base.Inputs),

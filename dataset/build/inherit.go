@@ -60,6 +60,9 @@ func (p *plan) inherit(inputs []*dataset.Dataset, opts *Options) error {
 		if slices.Contains(opts.Given, s.flag) || s.get(&opts.Form) != s.get(&usual.Form) {
 			return nil
 		}
+		if chosen.Spec.Published() && slices.Contains([]string{"flip", "history", "layout"}, s.flag) { // the spec's own
+			return nil
+		}
 		value := s.get(&first.Form)
 		for _, d := range inputs {
 			if other := s.get(&d.Form); other != value {
@@ -92,7 +95,7 @@ func (p *plan) inherit(inputs []*dataset.Dataset, opts *Options) error {
 	}
 	p.Form = chosen.form()
 	_, err := chunkWorkers(p.Form, opts.resources())
-	return cmp.Or(p.Form.Validate(), err)
+	return cmp.Or(chosen.checkView(), p.Form.Validate(), err)
 }
 
 func errDisagree(flag, a string, ofA any, b string, ofB any) error {

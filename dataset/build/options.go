@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/chessmill/chessmill/dataset"
@@ -75,11 +76,20 @@ func (o *Options) Validate() error {
 		return fmt.Errorf("--buckets must be from 1 to %d", maxShards)
 	}
 	_, err := filter.New(o.Filters, o.Seed)
-	return cmp.Or(o.form().Validate(), feed.Validate(formats.Options(o.Reading)), limit.CheckThreads("threads", o.Threads), checkLicense(o.License), err)
+	return cmp.Or(o.checkView(), o.form().Validate(), feed.Validate(formats.Options(o.Reading)), limit.CheckThreads("threads", o.Threads), checkLicense(o.License), err)
+}
+
+// checkView refuses a view or a history that was asked for, and that a published spec does not have.
+func (o *Options) checkView() error {
+	asked := o.Encoding
+	if !asked.Flip && !slices.Contains(o.Given, "flip") {
+		asked.Flip = asked.Own().Flip
+	}
+	return asked.Validate()
 }
 
 func (o *Options) form() dataset.Form {
-	form := o.Form
+	form := o.Own()
 	if form.Compression == "" {
 		form.Compression = "lz4"
 		if form.FileFormat == "parquet" {

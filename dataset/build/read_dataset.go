@@ -11,9 +11,8 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/dataset/games"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
-	"github.com/chessmill/chessmill/internal/formats/feed"
-	"github.com/chessmill/chessmill/pgn"
 )
 
 // A dataset is read without its boards. Its rows become picks on the games of
@@ -105,15 +104,10 @@ func (s *shardReading) readGames(r *reader, chunk dataset.Chunk, batch *dataset.
 	if s.reachedLimit() {
 		return nil
 	}
-	games, err := s.dataset.ReadGames(chunk)
-	for i := 0; i < len(games) && err == nil && !s.reachedLimit(); i++ {
-		g := &games[i]
-		var reason string
-		if g.Source == dataset.SourceList {
-			reason = s.filter.Sample(g.Start.Hash())
-		} else {
-			reason = checkGame(s.filter, &g.Game)
-		}
+	stored, err := s.dataset.ReadGames(chunk)
+	for i := 0; i < len(stored) && err == nil && !s.reachedLimit(); i++ {
+		g := &stored[i]
+		reason := games.Screen(s.filter, g)
 		if s.dataset.Dedupe && reason != "" && reason != "sample_games" {
 			return errFilteredMerged(s.dataset.Dir, reason)
 		}
@@ -135,20 +129,11 @@ func (s *shardReading) readGames(r *reader, chunk dataset.Chunk, batch *dataset.
 	return err
 }
 
-// checkGame applies to a stored game the filters and checks that its PGN would get.
-func checkGame(f *filter.Filter, g *pgn.Game) (reason string) {
-	reason = f.Game(g)
-	if reason == "" && f.Options().SampleGames > 0 {
-		return f.Sample(feed.SampleHash(g))
-	}
-	return reason
-}
-
 func (s *shardReading) readRows(r *reader, chunk dataset.Chunk, b *dataset.Batch) error {
 	if s.part.Input == held {
 		return s.readHeld(r, chunk, b)
 	}
-	err := s.dataset.Read(chunk, pickColumns, b)
+	err := readPicks(s.dataset, chunk, b)
 	sources := s.Inputs[s.part.Input].EvalSources
 	for i := 0; i < b.Len && err == nil; i++ {
 		m := spill.Pick{
@@ -163,6 +148,18 @@ func (s *shardReading) readRows(r *reader, chunk dataset.Chunk, b *dataset.Batch
 		}
 		r.entry = spill.AppendLoose(r.entry[:0], s.part.rank(), b, i, &m)
 		err = r.add(1)
+	}
+	return err
+}
+
+// readPicks reads the pickColumns, with the moves as indexes of the usual table.
+func readPicks(d *dataset.Dataset, chunk dataset.Chunk, b *dataset.Batch) error {
+	if !d.Spec.Published() {
+		return d.Read(chunk, pickColumns, b)
+	}
+	err := d.Read(chunk, pickColumns|dataset.Board|dataset.Chess960, b)
+	for i := 0; i < b.Len && err == nil; i++ {
+		spill.Renumber(b, i, d.Spec.ExportMove)
 	}
 	return err
 }

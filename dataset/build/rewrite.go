@@ -50,8 +50,16 @@ func (r *Rewriter) EvalSource() int16 { return r.evalSource }
 // Check reports why Commit would refuse the folder, so that no work is wasted.
 func (r *Rewriter) Check() error {
 	f, err := claim(r.dir, false, r.force)
-	if err == nil {
-		f.unlock()
+	if err != nil {
+		return err
+	}
+	defer f.unlock()
+	if !f.holds(r.source.Hash()) {
+		return nil
+	}
+	name, err := r.source.ForeignColumn()
+	if name != "" {
+		return fmt.Errorf("%s has a column %q that chessmill did not write, and would lose it: choose another --out", r.dir, name)
 	}
 	return err
 }
@@ -111,7 +119,7 @@ func (r *Rewriter) Commit(ctx context.Context, rewritten []dataset.Shard) error 
 	}
 
 	m := r.source.Manifest
-	m.Form, m.Format = r.form, schema.Format
+	m.Form, m.Format = r.form, schema.FormatOf(r.form.Spec)
 	m.Inputs, m.Labellers, m.Shards = storedInputs(&r.form, m.Inputs), r.labellers, slices.Clone(m.Shards)
 	byPath := map[string]dataset.Shard{}
 	for _, s := range rewritten {

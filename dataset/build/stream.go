@@ -17,7 +17,7 @@ import (
 )
 
 // streamColumns are those that a position and its labels decide, whatever its game.
-const streamColumns = dataset.PositionColumns&^dataset.GameID | dataset.History |
+const streamColumns = dataset.PositionColumns&^dataset.GameID | dataset.History | dataset.FEN |
 	dataset.Value | dataset.Result | dataset.Eval | dataset.Move | dataset.Best
 
 // A Stream writes positions as a dataset's rows, but in the order given and
@@ -29,19 +29,29 @@ type Stream struct {
 
 	batch   dataset.Batch // has room for a chunk, of which rows are filled
 	rows    int
+	legal   [][]int16 // a column of its own, if asked for
+	past    encode.Past
 	chunk   table.Chunk
 	scratch schema.Scratch
 }
 
-// NewStream prepares a stream on w. The encoding, Layout and ChunkSize of opts
-// give its form. Reading, Stdin, Progress, Note and Warn serve AddInputs.
-func NewStream(w io.Writer, opts Options) (*Stream, error) {
+// NewStream prepares a stream on w. The encoding, Layout, FEN and ChunkSize of opts give
+// its form, and legal adds a column of that name with the indexes of the legal moves.
+// Reading, Stdin, Progress, Note and Warn serve AddInputs.
+func NewStream(w io.Writer, opts Options, legal bool) (*Stream, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
+	if opts.Encoding = opts.Encoding.Own(); opts.Layout != dataset.Dense {
+		opts.Layout = opts.Own().Layout
+	}
 	form := dataset.Form{Encoding: opts.Encoding, Layout: opts.Layout}
-	form.Compression = "none"
+	form.Compression, form.FEN = "none", opts.FEN
 	s := &Stream{opts: opts, schema: form.RowSchema().Only(uint32(streamColumns))}
+	if legal {
+		column := schema.Column[dataset.Batch]{Name: "legal", Codec: schema.Lists(func(*dataset.Batch) *[][]int16 { return &s.legal })}
+		s.schema = schema.NewRows(s.schema.Schema, append(s.schema.Columns, column))
+	}
 	s.schema.Resize(&s.batch, opts.ChunkSize)
 	var err error
 	s.out, err = table.NewStream(w, &s.schema.Schema)
@@ -53,6 +63,7 @@ func NewStream(w io.Writer, opts Options) (*Stream, error) {
 func (s *Stream) Add(p board.Position, before ...board.Position) error {
 	record := formats.NewRecord(0, 0)
 	record.Position = p
+	s.past.Reset()
 	return s.add(&record, before)
 }
 
@@ -90,6 +101,9 @@ func (s *Stream) AddInputs(ctx context.Context, inputs ...string) error {
 func (s *Stream) add(r *formats.Record, before []board.Position) error {
 	b, i, p := &s.batch, s.rows, &r.Position
 	flipped, chess960 := s.opts.Flips(p.Turn()), p.Chess960()
+	if len(before) == 0 {
+		s.past.Reset()
+	}
 	b.Board[i] = encode.PlanesOf(p, flipped)
 	for back := range s.opts.History {
 		earlier := p
@@ -106,6 +120,22 @@ func (s *Stream) add(r *formats.Record, before []board.Position) error {
 		b.Value[i], b.Eval[i] = 1-r.Value, r.Eval.For(board.Black)
 	}
 	b.Move[i], b.Best[i] = s.opts.Spec.MoveIndex(r.Move, chess960, flipped), s.opts.Spec.MoveIndex(r.Best, chess960, flipped)
+	if s.opts.FEN {
+		b.FEN[i] = p.FEN()
+	}
+	if len(s.legal) > 0 {
+		s.legal[i] = s.opts.AppendLegal(s.legal[i][:0], p)
+	}
+	if spec := s.opts.Spec; spec.Published() {
+		if err := spec.Check(p.HalfmoveClock(), p.Ply()); err != nil {
+			return err
+		}
+		for k := s.past.Len(); k < len(before); k++ {
+			s.past.Add(&before[k])
+		}
+		s.past.Add(p)
+		spec.Compose(b.Tensors[i*spec.StoredSize():], new(spec.Moment(p, &s.past)))
+	}
 	if s.rows++; s.rows < s.opts.ChunkSize {
 		return nil
 	}

@@ -193,7 +193,9 @@ func chunkMemory(f dataset.Form) int64 {
 	// A board is held as bitboards, in its layout, and as it is written. Without
 	// compression that is no smaller, and Parquet's encoder makes further copies.
 	stored := int64(96)
-	if f.Layout == dataset.Dense {
+	if f.Spec.Published() {
+		stored = int64(f.Spec.StoredSize())
+	} else if f.Layout == dataset.Dense {
 		stored = int64(f.Spec.Size())
 	}
 	copies := int64(2)

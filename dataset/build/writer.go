@@ -11,6 +11,7 @@ import (
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/dataset/games"
 	"github.com/chessmill/chessmill/dataset/internal/spill"
 	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/formats"
@@ -131,7 +132,7 @@ func (w *Writer) accept(file string, g *pgn.Game, reason string) (*dataset.Game,
 		return nil, errors.New("a game needs an eval and a clock for each move, or none")
 	}
 	game := &dataset.Game{Game: *g, ID: spill.GameID(g), File: w.reader.paths.of(&w.build.Form, file)}
-	if !w.passes(checkGame(w.filter, g), reason, g.Result) {
+	if !w.passes(games.ScreenGame(w.filter, g), reason, g.Result) {
 		return nil, nil
 	}
 	game.Offset = w.added

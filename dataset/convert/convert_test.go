@@ -77,6 +77,9 @@ func write(t testing.TB, format string, games ...[]formats.Record) []byte {
 func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	games := randomGames(60)
 	for _, format := range feed.OutputNames() {
+		if format == "leela" { // which has no move numbers, and tests of its own
+			continue
+		}
 		judge := "csv"
 		if format == "bullet" || format == "text" {
 			judge = format // they hold less

@@ -10,9 +10,8 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/dataset/filter"
+	"github.com/chessmill/chessmill/dataset/games"
 	"github.com/chessmill/chessmill/internal/formats"
-	"github.com/chessmill/chessmill/internal/formats/feed"
 	"github.com/chessmill/chessmill/internal/sys/ordered"
 	"github.com/chessmill/chessmill/pgn"
 )
@@ -44,6 +43,12 @@ func (j *job) convertDataset(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	var pasts map[int64]*dataset.Game
+	if j.To.NeedsPast {
+		if pasts, err = d.FindGames(wanted); err != nil {
+			return err
+		}
+	}
 	batches := make([]dataset.Batch, len(j.workers))
 	return ordered.Pool[*chunkJob]{
 		Workers: len(j.workers), Ahead: 2,
@@ -61,7 +66,7 @@ func (j *job) convertDataset(ctx context.Context, dir string) error {
 			}
 			// The thread goes on with a new encoder, while this one waits for its turn.
 			w := j.workers[thread]
-			err := w.batch(d, &batches[thread], wanted)
+			err := w.batch(d, &batches[thread], wanted, pasts)
 			c.encoder, w.encoder = w.encoder, j.writer.NewEncoder()
 			return err
 		},
@@ -102,12 +107,12 @@ func (j *job) chooseGames(ctx context.Context, d *dataset.Dataset) (func(int64) 
 	var ids []int64
 	full := func() bool { return j.Filters.MaxGames > 0 && len(ids) == f.Options().MaxGames }
 	for i := 0; i < len(chunks) && !full() && ctx.Err() == nil; i++ {
-		games, err := d.ReadGames(chunks[i])
+		stored, err := d.ReadGames(chunks[i])
 		if err != nil {
 			return nil, err
 		}
-		for _, g := range games {
-			if !full() && slices.Contains(j.Splits, g.Split) && passes(f, &g) {
+		for _, g := range stored {
+			if !full() && slices.Contains(j.Splits, g.Split) && games.Screen(f, &g) == "" {
 				ids = append(ids, g.ID)
 			}
 		}
@@ -120,14 +125,7 @@ func (j *job) chooseGames(ctx context.Context, d *dataset.Dataset) (func(int64) 
 	}, ctx.Err()
 }
 
-func passes(f *filter.Filter, g *dataset.Game) bool {
-	if g.Source == dataset.SourceList {
-		return f.Sample(g.Start.Hash()) == ""
-	}
-	return f.Game(&g.Game) == "" && (f.Options().SampleGames == 0 || f.Sample(feed.SampleHash(&g.Game)) == "")
-}
-
-func (w *worker) batch(d *dataset.Dataset, b *dataset.Batch, wanted func(gameID int64) bool) error {
+func (w *worker) batch(d *dataset.Dataset, b *dataset.Batch, wanted func(gameID int64) bool, pasts map[int64]*dataset.Game) error {
 	for i := range b.Len {
 		if !wanted(b.GameID[i]) {
 			w.removed["game_filters"]++
@@ -139,6 +137,11 @@ func (w *worker) batch(d *dataset.Dataset, b *dataset.Batch, wanted func(gameID 
 		clock := b.Clock[i]
 		if math.IsNaN(float64(clock)) {
 			clock = pgn.NoClock
+		}
+		if g := pasts[b.GameID[i]]; g != nil {
+			played := min(max(int(b.Ply[i])-g.Start.Ply(), 0), len(g.Moves))
+			w.record.Start, w.record.Played = &g.Start, g.Moves[:played]
+			w.encoder.EndGame()
 		}
 		w.addIfWanted(&w.record, clock)
 	}

@@ -22,6 +22,11 @@ type worker struct {
 }
 
 func (w *worker) game(_ int, g *pgn.Game) error {
+	if w.To.ResetsClock && g.Start.HalfmoveClock() > 0 {
+		setup := g.Start.Setup()
+		setup.HalfmoveClock = 0
+		g.Start, _ = setup.Position() // which the clock cannot make impossible
+	}
 	w.keep = w.keep[:0]
 	if f := w.filter; f.ChecksPositions() {
 		id := g.Start.Hash()

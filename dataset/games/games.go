@@ -4,6 +4,7 @@ package games
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -35,27 +36,39 @@ type Positions struct {
 }
 
 // Run writes the games that pass to out, in input order. With position filters,
-// a game passes if any of its positions does.
+// a game passes if any of its positions does. The sources may also be datasets alone.
 func Run(ctx context.Context, sources []input.Source, out io.Writer, opts Options) (*Summary, error) {
 	names := make([]string, len(sources))
 	for i, source := range sources {
+		if (source.Holds == formats.Dataset) != (sources[0].Holds == formats.Dataset) {
+			return nil, errors.New("name datasets or other inputs, but not both")
+		}
 		names[i] = source.StoredName()
 	}
 	var workers []*worker
 	opts.Reading.Filter = opts.Filter
 	opts.Reading.NoLabels = opts.To != "pgn" && opts.To != "jsonl"
-	read, err := feed.Run(ctx, feed.Whole(sources), opts.Reading, func() feed.Worker {
-		w := &worker{Options: &opts, names: names, out: out, positions: Positions{Skipped: map[string]int64{}}}
-		workers = append(workers, w)
-		if opts.To != "pgn" && opts.To != "jsonl" {
-			return feed.Worker{Game: w.game, Chain: w.chain}
+	newWorker := func() *worker {
+		workers = append(workers, &worker{Options: &opts, names: names, out: out, positions: Positions{Skipped: map[string]int64{}}})
+		return workers[len(workers)-1]
+	}
+	read, err := feed.Summary{Skipped: map[string]int64{}}, error(nil)
+	if slices.ContainsFunc(sources, func(s input.Source) bool { return s.Holds != formats.Dataset }) {
+		read, err = feed.Run(ctx, feed.Whole(sources), opts.Reading, func() feed.Worker {
+			w := newWorker()
+			if opts.Reading.NoLabels {
+				return feed.Worker{Game: w.game, Chain: w.chain}
+			}
+			return feed.Worker{Game: w.game, Chain: w.chain, InOrder: w.flush}
+		})
+	} else {
+		for i := 0; i < len(sources) && err == nil; i++ {
+			err = newWorker().readDataset(ctx, i, sources[i].Path, &read)
 		}
-		return feed.Worker{Game: w.game, Chain: w.chain, InOrder: w.flush}
-	})
+	}
 	if err != nil {
 		return nil, err
 	}
-
 	summary, positions := &Summary{Games: read}, &Positions{Skipped: map[string]int64{}}
 	for _, w := range workers {
 		summary.Plies += w.plies

@@ -124,7 +124,7 @@ func (v *view) hash() string {
 // manifest lists one shard for each section.
 func (v *view) manifest(read feed.Summary) dataset.Manifest {
 	o := &v.opts
-	m := dataset.Manifest{Format: schema.Format, Form: dataset.Form{Encoding: o.Encoding, Layout: dataset.Packed}, Rows: map[dataset.Split]int64{}}
+	m := dataset.Manifest{Format: schema.FormatOf(o.Spec), Form: dataset.Form{Encoding: o.Encoding, Layout: dataset.Packed}, Rows: map[dataset.Split]int64{}}
 	m.Val, m.Test, m.FileFormat, m.Compression = o.Val, o.Test, "arrow", "none"
 	for section, split := range spill.Splits {
 		shard := dataset.Shard{Path: string(split), Split: split}

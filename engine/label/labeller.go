@@ -9,7 +9,6 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
-	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/engine/searcher"
 	"github.com/chessmill/chessmill/engine/searchjob"
 	"github.com/chessmill/chessmill/engine/uci"
@@ -222,7 +221,7 @@ func (l *labeller) setLabel(row *rowLabel, v verdict, p *board.Position, lines [
 		if len(line.PV) == 0 {
 			break
 		}
-		move := encode.MoveIndex(line.PV[0], p.Chess960(), flipped)
+		move := l.data.Spec.MoveIndex(line.PV[0], p.Chess960(), flipped)
 		if i == 0 {
 			row.best = move
 		}

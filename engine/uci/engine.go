@@ -13,9 +13,9 @@ import (
 	"github.com/chessmill/chessmill/engine/internal/option"
 )
 
-// handshakeTimeout bounds the wait for "uciok". Engines put off their slow work
-// until "isready", so a program that takes longer is not a UCI engine.
-const handshakeTimeout = 8 * time.Second
+// startTimeout bounds each wait for an engine that is starting. A Python program may
+// spend half a minute on its imports before it reads a word.
+func (e *Engine) startTimeout() time.Duration { return max(2*e.config.Timeout, 8*time.Second) }
 
 // Engine is one running engine. It serves one goroutine at a time.
 type Engine struct {
@@ -96,7 +96,7 @@ func (e *Engine) launch(ctx context.Context) (err error) {
 		return fmt.Errorf("engine %s: %w", e.config.Program, err)
 	}
 	e.name, e.options, e.chess960 = filepath.Base(e.config.Program), nil, false
-	err = e.talkAndCheck(ctx, handshakeTimeout, e.handshake)
+	err = e.talkAndCheck(ctx, e.startTimeout(), e.handshake)
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return fmt.Errorf("%s does not speak UCI: asked \"uci\", it %s; name a UCI engine, such as stockfish",
 			fault.Engine, fault.Reason)
@@ -104,7 +104,7 @@ func (e *Engine) launch(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	err = e.talkAndCheck(ctx, max(e.config.Timeout, handshakeTimeout), e.setUp)
+	err = e.talkAndCheck(ctx, e.startTimeout(), e.setUp)
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return fmt.Errorf("%s %s while its options were set; check them", fault.Engine, fault.Reason)
 	}

@@ -140,7 +140,7 @@ func TestStartErrors(t *testing.T) {
 		{option: Option{"UCI_AnalyseMode", "yes"}, want: "takes true or false"},
 		{option: Option{"Book File", "a\nquit"}, want: "one line of plain text"},
 	} {
-		config := Config{Program: c.program}
+		config := Config{Program: c.program, Timeout: time.Second}
 		if c.program == "" {
 			config.Program = ucitest.Program(t, c.script)
 		}

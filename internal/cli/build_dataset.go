@@ -96,7 +96,7 @@ func (c *buildCommand) addFlags() {
 
 func addEncodingFlags(cmd *cobra.Command, o *build.Options) {
 	flags := cmd.Flags()
-	flags.Var((*specValue)(&o.Spec), "spec", "the shape of a board")
+	flags.Var((*specValue)(&o.Spec), "spec", "the shape of a board, or the input of a published model")
 	_ = cmd.RegisterFlagCompletionFunc("spec", cobra.FixedCompletions(specNames(), cobra.ShellCompDirectiveNoFileComp))
 	flags.BoolVar(&o.Flip, "flip", false, "show every position from the mover's side")
 	flags.IntVar(&o.History, "history", 0, "earlier positions to store with each, up to 32")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,6 +78,10 @@ func (c *convertCommand) complete() error {
 		return usagef("--json does not go with --out -, as both print to standard output")
 	case c.out == "-" && c.To.Binary && isTerminal(c.stdout):
 		return usagef("%s is binary, and standard output is a terminal: name a file with --out", c.to)
+	}
+	if to := *c.To; to.OpenTar != nil && strings.EqualFold(filepath.Ext(c.out), ".tar") {
+		to.Ending, to.Open = ".tar", to.OpenTar
+		c.To = &to
 	}
 	c.Splits = []dataset.Split{dataset.Split(c.split)}
 	if c.split == "all" {

@@ -18,9 +18,9 @@ import (
 
 type encodeCommand struct {
 	*app
-	opts           build.Options
-	out            string
-	force, batches bool
+	opts                  build.Options
+	out                   string
+	force, batches, legal bool
 }
 
 func newEncodeCommand(a *app) *cobra.Command {
@@ -38,6 +38,8 @@ first faulty game or line is an error, so that no row is displaced.`,
 	flags, o := cmd.Flags(), &c.opts
 	flags.SortFlags = false
 	addEncodingFlags(cmd, o)
+	flags.BoolVar(&o.FEN, "fen", false, "add a column with each position's FEN")
+	flags.BoolVar(&c.legal, "legal", false, "add a column with the indexes of each position's legal moves")
 	flags.StringVar(&c.out, "out", "-", "`file` to write, or - for standard output")
 	flags.BoolVar(&c.force, "force", false, "replace the file of --out")
 	flags.BoolVar(&c.batches, "batches", false, "answer a program: read a count and so many lines as predict takes them, write their rows, and so on")
@@ -63,7 +65,7 @@ func (c *encodeCommand) run(ctx context.Context, inputs []string) error {
 	o.Stdin, o.Progress = c.stdin, c.progress.report
 	o.Note, o.Warn = func(text string) { c.notef("%s", text) }, func(text string) { c.warnf("%s", text) }
 	write := func(w io.Writer) error {
-		stream, err := build.NewStream(w, *o)
+		stream, err := build.NewStream(w, *o, c.legal)
 		if err != nil {
 			return err
 		}
@@ -102,11 +104,11 @@ func encodeBatches(in io.Reader, stream *build.Stream) error {
 		}
 		for i, fen := range batch {
 			line, err := uciposition.Parse(strings.Fields(fen), false)
+			if err == nil {
+				err = stream.Add(line.End, line.Positions()[:len(line.Moves)]...)
+			}
 			if err != nil {
 				return fmt.Errorf("line %d of the batch: %w", i+1, err)
-			}
-			if err := stream.Add(line.End, line.Positions()[:len(line.Moves)]...); err != nil {
-				return err
 			}
 		}
 		if err := stream.Flush(); err != nil {

@@ -22,8 +22,8 @@ func newGamesCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "games INPUT...",
 		Short: "Count, filter and convert games",
-		Long: `Reads games in any format from files, folders or "-", compressed or not, and plays every
-move. Faulty and filtered games are skipped; duplicates and games without moves
+		Long: `Reads games in any format from files, folders, datasets or "-", compressed or not, and
+plays every move. Faulty and filtered games are skipped; duplicates and games without moves
 or result stay. With position filters, a game stays if any position passes.`,
 		Example: `  chessmill games lichess.pgn.zst
   chessmill games --min-elo 2200 --time-control rapid,classical --to pgn archive/ > strong.pgn

@@ -18,6 +18,9 @@ type Record struct {
 	Result     board.Result
 	Best, Move board.Move
 
+	// Start, unless it is nil, is where the game began, and Played leads from there to Position.
+	Start  *board.Position
+	Played []board.Move
 	// A puzzle's Position is the one that the solver faces, and Best is Solution[0].
 	Solution []board.Move
 	Rating   int

@@ -9,7 +9,12 @@ type Output struct {
 	// MarksUnscored says that a record without a score is kept, with a mark that
 	// makes trainers skip it.
 	MarksUnscored bool
-	Open          func(io.Writer) Writer
+	// NeedsPast says that a record's bytes depend on Record.Start and Record.Played.
+	NeedsPast bool
+	// ResetsClock starts a PGN game with a half-move clock of 0, whatever its FEN says.
+	ResetsClock bool
+	Open        func(io.Writer) Writer
+	OpenTar     func(io.Writer) Writer // for a name that ends in .tar; may be nil
 }
 
 // A Writer writes to one file what its encoders flush, in the order of the flushes.

@@ -15,7 +15,16 @@ import judge
 @pytest.mark.parametrize("layout", ["dense", "packed", "sparse"])
 @pytest.mark.parametrize("file_format", ["arrow", "parquet"])
 def test_the_snippet_decodes_the_boards(build, monkeypatch, encoding, layout, file_format):
-    dataset = build(f"{encoding} --layout {layout} --format {file_format}")
+    check_snippet(build(f"{encoding} --layout {layout} --format {file_format}"), monkeypatch)
+
+
+@pytest.mark.parametrize("spec", ["leela", "maia2", "maia3", "tokens"])
+@pytest.mark.parametrize("file_format", ["arrow", "parquet"])
+def test_the_snippet_decodes_a_published_spec(build, monkeypatch, spec, file_format):
+    check_snippet(build(f"--spec {spec} --format {file_format}"), monkeypatch)
+
+
+def check_snippet(dataset, monkeypatch):
     (snippet,) = re.findall(r"```python\n(.*?)```", (dataset / "README.md").read_text(), re.DOTALL)
     monkeypatch.chdir(dataset)
     exec(snippet, made := {})

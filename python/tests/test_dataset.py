@@ -124,7 +124,7 @@ def first_shard(dataset):
     [
         (lambda d: (d / "manifest.json").unlink(), "is not a dataset"),
         (lambda d: (d / "manifest.json").write_text("{"), "manifest.json is damaged"),
-        (lambda d: edit_manifest(d, format=3, spec=None), "has format 3.*update chessmill"),
+        (lambda d: edit_manifest(d, format=4, spec=None), "has format 4.*update chessmill"),
         (lambda d: edit_manifest(d, shards=[{"path": "../x"}]), "outside the dataset"),
         (lambda d: first_shard(d).unlink(), "0000-00000.arrow is in the manifest but missing"),
         (lambda d: first_shard(d).write_bytes(b"ARROW1"), "0000-00000.arrow cannot be read"),

@@ -128,13 +128,43 @@ def test_a_null_where_none_may_be(go, build, tmp_path, file_format):
         ('"12x8x8"', '"768"', 'spec "12x8x8", and the manifest says "768"'),
         ('"history": 1', '"history": 0', "history 1, and the manifest says 0"),
         ('"dedupe": false', '"dedupe": true', "no column count"),
-        ('"fen": true', '"fen": false', "an extra column"),
     ],
 )
 def test_a_manifest_that_differs(go, build, tmp_path, file_format, old, new, cause):
     manifest = shutil.copytree(build(form(file_format)), tmp_path / "shards") / "manifest.json"
     manifest.write_text(manifest.read_text().replace(old, new))
     assert_refused(go, manifest.parent, cause)
+
+
+def add_columns(table):
+    """Adds columns of many layouts, in front of chessmill's and after them."""
+    numbers = np.arange(len(table))
+    texts = pa.array([f"a text that is long enough for a buffer, {n}" for n in numbers])
+    for name, column in {
+        "nothing": pa.nulls(len(table)),
+        "view": texts.cast(pa.string_view()),
+        "kind": pa.array(["ab"[n % 2] for n in numbers]).dictionary_encode(),
+        "nested": pa.array([{"a": [n], "b": "x"} for n in numbers.tolist()]),
+        "pair": pa.FixedSizeListArray.from_arrays(table["ply"].to_numpy().repeat(2), 2),
+    }.items():
+        table = table.add_column(1, name, column)
+    return table.append_column("weight", pa.array(table["ply"].to_numpy() / 2))
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_added_columns_are_carried_by_python_and_ignored_by_the_program(
+    go, build, tmp_path, file_format
+):
+    source = build(form(file_format))
+    dataset = rewritten(source, tmp_path, through_pyarrow(add_columns), judge.SPLITS)
+    texts = [go("convert", d, "--to", "csv", "--out", "-").stdout for d in (source, dataset)]
+    assert texts[0] == texts[1]
+    rows = chessmill.load(dataset)
+    np.testing.assert_array_equal(rows["weight"], rows["ply"] / 2)
+    np.testing.assert_array_equal(rows["pair"][:, 1], rows["ply"])
+    assert set(rows["kind"]) == {"a", "b"}
+    refusal = go("label", dataset, "--out", dataset, "--force", "--depth", 1, status=1).stderr
+    assert "would lose it" in refusal
 
 
 def test_parquet_claims_no_distinct_count(build):

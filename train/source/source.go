@@ -139,6 +139,7 @@ func (o Opener) Complete(ctx context.Context, in Input, stored *dataset.Dataset)
 	opts.Threads, opts.Stdin, opts.Progress, opts.Note, opts.Warn, opts.Fault = o.Threads, o.Stdin, o.Progress, o.Note, o.Warn, o.Fault
 	if stored != nil { // which passes on its other settings
 		opts.Dedupe, opts.History = stored.Dedupe, max(stored.History, o.LeastHistory)
+		opts.Spec, opts.Given = stored.Boards().Spec, []string{"spec"}
 		return o.build(ctx, in, opts)
 	}
 	opts.Encoding, opts.Flip = o.Encoding, true

@@ -19,11 +19,12 @@ func (v view) Features() (items []string) {
 	for _, f := range v.RowSchema().Fields {
 		kind := "dtype: " + f.TypeName()
 		if f.Type == table.Tensor {
+			item, _, _ := strings.Cut(f.TypeName(), "[")
 			length := 1
 			for _, n := range f.Shape {
 				length *= n
 			}
-			kind = fmt.Sprint("list: int8\n    length: ", length)
+			kind = fmt.Sprint("list: ", item, "\n    length: ", length)
 		} else if item, ok := strings.CutPrefix(f.TypeName(), "list of "); ok {
 			kind = "list: " + item
 		}

@@ -11,10 +11,19 @@ import (
 	"github.com/chessmill/chessmill/encode"
 )
 
-// Format is the version of the dataset format that is written, and the latest that is read.
-const Format = 2
+// Format is the latest version of the dataset format.
+const Format = 3
 
-// fileFormat is the version in each file's metadata. Format 2 only adds columns,
+// FormatOf returns the version that is written. Format 3 only adds the published specs,
+// so any other dataset stays open to the releases that know format 2.
+func FormatOf(s encode.Spec) int {
+	if s.Published() {
+		return 3
+	}
+	return 2
+}
+
+// fileFormat is the version in each file's metadata. Later formats only add to it,
 // so old and new shards can lie side by side in one dataset.
 const fileFormat = 1
 

@@ -103,6 +103,9 @@ func AppendChain(dst []byte, input int, file string, c *formats.Chain, picks []P
 	for i, score := range c.Scores {
 		picks[i].Eval = score
 	}
+	for i, move := range c.Best {
+		picks[i].Best = encode.MoveIndex(move, c.Start.Chess960(), false)
+	}
 	return AppendPicked(dst, input, &dataset.Game{Game: c.Game, ID: chainID(c), File: file}, picks...), picks
 }
 

@@ -58,7 +58,8 @@ type Expander struct {
 	stored storedGame
 	game   pgn.Game
 	keep   []bool
-	boards []quad // of the game so far
+	boards []quad      // of the game so far
+	past   encode.Past // likewise, for a published spec
 	record []byte
 	since  [Test + 1]*filter.Filter // of the splits that go by date
 }
@@ -157,12 +158,16 @@ func (e *Expander) load() (stored []byte, err error) {
 	return g.game[:len(g.game)-len(labels)], nil
 }
 
-// replay calls visit with each pick and its position, and keeps e.boards.
+// replay calls visit with each pick and its position, and keeps e.boards and e.past.
 func (e *Expander) replay(visit func(*Pick, *board.Position) error) error {
 	position, picks := e.game.Start, e.group.picks
 	first := int32(position.Ply())
 	e.boards = append(slices.Grow(e.boards[:0], len(e.game.Moves)+1), quad{})
 	e.boards[0].set(&position)
+	follow := e.Form.Spec.Published() && e.Form.Spec.Steps() > 0
+	if e.past.Reset(); follow {
+		e.past.Add(&position)
+	}
 	for i := range picks {
 		index := int(picks[i].Ply - first)
 		if index < 0 || index > len(e.game.Moves) {
@@ -171,7 +176,9 @@ func (e *Expander) replay(visit func(*Pick, *board.Position) error) error {
 		for n := len(e.boards); n <= index; n++ {
 			position.Play(e.game.Moves[n-1])
 			e.boards = e.boards[:n+1]
-			e.boards[n].set(&position)
+			if e.boards[n].set(&position); follow {
+				e.past.Add(&position)
+			}
 		}
 		if err := visit(&picks[i], &position); err != nil {
 			return err
@@ -260,6 +267,12 @@ func (e *Expander) emitRow(m *Pick, p *board.Position) error {
 	for back := 1; back <= e.Form.History; back++ {
 		e.record = append(e.record, make([]byte, quadSize)...)
 		view[quad](e.record[len(e.record)-quadSize:]).show(&e.boards[max(last-back, 0)], flipped)
+	}
+	if spec := e.Form.Spec; spec.Published() {
+		if err := spec.Check(p.HalfmoveClock(), p.Ply()); err != nil {
+			return fmt.Errorf("%s:%d: %w", e.stored.file, e.stored.line, err)
+		}
+		e.record = appendPast(e.record, spec, &e.past)
 	}
 	if e.Form.FEN {
 		e.record = p.AppendFEN(e.record)

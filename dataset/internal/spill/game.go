@@ -61,7 +61,7 @@ func appendGame(dst []byte, g *pgn.Game, source int8, file string) []byte {
 		if g.Start == standardStart {
 			return dst
 		}
-		return g.Start.AppendFEN(dst)
+		return g.Start.AppendMarkedFEN(dst)
 	})
 	return appendSlice(dst, g.Moves)
 }

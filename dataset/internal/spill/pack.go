@@ -7,6 +7,7 @@ import (
 
 	"github.com/chessmill/chessmill/board"
 	"github.com/chessmill/chessmill/dataset"
+	"github.com/chessmill/chessmill/encode"
 )
 
 // A packed row is a row as it waits for its shard, in about 40 bytes:
@@ -16,7 +17,7 @@ import (
 //	numbers    8 bytes of bit fields, or only the hash's and the ply's last if one does not fit
 //	state      2 bytes of bit fields, the last of which name the parts that follow
 //	parts      only those that differ from their defaults
-//	the rest   the extras and the FEN, as in a row record
+//	the rest   the extras, the past and the FEN, as in a row record
 
 // The bit fields of the numbers start here, after two bits of the hash.
 const plyAt, lengthAt, whiteAt, blackAt, moveAt, halfmoveAt = 2, 12, 22, 34, 46, 57
@@ -69,6 +70,7 @@ type Packing struct {
 	extras []extraColumn // or nil if the dataset has none
 	packed []byte
 	heads  [UnpackRows]head
+	moment encode.Moment
 }
 
 // NewPacking returns the packing for a dataset, and the seed of its shuffle.
@@ -82,7 +84,11 @@ func NewPacking(form dataset.Form, seed uint64) *Packing {
 
 // RowSize returns about how many bytes a packed row takes.
 func (p *Packing) RowSize() int64 {
-	return int64(44 + 21*p.form.History + 4*p.form.MultiPV + 60*bit(p.form.FEN))
+	past := 0
+	if p.form.Spec.Published() {
+		past = 8 + 21*p.form.Spec.Steps()
+	}
+	return int64(44 + past + 21*p.form.History + 4*p.form.MultiPV + 60*bit(p.form.FEN))
 }
 
 func (p *Packing) usualValue(result uint, blackToMove bool) uint32 {

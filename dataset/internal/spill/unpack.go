@@ -33,7 +33,7 @@ func (p *Packing) Unpack(rows [][]byte, b *dataset.Batch, at int) {
 	if len(b.Count) > 0 {
 		fill(b.Count[at:][:n], 1)
 	}
-	if parts&(withNumbers|withWeight|withLabel) != 0 || p.extras != nil || len(b.FEN) > 0 {
+	if parts&(withNumbers|withWeight|withLabel) != 0 || p.extras != nil || len(b.FEN)+len(b.Tensors) > 0 {
 		for i, rest := range rows {
 			p.unpackParts(rest, heads[i].state, b, at+i)
 		}
@@ -113,6 +113,9 @@ func (p *Packing) unpackParts(rest []byte, state uint, b *dataset.Batch, i int) 
 	}
 	if p.extras != nil {
 		d.unpack(p.extras, b, i)
+	}
+	if len(b.Tensors) > 0 {
+		rest = p.unpackTensor(rest, b, i)
 	}
 	if len(b.FEN) > 0 {
 		b.FEN[i] = string(rest)

@@ -66,9 +66,12 @@ func (f *File) indexArrow(footer []byte) header {
 	root := rootOf(footer)
 	schema := root.child(footerSchema)
 	h := header{metadata: schema.lookUp(schemaMetadata, metadataKey), checksums: root.lookUp(footerMetadata, checksumsKey)}
+	var place arrowPlace
 	for _, field := range schema.children(schemaFields) {
 		h.names, h.types = append(h.names, field.text(fieldName)), append(h.types, arrowType(field))
-		f.kinds = append(f.kinds, field.int8(fieldKind))
+		place.kind = field.int8(fieldKind)
+		f.arrow = append(f.arrow, place)
+		place.pass(field)
 	}
 	for b := root.structs(footerBatches, 24); len(b) > 0; b = b[24:] {
 		size := int64(le.Uint32(b[8:])) + int64(le.Uint64(b[16:]))
@@ -110,11 +113,11 @@ func (f *File) decodeArrow(data []byte, rows int, columns []*Column, scratch *Sc
 		}
 	}
 	for i, c := range columns {
-		field := &f.schema.Fields[i]
-		stored := r.column(field.Type, f.kinds[i])
 		if c == nil {
 			continue
 		}
+		field := &f.schema.Fields[i]
+		stored := r.column(field.Type, f.arrow[f.places[i]])
 		if f.sealed {
 			stored.bitmap = nil // we store the null value under every null
 		}
@@ -146,8 +149,13 @@ type arrowColumn struct {
 	texts                   [][]byte // that views point into
 }
 
-// column takes the next column.
-func (r *batchReader) column(t Type, kind int8) arrowColumn {
+// column returns the column at a place. It moves only its own copy of the reader.
+func (r batchReader) column(t Type, at arrowPlace) arrowColumn {
+	kind := at.kind
+	r.nodes, r.buffers = r.nodes[16*at.nodes:], r.buffers[16*at.buffers:]
+	for range at.views {
+		r.buffers, r.variadic = r.buffers[16*le.Uint64(r.variadic):], r.variadic[8:]
+	}
 	c := arrowColumn{kind: kind, hasNulls: r.nextNode() > 0, bitmap: r.next()}
 	if t.hasOffsets() && kind != kindStringView {
 		c.offsets = r.next()
@@ -161,7 +169,6 @@ func (r *batchReader) column(t Type, kind int8) arrowColumn {
 		for range le.Uint64(r.variadic) {
 			c.texts = append(c.texts, r.next())
 		}
-		r.variadic = r.variadic[8:]
 	}
 	return c
 }

@@ -38,7 +38,9 @@ func arrowField(f Field) arrow.Field {
 	switch f.Type {
 	case Tensor:
 		shape, _ := json.Marshal(map[string][]int{"shape": f.Shape})
-		out.Type = arrow.FixedSizeListOf(int32(f.items()), types.Int8)
+		if out.Type = arrow.FixedSizeListOf(int32(f.items()), types.Int8); f.Unsigned {
+			out.Type = arrow.FixedSizeListOf(int32(f.items()), types.Uint8)
+		}
 		out.Metadata = arrow.NewMetadata(
 			[]string{ipc.ExtensionTypeKeyName, ipc.ExtensionMetadataKeyName},
 			[]string{"arrow.fixed_shape_tensor", string(shape)})

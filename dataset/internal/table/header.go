@@ -18,26 +18,23 @@ type header struct {
 	metadata, checksums string
 }
 
-// check compares a file's header with what the reader expects.
-func (h *header) check(s *Schema) error {
+// check compares a file's header with what the reader expects, and returns the place
+// of each field among the file's columns. Those may be more, and in any order.
+func (h *header) check(s *Schema) (places []int, err error) {
 	if err := checkMetadata(h.metadata, s.Metadata); err != nil {
-		return err
+		return nil, err
 	}
-	for i, f := range s.Fields {
-		switch at := slices.Index(h.names, f.Name); {
-		case at < 0:
-			return damaged("it has no column %s", f.Name)
-		case at != i:
-			return damaged("it has the column %q in the place of %s", h.names[i], f.Name)
-		case h.types[i] != f.storedType(s.Parquet):
-			return damaged(`its column %s is %s, not %s (pandas keeps the types if it reads with dtype_backend="pyarrow")`,
-				f.Name, h.types[i], f.storedType(s.Parquet))
+	for _, f := range s.Fields {
+		at := slices.Index(h.names, f.Name)
+		if at < 0 {
+			return nil, damaged("it has no column %s", f.Name)
+		} else if h.types[at] != f.storedType(s.Parquet) {
+			return nil, damaged(`its column %s is %s, not %s (pandas keeps the types if it reads with dtype_backend="pyarrow")`,
+				f.Name, h.types[at], f.storedType(s.Parquet))
 		}
+		places = append(places, at)
 	}
-	if len(h.names) > len(s.Fields) {
-		return damaged("it has an extra column %q", h.names[len(s.Fields)])
-	}
-	return nil
+	return places, nil
 }
 
 // checkMetadata compares two JSON objects. A file may have none, as pandas and Polars drop it.
@@ -63,7 +60,7 @@ func (f *Field) storedType(inParquet bool) string {
 	if f.Type.isFixed() && inParquet {
 		return "binary"
 	}
-	flat := Field{Type: f.Type, Shape: []int{f.items()}}
+	flat := Field{Type: f.Type, Shape: []int{f.items()}, Unsigned: f.Unsigned}
 	return flat.TypeName()
 }
 
@@ -71,10 +68,44 @@ func (f *Field) storedType(inParquet bool) string {
 const (
 	fieldName, fieldKind, fieldType, fieldDictionary, fieldChildren = 0, 2, 3, 4, 5
 
-	kindNull, kindInt, kindFloat, kindBinary, kindString, kindBool = 1, 2, 3, 4, 5, 6
-	kindList, kindFixedList, kindLargeList                         = 12, 16, 21
-	kindLargeString, kindStringView                                = 20, 24
+	kindNull, kindInt, kindFloat, kindBinary, kindString, kindBool   = 1, 2, 3, 4, 5, 6
+	kindList, kindFixedList, kindLargeList                           = 12, 16, 21
+	kindLargeString, kindStringView                                  = 20, 24
+	kindStruct, kindUnion, kindLargeBinary, kindRuns, kindBinaryView = 13, 14, 19, 22, 23
+	kindListView, kindLargeListView                                  = 25, 26
 )
+
+// An arrowPlace says how many nodes, buffers and columns of views come before a column in a record batch.
+type arrowPlace struct {
+	kind                  int8
+	nodes, buffers, views int
+}
+
+// pass moves the place past a field of any type.
+func (p *arrowPlace) pass(field object) {
+	p.nodes++
+	if field.field(fieldDictionary) != 0 {
+		p.buffers += 2
+		return
+	}
+	switch field.int8(fieldKind) {
+	case kindNull, kindRuns:
+	case kindStruct, kindFixedList:
+		p.buffers++
+	case kindUnion:
+		const mode = 0 // 1 is dense, with offsets
+		p.buffers += 1 + int(field.child(fieldType).int8(mode))
+	case kindBinary, kindString, kindLargeBinary, kindLargeString, kindListView, kindLargeListView:
+		p.buffers += 3
+	case kindStringView, kindBinaryView:
+		p.buffers, p.views = p.buffers+2, p.views+1
+	default:
+		p.buffers += 2
+	}
+	for _, child := range field.children(fieldChildren) {
+		p.pass(child)
+	}
+}
 
 // arrowType spells the type of a field. Those that differ only in how they keep
 // offsets have one name.

@@ -63,12 +63,13 @@ func (f *File) decodeParquet(data []byte, s span, columns []*Column, p *parquetS
 		if c == nil {
 			continue
 		}
-		at, field := s.columns[i], &f.schema.Fields[i]
-		pages, err := newPageReader(data[at.offset:s.columnEnd(i)], at.levels, at.codec)
+		leaf := f.places[i]
+		at, field := s.columns[leaf], &f.schema.Fields[i]
+		pages, err := newPageReader(data[at.offset:s.columnEnd(leaf)], at.levels, at.codec)
 		if err != nil {
 			return err
 		}
-		column := file.NewColumnReader(f.parquet.Column(i), pages, memory.DefaultAllocator, &pageBuffers)
+		column := file.NewColumnReader(f.parquet.Column(leaf), pages, memory.DefaultAllocator, &pageBuffers)
 		if err := p.read(column, field, c, s.rows, int(at.levels)); err != nil {
 			return fmt.Errorf("column %s: %w", field.Name, err)
 		}

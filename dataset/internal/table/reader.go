@@ -22,7 +22,10 @@ type File struct {
 	spans   []span
 	sealed  bool // the spans have checksums
 	parquet *schema.Schema
-	kinds   []int8 // of an Arrow file's columns
+	arrow   []arrowPlace // of an Arrow file's columns
+	places  []int        // of the schema's fields among the file's columns
+	// Foreign names the columns that the schema does not have. They are never read.
+	Foreign []string
 }
 
 // Storage is where a file's bytes are: at a path, or else in a reader of some size.
@@ -79,8 +82,13 @@ func Open(storage Storage, s *Schema, seal string) (f *File, err error) {
 		index = f.indexParquet
 	}
 	h := index(footer)
-	if err := h.check(s); err != nil {
+	if f.places, err = h.check(s); err != nil {
 		return nil, err
+	}
+	for i, name := range h.names {
+		if !slices.Contains(f.places, i) {
+			f.Foreign = append(f.Foreign, name)
+		}
 	}
 	for _, span := range f.spans {
 		if span.offset < 0 || span.size < 0 || span.size > end+int64(len(tail))-span.offset {

@@ -57,9 +57,10 @@ func (t Type) hasOffsets() bool { return t == String || t.isList() }
 
 // Field describes a column.
 type Field struct {
-	Name  string
-	Type  Type
-	Shape []int // of a Tensor; for Words, their number
+	Name     string
+	Type     Type
+	Shape    []int // of a Tensor; for Words, their number
+	Unsigned bool  // a Tensor of uint8
 
 	// In memory a null is NaN in a Float32, empty in a String or a list, and the
 	// value Null in an integer column.
@@ -73,6 +74,9 @@ func (f *Field) TypeName() string {
 		Bool: "bool", Int8: "int8", Int16: "int16", Int32: "int32", Int64: "int64", Float32: "float32",
 		String: "string", Tensor: "int8", Words: "uint64", ListInt8: "list of int8", ListInt16: "list of int16",
 	}[f.Type]
+	if f.Unsigned {
+		name = "u" + name
+	}
 	if f.Type.isFixed() {
 		name += strings.ReplaceAll(fmt.Sprint(f.Shape), " ", ",")
 	}

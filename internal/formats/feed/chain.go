@@ -22,13 +22,18 @@ func (t *thread) Chain(c *formats.Chain) error {
 	if err := t.worker.Chain(t.piece, c); err != nil {
 		return err
 	}
-	if t.worker.Full != nil && t.worker.Full() {
-		if err := t.awaitTurn(); err != nil {
-			return err
-		}
-		if err := t.worker.InOrder(); err != nil {
-			return err
-		}
+	if err := t.flushIfFull(); err != nil {
+		return err
 	}
 	return t.countKept()
+}
+
+func (t *thread) flushIfFull() error {
+	if t.worker.Full == nil || !t.worker.Full() {
+		return nil
+	}
+	if err := t.awaitTurn(); err != nil {
+		return err
+	}
+	return t.worker.InOrder()
 }

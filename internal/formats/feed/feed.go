@@ -50,7 +50,7 @@ type Worker struct {
 	// InOrder, if set, is called after each chunk, once it has been called for
 	// all earlier chunks. It is the place to write what Game has prepared.
 	InOrder func() error
-	// Full, if set, is asked after each chain whether InOrder must be called before
+	// Full, if set, is asked after each game or chain whether InOrder must be called before
 	// the chunk goes on. A chunk of chains may hold millions of records.
 	Full func() bool
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/chessmill/chessmill/internal/formats/binpack"
 	"github.com/chessmill/chessmill/internal/formats/bullet"
 	"github.com/chessmill/chessmill/internal/formats/jsonfile"
+	"github.com/chessmill/chessmill/internal/formats/leela"
 	"github.com/chessmill/chessmill/internal/formats/list"
 	"github.com/chessmill/chessmill/internal/formats/parquetfile"
 	"github.com/chessmill/chessmill/internal/formats/pgnfile"
@@ -29,6 +30,7 @@ var binaryFormats = []formats.Format{
 	parquetfile.Format,
 	arrowfile.Format,
 	binpack.Format,
+	leela.Format,
 	bullet.Format, // tried before marlinformat, because one of its records can look like a marlinformat record
 	viri.Marlin,
 	viri.Format,

@@ -173,6 +173,9 @@ func (t *thread) Game(g *pgn.Game) error {
 		if err := t.worker.Game(t.piece, g); err != nil {
 			return err
 		}
+		if err := t.flushIfFull(); err != nil {
+			return err
+		}
 	}
 	return t.countKept()
 }

@@ -56,7 +56,7 @@ func (l *Linker) open(p *board.Position, result board.Result, offset int64) {
 	}
 	c := &l.held[len(l.held)-1]
 	c.Game = pgn.Game{Start: *p, Result: result, Offset: offset, Moves: c.Moves[:0], Evals: c.Evals[:0], Tags: c.Tags[:0]}
-	c.Scores, l.last = c.Scores[:0], *p
+	c.Scores, c.Best, l.last = c.Scores[:0], c.Best[:0], *p
 }
 
 // Add appends a record to the open chain. Only its last may have no move.
@@ -70,6 +70,12 @@ func (l *Linker) Add(p *board.Position, move board.Move, score board.Score) {
 	if move != board.NoMove {
 		c.Moves = append(c.Moves, move)
 	}
+}
+
+// SetBest gives the engine's choice in the record that was added last. It is for every record or none.
+func (l *Linker) SetBest(move board.Move) {
+	c := &l.held[len(l.held)-1]
+	c.Best = append(c.Best, move)
 }
 
 // Reset drops what an error has left behind.

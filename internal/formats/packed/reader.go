@@ -32,6 +32,9 @@ type Reader struct {
 // Holds is Games or Positions.
 func (r *Reader) Holds() input.Content { return r.Content }
 
+// Ended reports whether the data that Cut is given reach to the end of the file.
+func (r *Reader) Ended() bool { return r.done }
+
 // Damaged returns the error for a fault at an offset in the unpacked file.
 func (r *Reader) Damaged(offset int64, cause error) error { return Damaged(r.Stream, offset, cause) }
 

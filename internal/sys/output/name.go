@@ -49,7 +49,7 @@ func Format(path string) string { return ending(Uncompressed(path)) }
 
 func (t Target) checkName() error {
 	named := Format(t.Path)
-	if slices.Contains(archives, named) || compressors[named] != nil {
+	if slices.Contains(archives, named) && named != t.Format || compressors[named] != nil {
 		return NameError{fmt.Errorf("%s: chessmill does not write %s; for compression, end the name in .zst or .gz", t.Path, named)}
 	}
 	for _, endings := range formats {

@@ -9,12 +9,14 @@
 """
 
 from ._columns import FILL, Rows
-from ._commands import build, evaluate, label, match, mine, train
+from ._commands import build, evaluate, label, match, mine, serve, train
 from ._dataset import Dataset, batches, load
-from ._encode import decode_moves, encode, encode_moves
-from ._engine import Engine, serve
+from ._encode import encode
+from ._engine import Engine
 from ._errors import Error
-from ._moves import MOVES
+from ._moves import decode_moves, encode_moves
+from ._policy import Policy
+from ._tables import MOVES
 
 __all__ = [
     "FILL",
@@ -22,6 +24,7 @@ __all__ = [
     "Dataset",
     "Engine",
     "Error",
+    "Policy",
     "Rows",
     "batches",
     "build",

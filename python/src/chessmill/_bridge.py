@@ -7,44 +7,46 @@ Windows a named pipe. So a model need not be saved, and is loaded once for all w
 import os
 import secrets
 import shlex
-import subprocess
+import shutil
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import Any
 
 from ._engine import Engine
+from ._policy import Policy
 from ._uci import Session
+
+BATCH_FILE = '@"%CHESSMILL_PYTHON%" -I -S "%~dp0_relay.py"\r\n'
 
 
 @contextmanager
-def as_program(engine: Engine) -> Iterator[Path]:
+def as_program(player: Engine | Policy) -> Iterator[Path]:
     """Yields the program's path. What the function raises is raised again on leaving."""
     key, turn, closed = secrets.token_bytes(32), threading.Lock(), threading.Event()
     failures: list[BaseException] = []
 
-    def score(boards: list[Any]) -> Any:
+    def in_turn(function: Callable[..., Any], *arguments: Any) -> Any:
         with turn:  # the function need not be safe for threads
             if failures or closed.is_set():
                 raise EOFError
             try:
-                return engine._centipawns(boards)
+                return function(*arguments)
             except BaseException as error:
                 failures.append(error)
                 raise EOFError from error
 
-    shared = replace(engine, score=score, unit="centipawns", view="mover")
-
     def play(connection: Any) -> None:
         with suppress(OSError, EOFError):
             try:
-                session = Session(shared, lambda line: connection.send_bytes(f"{line}\n".encode()))
+                session = Session(
+                    player, lambda line: connection.send_bytes(f"{line}\n".encode()), in_turn
+                )
                 session.run(iter(connection.recv_bytes, b""))
             finally:
                 connection.send_bytes(b"")
@@ -76,11 +78,13 @@ def as_program(engine: Engine) -> Iterator[Path]:
 
 def _write_relay(folder: Path, address: str, key: bytes) -> Path:
     (folder / "key").write_bytes(key)
-    relay = Path(__file__).with_name("_relay.py")
-    words = [sys.executable, "-I", "-S", str(relay), address, str(folder / "key")]
+    (folder / "address").write_bytes(os.fsencode(address))
+    relay = shutil.copy(Path(__file__).with_name("_relay.py"), folder)
     if os.name == "nt":
-        program, text = folder / "engine.bat", f"@{subprocess.list2cmdline(words)}\n"
+        # cmd.exe reads the file in the console's code page, so no folder's name may stand in it.
+        program, text = folder / "engine.bat", BATCH_FILE
     else:
+        words = [sys.executable, "-I", "-S", str(relay)]
         program, text = folder / "engine", f"#!/bin/sh\nexec {shlex.join(words)}\n"
     program.write_bytes(os.fsencode(text))
     program.chmod(0o700)

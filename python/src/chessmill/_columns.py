@@ -1,6 +1,6 @@
 """Arrow columns as NumPy arrays, without a Python loop over rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,28 +24,55 @@ TENSORS = [c.name for c in COLUMNS if c.type == "boards"]
 
 
 class ViewedRows(Rows):
-    """Rows that know whether they are flipped. `DataLoader` and pickle keep that."""
+    """Rows that know their encoding. `DataLoader` and pickle keep that."""
 
-    flip: bool | None = None
+    encoding: Encoding | None = None
 
     def copy(self) -> Rows:
-        return viewed(self, self.flip)
+        return viewed(self, self.encoding)
 
 
-def viewed(columns: Mapping[str, Any], flip: bool | None) -> Rows:
+def viewed(columns: Mapping[str, Any], encoding: Encoding | None) -> Rows:
     rows = ViewedRows(columns)
-    rows.flip = flip
+    rows.encoding = encoding
     return rows
 
 
-def flip_of(rows: Mapping[str, Any]) -> bool | None:
+def encoding_of(rows: Mapping[str, Any]) -> Encoding | None:
     """Returns None for rows that do not say, such as a plain dict."""
-    return rows.flip if isinstance(rows, ViewedRows) else None
+    return rows.encoding if isinstance(rows, ViewedRows) else None
+
+
+class MissingColumnError(Error, KeyError):
+    __str__ = Exception.__str__  # KeyError would put the message in quotes
+
+
+def require(rows: Mapping[str, Any], purpose: str, *columns: str) -> None:
+    if missing := [name for name in columns if name not in rows]:
+        names = ", ".join(missing)
+        raise MissingColumnError(f"{purpose} needs columns that the rows lack: load {names} too")
+
+
+def listed(items: Any) -> list[Any]:
+    """Returns the items of a column or a list, or else a list of the one that is given."""
+    if hasattr(items, "columns"):
+        raise TypeError("this is a whole table: give one of its columns")
+    if hasattr(items, "to_pylist"):  # Arrow's items are not Python's
+        return list(items.to_pylist())
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def as_array(values: Any, dtype: type) -> NDArray[Any]:
+    """Copies numbers, also from a tensor on any device, with or without a gradient."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu().double().numpy()
+    return np.array(values, dtype)
 
 
 def required_flip(rows: Mapping[str, Any], given: bool | None) -> bool:
     """Returns the caller's `flip` argument, or else the rows' own."""
-    flip = flip_of(rows) if given is None else given
+    known = encoding_of(rows)
+    flip = known.flip if known and given is None else given
     if flip is None:
         raise Error(
             "a plain dict does not say whether its rows are flipped: give flip=True or flip=False,"
@@ -78,19 +105,25 @@ def to_rows(batch: pa.RecordBatch, columns: Sequence[str], encoding: Encoding, l
 
 def _plain(batch: pa.RecordBatch, name: str) -> NDArray[Any]:
     column = batch[name].cast(pa.float32()) if name in EVALS else batch[name]
-    if column.null_count and pa.types.is_integer(column.type):
+    if isinstance(column, pa.ExtensionArray):
+        column = column.storage
+    if pa.types.is_fixed_size_list(column.type):  # as another program may add
+        return np.array(column.flatten()).reshape(len(column), column.type.list_size)
+    if column.null_count and pa.types.is_signed_integer(column.type):
         column = column.fill_null(FILL.get(name, -1))
     values: NDArray[Any] = column.to_numpy(zero_copy_only=False, writable=True)
     return values
 
 
-def _tensor(batch: pa.RecordBatch, name: str, encoding: Encoding, layout: str) -> NDArray[np.int8]:
+def _tensor(batch: pa.RecordBatch, name: str, encoding: Encoding, layout: str) -> NDArray[Any]:
     shape = (len(batch), *([encoding.history] if name == "history" else []), *encoding.shape)
-    if layout == "dense":
+    if layout == "dense" and not encoding.published:
         # What Arrow has decompressed is ours to keep; only the mapped file is read-only.
-        return np.require(_bytes(batch[name]).view(np.int8).reshape(shape), requirements="W")
-    if layout == "packed":
-        return encoding.expand(_bytes(batch[name])).reshape(shape)
+        return np.require(bytes_of(batch[name]).view(np.int8).reshape(shape), requirements="W")
+    if layout != "sparse":
+        lead = shape[: -len(encoding.shape)]
+        packed = bytes_of(batch[name]).reshape(*lead, encoding.packed_size)
+        return np.require(encoding.expand(packed), requirements="W")
     tensors = np.zeros(shape, np.int8)
     if len(batch):
         indices, values = batch[f"{name}_index"], batch[f"{name}_value"]
@@ -99,7 +132,7 @@ def _tensor(batch: pa.RecordBatch, name: str, encoding: Encoding, layout: str) -
     return tensors
 
 
-def _bytes(column: pa.Array) -> NDArray[np.uint8]:
+def bytes_of(column: pa.Array) -> NDArray[np.uint8]:
     """Returns the bytes of all of a column's values: tensors, lists or binaries."""
     if len(column) == 0:
         return np.zeros(0, np.uint8)

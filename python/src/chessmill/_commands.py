@@ -1,4 +1,4 @@
-"""The program's commands as functions.
+"""The program's commands as functions, and `serve`.
 
 Keyword arguments are the command's flags, with underscores. None leaves a flag out, a list of
 texts or a dict repeats it, and a list of numbers is joined by commas.
@@ -8,7 +8,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from datetime import date, datetime
 from numbers import Number
 from pathlib import Path
@@ -20,8 +20,10 @@ import pyarrow.parquet as pq
 
 from . import _program
 from ._dataset import Dataset, StrPath
-from ._engine import Engine, Score
+from ._engine import Engine, Score, View, require_chess
 from ._errors import UsageError
+from ._policy import Policy, measure
+from ._remote import is_address
 
 
 class Table(Protocol):
@@ -31,7 +33,7 @@ class Table(Protocol):
 
 
 Inputs = StrPath | Table | Iterable[StrPath | Table]
-Player = StrPath | Score | Engine
+Player = StrPath | Score | Engine | Policy
 Flag = Player | bool | float | date | Sequence[StrPath | float] | Mapping[str, object] | None
 
 LARGEST_PIPED = 256 << 20  # the program's limit for Parquet on standard input
@@ -65,22 +67,43 @@ def train(datasets: StrPath | Iterable[StrPath] | None = None, **flags: Flag) ->
 def evaluate(dataset: StrPath = "shards", **flags: Flag) -> dict[str, Any]:
     """Runs `chessmill evaluate` on a dataset or on puzzles, and returns its figures.
 
-    A function as `engine` scores in the dataset's view, like the column `value`.
+    A function as `engine` scores in the dataset's view, like the column `value`. A `Policy` is
+    measured on a dataset's moves, and takes only `split` and `rows`.
     """
-    if _is_own(flags.get("engine")) and Path(dataset).is_dir():
-        flipped = Dataset(dataset).encoding.flip
-        flags["engine"] = _engine(flags["engine"])._with_view("mover" if flipped else "white")
+    engine = flags.get("engine")
+    if _is_own(engine) and _is_dataset(dataset):
+        data = dataset if isinstance(dataset, Dataset) else Dataset(dataset)
+        if isinstance(engine, Policy):
+            options: dict[str, Any] = {k: v for k, v in flags.items() if k != "engine"}
+            return measure(engine, data, **options)
+        flags["engine"] = _player(engine, "mover" if data.encoding.flip else "white")
     return _call("evaluate", dataset, flags)
 
 
 def match(first: Player, second: Player, **flags: Flag) -> dict[str, Any]:
     """Runs `chessmill match`, and returns its result for the first player.
 
-    A player may be a scoring function of this process, or an `Engine`.
+    A player may be a scoring function of this process, an `Engine` or a `Policy`.
     """
     if (_is_own(first) or _is_own(second)) and flags.get("workers") is None:
         flags["workers"] = 1  # games would take turns at the model, with their clocks running
     return _call("match", [first, second], flags)
+
+
+def serve(score: Score | Engine | Policy) -> None:
+    """Plays as a UCI engine on standard input and output, until told to quit.
+
+    `score` takes a list of python-chess boards, and returns an expected score from 0 to 1 for
+    each. An `Engine` allows other conventions, and a name. A `Policy` plays without a search.
+    """
+    out = sys.stdout
+    # Not sys.stdin itself, whose lock the interpreter needs at its exit, while a thread reads on.
+    commands = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+    with redirect_stdout(sys.stderr):  # what the function prints is not UCI
+        player = _player(score)
+        from ._uci import Session  # needs python-chess
+
+        Session(player, lambda line: print(line, file=out, flush=True)).run(commands)
 
 
 def _call(command: str, inputs: Any, flags: Mapping[str, Flag]) -> dict[str, Any]:
@@ -122,10 +145,10 @@ class _CommandLine:
 
     def argument(self, value: Any) -> str:
         if _is_own(value):
+            player = _player(value)
             from ._bridge import as_program  # needs python-chess
 
-            engine = _engine(value)._with_view("mover")
-            return str(self._stack.enter_context(as_program(engine)))
+            return str(self._stack.enter_context(as_program(player)))
         if _is_table(value):
             return self._table(value)
         if not isinstance(value, str | os.PathLike):
@@ -157,11 +180,19 @@ def _text(value: object) -> str:
 
 
 def _is_own(value: object) -> bool:
-    return callable(value) or isinstance(value, Engine)
+    return callable(value) or isinstance(value, Engine | Policy)
 
 
-def _engine(value: Any) -> Engine:
-    return value if isinstance(value, Engine) else Engine(value)
+def _player(value: Any, usual_view: View = "mover") -> Engine | Policy:
+    require_chess()
+    if isinstance(value, Policy):
+        return value
+    return (value if isinstance(value, Engine) else Engine(value))._with_view(usual_view)
+
+
+def _is_dataset(path: StrPath) -> bool:
+    remote_folder = is_address(os.fspath(path)) and not Path(path).suffix
+    return isinstance(path, Dataset) or remote_folder or Path(path).is_dir()
 
 
 def _is_table(value: object) -> bool:

@@ -2,29 +2,33 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
 from itertools import accumulate, permutations
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from . import _encode, _fen, _legal, _lists, _schema, _stream
-from ._columns import Rows, column_names, flip_of, stored_names, to_rows, viewed
+from . import _encode, _games, _lists, _moves, _schema, _stream
+from ._columns import Rows, column_names, encoding_of, listed, require, viewed
 from ._encoding import Encoding
 from ._errors import Error
-from ._moves import FLIPPED
 from ._remote import Fetcher, RemoteShard, is_address, redacted
+from ._selection import DERIVED, Selection, legal_bits, legal_mask
 from ._shard import REMEDY, Shard
 from ._tables import FORMAT
 
+if TYPE_CHECKING:
+    import pyarrow.dataset
+
 SPLITS = ("train", "val", "test")
 POSITION = ("board", "black_to_move", "castling", "chess960", "en_passant")
+REQUEST = 1 << 14  # rows
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Sequence[StrPath]
@@ -39,11 +43,12 @@ class Dataset:
 
     def __init__(self, path: StrPath = "shards") -> None:
         location = os.fspath(path)
-        self._fetcher = Fetcher(location) if is_address(location) else None
-        self.path: Path | str = redacted(location) if self._fetcher else Path(path).absolute()
+        self._remote = is_address(location)
+        self.path: Path | str = redacted(location) if self._remote else Path(path).absolute()
+        self._fetcher = Fetcher(location if self._remote else str(self.path))
         file = f"{self.path}/manifest.json"
         try:
-            stored = self._fetcher.ask("manifest") if self._fetcher else Path(file).read_bytes()
+            stored = self._fetcher.ask("manifest") if self._remote else Path(file).read_bytes()
             self.manifest: dict[str, Any] = json.loads(stored)
             self._interpret(self.manifest)
         except (FileNotFoundError, NotADirectoryError):
@@ -65,26 +70,40 @@ class Dataset:
             raise ValueError("a shard lies outside the dataset")
         expected = cache(partial(_schema.expected, manifest, self.encoding))
         self._shards: list[Shard] = []
-        for number, s in enumerate(manifest["shards"]):
+        for s in manifest["shards"]:
             about = s["split"], s["rows"], s["sha256"], expected(s["split"])
-            if self._fetcher:
-                shard: Shard = RemoteShard(
-                    f"{self.path}/{s['path']}", *about, self._fetcher, number
-                )
-            else:
-                shard = Shard(Path(self.path, s["path"]), *about)
-            self._shards.append(shard)
+            self._shards.append(
+                RemoteShard(f"{self.path}/{s['path']}", *about, self._fetcher)
+                if self._remote
+                else Shard(Path(self.path, s["path"]), *about)
+            )
 
     def __repr__(self) -> str:
         return f"chessmill.Dataset({str(self.path)!r})"
 
     def __fspath__(self) -> str:
-        return self._fetcher.address if self._fetcher else str(self.path)
+        return self._fetcher.address
+
+    def __len__(self) -> int:
+        """The number of rows in all splits."""
+        return sum(shard.rows for shard in self._shards if shard.split in SPLITS)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The names of the stored columns. One that someone has added must be in every shard."""
+        first, *others = (shard for shard in self._shards if shard.split in SPLITS)
+        return column_names(
+            [
+                name
+                for name in first.schema.names
+                if name in first.expected.types or all(name in s.schema.names for s in others)
+            ]
+        )
 
     @property
-    def columns(self) -> list[str]:
-        """The names of the columns of a row."""
-        return column_names(self._schema.names)
+    def moves(self) -> tuple[str, ...]:
+        """The move table, which `move`, `best`, `line_moves` and `legal` index."""
+        return self.encoding.moves
 
     @property
     def _schema(self) -> pa.Schema:
@@ -100,20 +119,46 @@ class Dataset:
         """Streams a split in the stored order. The last batch may be short."""
         return _batches([self], split, batch_size, columns)
 
-    def encode(self, positions: _encode.Positions) -> Rows:
+    def encode(self, positions: _encode.Positions, columns: Sequence[str] = ()) -> Rows:
         """Returns the rows of FENs or python-chess boards, in this dataset's encoding."""
-        encoding = self.encoding
-        return _encode.encode(positions, encoding.spec, encoding.flip, encoding.history)
+        return _encode.encode(positions, **vars(self.encoding), columns=columns)
 
-    def encode_moves(self, moves: _encode.Moves, rows: Mapping[str, Any]) -> NDArray[np.int16]:
+    def encode_moves(self, moves: _moves.Moves, rows: Mapping[str, Any]) -> NDArray[np.int16]:
         """Returns the index of each row's move, in the row's view."""
         self._check_view(rows)
-        return _encode.encode_moves(moves, rows, self.encoding.flip)
+        return _moves.to_indices(moves, rows, self.encoding)
 
     def decode_moves(self, indices: ArrayLike, rows: Mapping[str, Any]) -> list[str | None]:
         """Returns the real move that each row's index stands for, in UCI notation."""
         self._check_view(rows)
-        return _encode.decode_moves(indices, rows, self.encoding.flip)
+        return _moves.to_moves(indices, rows, self.encoding)
+
+    def arrow(self, split: str = "train") -> "pyarrow.dataset.Dataset":
+        """Returns a split, or "games", as it is stored, for DuckDB, Polars or pandas.
+
+        A remote one is read into memory.
+        """
+        import pyarrow.dataset
+
+        shards = self._shards_of(split, (*SPLITS, "games"))
+        schema = shards[0].schema if shards else self._schema
+        if self._remote or not shards:
+            return pyarrow.dataset.dataset([s.read_table(None) for s in shards], schema)
+        file_format = self.manifest["settings"]["file_format"]
+        return pyarrow.dataset.dataset([str(s.path) for s in shards], schema, file_format)
+
+    def sequences(self, split: str = "train", max_len: int | None = None) -> Rows:
+        """Returns a split's games with their tags, and their `moves` numbered like `move`.
+
+        Each is cut or padded with -1 to `max_len` half-moves, by default those of the longest.
+        """
+        self._shards_of(split)
+        chunks = (
+            (shard.read_chunk(chunk, _games.COLUMNS), self._asking(shard, chunk))
+            for shard in self._shards_of("games", ["games"])
+            for chunk in range(len(shard.chunk_rows()))
+        )
+        return _games.sequences(chunks, split, max_len)
 
     def games(self, columns: Columns = None) -> pa.Table:
         """Reads the games table, which `game_id` joins."""
@@ -132,28 +177,38 @@ class Dataset:
         require(row, "fen", *POSITION, "halfmove_clock", "ply")
         if np.ndim(row["ply"]):
             raise ValueError("these are several rows: say which, as in fen(rows, 0)")
-        position = self._positions(row)
-        black = np.asarray(row["black_to_move"]).reshape(1)
-        real = position.mirrored(black & self.encoding.flip)
-        return _fen.fen(real, bool(black[0]), int(row["halfmove_clock"]), int(row["ply"]))
+        return self._apply_rules("fen", row).decode().strip()
 
     def legal_moves(self, rows: Mapping[str, Any]) -> NDArray[np.bool_]:
-        """Returns a mask over `MOVES` for a row, or for each row of a batch.
-
-        It is flipped with the board, as the columns `move` and `best` are.
-        """
+        """Returns the column `legal` for a row, or for each row of a batch."""
         self._check_view(rows)
         require(rows, "legal_moves", *POSITION)
-        black = np.asarray(rows["black_to_move"])
-        upside_down = black.ravel() & (not self.encoding.flip)
-        mask = _legal.legal_moves(self._positions(rows).mirrored(upside_down))
-        mask[upside_down] = mask[upside_down][:, FLIPPED]
-        return mask.reshape(*black.shape, len(FLIPPED))
+        mask = legal_mask(
+            legal_bits(self._apply_rules("legal", rows), self.encoding), self.encoding
+        )
+        return mask.reshape(*np.shape(rows["black_to_move"]), len(self.moves))
+
+    def _apply_rules(self, kind: str, rows: Mapping[str, Any]) -> bytes:
+        """Has the program work something out from rows. It needs `game_id` only in Chess960."""
+        columns: list[NDArray[Any]] = [self.encoding.pack(np.asarray(rows["board"]))]
+        count = len(columns[0])
+        for name, dtype in (_encode.STATE | {"game_id": np.int64}).items():
+            values = np.asarray(rows.get(name, -1 if name == "game_id" else 0)).reshape(-1)
+            values = values.clip(0) if name == "en_passant" else values
+            columns.append(np.broadcast_to(values.astype(dtype), count))
+        parts = (
+            [c[first : first + REQUEST] for c in columns] for first in range(0, count, REQUEST)
+        )
+        return b"".join(
+            self._fetcher.ask(kind, "-", len(part[0]), b"".join(c.tobytes() for c in part))
+            for part in parts
+        )
 
     def _check_view(self, rows: Mapping[str, Any]) -> None:
-        if flip_of(rows) not in (None, self.encoding.flip):
+        own, theirs = self.encoding, encoding_of(rows) or self.encoding
+        if theirs.flip != own.flip or theirs.moves is not own.moves:
             raise Error(
-                f"these rows have flip={flip_of(rows)}, but {self.path} is {self.encoding}:"
+                f"these rows have flip={theirs.flip} in {theirs.spec}, but {self.path} is {own}:"
                 " use the dataset that they came from, or this one's encode"
             )
 
@@ -161,71 +216,38 @@ class Dataset:
         games = self.games(["game_id", "split"])
         return np.asarray(games["game_id"].filter(pc.equal(games["split"], split)))
 
-    def _positions(self, rows: Mapping[str, Any]) -> _legal.Positions:
-        """Decodes rows as they are stored."""
-
-        def column(name: str) -> NDArray[Any]:
-            return np.asarray(rows[name]).ravel()
-
-        pieces = self.encoding.bitboards(column("board"))
-        castling, chess960 = column("castling"), column("chess960")
-        rooks = _fen.outermost_rooks(pieces)
-        # A second rook may stand beyond the one that can castle; only the game's start tells.
-        rights = (castling[:, None] >> np.arange(4) & 1).reshape(-1, 2, 2)
-        doubtful = np.flatnonzero(chess960 & (castling != 0))
-        for row in doubtful[(rights[doubtful] & _fen.two_rooks(pieces[doubtful])).any(axis=(1, 2))]:
-            require(rows, "castling in Chess960", "game_id")
-            if start := self._start_fens.get(int(column("game_id")[row])):
-                flipped = self.encoding.flip and column("black_to_move")[row]
-                named = _fen.named_rooks(start)[:: -1 if flipped else 1]
-                rooks[row] = np.where(named >= 0, named, rooks[row])
-        en_passant = column("en_passant").astype(np.int64)
-        return _legal.Positions(pieces, en_passant, np.where(rights, rooks, -1), chess960)
-
-    @cached_property
-    def _start_fens(self) -> dict[int, str]:
-        games = self.games(["game_id", "chess960", "start_fen"])
-        games = games.filter(games["chess960"])
-        return dict(zip(games["game_id"].to_pylist(), games["start_fen"].to_pylist(), strict=True))
-
-    def _spans(self, split: str, columns: Columns, limit: int | None = None) -> list[_stream.Span]:
-        """Plans to read a split: a span for each chunk."""
-        if split not in SPLITS:
+    def _shards_of(self, split: str, known: Sequence[str] = SPLITS) -> list[Shard]:
+        if split not in known:
             raise ValueError(f"unknown split {split!r}: use train, val or test")
-        names = self._check(columns)
+        return [shard for shard in self._shards if shard.split == split]
+
+    def _asking(self, shard: Shard, chunk: int) -> Callable[[str], bytes]:
+        return lambda kind: self._fetcher.ask(kind, shard.sha256, chunk)
+
+    def _select(self, columns: Sequence[str], packed: bool = False) -> Selection:
+        for name in columns:
+            if name in self.columns:
+                continue
+            if name not in DERIVED:
+                names = ", ".join(dict.fromkeys([*self.columns, *DERIVED]))
+                raise Error(f"{self.path} has no column {name!r}, only {names}")
+            if not set(DERIVED[name]) <= set(self.columns):
+                raise Error(f"{name} needs the scores of moves: label {self.path} with multipv")
+        return Selection(columns, self.columns, self.encoding, self._layout, self._widths, packed)
+
+    def _spans(self, split: str, selection: Selection, limit: int | None) -> list[_stream.Span]:
+        """Plans to read a split: a span for each chunk."""
         spans: list[_stream.Span] = []
-        for shard in self._shards:
-            if shard.split == split and (limit is None or _stream.total(spans) < limit):
+        for shard in self._shards_of(split):
+            if limit is None or _stream.total(spans) < limit:
                 for chunk, rows in enumerate(shard.chunk_rows()):
-                    read = partial(self._read, shard, chunk, names)
+                    read = partial(self._read, shard, chunk, selection)
                     spans.append(_stream.Span(read, 0, rows, partial(shard.prefetch, chunk)))
         return _stream.take(spans, 0, _stream.total(spans) if limit is None else limit)
 
-    def _check(self, columns: Columns) -> list[str]:
-        names = [columns] if isinstance(columns, str) else list(columns or self.columns)
-        for name in names:
-            if name not in self.columns:
-                raise Error(f"{self.path} has no column {name!r}, only {', '.join(self.columns)}")
-        return list(dict.fromkeys(names))
-
-    def _read(self, shard: Shard, chunk: int, columns: Sequence[str]) -> Rows:
-        return self._convert(shard.read_chunk(chunk, stored_names(columns, self._layout)), columns)
-
-    def _convert(self, batch: pa.RecordBatch, columns: Sequence[str]) -> Rows:
-        widths = self._widths
-        rows = to_rows(batch, [n for n in columns if n not in widths], self.encoding, self._layout)
-        rows |= {n: _lists.padded(batch, n, widths[n]) for n in columns if n in widths}
-        return viewed({name: rows[name] for name in columns}, self.encoding.flip)
-
-
-class MissingColumnError(Error, KeyError):
-    __str__ = Exception.__str__  # KeyError would put the message in quotes
-
-
-def require(rows: Mapping[str, Any], purpose: str, *columns: str) -> None:
-    if missing := [name for name in columns if name not in rows]:
-        names = ", ".join(missing)
-        raise MissingColumnError(f"{purpose} needs columns that the rows lack: load {names} too")
+    def _read(self, shard: Shard, chunk: int, selection: Selection) -> Rows:
+        batch = shard.read_chunk(chunk, selection.sources)
+        return selection.read(batch, self._asking(shard, chunk))
 
 
 def _is_local(path: str) -> bool:
@@ -250,8 +272,9 @@ def open_all(paths: Paths) -> list[Dataset]:
 
 
 def _shared_columns(datasets: Sequence[Dataset], columns: Columns) -> list[str]:
-    names = datasets[0]._check(columns)
-    return names if columns else [n for n in names if all(n in d.columns for d in datasets)]
+    if columns:
+        return list(dict.fromkeys(listed(columns)))
+    return [name for name in datasets[0].columns if all(name in d.columns for d in datasets)]
 
 
 def _check_held_out(datasets: Sequence[Dataset], split: str) -> None:
@@ -265,41 +288,48 @@ def _check_held_out(datasets: Sequence[Dataset], split: str) -> None:
 
 
 def plan(
-    datasets: Sequence[Dataset], split: str, columns: Columns, limit: int | None = None
-) -> list[_stream.Span]:
-    """Plans to read a split of each dataset in turn, by default in the columns that all have."""
-    names = _shared_columns(datasets, columns)
+    datasets: Sequence[Dataset],
+    split: str,
+    columns: Columns,
+    limit: int | None = None,
+    packed: bool = False,
+) -> tuple[list[_stream.Span], Selection]:
+    """Plans to read a split of each dataset in turn, by default in the columns that all have.
+
+    What the spans give goes through the selection's `finish`.
+    """
+    selections = [d._select(_shared_columns(datasets, columns), packed) for d in datasets]
     if split != "train":
         _check_held_out(datasets, split)
     spans: list[_stream.Span] = []
-    for dataset in datasets:
+    for dataset, selection in zip(datasets, selections, strict=True):
         left = None if limit is None else limit - _stream.total(spans)
-        spans += dataset._spans(split, names, left)
-    return spans
+        spans += dataset._spans(split, selection, left)
+    return spans, selections[0]
 
 
 def _load(datasets: Sequence[Dataset], split: str, columns: Columns, limit: int | None) -> Rows:
-    spans, first = plan(datasets, split, columns, limit), datasets[0]
-    empty = pa.RecordBatch.from_pylist([], first._schema)
-    nothing = first._convert(empty, _shared_columns(datasets, columns))
+    spans, selection = plan(datasets, split, columns, limit)
+    empty = pa.RecordBatch.from_pylist([], datasets[0]._schema)
+    nothing = selection.finish(selection.read(empty, lambda _: b""))
     *starts, total = accumulate(map(len, spans), initial=0)
     rows = {name: np.empty((total, *a.shape[1:]), a.dtype) for name, a in nothing.items()}
 
     def fill(span: _stream.Span, start: int) -> None:
-        for name, values in span.rows().items():
+        for name, values in selection.finish(span.rows()).items():
             rows[name][start : start + len(span)] = values
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         list(pool.map(fill, spans, starts))
-    return viewed(rows, first.encoding.flip)
+    return viewed(rows, selection.encoding)
 
 
 def _batches(
     datasets: Sequence[Dataset], split: str, batch_size: int, columns: Columns
 ) -> Iterator[Rows]:
-    spans = plan(datasets, split, columns)
+    spans, selection = plan(datasets, split, columns)
     sizes = _stream.batch_sizes(_stream.total(spans), batch_size)
-    return _stream.cut((span.rows() for span in spans), sizes)
+    return map(selection.finish, _stream.cut((span.rows() for span in spans), sizes))
 
 
 def load(

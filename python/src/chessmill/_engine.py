@@ -1,14 +1,13 @@
 """A scoring function with its conventions."""
 
 import math
-import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from ._columns import as_array
 from ._encoding import EVAL_SCALE
 from ._errors import Error
 
@@ -28,6 +27,13 @@ WHITE_WINS = (
     "6k1/5ppp/8/8/8/8/5PPP/2RQ2K1",
 )
 CLEAR_LEAD = 100  # centipawns between such a position and its mirror image
+
+
+def require_chess() -> None:
+    try:
+        import chess  # noqa: F401
+    except ModuleNotFoundError as error:
+        raise Error("an engine needs python-chess: install chessmill[chess]") from error
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,7 @@ class Engine:
             raise ValueError('unit is "expected" or "centipawns", and view "mover" or "white"')
         if not 0 < self.eval_scale < math.inf:
             raise ValueError(f"eval_scale is {self.eval_scale}: give a number above 0")
-        try:
-            import chess  # noqa: F401
-        except ModuleNotFoundError as error:
-            raise Error("an engine needs python-chess: install chessmill[chess]") from error
+        require_chess()
 
     def _with_view(self, usual: View) -> "Engine":
         """Returns the engine with its view filled in: `usual`, unless the scores show another."""
@@ -76,9 +79,7 @@ class Engine:
 
     def _centipawns(self, boards: Sequence["chess.Board"]) -> list[float]:
         """Scores the boards for their side to move."""
-        given = self.score(list(boards))
-        # tolist() takes a tensor from any device, with or without a gradient.
-        scores = np.array(given.tolist() if hasattr(given, "tolist") else given, float).reshape(-1)
+        scores = as_array(self.score(list(boards)), float).reshape(-1)
         if len(scores) != len(boards):
             raise Error(f"the function gave {len(scores)} scores for {len(boards)} positions")
         expected = self.unit == "expected"
@@ -93,20 +94,3 @@ class Engine:
         if self.view == "white":
             scores *= [1 if board.turn else -1 for board in boards]
         return list(scores.clip(-LARGEST_CENTIPAWNS, LARGEST_CENTIPAWNS).tolist())
-
-
-def serve(score: Score | Engine) -> None:
-    """Plays as a UCI engine on standard input and output, until told to quit.
-
-    `score` takes a list of python-chess boards, and returns an expected score from 0 to 1 for
-    each. An `Engine` allows other conventions, and a name.
-    """
-    engine = score if isinstance(score, Engine) else Engine(score)
-    from ._uci import Session  # needs python-chess
-
-    out = sys.stdout
-    # Not sys.stdin itself, whose lock the interpreter needs at its exit, while a thread reads on.
-    commands = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-    with redirect_stdout(sys.stderr):  # what the function prints is not UCI
-        engine = engine._with_view("mover")
-        Session(engine, lambda line: print(line, file=out, flush=True)).run(commands)

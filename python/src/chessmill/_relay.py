@@ -8,8 +8,9 @@ from multiprocessing.connection import Client
 from pathlib import Path
 
 
-def relay(address: str, key_file: str) -> None:
-    connection = Client(address, authkey=Path(key_file).read_bytes())
+def relay(folder: Path) -> None:
+    address = os.fsdecode((folder / "address").read_bytes())
+    connection = Client(address, authkey=(folder / "key").read_bytes())
 
     def pass_on_commands() -> None:
         with suppress(OSError):
@@ -25,4 +26,4 @@ def relay(address: str, key_file: str) -> None:
 
 
 if __name__ == "__main__":
-    relay(*sys.argv[1:])
+    relay(Path(__file__).parent)

@@ -1,4 +1,7 @@
-"""A dataset at an address. The program fetches and checks its bytes; see `Dataset.Serve` in Go."""
+"""What the program does for a dataset: it fetches remote bytes, and applies the rules of chess.
+
+`Dataset.Serve` in Go defines the requests.
+"""
 
 import io
 import json
@@ -38,12 +41,14 @@ class Fetcher:
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return Fetcher, (self.address,)
 
-    def ask(self, kind: str, shard: int = 0, chunk: int = 0) -> bytes:
+    def ask(self, kind: str, shard: str = "-", number: int = 0, rows: bytes = b"") -> bytes:
         process, lock = self._started.get(os.getpid()) or self._start()
         requests, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
         with lock:
             try:
-                os.write(requests.fileno(), f"{kind} {shard} {chunk}\n".encode())
+                request = memoryview(f"{kind} {shard} {number}\n".encode() + rows)
+                while request:
+                    request = request[os.write(requests.fileno(), request) :]
                 if kind == "prefetch":
                     return b""
                 status, size = answers.readline().split()
@@ -104,25 +109,24 @@ class _Pieces(io.RawIOBase):
 @dataclass
 class RemoteShard(Shard):
     fetcher: Fetcher
-    number: int  # in the manifest
 
     @cached_property
     def _index(self) -> dict[str, Any]:
-        index: dict[str, Any] = json.loads(self.fetcher.ask("index", self.number))
-        return index | {"tail": self.fetcher.ask("tail", self.number)}
+        index: dict[str, Any] = json.loads(self.fetcher.ask("index", self.sha256))
+        return index | {"tail": self.fetcher.ask("tail", self.sha256)}
 
     def _open(self, *chunks: int) -> pa.NativeFile:
         size, tail = self._index["size"], self._index["tail"]
         pieces = {size - len(tail): tail}
         for chunk in chunks:
-            pieces[self._index["offsets"][chunk]] = self.fetcher.ask("chunk", self.number, chunk)
+            pieces[self._index["offsets"][chunk]] = self.fetcher.ask("chunk", self.sha256, chunk)
         return pa.PythonFile(_Pieces(size, pieces), mode="r")
 
     def chunk_rows(self) -> list[int]:
         return list(self._index["rows"])
 
     def prefetch(self, chunk: int) -> None:
-        self.fetcher.ask("prefetch", self.number, chunk)
+        self.fetcher.ask("prefetch", self.sha256, chunk)
 
     def verify(self) -> None:
-        self.fetcher.ask("verify", self.number)
+        self.fetcher.ask("verify", self.sha256)

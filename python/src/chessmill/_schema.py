@@ -12,7 +12,6 @@ from ._encoding import Encoding
 from ._tables import COLUMNS, GAME_TYPES, columns_of
 
 NULLABLE = {c.name for c in COLUMNS if c.nullable}
-OPTIONAL = [c.name for c in COLUMNS if c.setting]
 
 # Our names for Arrow's types. The large and view kinds count as the plain ones.
 TYPE_NAMES = {
@@ -43,14 +42,11 @@ class Expected:
             if (found := _type_name(schema.field(name).type)) != expected:
                 hint = 'pandas keeps the types if it reads with dtype_backend="pyarrow"'
                 return f"its column {name} is {found}, not {expected} ({hint})"
-        for name in OPTIONAL + stored_names(OPTIONAL, "sparse"):
-            if name in schema.names and name not in self.types:
-                return f"it has an extra column {name}"
         return None
 
 
 def expected(manifest: Mapping[str, Any], encoding: Encoding, split: str) -> Expected:
-    # Format 2 only adds columns, and its files still say 1.
+    # Later formats only add to format 1, and their files still say 1.
     metadata = {"format": 1} | {key: manifest[key] for key in ("spec", "flip", "history", "layout")}
     if split == "games":
         return Expected(metadata, GAME_TYPES)
@@ -67,7 +63,10 @@ def expected(manifest: Mapping[str, Any], encoding: Encoding, split: str) -> Exp
 def _board_types(layout: str, file_format: str, boards: int, encoding: Encoding) -> list[str]:
     if layout == "sparse":
         return ["list of int16", "list of int8"]
-    in_arrow = {"dense": f"int8[{boards * encoding.size}]", "packed": f"uint64[{boards * 12}]"}
+    in_arrow = {
+        "dense": f"{'u' * encoding.published}int8[{boards * encoding.size}]",
+        "packed": f"uint64[{boards * encoding.packed_size // 8}]",
+    }
     return [{"arrow": in_arrow[layout], "parquet": "binary"}[file_format]]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._columns import Rows, flip_of, viewed
+from ._columns import Rows, encoding_of, viewed
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def shuffled(spans: Sequence[Span], window: int, *seed: int) -> Iterator[Rows]:
         order = random.permutation(length(rows))
         # Handing out a little at a time saves holding the window twice.
         for part in np.array_split(order, min(window, len(order))):
-            yield select(rows, part)
+            yield viewed({n: c.take(part, axis=0) for n, c in rows.items()}, encoding_of(rows))
 
 
 def batch_sizes(rows: int, batch_size: int) -> list[int]:
@@ -91,11 +91,11 @@ def length(rows: Rows) -> int:
 
 
 def select(rows: Rows, index: Any) -> Rows:
-    return viewed({name: column[index] for name, column in rows.items()}, flip_of(rows))
+    return viewed({name: column[index] for name, column in rows.items()}, encoding_of(rows))
 
 
 def concatenate(parts: Sequence[Rows]) -> Rows:
     if len(parts) == 1:
         return parts[0]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return viewed(columns, flip_of(parts[0]))
+    return viewed(columns, encoding_of(parts[0]))

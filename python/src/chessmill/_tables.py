@@ -18,10 +18,21 @@ class Column:
     setting: str = ""  # the manifest's key that adds an optional column
 
 
+@dataclass(frozen=True)
+class Spec:
+    shape: list[int]
+    packed: int  # the bytes of a packed board
+    # Only the input of a published model has a view and a move table of its own.
+    flip: bool = False
+    moves: str = ""  # with spaces between
+
+
 _TABLES = json.loads(files("chessmill").joinpath("_tables.json").read_bytes())
 
 FORMAT: int = _TABLES["format"]
-SHAPES: dict[str, tuple[int, ...]] = {name: tuple(s) for name, s in _TABLES["specs"].items()}
+SPECS = {name: Spec(**spec) for name, spec in _TABLES["specs"].items()}
+MOVES: tuple[str, ...] = tuple(_TABLES["moves"].split())
+"""The 1,968 moves in UCI notation, by index."""
 COLUMNS = [Column(**column) for column in _TABLES["rows"]]
 GAME_TYPES: dict[str, str] = _TABLES["games"]
 

@@ -1,27 +1,39 @@
 """The engine's side of the Universal Chess Interface."""
 
+import operator
 import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise, takewhile
+from typing import Any
 
 import chess
 
 from ._engine import LARGEST_CENTIPAWNS, Engine
+from ._policy import Policy
 from ._search import MATE, Limits, Search
 
 NUMBERS = {"depth", "nodes", "mate", "movetime", "wtime", "btime", "winc", "binc", "movestogo"}
 OVERHEAD = 0.03  # seconds of the clock that are left to the pipes
 MOVES_TO_GO = 30
+MAX_ELO = 5000
 
 
 class Session:
     """Obeys commands in order on the calling thread, while another listens for `stop`."""
 
-    def __init__(self, engine: Engine, send: Callable[[str], None]) -> None:
-        self._engine, self._send_line = engine, send
+    def __init__(
+        self,
+        player: Engine | Policy,
+        send: Callable[[str], None],
+        call: Callable[..., Any] = operator.call,
+    ) -> None:
+        """Whatever runs the player's function goes through `call`."""
+        self._player, self._send_line, self._call = player, send, call
+        self._elo = player.elo if isinstance(player, Policy) else 0
         self._sending = threading.Lock()
         # A command's words, its time of arrival, and the event that stops it.
         self._commands: queue.SimpleQueue[tuple[list[str], float, threading.Event]]
@@ -38,14 +50,19 @@ class Session:
                 case "quit":
                     return
                 case "uci":
-                    self._send(f"id name {' '.join(self._engine.name.split())}")
+                    self._send(f"id name {' '.join(self._player.name.split())}")
                     self._send("option name UCI_Chess960 type check default false")
+                    if self._elo:
+                        limits = f"default {self._elo} min 1 max {MAX_ELO}"
+                        self._send(f"option name UCI_Elo type spin {limits}")
                     self._send("uciok")
                 case "isready":
                     self._warm_up()
                     self._send("readyok")
                 case "setoption" if "uci_chess960" in map(str.lower, words):
                     self._chess960 = words[-1].lower() == "true"
+                case "setoption" if "uci_elo" in map(str.lower, words) and words[-1].isdecimal():
+                    self._elo = min(max(int(words[-1]), 1), MAX_ELO)
                 case "position":
                     self._set_position(words)
                 case "go":
@@ -74,9 +91,13 @@ class Session:
 
     def _warm_up(self) -> None:
         """A model's first call is slow, so it is made before any clock runs."""
-        if not self._warm:
-            self._engine._centipawns([chess.Board(), chess.Board()])
-            self._warm = True
+        if self._warm:
+            return
+        if isinstance(self._player, Policy):
+            self._call(self._player._choose, chess.Board(), self._elo)
+        else:
+            self._call(self._player._centipawns, [chess.Board(), chess.Board()])
+        self._warm = True
 
     def _set_position(self, words: list[str]) -> None:
         start = list(takewhile("moves".__ne__, words))
@@ -98,8 +119,15 @@ class Session:
     def _go(self, words: list[str], arrived: float, stop: threading.Event) -> None:
         board, best = self._board, "0000"
         self._searching = True
-        if board is not None and any(board.legal_moves):
-            search = Search(self._engine._centipawns, _limits(words, board, arrived), stop.is_set)
+        if board is not None and not any(board.legal_moves):
+            self._send(f"info depth 0 score {'mate 0' if board.is_check() else 'cp 0'}")
+        elif board is not None and isinstance(self._player, Policy):
+            among = _limits(words, board, arrived).moves
+            best = self._call(self._player._choose, board, self._elo, among)
+            self._send(f"info depth 1 nodes 1 pv {best}")
+        elif board is not None and isinstance(self._player, Engine):
+            centipawns = partial(self._call, self._player._centipawns)
+            search = Search(centipawns, _limits(words, board, arrived), stop.is_set)
             for depth, score, line in search.deepen(board):
                 milliseconds = round(1000 * (time.monotonic() - arrived))
                 self._send(
@@ -107,8 +135,6 @@ class Session:
                     f" time {milliseconds} pv {' '.join(move.uci() for move in line)}"
                 )
                 best = line[0].uci()
-        elif board is not None:
-            self._send(f"info depth 0 score {'mate 0' if board.is_check() else 'cp 0'}")
         if "infinite" in words:
             stop.wait()
         self._searching = False

@@ -14,8 +14,8 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from .._columns import required_flip
-from .._dataset import StrPath, require
+from .._columns import require, required_flip
+from .._dataset import StrPath
 from .._encoding import EVAL_SCALE, Encoding
 from .._errors import Error
 from .._files import write_atomically
@@ -64,6 +64,8 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.encoding = Encoding(spec, flip, history)
+        if self.encoding.published:
+            raise ValueError(f"a Network is fed boards, as in 12x8x8, not the tensors of {spec}")
         self.eval_scale = eval_scale
         self.features = [name for name in FEATURES if name in features]
         self.activations = [activation] * len(layers) if isinstance(activation, str) else activation

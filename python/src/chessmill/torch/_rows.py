@@ -1,17 +1,20 @@
 """A split as a PyTorch dataset."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
 import torch.distributed as dist
+from torch import Tensor
 from torch.utils.data import IterableDataset, get_worker_info
 
 from .. import _stream
+from .._columns import viewed
 from .._dataset import Columns, Paths, open_all, plan
 
 MAX_WORKERS = 1024  # that count their own passes
+ROWS_AT_ONCE = 64  # that are expanded together, if they are handed out singly
 
 
 def place() -> tuple[int, int]:
@@ -30,7 +33,8 @@ class ShuffledRows(IterableDataset[dict[str, Any]]):
     is many times faster: give `DataLoader` `batch_size=None` then. Ranks get equal shares, to
     within one row. `rank` and `world_size` default to those of `torch.distributed`.
 
-    The rows of several datasets are mixed, and `dataset` is the first.
+    The rows of several datasets are mixed, and `dataset` is the first. With `packed`, the columns
+    `board`, `history` and `legal` stay bits until `expand` has taken them to the device.
     """
 
     def __init__(
@@ -44,6 +48,7 @@ class ShuffledRows(IterableDataset[dict[str, Any]]):
         chunks_in_memory: int = 8,
         rank: int | None = None,
         world_size: int | None = None,
+        packed: bool = False,
     ) -> None:
         rank = place()[0] if rank is None else rank
         world_size = place()[1] if world_size is None else world_size
@@ -53,11 +58,13 @@ class ShuffledRows(IterableDataset[dict[str, Any]]):
             raise ValueError(f"chunks_in_memory is {chunks_in_memory}: it must be at least 1")
         datasets = open_all(path)
         self.dataset = datasets[0]
-        spans = plan(datasets, split, columns)
+        spans, self._selection = plan(datasets, split, columns, packed=packed)
         # A rank keeps its rows for good, so ranks need not agree on which epoch it is.
         self._spans = _stream.share(_stream.permuted(spans, seed), rank, world_size)
-        self._largest_share = -(-_stream.total(spans) // world_size)
-        self._batch_size, self._window = batch_size, chunks_in_memory
+        self._batched, self._window = batch_size is not None, chunks_in_memory
+        largest_share = -(-_stream.total(spans) // world_size)
+        size = ROWS_AT_ONCE if batch_size is None else batch_size
+        self._sizes = _batch_sizes(_stream.total(self._spans), largest_share, size)
         self._seed = seed, rank
         # A DataLoader gives its workers copies of this object, so they count in shared memory.
         self._epochs = torch.zeros(MAX_WORKERS, dtype=torch.int64, device="cpu")
@@ -66,6 +73,10 @@ class ShuffledRows(IterableDataset[dict[str, Any]]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._epochs.share_memory_()
+
+    def __len__(self) -> int:
+        """This rank's batches, or without `batch_size` its rows."""
+        return len(self._sizes) if self._batched else sum(self._sizes)
 
     def set_epoch(self, epoch: int) -> None:
         """Says which pass comes next. Only a run that is resumed needs to."""
@@ -78,24 +89,40 @@ class ShuffledRows(IterableDataset[dict[str, Any]]):
         self._epochs[worker::workers] += 1
 
         # A worker keeps its rows too, so none is lost or repeated if the counts ever differ.
-        spans = _stream.permuted(_stream.share(self._spans, worker, workers), *seed)
-        blocks = _stream.shuffled(spans, self._window, *seed, worker)
-        if self._batch_size is not None:
-            return _stream.cut(blocks, self._sizes(self._batch_size, worker, workers))
-        return (_stream.select(rows, i) for rows in blocks for i in range(_stream.length(rows)))
+        first, end = (len(self._sizes) * w // workers for w in (worker, worker + 1))
+        own = _stream.take(self._spans, sum(self._sizes[:first]), sum(self._sizes[:end]))
+        blocks = _stream.shuffled(_stream.permuted(own, *seed), self._window, *seed, worker)
+        batches = map(self._selection.finish, _stream.cut(blocks, self._sizes[first:end]))
+        if self._batched:
+            return batches
+        return (_stream.select(rows, i) for rows in batches for i in range(_stream.length(rows)))
 
-    def _sizes(self, batch_size: int, worker: int, workers: int) -> list[int]:
-        """Sizes a worker's batches so that all ranks get as many: one more would wait for ever."""
+    def expand(self, batch: Mapping[str, Any], device: Any = None) -> dict[str, Any]:
+        """Moves a batch to a device, and there turns what is `packed` into the usual tensors."""
+        encoding, rows = self.dataset.encoding, dict(batch)
+        for name, values in batch.items():
+            if torch.is_tensor(values) or getattr(values, "dtype", "O") != "O":
+                rows[name] = torch.as_tensor(values).to(device, non_blocking=True)
+        if not self._selection.packed:
+            return viewed(rows, encoding)
+        for name in rows.keys() & {"board", "history"} if encoding.spec != "tokens" else ():
+            planes = _unpack(rows[name]).unflatten(-1, (-1, 64))
+            tensors = encoding.arrange(planes, rows[name])
+            rows[name] = tensors.reshape(*planes.shape[:-2], *encoding.shape)
+        if "legal" in rows:
+            rows["legal"] = _unpack(rows["legal"])[..., : len(encoding.moves)].bool()
+        return viewed(rows, encoding)
 
-        def sizes(rows: int, worker: int) -> list[int]:
-            share = rows * (worker + 1) // workers - rows * worker // workers
-            return _stream.batch_sizes(share, batch_size)
 
-        rows = _stream.total(self._spans)
-        own = sizes(rows, worker)
-        missing = sum(
-            len(sizes(self._largest_share, w)) - len(sizes(rows, w)) for w in range(workers)
-        )
-        if missing and worker == workers - 1 and own and own[0] > 1:
-            own[:1] = own[0] // 2, own[0] - own[0] // 2
-        return own
+def _unpack(packed: Tensor) -> Tensor:
+    """Turns each byte of the last axis into eight, from its lowest bit."""
+    shifts = torch.arange(8, dtype=torch.uint8, device=packed.device)
+    return (packed[..., None] >> shifts & 1).flatten(-2)
+
+
+def _batch_sizes(rows: int, largest_share: int, batch_size: int) -> list[int]:
+    """Sizes a rank's batches so that all ranks get as many: one more would wait for ever."""
+    sizes = _stream.batch_sizes(rows, batch_size)
+    if sizes and sizes[0] > 1 and len(sizes) < len(_stream.batch_sizes(largest_share, batch_size)):
+        sizes[:1] = sizes[0] // 2, sizes[0] - sizes[0] // 2
+    return sizes

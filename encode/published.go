@@ -1,0 +1,108 @@
+package encode
+
+import (
+	"encoding/binary"
+	"fmt"
+)
+
+// published is the part of a definition that only the input of a published model has.
+// Such a spec fixes its own view and history, and is stored in a compact form of its own.
+type published struct {
+	flip   bool
+	steps  int // earlier positions
+	stored int // bytes
+
+	step    func(g *Past, back int) (*Planes, bool) // see Spec.Step
+	check   func(halfmoveClock, ply int) error      // may be nil
+	compose func(stored []byte, m *Moment)
+	board   func(stored []byte) (Planes, bool)
+	expand  func(tensor []uint8, stored []byte)
+}
+
+// Published reports whether the spec is the input of a published model, such as Leela.
+// Its tensor is uint8, and shows more than a board. Of the methods below, only
+// Encoding.Own and Encoding.Boards are for the other specs too.
+func (s Spec) Published() bool { return int(s) < len(specs) && specs[s].published != nil }
+
+// Own returns the encoding with the view and history that a published spec fixes.
+// History is then 0, since the earlier positions are part of the tensor.
+func (e Encoding) Own() Encoding {
+	if e.Spec.Published() {
+		e.Flip, e.History = specs[e.Spec].published.flip, 0
+	}
+	return e
+}
+
+// Boards returns the encoding of the Planes that are read from a dataset with this one.
+func (e Encoding) Boards() Encoding {
+	if e.Spec.Published() {
+		e.Spec = Spec12x8x8
+	}
+	return e
+}
+
+// Steps returns how many earlier positions the tensor shows.
+func (s Spec) Steps() int { return specs[s].published.steps }
+
+// Step returns what the tensor shows for so many half-moves ago: a board in White's view,
+// and whether it is flipped.
+func (s Spec) Step(g *Past, back int) (planes *Planes, flipped bool) {
+	return specs[s].published.step(g, back)
+}
+
+// Check reports move counters that the tensor cannot hold.
+func (s Spec) Check(halfmoveClock, ply int) error {
+	if check := specs[s].published.check; check != nil {
+		return check(halfmoveClock, ply)
+	}
+	return nil
+}
+
+// StoredSize returns the bytes of a tensor's stored form. Unless that is the tensor
+// itself, it is a little-endian bitboard for each plane.
+func (s Spec) StoredSize() int { return specs[s].published.stored }
+
+// Compose overwrites the first StoredSize bytes with a moment that Check accepts.
+func (s Spec) Compose(stored []byte, m *Moment) { specs[s].published.compose(stored, m) }
+
+// Expand overwrites the first Size values of tensor with what is stored.
+func (s Spec) Expand(tensor []uint8, stored []byte) {
+	specs[s].published.expand(tensor[:s.Size()], stored[:s.StoredSize()])
+}
+
+// Board returns the pieces of the position that a stored tensor shows, in its view.
+func (s Spec) Board(stored []byte) (Planes, error) {
+	planes, ok := specs[s].published.board(stored)
+	if !ok {
+		return planes, fmt.Errorf("it holds a value that %s does not use", s)
+	}
+	return planes, nil
+}
+
+var le = binary.LittleEndian
+
+func putPlanes(stored []byte, first int, planes *Planes) {
+	words := (*[96]byte)(stored[8*first:])
+	for i, plane := range planes {
+		le.PutUint64(words[8*i:], plane)
+	}
+}
+
+// putFlag fills a plane with the lowest bit of flag.
+func putFlag(stored []byte, plane int, flag uint8) { le.PutUint64(stored[8*plane:], -uint64(flag&1)) }
+
+// planesFrom returns a published.board for twelve planes that begin at first.
+func planesFrom(first int) func([]byte) (Planes, bool) {
+	return func(stored []byte) (planes Planes, _ bool) {
+		for i := range planes {
+			planes[i] = le.Uint64(stored[8*(first+i):])
+		}
+		return planes, true
+	}
+}
+
+func expandBits(tensor []uint8, stored []byte) {
+	for i := range tensor {
+		tensor[i] = stored[i/8] >> (i % 8) & 1
+	}
+}
