@@ -2,16 +2,19 @@ package bench
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
+	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/internal/dev/testenv"
 )
@@ -25,8 +28,8 @@ func BenchmarkBuildDataset(b *testing.B) {
 		b.Run(string(layout), func(b *testing.B) {
 			for b.Loop() {
 				rates := bestRates(
-					func() float64 { return buildRate(b, games, layout, 1) },
-					func() float64 { return buildRate(b, games, layout, 2) },
+					func() float64 { return buildRate(b, games, encode.Spec12x8x8, layout, 1) },
+					func() float64 { return buildRate(b, games, encode.Spec12x8x8, layout, 2) },
 					func() float64 { return buildWithPython(b, games, layout) })
 				one, two, peer := rates[0], rates[1], rates[2]
 				b.ReportMetric(one, "rows/s")
@@ -38,17 +41,33 @@ func BenchmarkBuildDataset(b *testing.B) {
 	}
 }
 
+// BenchmarkBuildPublished builds each published model's spec on one core, beside packed rows.
+func BenchmarkBuildPublished(b *testing.B) {
+	games := fixture.Lichess(b)
+	for _, spec := range slices.DeleteFunc(encode.Specs(), func(s encode.Spec) bool { return !s.Published() }) {
+		b.Run(spec.String(), func(b *testing.B) {
+			for b.Loop() {
+				rates := bestRates(
+					func() float64 { return buildRate(b, games, spec, dataset.Packed, 1) },
+					func() float64 { return buildRate(b, games, encode.Spec12x8x8, dataset.Packed, 1) })
+				b.ReportMetric(rates[0], "rows/s")
+				b.ReportMetric(rates[0]/rates[1], "x-packed")
+			}
+		})
+	}
+}
+
 // BenchmarkBuildSizes gives the bytes that a row takes in the shards, and in the
 // shuffle's temporary files.
 func BenchmarkBuildSizes(b *testing.B) {
 	games, program := fixture.Lichess(b), currentProgram(b)
 	b.Setenv("GOMAXPROCS", "1")
-	for _, layout := range []string{"dense", "packed"} {
-		b.Run(layout, func(b *testing.B) {
+	for _, flag := range []string{"layout=dense", "layout=packed", "spec=leela", "spec=maia2", "spec=maia3", "spec=tokens"} {
+		b.Run(flag, func(b *testing.B) {
 			for b.Loop() {
 				dir := filepath.Join(b.TempDir(), "shards")
 				temporary := watchSize(filepath.Join(dir, ".chessmill-work", "shuffle"))
-				runIn(b, filepath.Dir(dir), program, "build-dataset", games, "--flip", "--layout", layout, "--out", dir)
+				runIn(b, filepath.Dir(dir), program, "build-dataset", games, fmt.Sprint("--flip=", flag != "spec=tokens"), "--"+flag, "--out", dir)
 				var rows, size float64
 				for _, shard := range fixture.Open(b, dir).Shards {
 					if shard.Split != dataset.Games {
@@ -86,11 +105,11 @@ func watchSize(dir string) (peak func() float64) {
 	return func() float64 { return <-result }
 }
 
-func buildRate(b *testing.B, input string, layout dataset.Layout, cores int) float64 {
+func buildRate(b *testing.B, input string, spec encode.Spec, layout dataset.Layout, cores int) float64 {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 	dir, opts := b.TempDir(), build.Defaults()
 	defer os.RemoveAll(dir)
-	opts.Flip, opts.Layout, opts.Threads = true, layout, cores
+	opts.Spec, opts.Flip, opts.Layout, opts.Threads = spec, !spec.Published(), layout, cores
 	began := time.Now()
 	summary, err := build.Run(b.Context(), dir, []string{input}, opts)
 	if err != nil {

@@ -41,6 +41,40 @@ print(rows / (middle - start), streamed / (time.perf_counter() - middle))`
 	}
 }
 
+// BenchmarkPythonShuffle gives the rows that ShuffledRows delivers in a second on one
+// core, which Python and the program share.
+func BenchmarkPythonShuffle(b *testing.B) {
+	const script = `import chessmill, os, sys, time
+from chessmill.torch import ShuffledRows
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+data = chessmill.build(sys.argv[1], sys.argv[2], force=True, flip=True, max_games=20_000, layout=sys.argv[3])
+def rate(*extra, packed=False):
+    rows = ShuffledRows(data, batch_size=4096, columns=["board", "value", "move", *extra], packed=packed)
+    def once():
+        start = time.perf_counter()
+        return sum(len(batch["move"]) for batch in rows) / (time.perf_counter() - start)
+    return max(once(), once())
+print(rate(), rate("legal"), rate("fen"), rate(packed=True), rate("legal", packed=True))`
+	python, games := pythonWithPackage(b, "pyarrow", "torch"), fixture.Lichess(b)
+	b.Setenv("CHESSMILL", currentProgram(b))
+	for _, layout := range []string{"dense", "packed"} {
+		b.Run(layout, func(b *testing.B) {
+			out := filepath.Join(b.TempDir(), "out")
+			for b.Loop() {
+				linesRun(b, out, python, "-c", script, games, filepath.Join(b.TempDir(), "shards"), layout)
+			}
+			rates := bytes.NewReader(pythonRead(b, out))
+			for _, name := range []string{"plain", "legal", "fen", "packed", "packed-legal"} {
+				var rate float64
+				if _, err := fmt.Fscan(rates, &rate); err != nil {
+					b.Fatal(err)
+				}
+				b.ReportMetric(rate, name+"-rows/s")
+			}
+		})
+	}
+}
+
 // BenchmarkPythonEncode encodes Lichess positions from Python: 200,000 FENs in one
 // call, and then python-chess boards one at a time, with a history of 8.
 func BenchmarkPythonEncode(b *testing.B) {

@@ -13,9 +13,8 @@ const MoveCount = 1968
 var (
 	uciMoves     = newMoveTable(slices.Sorted(slices.Values(searchlessMoves())), false)
 	flippedMoves = func() (indexes [MoveCount]int16) {
-		for i, name := range uciMoves.names {
-			from, to, promotion := parseName(name)
-			indexes[i] = *uciMoves.entry(from.Flip(), to.Flip(), promotion)
+		for i, m := range uciMoves.moves {
+			indexes[i] = *uciMoves.entry(m.from.Flip(), m.to.Flip(), m.promotion)
 		}
 		return indexes
 	}()

@@ -9,11 +9,17 @@ import (
 
 // A moveTable numbers moves.
 type moveTable struct {
-	names   []string         // in UCI
+	names   []string // in UCI
+	moves   []tableMove
 	indexes [5][64][64]int16 // by promotionSlot, from and to
 	// leela has the king castle onto its rook in standard chess too, and gives
 	// a promotion to a knight the entry of the plain move.
 	leela bool
+}
+
+type tableMove struct {
+	from, to  board.Square
+	promotion board.Role
 }
 
 var promotionSlot = [8]uint8{board.Bishop: 1, board.Knight: 2, board.Queen: 3, board.Rook: 4}
@@ -21,7 +27,12 @@ var promotionSlot = [8]uint8{board.Bishop: 1, board.Knight: 2, board.Queen: 3, b
 func newMoveTable(names []string, leela bool) *moveTable {
 	t := &moveTable{names: names, leela: leela}
 	for i, name := range names {
-		*t.entry(parseName(name)) = int16(i)
+		square := func(text string) board.Square { return board.SquareAt(int(text[0]-'a'), int(text[1]-'1')) }
+		m := tableMove{square(name), square(name[2:]), board.NoRole}
+		if len(name) > 4 {
+			m.promotion = board.Role(strings.IndexByte("pnbrq", name[4]))
+		}
+		t.moves, *t.entry(m.from, m.to, m.promotion) = append(t.moves, m), int16(i)
 	}
 	if leela {
 		t.indexes[promotionSlot[board.Knight]] = t.indexes[0]
@@ -29,12 +40,9 @@ func newMoveTable(names []string, leela bool) *moveTable {
 	return t
 }
 
-func parseName(name string) (from, to board.Square, promotion board.Role) {
-	square := func(text string) board.Square { return board.SquareAt(int(text[0]-'a'), int(text[1]-'1')) }
-	if promotion = board.NoRole; len(name) > 4 {
-		promotion = board.Role(strings.IndexByte("pnbrq", name[4]))
-	}
-	return square(name), square(name[2:]), promotion
+func (t *moveTable) at(index int16) (from, to board.Square, promotion board.Role) {
+	m := t.moves[index]
+	return m.from, m.to, m.promotion
 }
 
 func (t *moveTable) entry(from, to board.Square, promotion board.Role) *int16 {
@@ -54,7 +62,7 @@ func (t *moveTable) decode(p *board.Position, index int16, flipped bool) (board.
 	if !t.has(index) {
 		return board.NoMove, fmt.Errorf("%w: the move table has no index %d", board.ErrNotAMove, index)
 	}
-	from, to, promotion := parseName(t.names[index])
+	from, to, promotion := t.at(index)
 	from, to = flipIf(flipped, from), flipIf(flipped, to)
 	if t.leela && promotion == board.NoRole && to.Rank()%7 == 0 && p.RoleAt(from) == board.Pawn {
 		promotion = board.Knight
@@ -71,7 +79,7 @@ func (t *moveTable) translate(index int16, other *moveTable, planes *Planes, che
 	if !t.has(index) {
 		return -1
 	}
-	from, to, promotion := parseName(t.names[index])
+	from, to, promotion := t.at(index)
 	if t.leela != other.leela {
 		const e1 = 4
 		switch moves := func(role board.Role) bool { return planes[role]>>from&1 != 0 }; {

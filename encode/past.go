@@ -1,23 +1,47 @@
 package encode
 
-import "github.com/chessmill/chessmill/board"
+import (
+	"math/bits"
 
-// MaxSteps is the most earlier positions that a published spec shows.
-const MaxSteps = 7
+	"github.com/chessmill/chessmill/board"
+)
+
+// maxSteps is the most earlier positions that a published spec shows.
+const maxSteps = 7
 
 // A Past follows a game position by position, for the specs that look back.
 // The zero value has no position yet.
 type Past struct {
-	steps []step
-	// beforeStart is what Leela shows in place of the positions before the first.
-	beforeStart Planes
+	steps     []step
+	planes    Planes // of the last position, in White's view
+	fromStart bool
 }
 
 type step struct {
-	planes   Planes // in White's view
-	key      uint64 // what Leela's repetition planes compare
-	turn     board.Color
+	key      uint64    // what Leela's repetition planes compare
+	undo     [2]change // in White's view and in Black's
 	repeated bool
+}
+
+// A change takes a move back. Each of its four parts of 16 bits is 0, or else names
+// a bit of Planes to toggle, as 1024 + 64 × plane + square.
+type change uint64
+
+func (c change) apply(planes *Planes) {
+	for ; c != 0; c >>= 16 {
+		planes[c>>6&15] ^= 1 << (c & 63)
+	}
+}
+
+func changesBetween(a, b *Planes) (views [2]change) {
+	for plane := range a {
+		for squares := a[plane] ^ b[plane]; squares != 0; squares &= squares - 1 {
+			square := bits.TrailingZeros64(squares)
+			views[board.White] = views[board.White]<<16 | change(1024+64*plane+square)
+			views[board.Black] = views[board.Black]<<16 | change(1024+64*((plane+6)%12)+square^56)
+		}
+	}
+	return views
 }
 
 // Reset forgets the game.
@@ -26,33 +50,53 @@ func (g *Past) Reset() { g.steps = g.steps[:0] }
 // Len returns the number of positions so far.
 func (g *Past) Len() int { return len(g.steps) }
 
-// Add takes the game's next position.
+// Add takes the game's first position, or that after its next move.
 func (g *Past) Add(p *board.Position) {
+	planes, mark := PlanesOf(p, false), p.EnPassantMark()
 	if len(g.steps) == 0 {
-		g.beforeStart = leelaBeforeStart(p)
+		// Of the move before the first position, only a pawn's double step is known.
+		standard := board.Start()
+		if g.planes, g.fromStart = planes, p.Hash() == standard.Hash(); mark != board.NoSquare {
+			g.planes[board.PieceOf(p.Turn().Other(), board.Pawn)] ^= uint64((mark + 8).Bit() | (mark - 8).Bit())
+		}
 	}
-	now := step{planes: PlanesOf(p, false), key: p.Hash() + uint64(p.EnPassantMark()), turn: p.Turn()}
+	now := step{key: p.Hash() + uint64(mark), undo: changesBetween(&planes, &g.planes)}
 	for back := 4; back <= min(p.HalfmoveClock(), len(g.steps)) && !now.repeated; back += 2 {
 		now.repeated = g.steps[len(g.steps)-back].key == now.key
 	}
-	g.steps = append(g.steps, now)
+	g.steps, g.planes = append(g.steps, now), planes
 }
 
-// Repeated has bit k set if the position k half-moves ago had occurred before.
-func (g *Past) Repeated() (bits uint8) {
-	for back := range min(MaxSteps+1, len(g.steps)) {
-		if g.steps[len(g.steps)-1-back].repeated {
-			bits |= 1 << back
+// A Trail is what a published spec needs of a game's past. It is small, and has no pointers.
+type Trail struct {
+	undo      [maxSteps]change // the latest first
+	earlier   uint8            // how many earlier positions there are, up to maxSteps
+	repeated  uint8            // bit k says that the position k half-moves ago had occurred before
+	fromStart bool             // the game began with the standard position
+}
+
+// Trail overwrites t with that of the last position, in a view.
+func (g *Past) Trail(t *Trail, flipped bool) {
+	last, view := len(g.steps)-1, board.White
+	if flipped {
+		view = board.Black
+	}
+	*t = Trail{earlier: uint8(min(last, maxSteps)), fromStart: g.fromStart}
+	for back := range int(t.earlier) + 1 {
+		s := &g.steps[last-back]
+		if back < maxSteps {
+			t.undo[back] = s.undo[view]
+		}
+		if s.repeated {
+			t.repeated |= 1 << back
 		}
 	}
-	return bits
 }
 
-// A Moment is all that a published spec makes its tensor from.
+// A Moment is all that a published spec makes its tensor from, in its view.
 type Moment struct {
-	// Boards has the position, and then Spec.Steps earlier ones as Spec.Step shows them.
-	Boards   [MaxSteps + 1]Planes
-	Repeated uint8 // see Past.Repeated
+	Board Planes
+	Trail Trail
 	State
 	HalfmoveClock, Ply int
 }
@@ -60,13 +104,7 @@ type Moment struct {
 // Moment returns that of p, which was the last to be added to the past.
 func (s Spec) Moment(p *board.Position, past *Past) Moment {
 	flipped := specs[s].published.flip && p.Turn() == board.Black
-	m := Moment{Repeated: past.Repeated(), State: StateOf(p, flipped), HalfmoveClock: p.HalfmoveClock(), Ply: p.Ply()}
-	m.Boards[0] = PlanesOf(p, flipped)
-	for back := 1; back <= s.Steps(); back++ {
-		planes, flipped := s.Step(past, back)
-		if m.Boards[back] = *planes; flipped {
-			m.Boards[back] = planes.Flip()
-		}
-	}
+	m := Moment{Board: PlanesOf(p, flipped), State: StateOf(p, flipped), HalfmoveClock: p.HalfmoveClock(), Ply: p.Ply()}
+	past.Trail(&m.Trail, flipped)
 	return m
 }

@@ -3,25 +3,25 @@ package encode
 import (
 	"encoding/binary"
 	"fmt"
+	"unsafe"
 )
 
 // published is the part of a definition that only the input of a published model has.
 // Such a spec fixes its own view and history, and is stored in a compact form of its own.
 type published struct {
-	flip   bool
-	steps  int // earlier positions
-	stored int // bytes
+	flip      bool
+	looksBack bool
+	stored    int // bytes
 
-	step    func(g *Past, back int) (*Planes, bool) // see Spec.Step
-	check   func(halfmoveClock, ply int) error      // may be nil
+	check   func(halfmoveClock, ply int) error // may be nil
 	compose func(stored []byte, m *Moment)
 	board   func(stored []byte) (Planes, bool)
 	expand  func(tensor []uint8, stored []byte)
 }
 
 // Published reports whether the spec is the input of a published model, such as Leela.
-// Its tensor is uint8, and shows more than a board. Of the methods below, only
-// Encoding.Own and Encoding.Boards are for the other specs too.
+// Its tensor is uint8, and shows more than a board. The methods from Check on
+// are for such specs alone.
 func (s Spec) Published() bool { return int(s) < len(specs) && specs[s].published != nil }
 
 // Own returns the encoding with the view and history that a published spec fixes.
@@ -41,14 +41,8 @@ func (e Encoding) Boards() Encoding {
 	return e
 }
 
-// Steps returns how many earlier positions the tensor shows.
-func (s Spec) Steps() int { return specs[s].published.steps }
-
-// Step returns what the tensor shows for so many half-moves ago: a board in White's view,
-// and whether it is flipped.
-func (s Spec) Step(g *Past, back int) (planes *Planes, flipped bool) {
-	return specs[s].published.step(g, back)
-}
+// LooksBack reports whether the tensor depends on Moment.Trail.
+func (s Spec) LooksBack() bool { return s.Published() && specs[s].published.looksBack }
 
 // Check reports move counters that the tensor cannot hold.
 func (s Spec) Check(halfmoveClock, ply int) error {
@@ -82,10 +76,7 @@ func (s Spec) Board(stored []byte) (Planes, error) {
 var le = binary.LittleEndian
 
 func putPlanes(stored []byte, first int, planes *Planes) {
-	words := (*[96]byte)(stored[8*first:])
-	for i, plane := range planes {
-		le.PutUint64(words[8*i:], plane)
-	}
+	*(*[96]byte)(stored[8*first:]) = *(*[96]byte)(unsafe.Pointer(planes)) // little-endian, as are all processors that we build for
 }
 
 // putFlag fills a plane with the lowest bit of flag.

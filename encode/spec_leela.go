@@ -14,40 +14,26 @@ var specLeela = definition{
 	size:  112 * 64,
 	moves: newMoveTable(leelaMoves(), true),
 	published: &published{
-		flip: true, steps: 7, stored: 112 * 8,
-		step: leelaStep, compose: composeLeela, board: planesFrom(0), expand: expandLeela,
+		flip: true, looksBack: true, stored: 112 * 8,
+		compose: composeLeela, board: planesFrom(0), expand: expandLeela,
 	},
 }
 
 // leelaClock is the one plane that is no set of squares. Its word holds the count.
 const leelaClock = 109
 
-func leelaStep(g *Past, back int) (*Planes, bool) {
-	last := len(g.steps) - 1
-	flipped := g.steps[last].turn == board.Black
-	if back > last {
-		return &g.beforeStart, flipped
-	}
-	return &g.steps[last-back].planes, flipped
-}
-
-// leelaBeforeStart follows Leela's setting fen_only: nothing before the standard start, and
-// before any other its own pieces, with a pawn that has just made a double step put back.
-func leelaBeforeStart(first *board.Position) Planes {
-	if standard := board.Start(); first.Hash() == standard.Hash() {
-		return Planes{}
-	}
-	planes := PlanesOf(first, false)
-	if skipped := first.EnPassantMark(); skipped != board.NoSquare {
-		planes[board.PieceOf(first.Turn().Other(), board.Pawn)] ^= uint64((skipped + 8).Bit() | (skipped - 8).Bit())
-	}
-	return planes
-}
-
+// composeLeela follows Leela's setting fen_only. It shows nothing before the standard start,
+// and before any other that position again, with a pawn's double step taken back.
 func composeLeela(stored []byte, m *Moment) {
-	for back := range m.Boards {
-		putPlanes(stored, 13*back, &m.Boards[back])
-		putFlag(stored, 13*back+12, m.Repeated>>back)
+	planes, trail := m.Board, &m.Trail
+	for back := range maxSteps + 1 {
+		if trail.fromStart && back > int(trail.earlier) {
+			planes = Planes{}
+		} else if back > 0 {
+			trail.undo[back-1].apply(&planes)
+		}
+		putPlanes(stored, 13*back, &planes)
+		putFlag(stored, 13*back+12, trail.repeated>>back)
 	}
 	for i, right := range [...]int{1, 0, 3, 2} { // the queenside first
 		putFlag(stored, 104+i, uint8(m.Castling>>right))

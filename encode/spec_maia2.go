@@ -17,7 +17,7 @@ var specMaia2 = definition{
 }
 
 func composeMaia2(stored []byte, m *Moment) {
-	putPlanes(stored, 0, &m.Boards[0])
+	putPlanes(stored, 0, &m.Board)
 	putFlag(stored, 12, 1) // White to move, as always after flipping
 	for right := range 4 {
 		putFlag(stored, 13+right, uint8(m.Castling>>right))

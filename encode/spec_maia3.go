@@ -10,20 +10,22 @@ var specMaia3 = definition{
 	size:  64 * 96,
 	moves: newMoveTable(maia3Moves(), false),
 	published: &published{
-		flip: true, steps: 7, stored: 96 * 8,
-		step: maia3Step, compose: composeMaia3, board: planesFrom(7 * 12), expand: expandMaia3,
+		flip: true, looksBack: true, stored: 96 * 8,
+		compose: composeMaia3, board: planesFrom(7 * 12), expand: expandMaia3,
 	},
 }
 
-// maia3Step shows each position in its own mover's view, and repeats the first where there are too few.
-func maia3Step(g *Past, back int) (*Planes, bool) {
-	s := &g.steps[max(len(g.steps)-1-back, 0)]
-	return &s.planes, s.turn == board.Black
-}
-
+// composeMaia3 shows each position in its own mover's view, and repeats the first where there are too few.
 func composeMaia3(stored []byte, m *Moment) {
-	for back := range m.Boards {
-		putPlanes(stored, 12*(7-back), &m.Boards[back])
+	planes, shown := m.Board, m.Board
+	for back := range maxSteps + 1 {
+		if back > 0 && back <= int(m.Trail.earlier) {
+			m.Trail.undo[back-1].apply(&planes)
+			if shown = planes; back%2 == 1 {
+				shown = planes.Flip()
+			}
+		}
+		putPlanes(stored, 12*(maxSteps-back), &shown)
 	}
 }
 

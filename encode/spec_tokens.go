@@ -46,7 +46,7 @@ func composeTokens(stored []byte, m *Moment) {
 		stored[i] = padding
 	}
 	stored[0] = tokenOf["wb"[m.Turn()]]
-	for piece, plane := range m.Boards[0] {
+	for piece, plane := range m.Board {
 		for b := board.Bitboard(plane); b != 0; b &= b - 1 {
 			stored[1+b.First().Flip()] = tokenOf[pieceLetters[piece]]
 		}

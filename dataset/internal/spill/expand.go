@@ -164,7 +164,7 @@ func (e *Expander) replay(visit func(*Pick, *board.Position) error) error {
 	first := int32(position.Ply())
 	e.boards = append(slices.Grow(e.boards[:0], len(e.game.Moves)+1), quad{})
 	e.boards[0].set(&position)
-	follow := e.Form.Spec.Published() && e.Form.Spec.Steps() > 0
+	follow := e.Form.Spec.LooksBack()
 	if e.past.Reset(); follow {
 		e.past.Add(&position)
 	}
@@ -272,7 +272,9 @@ func (e *Expander) emitRow(m *Pick, p *board.Position) error {
 		if err := spec.Check(p.HalfmoveClock(), p.Ply()); err != nil {
 			return fmt.Errorf("%s:%d: %w", e.stored.file, e.stored.line, err)
 		}
-		e.record = appendPast(e.record, spec, &e.past)
+		if spec.LooksBack() {
+			e.record = appendTrail(e.record, &e.past, flipped)
+		}
 	}
 	if e.Form.FEN {
 		e.record = p.AppendFEN(e.record)

@@ -17,7 +17,7 @@ import (
 //	numbers    8 bytes of bit fields, or only the hash's and the ply's last if one does not fit
 //	state      2 bytes of bit fields, the last of which name the parts that follow
 //	parts      only those that differ from their defaults
-//	the rest   the extras, the past and the FEN, as in a row record
+//	the rest   the extras, the trail and the FEN, as in a row record
 
 // The bit fields of the numbers start here, after two bits of the hash.
 const plyAt, lengthAt, whiteAt, blackAt, moveAt, halfmoveAt = 2, 12, 22, 34, 46, 57
@@ -84,11 +84,7 @@ func NewPacking(form dataset.Form, seed uint64) *Packing {
 
 // RowSize returns about how many bytes a packed row takes.
 func (p *Packing) RowSize() int64 {
-	past := 0
-	if p.form.Spec.Published() {
-		past = 8 + 21*p.form.Spec.Steps()
-	}
-	return int64(44 + past + 21*p.form.History + 4*p.form.MultiPV + 60*bit(p.form.FEN))
+	return int64(44 + trailSize*bit(p.form.Spec.LooksBack()) + 21*p.form.History + 4*p.form.MultiPV + 60*bit(p.form.FEN))
 }
 
 func (p *Packing) usualValue(result uint, blackToMove bool) uint32 {

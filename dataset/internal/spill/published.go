@@ -1,38 +1,32 @@
 package spill
 
 import (
-	"slices"
+	"unsafe"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/encode"
 )
 
-// A published spec's tensor is composed only when its shard is written. Until then a row
-// has its past: the earlier boards as quad.pack writes them, and a word of repetitions.
+// A published spec's tensor is composed only when its shard is written. Until
+// then a row has its encode.Trail, if the spec looks back.
+const trailSize = int(unsafe.Sizeof(encode.Trail{}))
 
-func appendPast(dst []byte, spec encode.Spec, past *encode.Past) []byte {
-	steps, n := spec.Steps(), len(dst)
-	dst = slices.Grow(dst, steps*maxPackedQuad+8)[:n+steps*maxPackedQuad]
-	for back := 1; back <= steps; back++ {
-		var q quad
-		planes, flipped := spec.Step(past, back)
-		q.setPlanes(planes)
-		q.show(&q, flipped)
-		n += q.pack(dst[n:])
-	}
-	return le.AppendUint64(dst[:n], uint64(past.Repeated()))
+func appendTrail(dst []byte, past *encode.Past, flipped bool) []byte {
+	dst = append(dst, make([]byte, trailSize)...)
+	past.Trail(view[encode.Trail](dst[len(dst)-trailSize:]), flipped)
+	return dst
 }
 
-// unpackTensor completes row i, whose other columns are filled in, and returns what follows its past.
+// unpackTensor completes row i, whose other columns are filled in, and returns what follows its trail.
 func (p *Packing) unpackTensor(rest []byte, b *dataset.Batch, i int) []byte {
 	spec, m := p.form.Spec, &p.moment
-	for back := range spec.Steps() {
-		rest = rest[unpackPlanes(&m.Boards[1+back], rest):]
+	if spec.LooksBack() {
+		m.Trail = *next[encode.Trail](&rest)
 	}
-	m.Boards[0], m.Repeated, m.State, m.HalfmoveClock, m.Ply = b.Board[i], rest[0], b.State(i), int(b.HalfmoveClock[i]), int(b.Ply[i])
+	m.Board, m.State, m.HalfmoveClock, m.Ply = b.Board[i], b.State(i), int(b.HalfmoveClock[i]), int(b.Ply[i])
 	spec.Compose(b.Tensors[i*spec.StoredSize():], m)
 	Renumber(b, i, spec.ImportMove)
-	return rest[8:]
+	return rest
 }
 
 // Renumber takes the moves of row i to another move table, by Spec.ImportMove or Spec.ExportMove.

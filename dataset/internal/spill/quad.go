@@ -21,13 +21,6 @@ func (q *quad) set(p *board.Position) {
 	q[3] = uint64(p.ByColor(board.Black))
 }
 
-func (q *quad) setPlanes(p *encode.Planes) {
-	both := func(role board.Role) uint64 { return p[role] | p[6+role] }
-	bishops, queens, kings := both(board.Bishop), both(board.Queen), both(board.King)
-	q[0], q[1], q[2] = both(board.Pawn)|bishops|queens, both(board.Knight)|bishops|kings, both(board.Rook)|queens|kings
-	q[3] = p[6] | p[7] | p[8] | p[9] | p[10] | p[11]
-}
-
 func (q *quad) occupied() uint64 { return q[0] | q[1] | q[2] }
 
 // show sets q to another board, flipped if asked.
