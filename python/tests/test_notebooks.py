@@ -1,4 +1,4 @@
-"""The notebooks run from top to bottom on the built-in sample."""
+"""The notebooks run from top to bottom."""
 
 import os
 import re
@@ -15,7 +15,7 @@ def run(go, root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("notebooks")
     go("build-dataset", "--flip", cwd=folder)
 
-    def run(name):
+    def run(name, folder=folder):
         """Returns the notebook's text output and its number of pictures."""
         path = root / "python" / "notebooks" / f"{name}.ipynb"
         notebook = nbformat.read(path, as_version=4)
@@ -36,12 +36,13 @@ def test_open_the_shards(run):
     assert pictures == 2
 
 
-def test_value_and_policy(run):
-    text, pictures = run("value_and_policy")
-    found, by_chance = map(float, re.search(r"found: (.*)% \(by chance (.*)%", text).groups())
-    error, constant = map(float, re.search(r"error: (.*) \(a constant has (.*)\)", text).groups())
-    assert found > 1.5 * by_chance
-    assert error < 0.9 * constant
+def test_value_and_policy(run, shared, tmp_path):
+    (tmp_path / "lichess.pgn.zst").symlink_to(shared / "games" / "lichess.pgn.zst")
+    text, pictures = run("value_and_policy", tmp_path)
+    found, by_chance = map(float, re.search(r"foreseen: (.*)% \(by chance (.*)%", text).groups())
+    assert found > 3 * by_chance
+    outcomes = re.search(r"against material: (.*) won, (.*) drawn, (.*) lost", text).groups()
+    assert sum(map(int, outcomes)) == 4
     assert pictures == 2
 
 
