@@ -54,6 +54,7 @@ const (
 
 	// Move ordering.
 	checkBonus            = maxHistory / 2
+	threatBonus           = 6000 // for a move out of the attack of a lesser piece, and against a move into one
 	captureHistoryDivisor = 4
 
 	// Correction history: the most that each table adds, and how slowly it learns.

@@ -114,6 +114,7 @@ func (w *worker) rankQuiets(f *frame) {
 		}
 		return
 	}
+	danger := lesserAttacks(position, them)
 	ranked, kept := slices.Grow(p.ranked, len(p.generated))[:len(p.generated)], 0
 	for _, m := range p.generated { // without branches, which would be mispredicted
 		role := roles[m.From()]
@@ -121,6 +122,7 @@ func (w *worker) rankQuiets(f *frame) {
 		if checks[role].Has(m.To()) {
 			rank += checkBonus
 		}
+		rank = min(rank+threatBonus*(count(danger[role].Has(m.From()))-count(danger[role].Has(m.To()))), math.MaxInt16-1)
 		if m == f.killer {
 			rank = math.MaxInt16
 		}
@@ -128,6 +130,19 @@ func (w *worker) rankQuiets(f *frame) {
 		kept += count(!position.IsCapture(m)) & count(m.Promotion() == board.NoRole) & count(m != p.ttMove)
 	}
 	p.ranked = ranked[:kept]
+}
+
+// lesserAttacks returns for each role the squares that a side attacks with a piece of less worth.
+func lesserAttacks(p *board.Position, by board.Color) (squares [board.NoRole + 1]board.Bitboard) {
+	var attacked board.Bitboard
+	for role := board.Pawn; role < board.Queen; role++ {
+		for b := p.Pieces(by, role); b != 0; b &= b - 1 {
+			attacked |= board.Attacks(board.PieceOf(by, role), b.First(), p.Occupied())
+		}
+		squares[role+1] = attacked
+	}
+	squares[board.Bishop] = squares[board.Knight]
+	return squares
 }
 
 func (p *picker) add(m board.Move, rank int) {
