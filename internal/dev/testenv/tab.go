@@ -59,7 +59,7 @@ func OpenTab(t testing.TB, page string) *Tab {
 		tab.call(domain+".enable", nil, nil)
 	}
 	tab.Resize(1160, 760)
-	tab.Load()
+	tab.open("Page.navigate", object{"url": tab.address})
 	return tab
 }
 
@@ -105,10 +105,12 @@ func (tab *Tab) receive(result any) int {
 	return message.ID
 }
 
-// Load loads the page afresh.
-func (tab *Tab) Load() {
+// Load reloads the page.
+func (tab *Tab) Load() { tab.open("Page.reload", nil) }
+
+func (tab *Tab) open(method string, params object) {
 	tab.loaded = false
-	tab.call("Page.navigate", object{"url": tab.address}, nil)
+	tab.call(method, params, nil)
 	for !tab.loaded {
 		tab.receive(nil)
 	}
@@ -118,10 +120,11 @@ func (tab *Tab) Load() {
 	}
 }
 
-// Resize sets the window's size. A narrow one is a phone's.
+// Resize sets the window's size. A narrow or a low one is a phone's.
 func (tab *Tab) Resize(width, height int) {
-	tab.call("Emulation.setDeviceMetricsOverride", object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 500}, nil)
-	tab.call("Emulation.setTouchEmulationEnabled", object{"enabled": width < 500}, nil)
+	phone := min(width, height) < 500
+	tab.call("Emulation.setDeviceMetricsOverride", object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": phone}, nil)
+	tab.call("Emulation.setTouchEmulationEnabled", object{"enabled": phone}, nil)
 }
 
 // Eval returns the value of a JavaScript expression as text.
@@ -185,19 +188,29 @@ func (tab *Tab) Tap(selector string) {
 	tab.call("Input.dispatchTouchEvent", object{"type": "touchEnd", "touchPoints": []object{}}, nil)
 }
 
+// Scroll puts a finger on an element, and draws it up the page.
+func (tab *Tab) Scroll(selector string) {
+	x, y := tab.Centre(selector)
+	for i, kind := range []string{"touchStart", "touchMove", "touchMove", "touchEnd"} {
+		tab.call("Input.dispatchTouchEvent", object{"type": kind, "touchPoints": []object{{"x": x, "y": y - 30*float64(i)}}}, nil)
+	}
+}
+
 // Screenshot saves a picture of the window if CHESSMILL_SCREENSHOTS names a folder.
 func (tab *Tab) Screenshot(name string) {
 	if os.Getenv("CHESSMILL_SCREENSHOTS") != "" {
-		tab.capture("Page.captureScreenshot", name+".png")
+		tab.capture("Page.captureScreenshot", name+".png", nil)
 	}
 }
 
 // Print returns the page as PDF, and saves it as Screenshot would.
-func (tab *Tab) Print(name string) []byte { return tab.capture("Page.printToPDF", name+".pdf") }
+func (tab *Tab) Print(name string, landscape bool) []byte {
+	return tab.capture("Page.printToPDF", name+".pdf", object{"landscape": landscape})
+}
 
-func (tab *Tab) capture(method, name string) []byte {
+func (tab *Tab) capture(method, name string, params object) []byte {
 	var file struct{ Data []byte }
-	tab.call(method, nil, &file)
+	tab.call(method, params, &file)
 	if dir := os.Getenv("CHESSMILL_SCREENSHOTS"); dir != "" {
 		tab.check(os.WriteFile(filepath.Join(dir, name), file.Data, 0o666))
 	}

@@ -63,14 +63,16 @@ function say(text, mood = "") {
 
 function show(problem) {
   clearTimeout(timer);
-  now = { problem, step: 0, hints: 0, view: problem.start, turn: problem.turns[0] };
+  now = { problem, step: 0, hints: 0, view: problem.start, turn: problem.open ? null : problem.turns[0] };
   turnBoard(problem.solver);
   $("task").textContent = `${problems.indexOf(problem) + 1}. ${problem.solver} to move`;
   $("origin").textContent = problem.origin;
   Object.assign($("link"), { href: problem.url, hidden: !problem.url });
   $("answer").replaceChildren();
   $("promotion").hidden = true;
-  say("Find the best move.");
+  say(problem.open ? "Who stands better? More than one move is good here." : "Find the best move.");
+  const theme = $("theme").value;
+  history.replaceState(null, "", `#${problems.indexOf(problem) + 1}${theme && "/" + encodeURIComponent(theme)}`);
   draw();
   drawList();
 }
@@ -79,7 +81,7 @@ function showAnswer(result) {
   const { problem } = now;
   const lines = [problem.solution, problem.themes.join(", "), ...problem.notes];
   $("answer").replaceChildren(...lines.filter(Boolean).map(textContent => make("p", { textContent })));
-  if (memory.get(problem) !== "solved") memory.set(problem, result);
+  if (!memory.get(problem)) memory.set(problem, result); // what was once given away is never solved
   drawList();
 }
 
@@ -126,7 +128,8 @@ function reveal() {
 
 function hint() {
   now.hints = Math.min(now.hints + 1, 2);
-  say(now.hints === 1 ? "Move the marked piece." : "Move it to the marked square.");
+  const role = roles[now.turn.right[0].move[4]];
+  say(now.hints === 1 ? "Move the marked piece." : `Move it to the marked square${role ? `, and make it a ${role}` : ""}.`);
   draw();
 }
 
@@ -147,27 +150,32 @@ function offerPromotions(move) {
 
 function touch(name) {
   if (!now.turn || !$("promotion").hidden || moveTo(name)) return;
-  now.chosen = isOwn(now.view.men[indexOf(name)]) ? name : null;
+  now.chosen = isOwn(now.view.men[indexOf(name)]) && name !== now.chosen ? name : null;
   draw();
 }
 
 const squareAt = event => document.elementFromPoint(event.clientX, event.clientY)?.dataset.square;
 
-// A move is two taps, or a drag that begins like the first of them.
+// A move is two taps, or a drag. Only a man of the solver's is taken up as the finger comes
+// down: on any other square, that may be the start of a scroll.
+let pressed;
 $("board").onpointerdown = event => {
   const name = event.target.dataset.square;
   if (!name || event.button !== 0 || !event.isPrimary) return;
-  touch(name);
+  const takesUp = event.target.classList.contains("own") && name !== now.chosen;
+  pressed = takesUp ? null : name;
+  if (takesUp) touch(name);
   if (now.chosen === name) drag = { style: event.target.firstChild.style, x: event.clientX, y: event.clientY };
 };
 onpointermove = event => {
   if (drag) drag.style.translate = `${event.clientX - drag.x}px ${event.clientY - drag.y}px`;
 };
 onpointerup = onpointercancel = event => {
-  if (!drag) return;
-  drag.style.translate = "";
-  drag = null;
-  if (event.type === "pointerup" && squareAt(event)) moveTo(squareAt(event));
+  const name = event.type === "pointerup" && squareAt(event);
+  if (drag) drag.style.translate = "";
+  if (name && name === pressed) touch(name);
+  else if (name && drag) moveTo(name);
+  drag = pressed = null;
 };
 // A click that no pointer made comes from the keyboard.
 $("board").onclick = event => event.detail === 0 && event.target.dataset.square && touch(event.target.dataset.square);
@@ -183,12 +191,12 @@ $("promotion").onclick = event => event.detail === 0 && promote(event);
 const listed = () => problems.filter(problem => !$("theme").value || problem.themes.includes($("theme").value));
 
 function drawList() {
-  const all = listed();
+  const all = listed(), solvable = all.filter(problem => !problem.open);
   $("list").replaceChildren(...all.map(problem => make("button", {
     textContent: problems.indexOf(problem) + 1, className: memory.get(problem) ?? "", title: memory.get(problem) ?? "",
     ariaCurrent: problem === now.problem ? "true" : null, onclick: () => visit(problem),
   })));
-  $("score").textContent = `${all.filter(problem => memory.get(problem) === "solved").length} of ${all.length} solved`;
+  $("score").textContent = solvable.length ? `${solvable.filter(problem => memory.get(problem) === "solved").length} of ${solvable.length} solved` : "";
 }
 
 function visit(problem) {
@@ -197,19 +205,30 @@ function visit(problem) {
 }
 
 // What is printed follows the theme too.
-function filter() {
+function filter(wanted) {
   const all = listed(), shown = new Set(all);
   for (const part of document.querySelectorAll("[data-number]")) part.hidden = !shown.has(problems[part.dataset.number - 1]);
-  show(all.find(problem => memory.get(problem) !== "solved") ?? all[0]);
+  show(shown.has(wanted) ? wanted : all.find(problem => !memory.get(problem)) ?? all[0]);
 }
 
-$("theme").onchange = filter;
+// An address ends in #12, or with a theme in #12/fork.
+function followAddress() {
+  const [number, theme] = location.hash.slice(1).split("/");
+  $("theme").value = [...$("theme").options].find(option => encodeURIComponent(option.value) === theme)?.value ?? "";
+  filter(problems[number - 1]);
+}
+
+function turnPage(by) {
+  const all = listed();
+  visit(all.at((all.indexOf(now.problem) + by) % all.length));
+}
+
+onhashchange = followAddress;
+$("theme").onchange = () => filter();
 $("hint").onclick = hint;
 $("reveal").onclick = reveal;
 $("again").onclick = () => show(now.problem);
-$("next").onclick = () => {
-  const all = listed();
-  visit(all[(all.indexOf(now.problem) + 1) % all.length]);
-};
+$("previous").onclick = () => turnPage(-1);
+$("next").onclick = () => turnPage(1);
 $("answers").open = true; // it shows only in print
-filter();
+followAddress();

@@ -39,9 +39,19 @@ type Problem struct {
 	Themes   []string
 	Origin   string // names the game
 	URL      string // is linked to if it is http(s)
-	Rating   int    // or 0; the page has the easiest first
+	Rating   int    // or 0; the page has the easiest first, but mates in one last
+	// Open says that other moves are as good, so the page asks only who stands better.
+	Open bool
 	// Notes come with the solution.
 	Notes []string
+}
+
+// matesInOne returns 1 or 0.
+func (p *Problem) matesInOne() int {
+	if puzzle.Mates(p.Start, p.Line[0]) {
+		return 1
+	}
+	return 0
 }
 
 // Page is a title and problems. Every string on it stays text.
@@ -83,6 +93,7 @@ type card struct {
 	Diagram  template.HTML `json:"-"`
 	Key      string        `json:"key"` // under which it is remembered
 	Solver   string        `json:"solver"`
+	Open     bool          `json:"open,omitempty"`
 	Start    view          `json:"start"`
 	Turns    []turn        `json:"turns"`
 	Solution string        `json:"solution"`
@@ -93,11 +104,11 @@ type card struct {
 }
 
 func newCard(number int, p *Problem) card {
-	sheet := diagram.Of(&p.Start)
+	sheet := diagram.Of(&p.Start, board.NoMove, p.LastMove)
 	sheet.Bottom = p.Start.Turn()
 	c := card{
 		Number: number, Diagram: template.HTML(sheet.InlineSVG()), Key: string(p.Start.AppendEPD(nil)),
-		Solver: p.Start.Turn().String(), Start: viewOf(&p.Start, p.LastMove), Turns: turnsOf(p.Start, p.Line),
+		Solver: p.Start.Turn().String(), Open: p.Open, Start: viewOf(&p.Start, p.LastMove), Turns: turnsOf(p.Start, p.Line),
 		Solution: puzzle.Movetext(p.Start, p.Line...), Themes: []string{}, Origin: p.Origin, Notes: append([]string{}, p.Notes...),
 	}
 	for _, name := range p.Themes {
@@ -112,7 +123,9 @@ func newCard(number int, p *Problem) card {
 // Write writes the page as HTML.
 func (p *Page) Write(w io.Writer) error {
 	cards, themes := []card{}, map[string]int{}
-	slices.SortStableFunc(p.problems, func(a, b Problem) int { return cmp.Compare(a.Rating, b.Rating) })
+	slices.SortStableFunc(p.problems, func(a, b Problem) int {
+		return cmp.Or(a.matesInOne()-b.matesInOne(), cmp.Compare(a.Rating, b.Rating))
+	})
 	for i := range p.problems {
 		c := newCard(i+1, &p.problems[i])
 		cards = append(cards, c)

@@ -84,32 +84,59 @@ func TestSolvingInABrowser(t *testing.T) {
 	reads("#answer", "25... Re1+ 26. Rxe1 Rxe1+")
 	reads("#answer", "Note "+testenv.Markup)
 
-	// A later visit begins at the first that is not solved. Any mate counts, on a phone too.
-	tab.Resize(375, 700)
+	// A reload keeps the place, and a visit without one begins at the first that is not solved.
+	tab.Resize(390, 700)
 	tab.Load()
+	reads("#task", "1. Black to move")
 	reads("#score", "1 of 3")
+	tab.Eval("history.replaceState(null, '', location.pathname)")
+	tab.Load()
 	reads("#task", "2. White to move")
+
+	// The mate in one comes last. Any mate counts.
+	tab.Tap("#next")
+	is("location.hash", "#3")
 	is("link.hidden", "true")
-	is("document.documentElement.scrollWidth", "375")
+	tab.CheckFit()
 	tab.Tap(square("e1"))
-	tab.Tap(square("e8"))
+	tab.Tap(square("e1"))
+	is("document.querySelectorAll('.chosen').length", "0")
+	tab.Tap(square("e1"))
+	tab.Scroll(square("e8"))
+	reads("#status", "Find the best move")
+	tab.Await(holds("e1", "white rook"))
+	tab.Click(square("e8"))
 	reads("#status", "Solved")
 	tab.Screenshot("phone")
-	if pages := bytes.Count(tab.Print("print"), []byte("/Type /Page\n")); pages != 2 {
-		t.Errorf("printed, it has %d pages, want one of diagrams and one of solutions", pages)
+	for _, landscape := range []bool{false, true} {
+		if pages := bytes.Count(tab.Print(fmt.Sprint("print-", landscape), landscape), []byte("/Type /Page\n")); pages != 2 {
+			t.Errorf("printed, it has %d pages, want one of diagrams and one of solutions", pages)
+		}
 	}
+	tab.Click("#previous")
+	reads("#task", "2. White")
 
-	// Giving up shows the line, and solves nothing.
+	// Held sideways, a phone shows the whole board.
+	tab.Resize(844, 390)
+	is("board.getBoundingClientRect().height <= innerHeight", "true")
+	tab.CheckFit()
+	tab.Screenshot("sideways")
+	tab.Resize(390, 700)
+
+	// The address keeps the theme. Giving up shows the line.
 	tab.Eval("theme.value = 'fork'; theme.dispatchEvent(new Event('change'))")
-	reads("#task", "3. White")
+	tab.Load()
+	is("location.hash + ' ' + theme.value", "#2/fork fork")
 	is("document.querySelectorAll('figure:not([hidden])').length", "1")
 	tab.Tap("#reveal")
 	tab.Await("answer.innerText")
 	reads("#answer", "1. e8=N+ Kf7 2. Nxc7")
-	reads("#score", "0 of 1")
 
-	// The piece of a promotion is part of the move.
-	tab.Tap("#again")
+	// The piece of a promotion is part of the move, and of the hint.
+	tab.Click("#again")
+	tab.Click("#hint")
+	tab.Click("#hint")
+	reads("#status", "make it a knight")
 	for _, try := range [][2]string{{"queen", "not it"}, {"knight", "Right"}} {
 		tab.Await("!document.getElementById('hint').disabled")
 		tab.Tap(square("e7"))
@@ -117,6 +144,23 @@ func TestSolvingInABrowser(t *testing.T) {
 		tab.Screenshot("promotion")
 		tab.Tap("[title=" + try[0] + "]")
 		tab.Await(fmt.Sprintf("document.getElementById('status').innerText.includes('%s')", try[1]))
+	}
+
+	// A puzzle whose solution was shown does not count.
+	tab.Await(holds("f7", "black king"))
+	tab.Drag(square("e8"), square("c7"))
+	reads("#status", "Solved")
+	reads("#score", "0 of 1")
+}
+
+func TestAPrintedDiagramShowsTheLastMove(t *testing.T) {
+	p := problem(t, "4k3/3p4/8/4P3/8/8/8/4K3 b - - 0 1", "d5 exd6", "")
+	p.Start.Play(p.Line[0])
+	last := p.Line[0]
+	p.Line = p.Line[1:]
+	plain := newCard(1, &p).Diagram
+	if p.LastMove = last; len(newCard(1, &p).Diagram) <= len(plain) {
+		t.Error("the diagram has no arrow")
 	}
 }
 
