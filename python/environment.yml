@@ -40,3 +40,4 @@ dependencies:
   - python-build=1
   - ruff=0.16
   - setuptools>=77
+  - twine=6

@@ -76,9 +76,11 @@ func pack(version, system, arch, out string) (sums []byte, err error) {
 	if system == "windows" {
 		archive, extension, program = writeZip, ".zip", "chessmill.exe"
 	}
-	err = save(name+extension, func(w io.Writer) error { return archive(w, staging) })
-	if tags := platformTags[system+"/"+arch]; err == nil && tags != "" {
-		w := wheel{root: ".", version: pythonVersion(version), platforms: tags, program: filepath.Join(staging, name, program)}
+	if err := save(name+extension, func(w io.Writer) error { return archive(w, staging) }); err != nil {
+		return nil, err
+	}
+	w := wheel{root: ".", version: pythonVersion(version), program: filepath.Join(staging, name, program)}
+	if w.platforms, err = tagsOf(system+"/"+arch, w.program); w.platforms != "" {
 		err = save(w.name(), w.write)
 	}
 	return sums, err
@@ -93,7 +95,7 @@ func assemble(dir, version, system, arch string) error {
 	if err := build.Run(); err != nil {
 		return err
 	}
-	for _, name := range []string{"LICENSE", "README.md"} {
+	for _, name := range []string{"LICENSE", "README.md", "CHANGELOG.md"} {
 		text, err := os.ReadFile(name)
 		if err != nil {
 			return err

@@ -3,9 +3,13 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
+	"compress/flate"
 	"crypto/sha256"
+	"debug/macho"
 	"encoding/base64"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"maps"
@@ -15,20 +19,39 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
 )
 
 // platformTags name the systems that a program runs on, as pip does. On Linux it
-// is static, so any C library will do. Go needs macOS 12.
+// is static, so any C library will do. MINIMUM is the macOS that Go built it for.
 var platformTags = map[string]string{
 	"linux/amd64":   "manylinux_2_17_x86_64.musllinux_1_1_x86_64",
 	"linux/arm64":   "manylinux_2_17_aarch64.musllinux_1_1_aarch64",
-	"darwin/amd64":  "macosx_12_0_x86_64",
-	"darwin/arm64":  "macosx_12_0_arm64",
+	"darwin/amd64":  "macosx_MINIMUM_x86_64",
+	"darwin/arm64":  "macosx_MINIMUM_arm64",
 	"windows/amd64": "win_amd64",
 	"windows/arm64": "win_arm64",
+}
+
+// tagsOf returns the platform tags of a program, or "" if pip knows none.
+func tagsOf(platform, program string) (string, error) {
+	tags := platformTags[platform]
+	if !strings.Contains(tags, "MINIMUM") {
+		return tags, nil
+	}
+	file, err := macho.Open(program)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	const buildVersion = 0x32 // LC_BUILD_VERSION, whose fourth word starts with the major version
+	for _, load := range file.Loads {
+		if raw := load.Raw(); file.ByteOrder.Uint32(raw) == buildVersion {
+			return strings.Replace(tags, "MINIMUM", fmt.Sprint(file.ByteOrder.Uint32(raw[12:])>>16, "_0"), 1), nil
+		}
+	}
+	return "", fmt.Errorf("%s does not say which macOS it needs", program)
 }
 
 // A wheel is the Python package with the program among its scripts, which pip
@@ -62,30 +85,44 @@ func (w wheel) write(out io.Writer) error {
 	}
 	archive := zip.NewWriter(out)
 	var record []byte
-	add := func(name string, data []byte) error {
-		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)}
-		header.SetMode(0o644)
-		if path.Base(path.Dir(name)) == "scripts" {
-			header.SetMode(0o755)
-		}
-		file, err := archive.CreateHeader(header)
-		if err == nil {
-			_, err = file.Write(data)
-		}
-		return err
-	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := add(name, files[name]); err != nil {
+		if err := addWhole(archive, name, files[name]); err != nil {
 			return err
 		}
 		sum := sha256.Sum256(files[name])
 		record = fmt.Appendf(record, "%s,sha256=%s,%d\n", name, base64.RawURLEncoding.EncodeToString(sum[:]), len(files[name]))
 	}
 	name := w.folder("dist-info") + "RECORD"
-	if err := add(name, fmt.Appendf(record, "%s,,\n", name)); err != nil {
+	if err := addWhole(archive, name, fmt.Appendf(record, "%s,,\n", name)); err != nil {
 		return err
 	}
 	return archive.Close()
+}
+
+// addWhole adds a file with its sizes in its header, since PyPI refuses a data descriptor after it.
+func addWhole(archive *zip.Writer, name string, data []byte) error {
+	var packed bytes.Buffer
+	packer, _ := flate.NewWriter(&packed, flate.DefaultCompression) // fails only for a wrong level
+	if _, err := packer.Write(data); err != nil {
+		return err
+	}
+	if err := packer.Close(); err != nil {
+		return err
+	}
+	header := &zip.FileHeader{
+		Name: name, Method: zip.Deflate, CreatorVersion: 20, ReaderVersion: 20,
+		ModifiedDate: 20<<9 | 1<<5 | 1, //nolint:staticcheck // CreateRaw ignores Modified; this is 2000-01-01
+		CRC32:        crc32.ChecksumIEEE(data), CompressedSize64: uint64(packed.Len()), UncompressedSize64: uint64(len(data)),
+	}
+	header.SetMode(0o644)
+	if path.Base(path.Dir(name)) == "scripts" {
+		header.SetMode(0o755)
+	}
+	file, err := archive.CreateRaw(header)
+	if err == nil {
+		_, err = packed.WriteTo(file)
+	}
+	return err
 }
 
 func (w wheel) folder(kind string) string { return fmt.Sprintf("chessmill-%s.%s/", w.version, kind) }
@@ -122,11 +159,11 @@ func (w wheel) files() (map[string][]byte, error) {
 func (w wheel) metadata() ([]byte, error) {
 	var file struct {
 		Project struct {
-			Name, Description, License string
-			Python                     string `toml:"requires-python"`
-			Dependencies, Classifiers  []string
-			Extras                     map[string][]string `toml:"optional-dependencies"`
-			URLs                       map[string]string
+			Name, Description, License, Readme string
+			Python                             string `toml:"requires-python"`
+			Dependencies, Classifiers          []string
+			Extras                             map[string][]string `toml:"optional-dependencies"`
+			URLs                               map[string]string
 		}
 	}
 	text, err := os.ReadFile(filepath.Join(w.root, "python", "pyproject.toml"))
@@ -158,5 +195,7 @@ func (w wheel) metadata() ([]byte, error) {
 			field("Requires-Dist", fmt.Sprintf("%s; extra == %q", requirement, extra))
 		}
 	}
-	return out.Bytes(), err
+	field("Description-Content-Type", "text/markdown")
+	description, missing := os.ReadFile(filepath.Join(w.root, "python", p.Readme))
+	return fmt.Appendf(out.Bytes(), "\n%s", description), cmp.Or(err, missing)
 }
