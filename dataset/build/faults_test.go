@@ -11,6 +11,7 @@ import (
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/build"
 	"github.com/chessmill/chessmill/dataset/internal/card"
+	"github.com/chessmill/chessmill/encode"
 	"github.com/chessmill/chessmill/internal/sys/dirlock"
 )
 
@@ -167,5 +168,18 @@ func TestInterruptedBuildKeepsFinishedInputs(t *testing.T) {
 	must(0, os.Rename(largeInput(t, 27), inputs[0]))
 	if notes := finish(); notes != "" {
 		t.Errorf("after an input changed: %s", notes)
+	}
+}
+
+func TestAPublishedSpecRefusesAnotherForm(t *testing.T) {
+	for flag, change := range map[string]func(*build.Options){
+		"history":  func(o *build.Options) { o.History = 3 },
+		"--layout": func(o *build.Options) { o.Layout = dataset.Sparse },
+	} {
+		o := build.Defaults()
+		o.Spec = encode.SpecLeela
+		if change(&o); o.Validate() == nil || !strings.Contains(o.Validate().Error(), flag) {
+			t.Errorf("%s: %v", flag, o.Validate())
+		}
 	}
 }

@@ -79,8 +79,11 @@ func (o *Options) Validate() error {
 	return cmp.Or(o.checkView(), o.form().Validate(), feed.Validate(formats.Options(o.Reading)), limit.CheckThreads("threads", o.Threads), checkLicense(o.License), err)
 }
 
-// checkView refuses a view or a history that was asked for, and that a published spec does not have.
+// checkView refuses a view, history or layout that was asked for, and that a published spec does not have.
 func (o *Options) checkView() error {
+	if own := o.Own().Layout; o.Layout != own && (o.Layout == dataset.Sparse || slices.Contains(o.Given, "layout")) {
+		return fmt.Errorf("the spec %s is always stored %s: leave out --layout", o.Spec, own)
+	}
 	asked := o.Encoding
 	if !asked.Flip && !slices.Contains(o.Given, "flip") {
 		asked.Flip = asked.Own().Flip

@@ -150,6 +150,17 @@ func TestLeelaRecordsHaveTheirPastHoweverTheyAreMade(t *testing.T) {
 	}
 }
 
+// In an archive, a file may hold one upset and nothing else.
+func TestALeelaArchiveOfRealGamesIsReadBack(t *testing.T) {
+	var opts convert.Options
+	opts.To, opts.Filters.MaxGames = &formats.Output{Open: feed.OutputOf("leela").OpenTar}, 100
+	path := filepath.Join(t.TempDir(), "training.tar")
+	fixture.Check(t, os.WriteFile(path, toLeela(t, testenv.Shared(t, "data", "games", "lichess-eval.pgn.zst"), opts), 0o666))
+	if got := len(toLeela(t, path, convert.Options{})) / leelaRecord; got < 5000 {
+		t.Errorf("%d records were read back", got)
+	}
+}
+
 func leelaSeed(t testing.TB) []byte {
 	var opts convert.Options
 	opts.Filters.MaxGames = 1

@@ -14,6 +14,8 @@ type Check struct {
 	// The positions of one game say much the same, so these count each stretch of them once.
 	scoreRuns, resultRuns runs
 	ply                   int      // of the last score
+	games                 int64    // records that do not continue the one before
+	nextPly               int      // of a record that does
 	scored                int64    // scores that are neither 0 nor a mate
 	fractions             int64    // scores in centipawns that have decimals
 	large                 int64    // scores that would be absurd in pawns
@@ -46,6 +48,8 @@ const (
 	// clearScore is the smallest score that counts as favouring a side. Smaller ones are
 	// common in the middle of an exchange, where material says nothing.
 	clearScore = 100
+	// leastGames is how many games show a reversed sign. Fewer may hold an upset or a sacrifice.
+	leastGames = 5
 	// MostPawns is the largest score that is common in pawns.
 	MostPawns = 20
 )
@@ -53,6 +57,10 @@ const (
 // Add takes a record into account.
 func (c *Check) Add(r *Record) {
 	lead, turn, size := material(&r.Position), r.Position.Turn(), max(r.Eval, -r.Eval)
+	if ply := r.Position.Ply(); ply != c.nextPly || c.games == 0 {
+		c.games++
+	}
+	c.nextPly = r.Position.Ply() + 1
 	if _, mate := r.Eval.MateMoves(); r.Eval != board.NoScore && !mate && (size > 0 || r.Fractional) {
 		c.scored++
 		if r.Fractional {
@@ -106,6 +114,7 @@ func (c *Check) Merge(other *Check) {
 		c.pieceUp[side] = c.pieceUp[side].plus(other.pieceUp[side])
 	}
 	c.scoreRuns.tally, c.resultRuns.tally = c.scoreRuns.plus(other.scoreRuns.tally), c.resultRuns.plus(other.resultRuns.tally)
+	c.games += other.games
 	c.scored += other.scored
 	c.fractions += other.fractions
 	c.large += other.large
@@ -172,7 +181,7 @@ func (c *Check) Misreading(conventions *Conventions) error {
 		case black.runsAgainst() && exceeds(white.with, white.against, 0.5, 1), exceeds(black.against, black.with, 0.7, 2) && white.against <= white.with:
 			return fmt.Errorf("with Black to move, %s of the %ss run against the material; give --%[2]s-view %s, or --%[2]s-view %[4]s if they are right",
 				black.share(), label.name, other, label.view)
-		case both.runsAgainst() && exceeds(label.runs.against, label.runs.with, 0.7, label.deviations):
+		case c.games >= leastGames && both.runsAgainst() && exceeds(label.runs.against, label.runs.with, 0.7, label.deviations):
 			return fmt.Errorf("%s of the %ss run against the material, so their sign seems reversed; if they are right, give --%[2]s-view %s",
 				both.share(), label.name, label.view)
 		}

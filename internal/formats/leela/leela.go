@@ -44,6 +44,8 @@ func open(s formats.Stream, opts formats.Options) (formats.Reader, error) {
 // Conventions implements formats.Labelled.
 func (r *reader) Conventions() formats.Conventions {
 	c := r.Labels.Conventions()
+	// The format fixes both views, and an archive's files are too many and too small to be checked one by one.
+	c.Stated.ScoreView, c.Stated.ResultView = c.ScoreView, c.ResultView
 	c.Note = "Leela's training records; best_q as the score, with the move played and the best one; the rest of the policy is not kept"
 	return c
 }
