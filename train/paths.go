@@ -126,11 +126,13 @@ func runOf(checkpoint string) (_ *Config, dir string) {
 	if err != nil {
 		return nil, ""
 	}
-	config, err := ReadConfig(filepath.Dir(checkpoint))
-	if err != nil {
-		return nil, ""
+	// The run command keeps a copy of its best checkpoint above the folders of its rounds, which share their inputs.
+	for _, dir := range []string{filepath.Dir(checkpoint), filepath.Join(filepath.Dir(checkpoint), "round-0")} {
+		if config, err := ReadConfig(dir); err == nil {
+			return &config, dir
+		}
 	}
-	return &config, filepath.Dir(checkpoint)
+	return nil, ""
 }
 
 // DatasetsOf returns the inputs of the run in whose folder a checkpoint lies,

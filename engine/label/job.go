@@ -59,7 +59,7 @@ func openJob(w *stage.Work) (_ stage.Job, err error) {
 // divide sets the groups and the ranges.
 func (j *job) divide() {
 	for i, shard := range j.data.Shards {
-		if shard.Split == dataset.Games || shard.Rows == 0 {
+		if shard.Split == dataset.Games || shard.Split == j.Except || shard.Rows == 0 {
 			continue
 		}
 		if !j.Local() || j.groups == nil {

@@ -24,6 +24,8 @@ type Options struct {
 	Force bool
 	// All labels every row, not only those without an eval.
 	All bool
+	// Except names a split that is left as it is, and is not counted in the Summary.
+	Except dataset.Split
 	// MultiPV also stores so many of the best moves with their scores, up to
 	// [dataset.AllLines]. WDL also stores the chances of a win, a draw and a loss.
 	MultiPV int
@@ -104,7 +106,7 @@ func Run(ctx context.Context, options Options) (Summary, error) {
 	name, prefix := j.Labeller.Engine, input.Absolute(l.Out)+".label"
 	stage.Sweep(stage.ResumeDirs(prefix)...)
 	err = j.Begin(kind, prefix,
-		l.sourceHash(prefix), l.All, l.MultiPV, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.engines().Identity(name))
+		l.sourceHash(prefix), l.All, l.Except, l.MultiPV, l.KeepHash, l.Engines.Static, name, l.Engines.Limits, l.engines().Identity(name))
 	if err != nil {
 		return Summary{}, err
 	}

@@ -71,9 +71,9 @@ func (c *buildCommand) addFlags() {
 	flags.StringVar(&c.out, "out", "shards", "the dataset's `folder`")
 	addEncodingFlags(cmd, o)
 	choiceFlag(cmd, &o.FileFormat, "format", "file format", "arrow", "parquet")
-	choiceFlag(cmd, &o.Compression, "compression", "(default lz4 for Arrow, zstd for Parquet)", "lz4", "zstd", "none")
+	choiceFlag(cmd, &o.Compression, "compression", "how shards are compressed (default lz4 for Arrow, zstd for Parquet)", "lz4", "zstd", "none")
 	flags.BoolVar(&o.FEN, "fen", false, "add a column with each position's FEN")
-	flags.Var((*positive)(&o.Buckets), "buckets", "training shards (default: one for each million rows)")
+	flags.Var((*positive)(&o.Buckets), "buckets", "number of training shards (default: one for each million rows)")
 	flags.Var((*positive)(&o.ChunkSize), "chunk-size", "rows in a record batch or row group")
 	flags.Uint64Var(&o.Seed, "seed", o.Seed, "seed of the shuffle")
 	flags.Float64Var(&o.Val, "val", o.Val, "share of the games for validation")
@@ -96,7 +96,7 @@ func (c *buildCommand) addFlags() {
 
 func addEncodingFlags(cmd *cobra.Command, o *build.Options) {
 	flags := cmd.Flags()
-	flags.Var((*specValue)(&o.Spec), "spec", "the shape of a board, or the input of a published model")
+	flags.Var((*specValue)(&o.Spec), "spec", "the `name` of a board's shape, or of a published model's input: "+strings.Join(specNames(), ", "))
 	_ = cmd.RegisterFlagCompletionFunc("spec", cobra.FixedCompletions(specNames(), cobra.ShellCompDirectiveNoFileComp))
 	flags.BoolVar(&o.Flip, "flip", false, "show every position from the mover's side")
 	flags.IntVar(&o.History, "history", 0, "earlier positions to store with each, up to 32")
@@ -143,7 +143,7 @@ func holdsOwnData(dir string) bool {
 func newBuildPlanner(a *app, work string) *cobra.Command {
 	c := newBuildCommand(a)
 	pieceSize := int64(256 << 20)
-	c.Flags().Var((*byteSize)(&pieceSize), "piece-size", "how much of a plain file one task reads")
+	c.Flags().Var((*byteSize)(&pieceSize), "piece-size", "how much of a plain or pzstd file one task reads")
 	c.Args = needInputs
 	c.RunE = func(cmd *cobra.Command, args []string) error {
 		opts, err := c.options()

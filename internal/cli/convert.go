@@ -51,8 +51,8 @@ left out, unless a --fill flag gives it.`,
 		},
 	}
 	flags := cmd.Flags()
-	choiceFlag(cmd, &c.to, "to", "the format to write", feed.OutputNames()...)
-	flags.StringVar(&c.out, "out", "", "`file` to write, or - for standard output; .zst and .gz are compressed")
+	choiceFlag(cmd, &c.to, "to", "the `format` to write: "+strings.Join(feed.OutputNames(), ", "), feed.OutputNames()...)
+	flags.StringVar(&c.out, "out", "", "`file` to write, or - for standard output; .zst and .gz are compressed, and with --to leela .tar is an archive")
 	flags.BoolVar(&c.force, "force", false, "replace the file of --out")
 	choiceFlag(cmd, &c.split, "split", "which rows to take from a dataset", "train", "val", "test", "all")
 	flags.IntVar(&c.fillEval, "fill-eval", 0, "give rows without a score `N` centipawns for White")

@@ -42,7 +42,7 @@ first faulty game or line is an error, so that no row is displaced.`,
 	flags.BoolVar(&c.legal, "legal", false, "add a column with the indexes of each position's legal moves")
 	flags.StringVar(&c.out, "out", "-", "`file` to write, or - for standard output")
 	flags.BoolVar(&c.force, "force", false, "replace the file of --out")
-	flags.BoolVar(&c.batches, "batches", false, "answer a program: read a count and so many lines as predict takes them, write their rows, and so on")
+	flags.BoolVar(&c.batches, "batches", false, "stay open on a pipe: read a count and that many positions, write their rows, and repeat")
 	addReadingFlags(cmd, (*formats.Options)(&o.Reading))
 	return cmd
 }

@@ -33,7 +33,7 @@ func (f *engineFlags) addSearch(cmd *cobra.Command) {
 	flags.Var((*positive)(&f.nodes), "nodes", "search this many nodes a position, with repeatable results")
 	flags.Var((*positive)(&e.Limits.Depth), "depth", "search to this depth, with repeatable results")
 	flags.StringArrayVar(&f.options, "option", nil, "any UCI option, as `Name=Value`; may be repeated")
-	flags.Var((*engineSeconds)(&e.Timeout), "engine-timeout", "how long an answer may be overdue before the engine is restarted")
+	flags.Var((*engineSeconds)(&e.Timeout), "engine-timeout", "how long an answer may be overdue before the engine is restarted; it gets twice that to start")
 }
 
 // addTuning adds flags for the most common UCI options.

@@ -115,7 +115,7 @@ func (c *evaluateCommand) run(ctx context.Context, path string) error {
 	if c.options.Split == "" && e.Split != dataset.Test {
 		c.warnf("%s has no test rows to score, so these are its %s rows", input.Redact(path), e.Split)
 	}
-	if err := c.page.save(func() *report.Page { return report.Evaluation(title, c.noun(), e) }); err != nil {
+	if err := c.page.save(func() *report.Page { return report.Evaluation(title, c.noun(), c.model, e) }); err != nil {
 		return err
 	}
 	named := struct {

@@ -19,10 +19,10 @@ func addReadingFlags(cmd *cobra.Command, opts *formats.Options) {
 		"which column, key or EPD opcode has which role: "+strings.Join(formats.Roles, ", ")+"; ROLE= alone ignores one")
 	flags.StringVar(&opts.Encoding, "encoding", "", "`name` of the text's encoding, such as windows-1251 (default: UTF-8, else Windows-1252)")
 	choiceFlag(cmd, &opts.ScoreView, "score-view",
-		"whose side the scores take (default: as comments show; mover in EPD, else white)", formats.White, formats.Mover)
+		"whose side the scores take (default: as the format or the data show)", formats.White, formats.Mover)
 	flags.Var((*unitValue)(&opts.ScoreUnit), "score-unit", "unit of those scores; N is the file's units in a pawn (default: as comments show, else centipawns)")
 	choiceFlag(cmd, &opts.ResultView, "result-view",
-		"whose side results such as 1 or win take (default: white)", formats.White, formats.Mover)
+		"whose side results such as 1 or win take (default: as the format or the data show)", formats.White, formats.Mover)
 	choiceFlag(cmd, &opts.ResultScale, "result-scale",
 		"a win, draw and loss are 1, 0.5, 0 or 1, 0, -1 or 2, 1, 0 (default: as the first rows show)", formats.Points, formats.Signed, formats.Classes)
 }

@@ -35,6 +35,7 @@ func newTournamentsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tournaments [flags] INPUT [OUTPUT]",
 		Short: "List the tournaments of a .lpgn file",
+		Long:  "List the tournaments of a .lpgn file, to OUTPUT or else to standard output.",
 		Example: `  chessmill tournaments games.lpgn
   chessmill tournaments -b games.lpgn whitelist.txt`,
 		Args: lineToolArgs("INPUT [OUTPUT]"),
@@ -55,7 +56,8 @@ func newPlayersCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "players [flags] INPUT [OUTPUT]",
 		Short: "List the players of a PGN or .lpgn file",
-		Long:  `List the players of a PGN or .lpgn file. "@ " marks a name without a comma.`,
+		Long: `List the players of a PGN or .lpgn file, to OUTPUT or else to standard output.
+"@ " marks a name without a comma.`,
 		Example: `  chessmill players games.pgn.zst
   chessmill players -b -d games.lpgn spellings.txt`,
 		Args: lineToolArgs("INPUT [OUTPUT]"),
@@ -78,7 +80,7 @@ func newWordsearchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wordsearch [flags] WORD INPUT [OUTPUT]",
 		Short: "Copy the lines that hold a word",
-		Long: `Copy the lines that hold a word, which may have spaces in it.
+		Long: `Copy the lines that hold a word, which may have spaces in it, to OUTPUT or else to standard output.
 
 A word ends at a space, tab, comma, quote or @, but not at a hyphen.`,
 		Example: `  chessmill wordsearch Carlsen games.lpgn carlsen.lpgn

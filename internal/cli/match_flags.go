@@ -33,7 +33,7 @@ const matchDefaultNodes = 10000
 func (m *matchFlags) add(cmd *cobra.Command, out string) {
 	f, o := cmd.Flags(), &m.options
 	o.Games, o.Workers, o.Openings.BookPlies = 100, runtime.GOMAXPROCS(0), 16
-	f.Var((*positive)(&o.Games), "games", "games to play")
+	f.Var((*positive)(&o.Games), "games", "games to play; with --sprt there is no limit unless this is given")
 	f.Var((*threadCount)(&o.Workers), "workers", "games to play at once")
 	f.Lookup("workers").DefValue = "every core"
 	f.Var((*positive)(&m.nodes), "nodes", fmt.Sprintf("nodes for each move (%d if there is no other limit)", matchDefaultNodes))

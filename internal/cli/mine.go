@@ -34,7 +34,7 @@ type mineCommand struct {
 func newMineCommand(a *app) *mineCommand {
 	c := &mineCommand{app: a}
 	cmd := &cobra.Command{
-		Use:   "mine --inpgn INPUT [INPUT...]",
+		Use:   "mine INPUT [INPUT...]",
 		Short: "Have an engine find the positions where only one move is good",
 		Long: `Walks each game backwards, has an engine find the two best moves, and keeps the
 positions where only one is good. They are appended to interesting.epd and
@@ -52,7 +52,7 @@ same command is typed again.`,
 }
 
 func newMinePlanner(a *app, work string) *cobra.Command {
-	c, cmd := &mineCommand{app: a}, &cobra.Command{Use: "mine --inpgn INPUT [INPUT...]"}
+	c, cmd := &mineCommand{app: a}, &cobra.Command{Use: "mine INPUT [INPUT...]"}
 	c.addFlags(cmd)
 	taskSize := addTaskSizeFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -234,6 +234,9 @@ func printMined(w io.Writer, s mine.Summary) {
 	printEngineUse(w, s.Engine)
 	if s.Kept > 0 {
 		fmt.Fprintf(w, "kept in:    %s, %s\n", s.Files.EPD, s.Files.Puzzles)
+	}
+	if s.Dull > 0 && s.Files.Dull != "" {
+		fmt.Fprintf(w, "dull in:    %s\n", s.Files.Dull)
 	}
 	if s.Known > 0 {
 		fmt.Fprintf(w, "  known:    %s were there already\n", thousands(s.Known))

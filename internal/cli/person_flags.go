@@ -51,7 +51,7 @@ func (p *personFlags) add(flags *pflag.FlagSet, eloUsage string) {
 	p.flags = flags
 	flags.Var(&p.elo, "elo", eloUsage)
 	p.temperature = policy.Auto
-	flags.Var((*numberOrAuto)(&p.temperature), "temperature", "for such a network: 0 plays the likeliest move, 1 draws each with its chance, and auto suits the rating")
+	flags.Var((*numberOrAuto)(&p.temperature), "temperature", "for a network with a move head: 0 plays the likeliest move, 1 draws each with its chance, and auto suits the rating")
 }
 
 func (p *personFlags) given() bool { return p.flags.Changed("elo") || p.flags.Changed("temperature") }

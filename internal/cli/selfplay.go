@@ -81,8 +81,9 @@ func (s *selfplayFlags) add(cmd *cobra.Command) {
 	f.StringVar(&o.Dataset, "dataset", "", "add rows to the dataset in this `folder`, and write no file unless --out is given")
 	f.BoolVar(&o.Rows.Flip, "flip", false, "have a new dataset show every position from the mover's side")
 	choiceFlag(cmd, &o.Rows.Layout, "layout", "a new dataset's boards: tensors, bitboards or lists of indexes", "dense", "packed", "sparse")
-	choiceFlag(cmd, &s.to, "to", "the format of --out (default: as its name says, or pgn)", append([]string{"pgn"}, feed.OutputNames()...)...)
-	f.Float64Var(&o.Lambda, "lambda", 0, "give each row this `share` of the next one's score, and so on to the result, as in TD(λ)")
+	outputs := append([]string{"pgn"}, feed.OutputNames()...)
+	choiceFlag(cmd, &s.to, "to", "the `format` of --out: "+strings.Join(outputs, ", ")+" (default: as its name says, or pgn)", outputs...)
+	f.Float64Var(&o.Lambda, "lambda", 0, "TD(λ): move each row's score by this `share` towards the next row's, and the last towards the result")
 	addPositionFilterFlags(cmd, &o.Rows.Filters)
 }
 

@@ -70,7 +70,7 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f.BoolVar(&s.Force, "force", false, "replace the run in --out")
 	f.StringVar(&j.resume, "resume", "", "go on with the run in this `folder`")
 	f.BoolVar(&s.TensorBoard, "tensorboard", false, "also write TensorBoard events into the run's folder")
-	f.StringVar(&s.Init, "init", "", "start from this `checkpoint`, with its layers and features")
+	f.StringVar(&s.Init, "init", "", "start from this `checkpoint`, with its weights, shape and view")
 
 	s.Arch, s.Activation = train.MLP, model.LeakyReLU
 	choiceFlag(cmd, &s.Arch, "arch", "perspective is the network that engines use, and human one that foresees people's moves; each has its own defaults", train.MLP, train.Perspective, train.Human)
@@ -99,14 +99,14 @@ func newTrainJob(a *app, cmd *cobra.Command) *trainJob {
 	f.Float64Var(&j.wdl, "wdl", 0, "`share` of the result in the target, as in bullet: 1 minus --eval-weight")
 	f.Float64Var(&j.evalWeightEnd, "eval-weight-end", 0, "`share` that --eval-weight moves to over the run (default no move)")
 	f.Var((*numberOrAuto)(&s.EvalScale), "eval-scale", "factor on centipawns inside the logistic function, or auto to fit one to each source of evals")
-	f.BoolVar(&s.ClockResults, "clock-results", false, "also learn from the results that the clock decided")
+	f.BoolVar(&s.ClockResults, "clock-results", false, "also learn from the results of games lost on time")
 	// A run saves the fitted scales under these names.
 	f.Float64SliceVar(&s.SourceScales, "source-scales", nil, "the `scale` of each source of evals")
 	f.Float64Var(&s.OutputScale, "output-scale", 0, "the `scale` of the network's own centipawns")
 	f.Lookup("source-scales").Hidden, f.Lookup("output-scale").Hidden = true, true
-	f.Float64SliceVar(&s.Weights, "weights", nil, "`times` that each input's rows are used in an epoch (default 1 each)")
+	f.Float64SliceVar(&s.Weights, "weights", nil, "`times` that each input's rows are used in an epoch; a fraction takes that share (default 1 each)")
 	f.Lookup("weights").DefValue = "" // or the help would show []
-	f.Float64Var(&s.MinedWeight, "mined-weight", s.MinedWeight, "`times` that each mined row is used in an epoch")
+	f.Float64Var(&s.MinedWeight, "mined-weight", s.MinedWeight, "`times` that each mined row is used in an epoch; a fraction takes that share")
 	f.BoolVar(&s.Mirror, "mirror", false, "add left-right mirrored positions where nobody can castle")
 
 	f.Var((*positive)(&s.ValRows), "val-rows", "most rows to validate on")

@@ -25,6 +25,9 @@ const (
 func (r *run) label(ctx context.Context) error {
 	o := r.options.Label
 	o.Dataset, o.Out, o.Force = r.result.DatasetPath(), r.result.DatasetPath(), true
+	if split := r.judgingSplit(); r.options.Labels == LabelAfter && split != dataset.Train {
+		o.Except = split // so that no label of the run's judges a network that learnt from such labels
+	}
 	r.notef("labelling the rows")
 	summary, err := label.Run(ctx, o)
 	if err != nil {

@@ -45,9 +45,10 @@ type Result struct {
 type Round struct {
 	Mined    mine.Summary
 	Training *train.Status
-	// ValError and Test are by the labels that round 0 had, so that rounds compare.
+	// ValError is by the labels that round 0 had, so that rounds compare.
 	ValError float64
-	Test     *evaluate.Evaluation
+	// Test is what the evaluate command says of the round's network on the dataset as it is now.
+	Test *evaluate.Evaluation
 }
 
 // add notes a round, and reports whether it is the best.
@@ -121,6 +122,9 @@ func (r *run) steps(ctx context.Context) error {
 		if err := turn(ctx, r, round); err != nil {
 			return err
 		}
+	}
+	if r.result.Rounds[0].Test == nil { // an earlier attempt did every round
+		return r.test(ctx)
 	}
 	return nil
 }
@@ -220,7 +224,7 @@ func (r *run) onBuilt(summary *build.Summary) {
 // judge scores a round, and brings the best checkpoint up to date.
 func (r *run) judge(ctx context.Context, round int, status *train.Status, network *model.Network) error {
 	finished := &step{Trained: &trained{Status: status}}
-	if err := r.score(ctx, network, finished.Trained); err != nil {
+	if err := r.validate(ctx, network, finished.Trained); err != nil {
 		return err
 	}
 	if err := r.apply(finished); err != nil {
@@ -231,6 +235,9 @@ func (r *run) judge(ctx context.Context, round int, status *train.Status, networ
 			return err
 		}
 	}
+	if err := r.test(ctx); err != nil {
+		return err
+	}
 	if r.options.OnRound != nil {
 		if err := r.options.OnRound(&r.result); err != nil {
 			return err
@@ -239,31 +246,58 @@ func (r *run) judge(ctx context.Context, round int, status *train.Status, networ
 	return r.journal.Add(finished)
 }
 
-// score measures a round's network by the labels that round 0 had.
-func (r *run) score(ctx context.Context, network *model.Network, t *trained) (err error) {
-	config := t.Status.Config
-	o := evaluate.Options{
-		EvalWeight: config.LastEvalWeight(), InputLabels: r.options.Labels == LabelAfter, Threads: config.Threads, Progress: config.Progress,
-		TrainedOn: train.DatasetsOf(t.BestPath()),
+func (r *run) evaluating(status *train.Status) evaluate.Options {
+	return evaluate.Options{
+		EvalWeight: status.Config.LastEvalWeight(), TrainedOn: train.DatasetsOf(status.BestPath()),
+		Threads: r.options.Train.Threads, Progress: r.options.Train.Progress,
 	}
-	if len(r.result.Rounds) > 0 {
-		o.Scales = r.result.Rounds[0].Test.Scales
-	}
-	if rows := r.result.Data.Rows; rows[dataset.Test]+rows[dataset.Val] == 0 {
-		o.Split = dataset.Train
-	}
-	if t.Test, err = evaluate.Network(ctx, network, r.result.DatasetPath(), o); err != nil {
-		return err
-	}
-	t.TestByGame = t.Test.Target.NetworkByGame
+}
+
+// validate measures a round's network on the validation rows, by the labels that round 0 had.
+func (r *run) validate(ctx context.Context, network *model.Network, t *trained) error {
 	if t.JudgedOn != train.OnVal {
 		t.ValError = t.Best().ValLoss
 		return nil
 	}
-	o.Split, o.Rows = dataset.Val, config.ValRows
+	o := r.evaluating(t.Status)
+	o.Split, o.Rows, o.InputLabels, o.Scales = dataset.Val, t.Status.Config.ValRows, r.options.Labels == LabelAfter, r.done.scales
 	val, err := evaluate.Network(ctx, network, r.result.DatasetPath(), o)
 	if err == nil {
-		t.ValError = val.Target.Network
+		t.ValError, t.Scales = val.Target.Network, val.Scales
+	}
+	return err
+}
+
+// judgingSplit returns the split whose rows test the rounds.
+func (r *run) judgingSplit() dataset.Split {
+	for _, split := range []dataset.Split{dataset.Test, dataset.Val} {
+		if r.result.Data.Rows[split] > 0 {
+			return split
+		}
+	}
+	return dataset.Train
+}
+
+// test measures every round's network afresh, since new rows change the fit of the evals' scales a little.
+func (r *run) test(ctx context.Context) (err error) {
+	rounds := r.result.Rounds
+	networks := make([]*model.Network, len(rounds))
+	for i, round := range rounds {
+		if networks[i], err = model.Load(round.Training.BestPath()); err != nil {
+			return err
+		}
+	}
+	o := r.evaluating(rounds[r.result.Best].Training)
+	if r.judgingSplit() == dataset.Train {
+		o.Split, o.InputLabels = dataset.Train, r.options.Labels == LabelAfter
+	}
+	test, err := evaluate.Open(ctx, r.result.DatasetPath(), o, networks...)
+	if err != nil {
+		return err
+	}
+	defer test.Close()
+	for i := 0; i < len(rounds) && err == nil; i++ {
+		rounds[i].Test, err = test.Network(ctx, networks[i])
 	}
 	return err
 }

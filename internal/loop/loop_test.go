@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/internal/dev/fixture"
 	"github.com/chessmill/chessmill/model"
+	"github.com/chessmill/chessmill/train"
+	"github.com/chessmill/chessmill/train/evaluate"
+	"github.com/chessmill/chessmill/train/source"
 )
 
 func TestTheFirstLowestValidationLossIsBest(t *testing.T) {
@@ -66,6 +70,24 @@ func TestRoundsAreJudgedByTheInputsLabels(t *testing.T) {
 	before, after := r.Rounds[0].Test, r.Rounds[1].Test
 	if before.Evals.Rows == 0 || before.Evals.Rows != after.Evals.Rows || before.Target.Material != after.Target.Material {
 		t.Errorf("the judge changed:\n%+v\n%+v", before.Errors, after.Errors)
+	}
+	// Both copies of the best network get the report's figure from the evaluate command.
+	for _, checkpoint := range []string{r.BestPath(), r.bestCheckpoint()} {
+		network, err := model.Load(checkpoint)
+		fixture.Check(t, err)
+		trainedOn := train.DatasetsOf(checkpoint)
+		e, err := evaluate.Network(t.Context(), network, source.ToJudgeOn(t.Context(), trainedOn, "shards"), evaluate.Options{EvalWeight: network.Target.EvalWeight, TrainedOn: trainedOn})
+		fixture.Check(t, err)
+		if want := r.Rounds[r.Best].Test; e.Target.Network != want.Target.Network || e.Target.Material != want.Target.Material {
+			t.Errorf("%s has the error %v against %v; the report says %v against %v", checkpoint, e.Target.Network, e.Target.Material, want.Target.Network, want.Target.Material)
+		}
+	}
+	data, err := dataset.Open(r.DatasetPath())
+	fixture.Check(t, err)
+	for _, shard := range r.Data.Shards {
+		if kept := slices.ContainsFunc(data.Shards, func(s dataset.Shard) bool { return s.SHA256 == shard.SHA256 }); shard.Split == dataset.Test && !kept {
+			t.Errorf("the test shard %+v was labelled", shard)
+		}
 	}
 }
 

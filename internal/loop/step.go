@@ -8,7 +8,6 @@ import (
 	"github.com/chessmill/chessmill/internal/sys/pathname"
 	"github.com/chessmill/chessmill/pgn"
 	"github.com/chessmill/chessmill/train"
-	"github.com/chessmill/chessmill/train/evaluate"
 )
 
 // A step is an entry of the journal, with one field set. It holds all that
@@ -40,10 +39,9 @@ type mined struct {
 
 type trained struct {
 	*train.Status
-	Config     struct{} // hides that of Status, which the round's folder has
-	Test       *evaluate.Evaluation
-	TestByGame evaluate.GameSums // which the JSON of Test lacks
-	ValError   float64
+	Config   struct{} // hides that of Status, which the round's folder has
+	ValError float64
+	Scales   []float64 // of the evals, in ValError
 }
 
 // progress is the state of a run that is not part of its Result.
@@ -51,6 +49,7 @@ type progress struct {
 	begun      *begun
 	refiltered bool
 	finds      int
+	scales     []float64 // round 0's
 	// These are of the round under way.
 	mining *mining
 	mined  *mined
@@ -103,13 +102,15 @@ func (r *run) applyTrained(t *trained) (err error) {
 	if err != nil {
 		return err
 	}
-	t.Test.Target.NetworkByGame = t.TestByGame
+	if number == 0 {
+		r.done.scales = t.Scales
+	}
 	folder := string(r.result.Folder) // the report shows these paths
 	status.Config.Datasets = []string{pathname.StoredIn(folder, r.result.DatasetPath())}
 	if _, config, _ := r.training(number); config.Init != "" {
 		status.Config.Init = pathname.StoredIn(folder, config.Init)
 	}
-	round := Round{Training: &status, Test: t.Test, ValError: t.ValError}
+	round := Round{Training: &status, ValError: t.ValError}
 	if r.done.mined != nil {
 		round.Mined = r.done.mined.Summary
 	}

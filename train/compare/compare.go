@@ -70,7 +70,7 @@ func Run(ctx context.Context, paths []string, o Options) (*Comparison, error) {
 			return nil, err
 		}
 		c.Models, nets = append(c.Models, m), append(nets, m.net)
-		options.TrainedOn = append(options.TrainedOn, train.DatasetsOf(m.checkpoint)...)
+		options.TrainedOn = append(options.TrainedOn, train.DatasetsOf(m.Checkpoint)...)
 	}
 	if without := slices.IndexFunc(nets, func(net *model.Network) bool { return net.Move == nil }); without >= 0 && c.By == Moves {
 		return nil, fmt.Errorf("%s has no move head to rank by: leave out --by", paths[without])
@@ -92,7 +92,7 @@ func Run(ctx context.Context, paths []string, o Options) (*Comparison, error) {
 	for i, m := range c.Models {
 		o.Progress("scoring (networks)", int64(i), int64(len(c.Models)))
 		if m.Errors, err = c.score(ctx, m.net); err != nil {
-			return nil, fmt.Errorf("scoring %s: %w", m.checkpoint, err)
+			return nil, fmt.Errorf("scoring %s: %w", m.Checkpoint, err)
 		}
 	}
 	if rows := c.Models[0].Errors[c.By].Rows; rows == 0 {

@@ -74,7 +74,7 @@ func TestErrorsAreOnOneScale(t *testing.T) {
 		fixture.Check(t, err)
 		previous := 0.0
 		for _, m := range c.Models {
-			got, want := m.Errors[by].Network, plainErrors(t, m.checkpoint, flipped)[by]
+			got, want := m.Errors[by].Network, plainErrors(t, m.Checkpoint, flipped)[by]
 			if !(math.Abs(got-want) < 1e-6) || got < previous {
 				t.Errorf("%s at scale %s: got %g after %g, want %g", by, m.settings["eval-scale"], got, previous, want)
 			}

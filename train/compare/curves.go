@@ -25,7 +25,7 @@ type Point struct {
 
 // trace scores a run's epochs afresh, since the losses that it logged are against its own target.
 func (c *Comparison) trace(ctx context.Context, m *Model, o Options) error {
-	if m.Name == m.checkpoint {
+	if m.Name == m.Checkpoint {
 		return nil
 	}
 	samples, err := samplesByEpoch(filepath.Join(m.Name, "metrics.jsonl"))

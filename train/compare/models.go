@@ -17,29 +17,29 @@ import (
 
 // A Model is a run, for which its best checkpoint stands, or a checkpoint.
 type Model struct {
-	Name   string // as it was given
-	Errors Errors
-	Curve  []Point // of a run, if asked for
+	Name       string // as it was given
+	Checkpoint string
+	Errors     Errors
+	Curve      []Point // of a run, if asked for
 
-	checkpoint string
-	net        *model.Network
-	config     *train.Config // nil unless the checkpoint lies in a run's folder
-	settings   map[string]string
+	net      *model.Network
+	config   *train.Config // nil unless the checkpoint lies in a run's folder
+	settings map[string]string
 }
 
 func open(path string) (*Model, error) {
-	m := &Model{Name: path, checkpoint: path}
+	m := &Model{Name: path, Checkpoint: path}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		m.checkpoint = (&train.Status{Dir: path}).BestPath()
-		if _, err := os.Stat(m.checkpoint); err != nil {
-			return nil, fmt.Errorf("%s has no %s: name a run that has finished an epoch, or a checkpoint", path, filepath.Base(m.checkpoint))
+		m.Checkpoint = (&train.Status{Dir: path}).BestPath()
+		if _, err := os.Stat(m.Checkpoint); err != nil {
+			return nil, fmt.Errorf("%s has no %s: name a run that has finished an epoch, or a checkpoint", path, filepath.Base(m.Checkpoint))
 		}
 	}
-	net, err := model.Load(m.checkpoint)
+	net, err := model.Load(m.Checkpoint)
 	if err != nil {
 		return nil, err
 	}
-	m.net, m.config = net, train.ConfigOf(m.checkpoint)
+	m.net, m.config = net, train.ConfigOf(m.Checkpoint)
 	m.settings, err = settingsOf(net, m.config)
 	return m, err
 }

@@ -104,6 +104,9 @@ func Open(ctx context.Context, dir string, options Options, nets ...*model.Netwo
 	if err := t.choose(ctx, training); err != nil {
 		return nil, err
 	}
+	if err := t.matchLabels(ctx); err != nil {
+		return nil, err
+	}
 	if t.rows.KeepShuffled && len(nets) > 0 {
 		err = t.addSample(ctx, training)
 	}
@@ -137,6 +140,20 @@ func (t *Test) choose(ctx context.Context, training heldout.Training) (err error
 		}
 	}
 	return fmt.Errorf("%s has no labelled rows to score in %v: choose another --split, add --mined if its rows are mined, or label it", t.fitOn.Dir, splits)
+}
+
+// matchLabels keeps a labeller's evals out of the baselines' fit if no row to score has one.
+func (t *Test) matchLabels(ctx context.Context) error {
+	if len(t.fitOn.Labellers) == 0 || t.options.InputLabels {
+		return nil
+	}
+	labelled := false
+	err := t.rows.Scan(ctx, dataset.EvalSource, func(b *dataset.Batch, selected []int) error {
+		labelled = labelled || slices.ContainsFunc(selected, func(i int) bool { return b.EvalSource[i] > 0 })
+		return nil
+	})
+	t.options.InputLabels = !labelled
+	return err
 }
 
 // decideTrust settles what may be claimed from the chosen rows.

@@ -35,10 +35,10 @@ type Input struct {
 	Run, Hash string
 }
 
-// ToJudgeOn returns the path of the rows that judge a run unless others are named: its first
-// input if that is read in place or was built by the run, and otherwise usual.
+// ToJudgeOn returns the path of the rows that judge a run unless others are named. That is its first input,
+// but usual takes the place of an input that is a dataset, if there is one at usual.
 func ToJudgeOn(ctx context.Context, inputs []Input, usual string) string {
-	if len(inputs) == 0 || !inputs[0].NeedsNoBuild(ctx) {
+	if _, err := dataset.Open(usual); len(inputs) == 0 || err == nil && !inputs[0].NeedsNoBuild(ctx) {
 		return usual
 	}
 	return cmp.Or(inputs[0].built(), inputs[0].Path)

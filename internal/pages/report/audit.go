@@ -2,7 +2,7 @@ package report
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/chessmill/chessmill/dataset"
 	"github.com/chessmill/chessmill/dataset/audit"
@@ -13,9 +13,25 @@ import (
 // Audit returns the page of a dataset's audit.
 func Audit(r *audit.Report) *Page {
 	page := &Page{Title: "Audit of " + pathname.Stored(r.Dataset)}
-	page.Text(AuditSummary(r))
-	for _, f := range r.Findings {
-		name := strings.ToUpper(f.Check[:1]) + f.Check[1:]
+	dir := pathname.Stored(r.Dataset)
+	s := summary{Good: true, Lead: "The dataset passes every check.", Detail: AuditSummary(r), Use: dir, Next: []step{{"Train on it", command("train", dir)}}}
+	findings := slices.Clone(r.Findings)
+	badness := func(f audit.Finding) int {
+		return slices.Index([]audit.Level{audit.OK, audit.Warning, audit.Failure}, f.Level)
+	}
+	slices.SortStableFunc(findings, func(a, b audit.Finding) int { return badness(b) - badness(a) })
+	if len(findings) > 0 && findings[0].Level == audit.Failure {
+		s.Good, s.Lead, s.Use = false, "The dataset fails the audit.", "None of it, until the failures below are mended."
+		s.Next = []step{{"Build it again from its inputs", command("build-dataset --force --out", dir) + " games.pgn"}}
+		if len(r.Faulty) > 0 {
+			s.Next = slices.Insert(s.Next, 0, step{"Look at a faulty row and its game", command(fmt.Sprintf("inspect --split %s --row %d", r.Faulty[0].Split, r.Faulty[0].Row), dir)})
+		}
+	} else if len(findings) > 0 && findings[0].Level != audit.OK {
+		s.Lead = "The dataset passes, with the warnings below."
+	}
+	page.summary(s)
+	for _, f := range findings {
+		name := capitalised(f.Check)
 		if f.Level != audit.OK {
 			name += fmt.Sprintf(" (%s)", f.Level)
 		}

@@ -1,32 +1,21 @@
 package report
 
 import (
-	"bytes"
 	"fmt"
-	"html/template"
-	"image/color"
 	"math"
+	"slices"
 	"strconv"
-
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
+	"strings"
 )
 
-const chartWidth, chartHeight vg.Length = 400, 260
-
-// Chart is a plot of lines or of bars.
+// Chart is a plot of lines or of bars. It is laid out in shares of its room, so that
+// its text keeps its size on any screen.
 type Chart struct {
 	Title, XLabel, YLabel string
 	Lines                 []Line
 	Bars                  []Bar
 	// WholeX puts ticks on whole numbers only, as for epochs.
 	WholeX bool
-	// LegendLeft moves the legend from the top right to the top left.
-	LegendLeft bool
 
 	baselines []baseline
 }
@@ -47,166 +36,156 @@ type Line struct {
 	Reference bool
 }
 
-// Bar is one column of a histogram.
+// Bar is one bin of a histogram.
 type Bar struct {
 	Label string
 	Value float64
 }
 
 // The palette of Okabe and Ito, which colour-blind readers can tell apart.
-var palette = [...]color.RGBA{
-	{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255},
-	{204, 121, 167, 255}, {230, 159, 0, 255}, {86, 180, 233, 255},
+var palette = [...]string{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"}
+
+// A plot is a Chart as the template takes it. All places are percentages.
+type plot struct {
+	Chart
+	XTicks, YTicks []tick
+	Curves         []curve
+	Columns        []column
 }
 
-func (c Chart) svg() (template.HTML, error) {
-	p := plot.New()
-	p.X.Label.Text, p.Y.Label.Text = c.XLabel, c.YLabel
-	for _, f := range []*font.Font{
-		&p.X.Label.TextStyle.Font, &p.Y.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Tick.Label.Font, &p.Legend.TextStyle.Font,
-	} {
-		f.Variant, f.Size = "Sans", 10
-	}
-	if c.WholeX {
-		p.X.Tick.Marker = plot.TickerFunc(wholeTicks)
-	}
-	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 230}
-	p.Add(grid)
+type tick struct {
+	At    float64
+	Label string
+}
 
-	add := c.addLines
+type curve struct {
+	Name, Colour, Dashes string
+	Points, Band         string // as SVG lists them; a curve without points is only named
+	Marked               bool
+}
+
+type column struct {
+	Label, Value string
+	Length       float64
+}
+
+func (c Chart) plot() plot {
+	p := plot{Chart: c}
 	if len(c.Bars) > 0 {
-		add = c.addBars
+		p.addColumns()
+	} else {
+		p.addCurves()
 	}
-	if err := add(p); err != nil {
-		return "", fmt.Errorf("chart %q: %w", c.Title, err)
-	}
-	canvas := vgsvg.New(chartWidth, chartHeight)
-	p.Draw(draw.Crop(draw.New(canvas), 0, -6, 2, -6))
-	var out bytes.Buffer
-	_, err := canvas.WriteTo(&out)
-	_, svg, _ := bytes.Cut(out.Bytes(), []byte("<svg")) // HTML takes no XML prologue
-	return template.HTML("<svg" + string(svg)), err
+	return p
 }
 
-// placeLegend puts each name after its line, wherever the legend stands. A
-// browser's font may be wider than the plot reckons, and would run into the line.
-func (c Chart) placeLegend(p *plot.Plot, names []string) {
-	p.Legend.Top, p.Legend.Left, p.Legend.Padding = true, true, 2
-	if c.LegendLeft {
+func (p *plot) addColumns() {
+	longest := math.SmallestNonzeroFloat64
+	for _, bar := range p.Bars {
+		longest = max(longest, bar.Value)
+	}
+	decimals := min(max(2-int(math.Floor(math.Log10(longest))), 0), 5)
+	for _, bar := range p.Bars {
+		p.Columns = append(p.Columns, column{bar.Label, strconv.FormatFloat(bar.Value, 'f', decimals, 64), rounded(100 * bar.Value / longest)})
+	}
+}
+
+func (p *plot) addCurves() {
+	lines, x, y := make([]Line, len(p.Lines)), emptyAxis(), emptyAxis()
+	for i, line := range p.Lines {
+		lines[i] = line.finite()
+		for k, value := range lines[i].Y {
+			x.include(lines[i].X[k])
+			y.include(value - lines[i].Margin[k])
+			y.include(value + lines[i].Margin[k])
+		}
+	}
+	if x.low > x.high {
 		return
 	}
-	var longest int
-	for _, name := range names {
-		longest = max(longest, len(name))
+	// A baseline is drawn if that leaves the lines half of their height. Otherwise its figure is given.
+	var levels []curve
+	near, span := make([]bool, len(p.baselines)), y.high-y.low
+	for i, b := range p.baselines {
+		level := curve{Name: b.name, Colour: "#5a5a5a", Dashes: fmt.Sprint(max(7-5*i, 2), " 4")}
+		if near[i] = span == 0 || max(y.high, b.y)-min(y.low, b.y) <= 2*span; near[i] {
+			y.include(b.y)
+		} else {
+			level.Name += fmt.Sprintf(" %.5f (%s)", b.y, map[bool]string{true: "above", false: "below"}[b.y > y.high])
+		}
+		levels = append(levels, level)
 	}
-	p.Legend.XOffs = max(chartWidth-90-6*vg.Length(longest), 0)
-	if p.Y.Max > p.Y.Min {
-		p.Y.Max += (p.Y.Max - p.Y.Min) * 0.08 * float64(len(names)) // room for the legend
+	p.XTicks, p.YTicks = x.round(p.WholeX), y.round(false)
+	point := func(atX, atY float64) string { return fmt.Sprintf("%g,%g ", x.place(atX), rounded(100-y.place(atY))) }
+	for i, line := range lines {
+		var points, above, below []string
+		for k, value := range line.Y {
+			points = append(points, point(line.X[k], value))
+			above, below = append(above, point(line.X[k], value+line.Margin[k])), append(below, point(line.X[k], value-line.Margin[k]))
+		}
+		c := curve{Name: line.Name, Colour: palette[i%len(palette)], Points: strings.Join(points, ""), Marked: len(points) <= 50 && !line.Reference}
+		if slices.Reverse(below); p.Lines[i].Margin != nil {
+			c.Band = strings.Join(append(above, below...), "")
+		}
+		if line.Reference {
+			c.Dashes = "5 4"
+		}
+		if len(points) > 0 {
+			p.Curves = append(p.Curves, c)
+		}
 	}
+	for i, b := range p.baselines {
+		if near[i] {
+			levels[i].Points = point(x.low, b.y) + point(x.high, b.y)
+		}
+	}
+	p.Curves = append(p.Curves, levels...)
 }
 
-func (c Chart) addLines(p *plot.Plot) error {
-	var names []string
-	for i, series := range c.Lines {
-		var points plotter.XYs
-		for j, x := range series.X {
-			if plotter.CheckFloats(x, series.Y[j]) == nil {
-				points = append(points, plotter.XY{X: x, Y: series.Y[j]})
-			}
+// finite returns the points that can be drawn, each with a margin.
+func (l Line) finite() Line {
+	kept := Line{Name: l.Name, Reference: l.Reference}
+	for i, x := range l.X {
+		margin := 0.0
+		if l.Margin != nil {
+			margin = l.Margin[i]
 		}
-		if len(points) == 0 {
-			continue
+		if sum := x + l.Y[i] + margin; !math.IsNaN(sum) && !math.IsInf(sum, 0) {
+			kept.X, kept.Y, kept.Margin = append(kept.X, x), append(kept.Y, l.Y[i]), append(kept.Margin, margin)
 		}
-		line, markers, err := plotter.NewLinePoints(points)
-		if err != nil {
-			return err
-		}
-		line.Color, line.Width = palette[i%len(palette)], 1.5
-		markers.Color, markers.Shape, markers.Radius = line.Color, draw.CircleGlyph{}, 2
-		if err := addBand(p, series, line.Color); err != nil {
-			return err
-		}
-		p.Add(line)
-		if series.Reference {
-			line.Dashes, line.Width = []vg.Length{4, 3}, 1
-		} else if len(points) <= 50 {
-			p.Add(markers)
-		}
-		p.Legend.Add(series.Name, line)
-		names = append(names, series.Name)
 	}
-	c.placeLegend(p, append(names, c.addBaselines(p)...))
-	return nil
+	return kept
 }
 
-func addBand(p *plot.Plot, series Line, ink color.Color) error {
-	n := len(series.Margin)
-	if n == 0 {
-		return nil
-	}
-	outline := make(plotter.XYs, 2*n)
-	for i, margin := range series.Margin {
-		outline[i], outline[2*n-1-i] = plotter.XY{X: series.X[i], Y: series.Y[i] + margin}, plotter.XY{X: series.X[i], Y: series.Y[i] - margin}
-	}
-	band, err := plotter.NewPolygon(outline)
-	if err == nil {
-		pale := color.NRGBAModel.Convert(ink).(color.NRGBA)
-		pale.A = 50
-		band.Color, band.Width = pale, 0
-		p.Add(band)
-	}
-	return err
-}
+type axis struct{ low, high float64 }
 
-// addBaselines draws those that leave the lines half of their height, and gives
-// the figures of the others in the legend. It returns the legend's new names.
-func (c Chart) addBaselines(p *plot.Plot) (names []string) {
-	low, high := p.Y.Min, p.Y.Max
-	for i, b := range c.baselines {
-		name := b.name
-		var thumbnails []plot.Thumbnailer
-		switch bottom, top := min(p.Y.Min, b.y), max(p.Y.Max, b.y); {
-		case low == high || top-bottom <= 2*(high-low):
-			line := plotter.NewFunction(func(float64) float64 { return b.y })
-			line.Color, line.Width, line.Samples, line.Dashes = color.Gray{Y: 90}, 1, 2, []vg.Length{vg.Length(max(6-5*i, 1)), 3}
-			p.Add(line)
-			p.Y.Min, p.Y.Max, thumbnails = bottom, top, append(thumbnails, line)
-		case b.y > high:
-			name += fmt.Sprintf(" %.5f (above)", b.y)
-		default:
-			name += fmt.Sprintf(" %.5f (below)", b.y)
+func emptyAxis() axis { return axis{math.Inf(1), math.Inf(-1)} }
+
+func (a *axis) include(value float64) { a.low, a.high = min(a.low, value), max(a.high, value) }
+
+func (a *axis) place(value float64) float64 { return rounded(100 * (value - a.low) / (a.high - a.low)) }
+
+func rounded(percent float64) float64 { return math.Round(100*percent) / 100 }
+
+// round widens the axis to round numbers, and returns its three to seven ticks.
+func (a *axis) round(whole bool) (ticks []tick) {
+	least := max(a.high-a.low, math.Abs(a.high)/1000, 1e-6) / 5
+	if whole {
+		least = max(least, 1)
+	}
+	power := math.Floor(math.Log10(least))
+	step := math.Pow(10, power)
+	for _, factor := range []float64{2, 2.5, 2} {
+		if step < least {
+			step *= factor
 		}
-		p.Legend.Add(name, thumbnails...)
-		names = append(names, name)
 	}
-	return names
-}
-
-func (c Chart) addBars(p *plot.Plot) error {
-	values, labels, widest := make(plotter.Values, len(c.Bars)), make([]string, len(c.Bars)), 0
-	for i, bar := range c.Bars {
-		values[i], labels[i], widest = bar.Value, bar.Label, max(widest, len(bar.Label))
-	}
-	room := (chartWidth - 70) / vg.Length(len(c.Bars))
-	bars, err := plotter.NewBarChart(values, 0.8*room)
-	if err != nil {
-		return err
-	}
-	bars.Color, bars.LineStyle.Width = palette[0], 0
-	p.Add(bars)
-	p.NominalX(labels...)
-	if label := &p.X.Tick.Label; 6*vg.Length(widest) > room {
-		label.Rotation, label.XAlign, label.YAlign = math.Pi/4, draw.XRight, draw.YCenter
-	}
-	return nil
-}
-
-func wholeTicks(low, high float64) []plot.Tick {
-	var ticks []plot.Tick
-	step := max(1, math.Ceil((high-low)/10))
-	for x := math.Ceil(low); x <= high; x += step {
-		ticks = append(ticks, plot.Tick{Value: x, Label: strconv.Itoa(int(x))})
+	first := math.Floor(a.low/step + 1e-9)
+	last := max(math.Ceil(a.high/step-1e-9), first+2)
+	a.low, a.high = first*step, last*step
+	decimals := max(-int(math.Floor(math.Log10(step)+1e-9)), 0)
+	for n := first; n <= last; n++ {
+		ticks = append(ticks, tick{a.place(n * step), strconv.FormatFloat(n*step+0, 'f', decimals, 64)})
 	}
 	return ticks
 }

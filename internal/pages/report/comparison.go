@@ -25,11 +25,24 @@ func Comparison(c *compare.Comparison) *Page {
 	shown.Models = nil
 	for _, m := range c.Models {
 		m := *m
-		m.Name = input.Stored(m.Name)
+		m.Name, m.Checkpoint = input.Stored(m.Name), input.Stored(m.Checkpoint)
 		shown.Models = append(shown.Models, &m)
 	}
 	c = &shown
 	page := &Page{Title: "Networks compared on " + input.Stored(c.Dataset)}
+	best := c.Models[0]
+	s := summary{Good: true, Lead: best.Name + " is the best.", Use: best.Checkpoint, Next: toPlay(best.Checkpoint)}
+	if own := best.Errors[c.By]; c.By != compare.Moves {
+		s.Good, s.Detail = own.AgainstMaterial.Better(), fmt.Sprintf("On %s it %s.", c.By, own.AgainstMaterial.Words("material"))
+	}
+	if len(c.Models) > 1 {
+		second := c.Models[1]
+		s.Next[1] = step{"Have it play the second", command("match", best.Checkpoint, second.Checkpoint)}
+		if !second.Errors[c.By].NetworkByGame.Against(best.Errors[c.By].NetworkByGame).Worse() {
+			s.Lead = best.Name + " is first, but cannot be told from the second."
+		}
+	}
+	page.summary(s)
 	page.Text(RankingSummary(c))
 	if c.Note != "" {
 		page.Verdict(false, c.Note)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/chessmill/chessmill/board"
@@ -10,9 +11,16 @@ import (
 )
 
 // Evaluation returns the page of the errors of a subject, such as "the network".
-func Evaluation(title, subject string, e *evaluate.Evaluation) *Page {
-	page := &Page{Title: title}
-	page.verdicts(e.Verdicts(subject))
+// An engine has no checkpoint.
+func Evaluation(title, subject, checkpoint string, e *evaluate.Evaluation) *Page {
+	page, s := &Page{Title: title}, evaluated(subject, e)
+	if s.Use = input.Stored(checkpoint); checkpoint != "" {
+		if s.Next = toPlay(checkpoint); !s.Good {
+			s.Next = []step{{"Train on more games, with the built-in engine's labels", "chessmill run more-games.pgn"}}
+		}
+	}
+	page.summary(s)
+	page.Text(errorDefinition)
 	table := ErrorTable(e)
 	page.Table(table[0], table[1:])
 
@@ -40,6 +48,15 @@ func Evaluation(title, subject string, e *evaluate.Evaluation) *Page {
 	return page
 }
 
+func evaluated(subject string, e *evaluate.Evaluation) summary {
+	judge := cmp.Or(e.Sample, e)
+	var moves *evaluate.MoveFigures
+	if judge.Moves != nil && judge.Games > 0 {
+		moves = &judge.Moves.MoveFigures
+	}
+	return learning(subject, judge.AgainstMaterial, moves, e.Verdicts(subject))
+}
+
 // ErrorTable returns a header, then a row for each kind of label and each of its phases.
 func ErrorTable(e *evaluate.Evaluation) [][]string {
 	table := [][]string{{"Against", "Rows", "Network", "Material", "Constant", "Against material (95% interval)"}}
@@ -60,11 +77,11 @@ func ErrorTable(e *evaluate.Evaluation) [][]string {
 			}
 		}
 	}
-	add("results", func(e evaluate.Errors) evaluate.Losses { return e.Results })
-	add("evals", func(e evaluate.Errors) evaluate.Losses { return e.Evals })
-	if e.Results.Rows > 0 && e.Evals.Rows > 0 {
+	if e.Results.Rows > 0 && (e.Evals.Rows > 0 || e.Target.Rows != e.Results.Rows) { // the target leaves out losses on time
 		add("target", func(e evaluate.Errors) evaluate.Losses { return e.Target })
 	}
+	add("results", func(e evaluate.Errors) evaluate.Losses { return e.Results })
+	add("evals", func(e evaluate.Errors) evaluate.Losses { return e.Evals })
 	return table
 }
 

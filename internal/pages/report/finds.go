@@ -11,6 +11,9 @@ import (
 	"github.com/chessmill/chessmill/internal/pages/solve"
 )
 
+// clearLead is the centipawns by which a move must beat the next for a page to ask for it.
+const clearLead = 150
+
 // Finds collects the miner's positions for a page.
 type Finds struct {
 	diagrams []Diagram // with their answers, for the report of a run
@@ -36,6 +39,7 @@ func (f *Finds) Add(find *mine.Find) {
 	}
 	if find.Disagreement != 0 {
 		problem.Notes = append(problem.Notes, fmt.Sprintf("The network's expected score is off by %+.2f", find.Disagreement))
+		problem.Open = find.Second == board.NoScore || int(find.Best)-int(find.Second) < clearLead
 	}
 	caption := slices.Concat(problem.Notes, []string{problem.Origin, p.FEN()})
 	problem.Notes = append(problem.Notes, p.FEN())

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/chessmill/chessmill/internal/loop"
+	"github.com/chessmill/chessmill/internal/sys/input"
 )
 
 // GenerationsVerdict says in a sentence what a run of self-play has come to.
@@ -25,11 +26,18 @@ func GenerationsVerdict(h *loop.History) (good bool, text string) {
 // Generations returns the report of a run of self-play.
 func Generations(h *loop.History) *Page {
 	p := &Page{Title: "Learning by self-play"}
-	p.Verdict(GenerationsVerdict(h))
-	p.Text("Use best.safetensors in chessmill, or net.bin with the constants of net.json in your own engine. " +
-		"To measure it, type: chessmill match best.safetensors builtin --nodes 2000 --games 400. " +
-		"To go on, type the run's command again, with its folder as --out and a higher limit.")
-
+	s := summary{Lead: "The network has not clearly learnt yet.", Use: input.Stored(h.BestPath()) + " in chessmill, or net.bin with net.json beside it in your own engine"}
+	if s.Good, s.Detail = GenerationsVerdict(h); s.Good {
+		s.Lead = "The network has learnt."
+	} else if h.Best() > 0 && !h.Finished {
+		s.Lead = "The run is under way."
+	}
+	s.Next = []step{
+		{"Play against it", command("play --model", h.BestPath())},
+		{"Measure its strength", command("match", h.BestPath()) + " builtin --nodes 2000 --games 400"},
+		{"Go on, with any other flags that the run had", command(fmt.Sprintf("run --selfplay --minutes %.0f --out", max(h.Seconds()/30, 10)), string(h.Folder))},
+	}
+	p.summary(s)
 	p.Heading("Strength")
 	ratings, elo := h.Ratings(), Line{Name: "each generation", X: []float64{0}, Y: []float64{0}, Margin: []float64{0}}
 	var table, openings [][]string
@@ -50,14 +58,14 @@ func Generations(h *loop.History) *Page {
 			liked, openings = start, append(openings, []string{fmt.Sprint("generation ", g.Number), numbered(g.Openings[0]) + "; or " + strings.Join(others, " or ")})
 		}
 	}
-	p.Charts(Chart{Title: "Elo over " + h.Start + ", with 95% intervals", XLabel: "minutes", YLabel: "Elo", Lines: []Line{elo}, LegendLeft: true})
+	p.Charts(Chart{Title: "Elo over " + h.Start + ", with 95% intervals", XLabel: "minutes", YLabel: "Elo", Lines: []Line{elo}})
 	p.Text("Each generation plays the best one before it, from openings that it did not train on, and is promoted if it wins. " +
 		"The chart adds up those matches. Lucky winners are promoted too, and a gain over a close relative is larger than over others, so the sum is too high.")
 	p.Heading("Favourite openings")
 	p.Text("A generation is listed if it was promoted, and its first two moves differ from the last one's.")
 	p.Table(nil, openings)
 	p.Heading("Generations")
-	p.Table([]string{"", "Minutes", "Games", "Nodes", "Width", "Elo (95% interval)", "Promoted"}, table)
+	p.Table([]string{"Generation", "Minutes", "Games", "Nodes", "Width", "Elo (95% interval)", "Promoted"}, table)
 	return p
 }
 

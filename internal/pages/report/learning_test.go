@@ -2,6 +2,7 @@ package report
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,20 +42,20 @@ func TestPagesOfADatasetAndItsNetwork(t *testing.T) {
 
 	t.Run("training", func(t *testing.T) {
 		status.Config.Datasets = []string{testenv.Markup}
-		wantOnPage(t, Training(status), testenv.Markup, "overfits", "fails to beat material", "8 of 8 epochs", "predicted score", "(best)")
+		wantOnPage(t, Training(status), testenv.Markup, "The network has not learnt enough.", "best.safetensors", "chessmill run", "overfits", "fails to beat material", "8 of 8 epochs", "predicted score", "(best)")
 	})
 	t.Run("evaluation", func(t *testing.T) {
 		net, err := model.Load(status.BestPath())
 		fixture.Check(t, err)
 		e, err := evaluate.Network(t.Context(), net, dir, evaluate.Options{EvalWeight: 0.75, Worst: 4})
 		fixture.Check(t, err)
-		wantOnPage(t, Evaluation("Errors", "the network", e), testenv.Markup+" – ", "evals, endgame", e.Worst[3].FEN)
+		wantOnPage(t, Evaluation("Errors", "the network", status.BestPath(), e), "has not learnt", "chessmill run", testenv.Markup+" – ", "evals, endgame", e.Worst[3].FEN)
 	})
 	t.Run("comparison", func(t *testing.T) {
-		c, err := compare.Run(t.Context(), []string{status.Dir, status.BestPath()},
+		c, err := compare.Run(t.Context(), slices.Repeat([]string{status.Dir, status.BestPath()}, 3),
 			compare.Options{Dataset: dir, Split: dataset.Train, Rows: 500, Curves: 1, Progress: func(string, int64, int64) {}})
 		fixture.Check(t, err)
-		c.Models[0].Name, c.Models[1].Name, c.Settings = testenv.Markup, "<b id=injected>", [][]string{{"init", "from " + testenv.Markup, ""}}
+		c.Models[0].Name, c.Models[1].Name, c.Settings = testenv.Markup, "<b id=injected>", [][]string{{"init", "from " + testenv.Markup, "", "0.00123", "768-256-32-1", "runs/001/best.safetensors", "1,000,000"}}
 		wantOnPage(t, Comparison(c), "1. "+testenv.Markup, "from "+testenv.Markup, "are among the training rows", "Against evals", "millions of samples")
 	})
 	t.Run("puzzles", func(t *testing.T) {
@@ -65,6 +66,6 @@ func TestPagesOfADatasetAndItsNetwork(t *testing.T) {
 	t.Run("audit", func(t *testing.T) {
 		r, err := audit.Run(t.Context(), fixture.Rewrite(t, dir, func(_ dataset.Shard, _ int, rows *dataset.Batch) { rows.Board[9][5] = 0 }), audit.Options{})
 		fixture.Check(t, err)
-		wantOnPage(t, Audit(r), testenv.Markup+" – ", "Positions (failure)", "train row 9", "Openings", "150 rows")
+		wantOnPage(t, Audit(r), testenv.Markup+" – ", "Positions (failure)", "train row 9", "inspect --split train --row 9", "Openings", "150 rows")
 	})
 }

@@ -36,7 +36,7 @@ func bandName(from, to int) string {
 }
 
 func outcomesChart(o *evaluate.Outcomes) Chart {
-	chart := Chart{Title: "Calibration of the three outcomes", XLabel: "predicted chance", YLabel: "share that ended so", LegendLeft: true}
+	chart := Chart{Title: "Calibration of the three outcomes", XLabel: "predicted chance", YLabel: "share that ended so"}
 	for k, name := range []string{"win", "draw", "loss"} {
 		chart.Lines = append(chart.Lines, binsLine(name, o.Calibration[k]))
 	}

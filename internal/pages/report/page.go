@@ -5,28 +5,37 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"regexp"
+	"strings"
+	"sync"
 
 	"github.com/chessmill/chessmill/internal/pages/diagram"
 	"github.com/chessmill/chessmill/internal/sys/atomicfile"
 )
 
-//go:embed page.html
-var pageHTML string
+var (
+	//go:embed page.html
+	pageHTML string
+	//go:embed page.css
+	pageCSS string
 
-var pageTemplate = template.Must(template.New("page").Parse(pageHTML))
+	pageTemplate = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("page").Funcs(template.FuncMap{"words": words, "dots": dots}).Parse(pageHTML))
+	})
+)
 
 // Page is a title and a column of blocks. Every string on it stays text.
 type Page struct {
 	Title  string
 	blocks []block
-	err    error
 }
 
 // block has one field set.
 type block struct {
 	Heading, Text, Good, Warning string
 	Table                        *table
-	Charts                       []figure
+	Summary                      *summary
+	Charts                       []plot
 	Boards                       []figure
 }
 
@@ -34,6 +43,40 @@ type table struct {
 	Header []string
 	Rows   [][]string
 }
+
+// Class says on which screens the table has too many columns.
+func (t *table) Class() string {
+	switch columns := len(t.Header); {
+	case columns == 0:
+		return ""
+	case columns <= 4:
+		return "numbers"
+	case columns <= 8:
+		return "numbers wide"
+	}
+	return "numbers widest"
+}
+
+type word struct{ Text, Class string }
+
+// words splits a cell, so that a number is never broken, and a long name may be anywhere.
+func words(cell string) (all []word) {
+	for text := range strings.SplitSeq(cell, " ") {
+		w := word{Text: text}
+		if number.MatchString(text) {
+			w.Class = "number"
+		} else if len(text) > 14 {
+			w.Class = "long"
+		}
+		all = append(all, w)
+	}
+	return all
+}
+
+var number = regexp.MustCompile(`^[(±+-]?\d[\d,.e%)+-]{0,20}$`)
+
+// dots returns a path that marks each of the points.
+func dots(points string) string { return "M" + strings.Join(strings.Fields(points), "h0M") + "h0" }
 
 type figure struct {
 	SVG     template.HTML
@@ -64,16 +107,14 @@ func (p *Page) Table(header []string, rows [][]string) {
 
 // Charts adds charts side by side.
 func (p *Page) Charts(charts ...Chart) {
-	var figures []figure
+	var plots []plot
 	for _, chart := range charts {
-		svg, err := chart.svg()
-		if err != nil {
-			p.err = err
-		}
-		figures = append(figures, figure{SVG: svg, Title: chart.Title})
+		plots = append(plots, chart.plot())
 	}
-	p.blocks = append(p.blocks, block{Charts: figures})
+	p.blocks = append(p.blocks, block{Charts: plots})
 }
+
+func (p *Page) summary(s summary) { p.blocks = append(p.blocks, block{Summary: &s}) }
 
 // Diagram is a board with a title and lines of text under it.
 type Diagram struct {
@@ -96,18 +137,16 @@ func (p *Page) Save(path string) error { return atomicfile.Write(path, p.Write) 
 
 // Write writes the page as HTML.
 func (p *Page) Write(w io.Writer) error {
-	if p.err != nil {
-		return p.err
-	}
 	data := struct {
 		Title  string
 		Blocks []block
 		Shapes template.HTML
-	}{Title: p.Title, Blocks: p.blocks}
+		Style  template.CSS
+	}{Title: p.Title, Style: template.CSS(pageCSS), Blocks: p.blocks}
 	for _, b := range p.blocks {
 		if b.Boards != nil {
 			data.Shapes = template.HTML(diagram.SharedSVG())
 		}
 	}
-	return pageTemplate.Execute(w, data)
+	return pageTemplate().Execute(w, data)
 }

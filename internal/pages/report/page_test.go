@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -38,8 +39,8 @@ func TestEveryBlockKeepsTextAsText(t *testing.T) {
 	}
 
 	document := testenv.Browse(t, path)
-	if got := strings.Count(document, name); got != 12 {
-		t.Errorf("the name shows %d times, want 12", got)
+	if got := strings.Count(document, name); got != 14 {
+		t.Errorf("the name shows %d times, want 14", got)
 	}
 	if got := strings.Count(document, `<use href="#piece`); got != 32 {
 		t.Errorf("the board has %d pieces", got)
@@ -48,17 +49,42 @@ func TestEveryBlockKeepsTextAsText(t *testing.T) {
 
 func TestAFarBaselineLeavesTheCurvesAlone(t *testing.T) {
 	draw := func(constant float64) string {
-		svg, err := Chart{
+		var page Page
+		page.Charts(Chart{
 			Lines:     []Line{{Name: "loss", X: []float64{0, 1}, Y: []float64{.03, .02}}},
 			baselines: []baseline{{"material", .035}, {"constant", constant}},
-		}.svg()
-		if err != nil {
+		})
+		var text strings.Builder
+		if err := page.Write(&text); err != nil {
 			t.Fatal(err)
 		}
-		return string(svg)
+		return text.String()
 	}
 	far := draw(.1)
-	if !strings.Contains(far, ">material<") || strings.Replace(far, "constant 0.10000 (above)", "constant 0.90000 (above)", 1) != draw(.9) {
+	if !strings.Contains(far, "</svg> material<") || strings.Replace(far, "constant 0.10000 (above)", "constant 0.90000 (above)", 1) != draw(.9) {
 		t.Error("a far baseline changes more than its figure in the legend, or a near one is not drawn")
+	}
+}
+
+func TestAnAxisHasThreeToSevenDistinctTicksAroundItsValues(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 5000 {
+		whole, size := i%2 == 0, math.Pow(10, float64(random.IntN(11)-4))
+		low := size * random.NormFloat64()
+		high := low + size*random.Float64()*float64(random.IntN(3))
+		a := axis{low, high}
+		ticks, labels := a.round(whole), map[string]bool{}
+		for _, tick := range ticks {
+			labels[tick.Label] = true
+		}
+		if len(ticks) < 3 || len(ticks) > 7 || len(labels) < len(ticks) || labels["-0"] || a.place(low) < 0 || a.place(high) > 100 {
+			t.Fatalf("%g to %g has the ticks %v", low, high, ticks)
+		}
+	}
+}
+
+func TestACommandQuotesWhatAShellWouldRead(t *testing.T) {
+	if got, want := command("play --model", "it's $HOME/a.bin", "runs/001"), `chessmill play --model 'it'\''s $HOME/a.bin' runs/001`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

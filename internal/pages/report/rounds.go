@@ -64,10 +64,10 @@ func (l *Loop) Table() (header []string, rows [][]string) {
 		rows = append(rows, append([]string{fmt.Sprint("round ", i), Thousands(round.Mined.Rows), fmt.Sprintf("%.5f", round.ValError)},
 			errors(round.Test, func(l evaluate.Losses) float64 { return l.Network })...))
 	}
-	first := l.Rounds[0]
+	best := l.Rounds[l.Best]
 	rows = append(rows,
-		append([]string{"material", "", ""}, errors(first.Test, func(l evaluate.Losses) float64 { return l.Material })...),
-		append([]string{"constant", "", ""}, errors(first.Test, func(l evaluate.Losses) float64 { return l.Constant })...))
+		append([]string{"material", "", ""}, errors(best.Test, func(l evaluate.Losses) float64 { return l.Material })...),
+		append([]string{"constant", "", ""}, errors(best.Test, func(l evaluate.Losses) float64 { return l.Constant })...))
 	return []string{"", "Rows mined", "Validation error", "Test error", "on evals", "on results"}, rows
 }
 
@@ -78,43 +78,35 @@ func (l *Loop) Page() *Page {
 	if inputs == "" {
 		inputs = "The " + sample.Name + " of engine games"
 	}
+	verdicts := l.Verdicts()
+	s := evaluated(fmt.Sprint("the network of round ", l.Best), best.Test)
+	s.Lead = strings.Replace(s.Lead, fmt.Sprint(" of round ", l.Best), "", 1)
+	if s.Use, s.Next = pathname.Stored(l.BestPath()), toPlay(l.BestPath()); !s.Good {
+		s.Next = []step{{"Give it more games", command("run", l.Inputs...) + " more-games.pgn"}}
+	}
+	s.Next = append(s.Next, step{"See where it goes wrong", command("evaluate --html errors.html --model", l.BestPath(), l.DatasetPath())})
+	page.summary(s)
+	page.Text(errorDefinition)
+	page.Heading("Rounds")
 	page.Text(fmt.Sprintf("%s: %s games gave %s training, %s validation and %s test rows. The network is %s.", inputs,
 		Thousands(l.Data.Games.Kept), Thousands(rows[dataset.Train]), Thousands(rows[dataset.Val]), Thousands(rows[dataset.Test]), best.Training.Network))
-	for _, verdict := range l.Verdicts() {
-		page.Verdict(verdict.Good, verdict.Text)
+	for _, verdict := range verdicts[len(best.Test.Verdicts("")):] {
+		page.Text(verdict.Text)
 	}
-	page.Charts(l.lossChart(), calibrationChart(fmt.Sprintf("Calibration on the %s rows", best.Test.Split), best.Test.Calibration))
-	page.Heading("Rounds")
-	page.Text("Each round's best checkpoint is scored on the same rows, none of them mined. Errors are mean squared errors of the expected score.")
 	page.Table(l.Table())
+	page.Heading("Training")
+	page.Text("A round's losses are against its own labels, so the charts cannot be compared with each other. The table above can.")
+	var charts []Chart
+	for i, round := range l.Rounds {
+		charts = append(charts, lossChart(fmt.Sprint("Round ", i), round.Training))
+	}
+	page.Charts(append(charts, calibrationChart(fmt.Sprintf("Calibration on the %s rows", best.Test.Split), best.Test.Calibration))...)
 	if len(l.Rounds) > 1 {
 		l.addMining(page)
 	}
 	page.Heading("Settings of round 0")
 	page.Table(nil, settingRows(l.Rounds[0].Training))
 	return page
-}
-
-// lossChart lays the rounds' epochs end to end.
-func (l *Loop) lossChart() Chart {
-	joined := *l.Rounds[0].Training
-	joined.Epochs = nil
-	var mined Line
-	for i, round := range l.Rounds {
-		for _, epoch := range round.Training.Epochs {
-			epoch.Epoch = len(joined.Epochs)
-			joined.Epochs = append(joined.Epochs, epoch)
-			if i > 0 {
-				mined.X, mined.Y = append(mined.X, float64(epoch.Epoch)), append(mined.Y, epoch.ValLoss)
-			}
-		}
-	}
-	chart := lossChart(&joined)
-	if mined.X != nil {
-		mined.Name = "validation in later rounds, by their labels"
-		chart.Lines = append(chart.Lines, mined)
-	}
-	return chart
 }
 
 func (l *Loop) addMining(page *Page) {

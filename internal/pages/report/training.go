@@ -18,10 +18,12 @@ func Training(s *train.Status) *Page {
 	if s.StoppedEarly() {
 		state += ", then stopped early for want of a new best"
 	}
-	page.Text(fmt.Sprintf("Network %s: %s.", s.Network, state))
-	page.verdicts(s.Verdicts())
 	if len(s.Epochs) > 0 {
-		charts := []Chart{lossChart(s), calibrationChart("Calibration of the latest epoch", s.Calibration)}
+		page.summary(trained(s))
+	}
+	page.Text(fmt.Sprintf("Network %s: %s. %s", s.Network, state, errorDefinition))
+	if len(s.Epochs) > 0 {
+		charts := []Chart{lossChart("Loss", s), calibrationChart("Calibration of the latest epoch", s.Calibration)}
 		header := []string{"Epoch", "Training loss", "Validation loss", "Against material (95% interval)", "Samples", "Seconds"}
 		if s.Epochs[0].Moves != nil {
 			charts, header = slices.Insert(charts, 0, movesChart(s)), append(header, "Moves foreseen")
@@ -35,7 +37,26 @@ func Training(s *train.Status) *Page {
 	return page
 }
 
-func lossChart(s *train.Status) Chart {
+func trained(s *train.Status) summary {
+	best := s.Best()
+	if s.JudgedOn == train.OnTrain {
+		best.Moves = nil
+	}
+	opening := learning("the network", best.AgainstMaterial, best.Moves, s.Verdicts())
+	switch opening.Use = input.Stored(s.BestPath()); {
+	case !s.Finished():
+		opening.Next = []step{{"If the run has stopped, go on", command("train --resume", s.Dir)}}
+	case opening.Good:
+		opening.Next = toPlay(s.BestPath())
+	case best.Moves != nil:
+		opening.Next = []step{{"Train on more games", command("train --arch human", s.Config.Datasets...) + " more-games.pgn"}}
+	default:
+		opening.Next = []step{{"Give it more games, or have the built-in engine label these", command("run", s.Config.Datasets...)}}
+	}
+	return opening
+}
+
+func lossChart(title string, s *train.Status) Chart {
 	training, validation := Line{Name: "training"}, Line{Name: "validation"}
 	for _, e := range s.Epochs {
 		training.X, training.Y = append(training.X, float64(e.Epoch)), append(training.Y, e.TrainLoss)
@@ -46,7 +67,7 @@ func lossChart(s *train.Status) Chart {
 		lines = lines[1:] // the training loss is then of another kind
 	}
 	return Chart{
-		Title: "Loss", XLabel: "epoch", YLabel: s.Config.Loss, WholeX: true,
+		Title: title, XLabel: "epoch", YLabel: s.Config.Loss, WholeX: true,
 		Lines: lines, baselines: []baseline{{"material", s.MaterialLoss}, {"constant", s.ConstantLoss}},
 	}
 }
@@ -56,7 +77,7 @@ func movesChart(s *train.Status) Chart {
 	for _, e := range s.Epochs {
 		line.X, line.Y = append(line.X, float64(e.Epoch)), append(line.Y, 100*e.Moves.Top1)
 	}
-	return Chart{Title: "Moves foreseen", XLabel: "epoch", YLabel: "%", WholeX: true, LegendLeft: true, Lines: []Line{line}}
+	return Chart{Title: "Moves foreseen", XLabel: "epoch", YLabel: "%", WholeX: true, Lines: []Line{line}}
 }
 
 var perfect = Line{Name: "perfect", X: []float64{0, 1}, Y: []float64{0, 1}, Reference: true}
@@ -70,7 +91,7 @@ func binsLine(name string, bins []evaluate.Bin) Line {
 }
 
 func calibrationChart(title string, bins []evaluate.Bin) Chart {
-	return Chart{Title: title, XLabel: "predicted score", YLabel: "mean target", LegendLeft: true, Lines: []Line{binsLine("network", bins), perfect}}
+	return Chart{Title: title, XLabel: "predicted score", YLabel: "mean target", Lines: []Line{binsLine("network", bins), perfect}}
 }
 
 func epochRows(s *train.Status) [][]string {
@@ -91,12 +112,6 @@ func epochRows(s *train.Status) [][]string {
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-func (p *Page) verdicts(verdicts []evaluate.Verdict) {
-	for _, verdict := range verdicts {
-		p.Verdict(verdict.Good, verdict.Text)
-	}
 }
 
 func settingRows(s *train.Status) [][]string {
