@@ -118,3 +118,19 @@ def test_a_loader_knows_its_length_with_any_workers(build, batch_size):
     for workers in (0, 2):
         loader = DataLoader(rows, batch_size=None, num_workers=workers)
         assert len(loader) == sum(1 for _ in loader)
+
+
+def test_sequences_take_games_without_players_or_a_date(go, tmp_path):
+    (tmp_path / "bare.pgn").write_text("1. e4 e5 2. Nf3 1-0\n")
+    data = chessmill.build(tmp_path / "bare.pgn", tmp_path / "shards", val=0, test=0)
+    games = data.sequences()
+    assert [data.moves[i] for i in games["moves"][0]] == ["e2e4", "e7e5", "g1f3"]
+    assert games["date"].tolist() == [None]
+
+
+@pytest.mark.parametrize(("stored", "given"), [("12x8x8", "6x8x8"), ("6x8x8", "768")])
+def test_the_rules_take_boards_of_another_shape(build, stored, given):
+    data = chessmill.Dataset(build(f"--spec {stored} --max-games 2"))
+    rows = chessmill.encode(chess.STARTING_FEN, given)
+    assert data.fen(rows, 0) == chess.STARTING_FEN
+    assert data.legal_moves(rows).sum() == 20

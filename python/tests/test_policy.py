@@ -112,3 +112,26 @@ def test_a_temperature_draws_moves_by_their_chances(go):
 def test_scores_of_another_table_are_refused(build):
     with pytest.raises(chessmill.Error, match=r"shape \(\d+, 1858\), not \(\d+, 1968\)"):
         chessmill.evaluate(build(), engine=Policy(lambda boards: np.zeros((len(boards), 1858))))
+
+
+@pytest.mark.parametrize("mask", [0, np.nan])
+def test_masked_probabilities_are_not_taken_for_logits(build, mask):
+    data = chessmill.Dataset(build("--max-games 2"))
+    chances = np.random.default_rng(1).dirichlet(np.ones(len(data.moves)))
+
+    def masked(boards):
+        return np.where(data.encode(boards, columns=["legal"])["legal"], chances, mask)
+
+    losses = [
+        chessmill.evaluate(data, engine=Policy(function), split="train")["moves"]["log_loss"]
+        for function in (masked, lambda boards: np.tile(np.log(chances), (len(boards), 1)))
+    ]
+    assert losses[0] == pytest.approx(losses[1], 1e-5)
+
+
+def test_evaluate_names_a_flag_that_a_policy_cannot_take(build):
+    policy = Policy(lambda boards: np.zeros((len(boards), len(chessmill.MOVES))))
+    data = build("--max-games 2")
+    assert chessmill.evaluate(data, engine=policy, rows=5, threads=None)["moves"]["rows"] == 5
+    with pytest.raises(chessmill.Error, match="not threads"):
+        chessmill.evaluate(data, engine=policy, threads=1)

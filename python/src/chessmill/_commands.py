@@ -74,7 +74,10 @@ def evaluate(dataset: StrPath = "shards", **flags: Flag) -> dict[str, Any]:
     if _is_own(engine) and _is_dataset(dataset):
         data = dataset if isinstance(dataset, Dataset) else Dataset(dataset)
         if isinstance(engine, Policy):
-            options: dict[str, Any] = {k: v for k, v in flags.items() if k != "engine"}
+            options: dict[str, Any] = {k: v for k, v in flags.items() if v is not None}
+            del options["engine"]
+            for name in options.keys() - {"split", "rows"}:
+                raise UsageError(f"a Policy is evaluated with split and rows only, not {name}")
             return measure(engine, data, **options)
         flags["engine"] = _player(engine, "mover" if data.encoding.flip else "white")
     return _call("evaluate", dataset, flags)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 SPLITS = ("train", "val", "test")
 POSITION = ("board", "black_to_move", "castling", "chess960", "en_passant")
-REQUEST = 1 << 14  # rows
+REQUEST = 1 << 14  # the most rows in one request to the program
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Sequence[StrPath]
@@ -154,7 +154,7 @@ class Dataset:
         """
         self._shards_of(split)
         chunks = (
-            (shard.read_chunk(chunk, _games.COLUMNS), self._asking(shard, chunk))
+            (shard.read_chunk(chunk, _games.COLUMNS), self._asker(shard, chunk))
             for shard in self._shards_of("games", ["games"])
             for chunk in range(len(shard.chunk_rows()))
         )
@@ -177,7 +177,7 @@ class Dataset:
         require(row, "fen", *POSITION, "halfmove_clock", "ply")
         if np.ndim(row["ply"]):
             raise ValueError("these are several rows: say which, as in fen(rows, 0)")
-        return self._apply_rules("fen", row).decode().strip()
+        return self._apply_rules("fen", viewed(row, encoding_of(rows))).decode().strip()
 
     def legal_moves(self, rows: Mapping[str, Any]) -> NDArray[np.bool_]:
         """Returns the column `legal` for a row, or for each row of a batch."""
@@ -189,8 +189,9 @@ class Dataset:
         return mask.reshape(*np.shape(rows["black_to_move"]), len(self.moves))
 
     def _apply_rules(self, kind: str, rows: Mapping[str, Any]) -> bytes:
-        """Has the program work something out from rows. It needs `game_id` only in Chess960."""
-        columns: list[NDArray[Any]] = [self.encoding.pack(np.asarray(rows["board"]))]
+        """Asks the program for the rows' "fen" or "legal". It needs `game_id` only in Chess960."""
+        encoding = encoding_of(rows) or self.encoding  # 6x8x8 and 12x8x8 pack to the same bytes
+        columns: list[NDArray[Any]] = [encoding.pack(np.asarray(rows["board"]))]
         count = len(columns[0])
         for name, dtype in (_encode.STATE | {"game_id": np.int64}).items():
             values = np.asarray(rows.get(name, -1 if name == "game_id" else 0)).reshape(-1)
@@ -218,10 +219,12 @@ class Dataset:
 
     def _shards_of(self, split: str, known: Sequence[str] = SPLITS) -> list[Shard]:
         if split not in known:
-            raise ValueError(f"unknown split {split!r}: use train, val or test")
+            choices = f"{', '.join(known[:-1])} or {known[-1]}"
+            raise ValueError(f"unknown split {split!r}: use {choices}")
         return [shard for shard in self._shards if shard.split == split]
 
-    def _asking(self, shard: Shard, chunk: int) -> Callable[[str], bytes]:
+    def _asker(self, shard: Shard, chunk: int) -> Callable[[str], bytes]:
+        """Returns a function that sends the program a request about one chunk, such as "legal"."""
         return lambda kind: self._fetcher.ask(kind, shard.sha256, chunk)
 
     def _select(self, columns: Sequence[str], packed: bool = False) -> Selection:
@@ -247,7 +250,7 @@ class Dataset:
 
     def _read(self, shard: Shard, chunk: int, selection: Selection) -> Rows:
         batch = shard.read_chunk(chunk, selection.sources)
-        return selection.read(batch, self._asking(shard, chunk))
+        return selection.read(batch, self._asker(shard, chunk))
 
 
 def _is_local(path: str) -> bool:

@@ -115,7 +115,7 @@ _latest = threading.local()
 
 
 def watch(function: Callable[[Boards], Any], boards: Boards) -> tuple[Any, Encoding | None]:
-    """Returns what a function does, and the last encoding that it asked of `encode`."""
+    """Calls a function. Returns its result, and the encoding of its last call of `encode`."""
     _latest.encoding = None
     return function(boards), _latest.encoding
 

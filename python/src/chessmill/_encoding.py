@@ -64,7 +64,7 @@ class Encoding:
         return np.ascontiguousarray(self.arrange(planes, packed)).reshape(*lead, *self.shape)
 
     def arrange(self, planes: Any, packed: Any) -> Any:
-        """Makes a tensor's values of the unpacked planes, which NumPy or PyTorch may hold."""
+        """Turns planes of 64 bits into the spec's values and order, in NumPy or in PyTorch."""
         if self.spec == "leela":
             planes[..., LEELA_CLOCK, :] = packed[..., 8 * LEELA_CLOCK, None]
         if self.published:
@@ -73,7 +73,7 @@ class Encoding:
         return signed if self.size == 768 else signed[..., :6, :] - signed[..., 6:, :]
 
     def pack(self, boards: NDArray[Any]) -> NDArray[np.uint8]:
-        """Packs tensors as far as their pieces go, with a row for each."""
+        """Packs tensors, one to a row. The plane of Leela's half-move clock loses its count."""
         flat = boards.reshape(-1, self.size)
         if self.spec == "tokens":
             return flat.astype(np.uint8)

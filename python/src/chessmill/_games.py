@@ -17,7 +17,7 @@ def sequences(
     """Each chunk of the games table comes with a way to ask the program about it."""
     batches, lengths, indices = [], [], []
     for batch, ask in chunks:
-        moves = np.frombuffer(ask("moves"), "<i2")  # each game's end with -1
+        moves = np.frombuffer(ask("moves"), "<i2")  # a -1 ends each game
         counts = np.diff(np.flatnonzero(moves < 0), prepend=-1) - 1
         wanted = (np.asarray(batch["split"]) == split) & (counts > 0)
         batches.append(pa.table(batch).filter(wanted))

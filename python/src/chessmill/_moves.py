@@ -96,7 +96,10 @@ def _flipped(rows: Mapping[str, Any], encoding: Encoding, moves: int) -> list[bo
 def _leela_pieces(
     rows: Mapping[str, Any], encoding: Encoding
 ) -> Callable[[int, str], int | None] | None:
-    """For Leela's table, returns what tells whether a pawn moves, or a king in standard chess."""
+    """Returns a function that names the piece that moves in row i. Only Leela's table needs one.
+
+    The function gives PAWN, KING (in standard chess only), or None for any other piece.
+    """
     if encoding.spec != "leela":
         return None
     require(rows, "Leela's move table", "board", "chess960")

@@ -19,7 +19,7 @@ from ._errors import Error
 if TYPE_CHECKING:
     import chess
 
-BAND = 200  # of ratings, as in the program's `evaluate`
+BAND = 200  # the width of a band of ratings, as in the program's `evaluate`
 MINED = 2  # in the column `source`
 
 
@@ -57,7 +57,9 @@ class Policy:
                 f"the function gave scores of shape {scores.shape}, not {legal.shape}: give a row"
                 " for each board, with a score for each entry of the move table"
             )
-        if scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=0.01):
+        # Probabilities sum to less than 1 if the function has masked illegal moves with 0 or NaN.
+        numbers = np.where(np.isnan(scores), 0, scores)
+        if numbers.min() >= 0 and numbers.sum(axis=1).max() <= 1.01:
             scores = np.log(np.maximum(scores, np.finfo(np.float32).tiny))
         # A legal move stays above the illegal ones, even if the function rules it out.
         logits = np.where(legal, scores.clip(-1e30, 1e30), -np.inf)
@@ -66,7 +68,7 @@ class Policy:
         return logits, rows
 
     def _choose(self, board: "chess.Board", elo: int, among: Sequence["chess.Move"] = ()) -> str:
-        """The same game so far always gets the same move."""
+        """Returns a move in UCI notation. Draws are seeded by the game, so they can be repeated."""
         ratings = {name: np.full(1, elo, np.int16) for name in _encode.RATINGS}
         logits, rows = self._logits(_encode.Boards(1, lambda _: board.copy(), ratings))
         choices = _moves.encode_moves(among, rows) if among else np.flatnonzero(rows["legal"])

@@ -12,13 +12,13 @@ from . import _lists
 from ._columns import TENSORS, Rows, bytes_of, stored_names, to_rows, viewed
 from ._encoding import Encoding
 
-RATINGS = ("white_elo", "black_elo", "black_to_move")
+ELO_SOURCES = ("white_elo", "black_elo", "black_to_move")
 
 DERIVED: dict[str, tuple[str, ...]] = {
     "legal": (),
     "fen": (),
-    "mover_elo": RATINGS,
-    "opponent_elo": RATINGS,
+    "mover_elo": ELO_SOURCES,
+    "opponent_elo": ELO_SOURCES,
     "action_values": ("line_moves", "line_evals", "black_to_move"),
 }
 """The columns that are worked out, each with those that it is made from."""
@@ -32,17 +32,18 @@ class Selection:
     stored: Sequence[str]  # the dataset's columns
     encoding: Encoding
     layout: str
-    widths: dict[str, int]  # of the lists
+    widths: dict[str, int]  # to which the list columns are padded
     packed: bool = False  # leaves `board`, `history` and `legal` as bits
 
     def _is_derived(self, name: str) -> bool:
         return name not in self.stored
 
-    def _is_asked(self, name: str) -> bool:
-        """Whether the program reads a column, as it packs boards far faster than Python can."""
+    def _is_packed_by_program(self, name: str) -> bool:
+        """Whether to have the program read and pack boards, which it does faster than Python."""
         return self.packed and name in TENSORS and not self._stays_packed(name)
 
     def _stays_packed(self, name: str) -> bool:
+        """Whether boards are stored in the packed form that `read` is to give."""
         as_stored = self.encoding.published or (self.packed and self.layout == "packed")
         return as_stored and name in TENSORS
 
@@ -50,7 +51,7 @@ class Selection:
     def sources(self) -> list[str]:
         """The fields to read from a shard."""
         names = [s for n in self.columns for s in (DERIVED[n] if self._is_derived(n) else [n])]
-        names = [name for name in dict.fromkeys(names) if not self._is_asked(name)]
+        names = [name for name in dict.fromkeys(names) if not self._is_packed_by_program(name)]
         return stored_names(names or ["source"], self.layout)
 
     def read(self, batch: pa.RecordBatch, ask: Callable[[str], bytes]) -> Rows:
@@ -63,9 +64,9 @@ class Selection:
             return self._derive(batch, name, ask)
         if name in self.widths:
             return _lists.padded(batch, name, self.widths[name])
-        if not (self._is_asked(name) or self._stays_packed(name)):
+        if not (self._is_packed_by_program(name) or self._stays_packed(name)):
             return to_rows(batch, [name], encoding, self.layout)[name]
-        if self._is_asked(name):
+        if self._is_packed_by_program(name):
             packed = np.frombuffer(ask("boards" if name == "board" else name), np.uint8)
         else:
             packed = bytes_of(batch[name])

@@ -81,6 +81,8 @@ class Shard:
 
     def read_chunk(self, index: int, columns: Sequence[str]) -> pa.RecordBatch:
         batch = self._read_batch(index, columns)
+        if self.split == "games":  # NULLABLE is about rows; a game may lack its players or its date
+            return batch
         for name in (self.expected.types.keys() - NULLABLE) & set(columns):
             if batch[name].null_count:
                 raise Error(f"{self.path} is damaged: its column {name} has nulls; {REMEDY}")
