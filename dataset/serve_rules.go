@@ -26,7 +26,8 @@ func (s *server) derive(kind string, c Chunk) ([]byte, error) {
 	return s.applyRules(kind)
 }
 
-// readPositions reads so many rows, a column at a time. The boards are packed, and an unknown game is −1.
+// readPositions reads the rows that follow a request into s.rows, one whole column after
+// another. The boards are packed, and game_id is −1 where it is unknown.
 func (s *server) readPositions(rows int) (err error) {
 	const most = 1 << 16
 	if rows > most {
@@ -74,6 +75,7 @@ func (s *server) applyRules(kind string) ([]byte, error) {
 	return out, nil
 }
 
+// sequences returns the moves of each game in a chunk of the games table as int16 indexes, and then −1.
 func (s *server) sequences(c Chunk) ([]byte, error) {
 	games, err := s.ReadGames(c)
 	out := s.buffer[:0]

@@ -108,7 +108,8 @@ func appendMoves(names []string, from board.Square, targets board.Bitboard) []st
 	return names
 }
 
-// appendPromotions goes by the origin's file, then by the steps sideways, then by the roles' letters.
+// appendPromotions appends promotions in this order: by the pawn's file, then by the
+// files that it moves sideways, then by the letters in roles.
 func appendPromotions(names []string, fromRank, toRank int, sideways []int, roles string) []string {
 	for file := range 8 {
 		for _, step := range sideways {

@@ -33,6 +33,8 @@ func (c change) apply(planes *Planes) {
 	}
 }
 
+// changesBetween returns the change from one board to the next, in White's view and in Black's.
+// A move toggles at most four bits, when it castles.
 func changesBetween(a, b *Planes) (views [2]change) {
 	for plane := range a {
 		for squares := a[plane] ^ b[plane]; squares != 0; squares &= squares - 1 {
@@ -50,7 +52,7 @@ func (g *Past) Reset() { g.steps = g.steps[:0] }
 // Len returns the number of positions so far.
 func (g *Past) Len() int { return len(g.steps) }
 
-// Add takes the game's first position, or that after its next move.
+// Add appends a position: the game's first, or the one after its next move.
 func (g *Past) Add(p *board.Position) {
 	planes, mark := PlanesOf(p, false), p.EnPassantMark()
 	if len(g.steps) == 0 {
@@ -75,7 +77,7 @@ type Trail struct {
 	fromStart bool             // the game began with the standard position
 }
 
-// Trail overwrites t with that of the last position, in a view.
+// Trail sets t to the Trail of the last position, flipped if asked.
 func (g *Past) Trail(t *Trail, flipped bool) {
 	last, view := len(g.steps)-1, board.White
 	if flipped {
@@ -101,7 +103,7 @@ type Moment struct {
 	HalfmoveClock, Ply int
 }
 
-// Moment returns that of p, which was the last to be added to the past.
+// Moment returns the Moment of p, which must be the position last added to past.
 func (s Spec) Moment(p *board.Position, past *Past) Moment {
 	flipped := specs[s].published.flip && p.Turn() == board.Black
 	m := Moment{Board: PlanesOf(p, flipped), State: StateOf(p, flipped), HalfmoveClock: p.HalfmoveClock(), Ply: p.Ply()}

@@ -10,18 +10,18 @@ import (
 // Such a spec fixes its own view and history, and is stored in a compact form of its own.
 type published struct {
 	flip      bool
-	looksBack bool
-	stored    int // bytes
+	looksBack bool // see Spec.LooksBack
+	stored    int  // see Spec.StoredSize
 
-	check   func(halfmoveClock, ply int) error // may be nil
-	compose func(stored []byte, m *Moment)
-	board   func(stored []byte) (Planes, bool)
-	expand  func(tensor []uint8, stored []byte)
+	check   func(halfmoveClock, ply int) error  // see Spec.Check; may be nil
+	compose func(stored []byte, m *Moment)      // see Spec.Compose
+	board   func(stored []byte) (Planes, bool)  // see Spec.Board
+	expand  func(tensor []uint8, stored []byte) // see Spec.Expand
 }
 
 // Published reports whether the spec is the input of a published model, such as Leela.
-// Its tensor is uint8, and shows more than a board. The methods from Check on
-// are for such specs alone.
+// Its tensor is uint8, and shows more than a board. Check, StoredSize, Compose, Expand,
+// Board and Moment are for such specs alone, and panic for the others.
 func (s Spec) Published() bool { return int(s) < len(specs) && specs[s].published != nil }
 
 // Own returns the encoding with the view and history that a published spec fixes.
@@ -33,7 +33,8 @@ func (e Encoding) Own() Encoding {
 	return e
 }
 
-// Boards returns the encoding of the Planes that are read from a dataset with this one.
+// Boards returns the encoding in which a network of chessmill's sees a dataset that has
+// this one: 12x8x8 in place of a published spec, and otherwise the same.
 func (e Encoding) Boards() Encoding {
 	if e.Spec.Published() {
 		e.Spec = Spec12x8x8
@@ -56,7 +57,8 @@ func (s Spec) Check(halfmoveClock, ply int) error {
 // itself, it is a little-endian bitboard for each plane.
 func (s Spec) StoredSize() int { return specs[s].published.stored }
 
-// Compose overwrites the first StoredSize bytes with a moment that Check accepts.
+// Compose writes the stored form of a moment's tensor to the first StoredSize bytes.
+// Check must have accepted the moment's counters.
 func (s Spec) Compose(stored []byte, m *Moment) { specs[s].published.compose(stored, m) }
 
 // Expand overwrites the first Size values of tensor with what is stored.

@@ -22,8 +22,8 @@ var specLeela = definition{
 // leelaClock is the one plane that is no set of squares. Its word holds the count.
 const leelaClock = 109
 
-// composeLeela follows Leela's setting fen_only. It shows nothing before the standard start,
-// and before any other that position again, with a pawn's double step taken back.
+// composeLeela follows Leela's setting fen_only. History from before the standard start
+// is empty. Before any other start it repeats that position, less the double step that its FEN shows.
 func composeLeela(stored []byte, m *Moment) {
 	planes, trail := m.Board, &m.Trail
 	for back := range maxSteps + 1 {

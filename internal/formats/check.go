@@ -14,8 +14,8 @@ type Check struct {
 	// The positions of one game say much the same, so these count each stretch of them once.
 	scoreRuns, resultRuns runs
 	ply                   int      // of the last score
-	games                 int64    // records that do not continue the one before
-	nextPly               int      // of a record that does
+	games                 int64    // a record begins a game unless its ply is nextPly
+	nextPly               int      // the last record's ply, plus 1
 	scored                int64    // scores that are neither 0 nor a mate
 	fractions             int64    // scores in centipawns that have decimals
 	large                 int64    // scores that would be absurd in pawns
@@ -48,7 +48,7 @@ const (
 	// clearScore is the smallest score that counts as favouring a side. Smaller ones are
 	// common in the middle of an exchange, where material says nothing.
 	clearScore = 100
-	// leastGames is how many games show a reversed sign. Fewer may hold an upset or a sacrifice.
+	// leastGames is the fewest games that can prove a sign reversed. Fewer may just be upsets or sacrifices.
 	leastGames = 5
 	// MostPawns is the largest score that is common in pawns.
 	MostPawns = 20

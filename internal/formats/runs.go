@@ -1,10 +1,6 @@
 package formats
 
-import (
-	"math/bits"
-
-	"github.com/chessmill/chessmill/board"
-)
+import "github.com/chessmill/chessmill/board"
 
 // SplitTag is a PGN tag. Games with the same value go to the same split, whatever
 // their moves. It holds Record.Game, or ties together the parts of a longer game.
@@ -27,12 +23,10 @@ func Follows(a, b *board.Position) bool {
 	}
 	var turned [12]board.Bitboard
 	for piece := range board.NoPiece {
-		turned[board.PieceOf(piece.Color().Other(), piece.Role())] = flip(after.Pieces[piece])
+		turned[board.PieceOf(piece.Color().Other(), piece.Role())] = after.Pieces[piece].Flip()
 	}
 	return canBecome(&before.Pieces, &turned)
 }
-
-func flip(b board.Bitboard) board.Bitboard { return board.Bitboard(bits.ReverseBytes64(uint64(b))) }
 
 // canBecome reports whether play could lead from one board to the other: no side has
 // gained a piece except by promotion, no pawn has gone back, and some pieces have not
@@ -50,7 +44,7 @@ func canBecome(before, after *[12]board.Bitboard) bool {
 	}
 	white, black := board.PieceOf(board.White, board.Pawn), board.PieceOf(board.Black, board.Pawn)
 	return max(gained[0], gained[1]) <= 0 && unmoved >= (pieces-8)/4 &&
-		canAdvance(before[white], after[white]) && canAdvance(flip(before[black]), flip(after[black]))
+		canAdvance(before[white], after[white]) && canAdvance(before[black].Flip(), after[black].Flip())
 }
 
 // canAdvance reports whether pawns that move up the board can get from before to after.

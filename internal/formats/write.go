@@ -11,7 +11,8 @@ type Output struct {
 	MarksUnscored bool
 	// NeedsPast says that a record's bytes depend on Record.Start and Record.Played.
 	NeedsPast bool
-	// ResetsClock starts a PGN game with a half-move clock of 0, whatever its FEN says.
+	// ResetsClock starts a PGN game with a half-move clock of 0, whatever its FEN says,
+	// so that the bytes are those of Leela's own converter.
 	ResetsClock bool
 	Open        func(io.Writer) Writer
 	OpenTar     func(io.Writer) Writer // for a name that ends in .tar; may be nil

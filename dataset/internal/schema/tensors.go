@@ -6,7 +6,8 @@ import (
 )
 
 // Tensors is the column of a published spec. It is written from the stored form of the
-// tensors, and reading fills in the boards too. Only a stream has planes as dense tensors.
+// tensors, and reading fills in the boards too. A dataset stores planes as bits;
+// only the stream of the encode command may expand them to the dense layout.
 func Tensors[B any](boards func(*B) *[]encode.Planes, stored func(*B) *[]byte, spec encode.Spec, layout string) Codec[B] {
 	return tensors[B]{boards, stored, spec, layout == "dense"}
 }

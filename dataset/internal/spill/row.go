@@ -8,8 +8,8 @@ import (
 
 // A row record is this, then its extras if any, a quad for each board of its
 // history, a published spec's trail, and its FEN if the dataset has that column.
-// Compared as bytes, rows with
-// one key sort by position, split, game and ply, which is the order that merging needs.
+// Compared as bytes, rows with one key sort by position, split, game and ply, which is
+// the order that merging needs.
 type row struct {
 	key         [8]byte // the hash of the position, for --dedupe; big-endian, as are gameID and ply
 	board       quad

@@ -50,7 +50,7 @@ func (r *reader) Conventions() formats.Conventions {
 	return c
 }
 
-// Next tells an input format that is not read from damage.
+// Next reports records of another input format as such, and not as damage.
 func (r *reader) Next(chunk *input.Chunk) error {
 	err := r.Reader.Next(chunk)
 	if other, ok := errors.AsType[otherInput](err); ok {
@@ -59,7 +59,8 @@ func (r *reader) Next(chunk *input.Chunk) error {
 	return err
 }
 
-// wholeGames leaves out the last game, which may go on.
+// wholeGames returns how many bytes of data are whole games. Until the file ends, the
+// last game is left out, as more of its records may follow.
 func (r *reader) wholeGames(data []byte) (end int, err error) {
 	var last record
 	for at := 0; ; at += len(last) {
@@ -120,7 +121,8 @@ func (d *decoder) decode(chunk *input.Chunk, sink formats.Sink) error {
 	return d.chains.Flush(sink, chunk.Offset+int64(len(chunk.Data)))
 }
 
-// add adds the record of d.position and plays its move. It reports whether the next record, if any, is of the position then.
+// add adds the record now, which is of d.position. If its move leads to the record next,
+// add plays the move and reports that the game goes on.
 func (d *decoder) add(now, next record) (goesOn bool, err error) {
 	p := &d.position
 	flipped := p.Turn() == board.Black
@@ -142,7 +144,7 @@ func (d *decoder) add(now, next record) (goesOn bool, err error) {
 		score = d.Score(centipawns, p.Turn())
 	}
 	if now.version() >= 6 {
-		// A converter has one visit, and repeats the move played as the best.
+		// Records converted from PGN have one visit, and their best move is just the one played.
 		if move, err = decode(int16(le.Uint16(now.at(playedAt)))); err == nil && le.Uint32(now.at(visitsAt)) > 1 {
 			best, err = decode(int16(le.Uint16(now.at(bestAt))))
 		}

@@ -111,7 +111,7 @@ func (r record) pieces(back int) (planes encode.Planes) {
 	return planes
 }
 
-// follows reports whether r has the position of another record as its last but one.
+// follows reports whether r comes one half-move after another record, by the history in r.
 func (r record) follows(before record) bool {
 	last := before.pieces(0)
 	return r.turn() != before.turn() && r.pieces(1) == last.Flip()
@@ -150,6 +150,7 @@ func (r record) position() (board.Position, error) {
 	return setup.Position()
 }
 
+// flipped turns a setup in Black's own view, where the mover is shown as White, into the real one.
 func flipped(s board.Setup) board.Setup {
 	pieces := s.Pieces
 	for piece, squares := range pieces {
@@ -159,6 +160,7 @@ func flipped(s board.Setup) board.Setup {
 	return s
 }
 
+// result returns 0, 1 or 2 for a game that the mover lost, drew or won.
 func (r record) result() (class int, err error) {
 	q := float32(int8(r.at(resultAt)[0]))
 	if r.version() >= 6 {

@@ -37,7 +37,7 @@ func putFloat(r []byte, offset int, value float32) { le.PutUint32(r[offset:], ma
 type writer struct {
 	out     io.Writer
 	archive *tar.Writer // or nil
-	files   int
+	members int         // written to the archive so far
 }
 
 func newWriter(out io.Writer) formats.Writer { return &writer{out: out} }
@@ -56,8 +56,8 @@ func (w *writer) Close() error {
 type encoder struct {
 	*writer
 	records []byte
-	files   [][]byte // that wait for the archive
-	zipped  int      // their bytes
+	files   [][]byte // gzip files that wait for Flush
+	zipped  int      // the bytes in files
 	zipper  *gzip.Writer
 
 	// The game so far, if the last record had one.
@@ -66,7 +66,7 @@ type encoder struct {
 	legal    []int16
 }
 
-// A file of the archive ends with the first game that gives it so many records.
+// A file of the archive takes whole games until it has at least this many records.
 const recordsPerFile = 64
 
 func (e *encoder) Add(r *formats.Record) (reason string) {
@@ -164,8 +164,8 @@ func (e *encoder) Flush() error {
 	}
 	e.endFile()
 	for _, file := range e.files {
-		e.writer.files++
-		header := tar.Header{Name: fmt.Sprintf("training.%d.gz", e.writer.files), Mode: 0o644, Size: int64(len(file))}
+		e.members++
+		header := tar.Header{Name: fmt.Sprintf("training.%d.gz", e.members), Mode: 0o644, Size: int64(len(file))}
 		if err := e.archive.WriteHeader(&header); err != nil {
 			return err
 		}
