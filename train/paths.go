@@ -126,13 +126,11 @@ func runOf(checkpoint string) (_ *Config, dir string) {
 	if err != nil {
 		return nil, ""
 	}
-	// The run command keeps a copy of its best checkpoint above the folders of its rounds, which share their inputs.
-	for _, dir := range []string{filepath.Dir(checkpoint), filepath.Join(filepath.Dir(checkpoint), "round-0")} {
-		if config, err := ReadConfig(dir); err == nil {
-			return &config, dir
-		}
+	config, err := ReadConfig(filepath.Dir(checkpoint))
+	if err != nil {
+		return nil, ""
 	}
-	return nil, ""
+	return &config, filepath.Dir(checkpoint)
 }
 
 // DatasetsOf returns the inputs of the run in whose folder a checkpoint lies,
@@ -140,7 +138,11 @@ func runOf(checkpoint string) (_ *Config, dir string) {
 func DatasetsOf(checkpoint string) (inputs []source.Input) {
 	for visited := map[string]bool{"": true}; !visited[checkpoint]; {
 		visited[checkpoint] = true
-		if config, dir := runOf(checkpoint); config != nil {
+		config, dir := runOf(checkpoint)
+		if config == nil { // the run command keeps its best checkpoint above its rounds, which share their inputs
+			config, dir = runOf(filepath.Join(filepath.Dir(checkpoint), "round-0", filepath.Base(checkpoint)))
+		}
+		if config != nil {
 			inputs, checkpoint = append(inputs, config.inputs(dir)...), config.Init
 		}
 	}

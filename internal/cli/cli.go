@@ -9,6 +9,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -74,7 +77,23 @@ func Main(command string) int {
 
 	a := &app{stdin: interruptible(ctx, os.Stdin), stdout: os.Stdout, progress: newProgress(os.Stderr)}
 	a.stderr = a.progress
-	return a.execute(ctx, a.newRoot(command), os.Args[1:])
+	args := os.Args[1:]
+	if runtime.GOOS == "windows" {
+		args = expandWildcards(args)
+	}
+	return a.execute(ctx, a.newRoot(command), args)
+}
+
+// expandWildcards does for *.pgn and runs/* what Windows leaves to each program.
+func expandWildcards(args []string) (expanded []string) {
+	for _, arg := range args {
+		if paths, _ := filepath.Glob(arg); strings.ContainsAny(arg, "*?") && len(paths) > 0 {
+			expanded = append(expanded, paths...)
+		} else {
+			expanded = append(expanded, arg)
+		}
+	}
+	return expanded
 }
 
 func (a *app) newRoot(only string) *cobra.Command {

@@ -55,3 +55,15 @@ func listDefaults(path string, cmd *cobra.Command) (lines []string) {
 	}
 	return lines
 }
+
+func TestWildcardsThatMatchAreExpanded(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"a.pgn", "b.pgn"} {
+		if err := os.WriteFile(name, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := strings.Join(expandWildcards([]string{"games", "*.pgn", "[a].pgn", "--player", "Carl*"}), " "); got != "games a.pgn b.pgn [a].pgn --player Carl*" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -84,7 +84,7 @@ func TestAnAxisHasThreeToSevenDistinctTicksAroundItsValues(t *testing.T) {
 }
 
 func TestACommandQuotesWhatAShellWouldRead(t *testing.T) {
-	if got, want := command("play --model", "it's $HOME/a.bin", "runs/001"), `chessmill play --model 'it'\''s $HOME/a.bin' runs/001`; got != want {
+	if got, want := command("play --model", "it's $HOME/a.bin", "runs/001", "my games"), `chessmill play --model 'it'\''s $HOME/a.bin' runs/001 "my games"`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

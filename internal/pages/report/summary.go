@@ -1,6 +1,7 @@
 package report
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -55,8 +56,11 @@ var plainWord = regexp.MustCompile(`^[\pL\pN_./:+@-]+$`)
 func command(words string, paths ...string) string {
 	line := "chessmill " + words
 	for _, path := range paths {
-		if path = input.Stored(path); !plainWord.MatchString(path) {
+		switch path = filepath.ToSlash(input.Stored(path)); {
+		case strings.ContainsAny(path, "\"$`\\!"):
 			path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+		case !plainWord.MatchString(path):
+			path = `"` + path + `"` // which Windows takes too
 		}
 		line += " " + path
 	}
