@@ -111,7 +111,7 @@ func addWhole(archive *zip.Writer, name string, data []byte) error {
 	}
 	header := &zip.FileHeader{
 		Name: name, Method: zip.Deflate, CreatorVersion: 20, ReaderVersion: 20,
-		ModifiedDate: 20<<9 | 1<<5 | 1, //nolint:staticcheck // CreateRaw ignores Modified; this is 2000-01-01
+		ModifiedDate: 20<<9 | 1<<5 | 1, // CreateRaw ignores Modified; this is 2000-01-01
 		CRC32:        crc32.ChecksumIEEE(data), CompressedSize64: uint64(packed.Len()), UncompressedSize64: uint64(len(data)),
 	}
 	header.SetMode(0o644)
