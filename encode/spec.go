@@ -22,11 +22,13 @@ const (
 	Spec768
 	// Spec384 is Spec6x8x8 as a flat vector.
 	Spec384
-	// SpecLeela, SpecMaia2, SpecMaia3 and SpecTokens are the inputs of Leela Chess Zero,
-	// Maia-2, Maia-3 and searchless_chess. See Spec.Published.
+	// SpecLeela is the input of Leela Chess Zero. For it and those below, see Spec.Published.
 	SpecLeela
+	// SpecMaia2 is the input of Maia-2.
 	SpecMaia2
+	// SpecMaia3 is the input of Maia-3.
 	SpecMaia3
+	// SpecTokens is the input of searchless_chess.
 	SpecTokens
 )
 

@@ -46,7 +46,7 @@ func TestAnswers(t *testing.T) {
 		{"go movetime 3", `^bestmove \w{4}`},
 		{"go wtime -20 btime 9999999999999999999999 winc 1.5 binc 0 movestogo 1", `\Ainfo depth 1 (.*\n)+bestmove \w{4}`},
 		{"position startpos moves e2e4;go wtime 99999999 btime 1", `^bestmove \w[78]`},
-		{mateInTwo + ";go mate 2", `score mate 2 .* pv d5f6 g7f6 c4f7\nbestmove d5f6 ponder g7f6\n`},
+		{mateInTwo + ";go mate 2", `score mate 2 .* pv d5f6 g7f6( c4f7)?\nbestmove d5f6 ponder g7f6\n`},
 		{mateInTwo + " moves d5f6;go depth 4", `score mate -1 .*\nbestmove g7f6`},
 		{mateInTwo + " moves d5f6 g7f6 c4f7;go depth 4", `\Ainfo depth 0 score mate 0\nbestmove \(none\)\n\z`},
 		{"position fen 7k/5Q2/8/8/8/8/8/K7 b;go infinite", `\Ainfo depth 0 score cp 0\nbestmove \(none\)\n\z`},

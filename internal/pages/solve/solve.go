@@ -46,9 +46,12 @@ type Problem struct {
 	Notes []string
 }
 
-// matesInOne returns 1 or 0.
-func (p *Problem) matesInOne() int {
-	if puzzle.Mates(p.Start, p.Line[0]) {
+// group orders the page: puzzles, then open positions, then mates in one.
+func (p *Problem) group() int {
+	switch {
+	case puzzle.Mates(p.Start, p.Line[0]):
+		return 2
+	case p.Open:
 		return 1
 	}
 	return 0
@@ -124,7 +127,7 @@ func newCard(number int, p *Problem) card {
 func (p *Page) Write(w io.Writer) error {
 	cards, themes := []card{}, map[string]int{}
 	slices.SortStableFunc(p.problems, func(a, b Problem) int {
-		return cmp.Or(a.matesInOne()-b.matesInOne(), cmp.Compare(a.Rating, b.Rating))
+		return cmp.Or(a.group()-b.group(), cmp.Compare(a.Rating, b.Rating))
 	})
 	for i := range p.problems {
 		c := newCard(i+1, &p.problems[i])
