@@ -131,8 +131,9 @@ def test_several_datasets(build):
     assert chessmill.load(paths, "val", limit=limit)["ply"].tolist() == rows["ply"][:limit].tolist()
     streamed = [ply for batch in chessmill.batches(paths, "val", 99) for ply in batch["ply"]]
     assert streamed == rows["ply"].tolist()
-    with pytest.raises(chessmill.Error, match="has no column 'fen'"):
-        chessmill.load(paths, columns=["fen"])
+    fens = chessmill.load(paths, "val", columns=["fen"])["fen"]  # worked out where it is not stored
+    assert len(fens) == len(rows["ply"])
+    assert fens[: len(parts[0]["fen"])].tolist() == parts[0]["fen"].tolist()
     with pytest.raises(chessmill.Error, match=r"not flipped.* but .* flipped"):
         chessmill.load([build(), build("--flip")])
 
