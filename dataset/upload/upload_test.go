@@ -35,6 +35,7 @@ func TestARealBucket(t *testing.T) {
 	dir, address := fixture.Dataset(t, games[:60]), "s3://private/my data/100%"
 
 	t.Run("an interrupted upload is no dataset, and goes on", func(t *testing.T) {
+		address := address + " interrupted" // of its own, as the server may finish a cancelled request much later
 		ctx, cancel := context.WithCancel(t.Context())
 		_, err := upload.Run(ctx, dir, address, upload.Options{Progress: func(stage string, _, _ int64) {
 			if strings.HasPrefix(stage, "uploading") {
@@ -54,6 +55,7 @@ func TestARealBucket(t *testing.T) {
 	})
 
 	t.Run("only an append replaces a dataset unasked", func(t *testing.T) {
+		must(upload.Run(t.Context(), dir, address, quiet))
 		options := fixture.Options()
 		options.Append = true
 		fixture.Write(t, dir, options, func(w *build.Writer) error { return w.Add("more.pgn", games[70], nil) })
