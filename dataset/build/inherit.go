@@ -95,7 +95,7 @@ func (p *plan) inherit(inputs []*dataset.Dataset, opts *Options) error {
 	}
 	p.Form = chosen.form()
 	_, err := chunkWorkers(p.Form, opts.resources())
-	return cmp.Or(chosen.checkView(), p.Form.Validate(), err)
+	return cmp.Or(chosen.checkOwnForm(), p.Form.Validate(), err)
 }
 
 func errDisagree(flag, a string, ofA any, b string, ofB any) error {

@@ -76,11 +76,11 @@ func (o *Options) Validate() error {
 		return fmt.Errorf("--buckets must be from 1 to %d", maxShards)
 	}
 	_, err := filter.New(o.Filters, o.Seed)
-	return cmp.Or(o.checkView(), o.form().Validate(), feed.Validate(formats.Options(o.Reading)), limit.CheckThreads("threads", o.Threads), checkLicense(o.License), err)
+	return cmp.Or(o.checkOwnForm(), o.form().Validate(), feed.Validate(formats.Options(o.Reading)), limit.CheckThreads("threads", o.Threads), checkLicense(o.License), err)
 }
 
-// checkView refuses a view, history or layout that was asked for, and that a published spec does not have.
-func (o *Options) checkView() error {
+// checkOwnForm refuses a view, history or layout that was asked for, and that a published spec does not have.
+func (o *Options) checkOwnForm() error {
 	if own := o.Own().Layout; o.Layout != own && (o.Layout == dataset.Sparse || slices.Contains(o.Given, "layout")) {
 		return fmt.Errorf("the spec %s is always stored %s: leave out --layout", o.Spec, own)
 	}

@@ -12,8 +12,8 @@ import (
 
 // Audit returns the page of a dataset's audit.
 func Audit(r *audit.Report) *Page {
-	page := &Page{Title: "Audit of " + pathname.Stored(r.Dataset)}
 	dir := pathname.Stored(r.Dataset)
+	page := &Page{Title: "Audit of " + dir}
 	s := summary{Good: true, Lead: "The dataset passes every check.", Detail: AuditSummary(r), Use: dir, Next: []step{{"Train on it", command("train", dir)}}}
 	findings := slices.Clone(r.Findings)
 	badness := func(f audit.Finding) int {

@@ -21,7 +21,12 @@ type Loop struct {
 
 // Verdicts says in words how the best network does, and what the later rounds added.
 func (l *Loop) Verdicts() []evaluate.Verdict {
-	verdicts := l.Rounds[l.Best].Test.Verdicts(fmt.Sprint("the network of round ", l.Best))
+	return append(l.Rounds[l.Best].Test.Verdicts(l.subject()), l.verdictsOnRounds()...)
+}
+
+func (l *Loop) subject() string { return fmt.Sprint("the network of round ", l.Best) }
+
+func (l *Loop) verdictsOnRounds() (verdicts []evaluate.Verdict) {
 	last := len(l.Rounds) - 1
 	if change := l.Rounds[last].Test.Target.NetworkByGame.Against(l.Rounds[0].Test.Target.NetworkByGame); last > 0 && change != nil {
 		verdicts = append(verdicts, evaluate.Verdict{
@@ -78,8 +83,7 @@ func (l *Loop) Page() *Page {
 	if inputs == "" {
 		inputs = "The " + sample.Name + " of engine games"
 	}
-	verdicts := l.Verdicts()
-	s := evaluated(fmt.Sprint("the network of round ", l.Best), best.Test)
+	s := evaluated(l.subject(), best.Test)
 	s.Lead = strings.Replace(s.Lead, fmt.Sprint(" of round ", l.Best), "", 1)
 	if s.Use, s.Next = pathname.Stored(l.BestPath()), toPlay(l.BestPath()); !s.Good {
 		s.Next = []step{{"Give it more games", command("run", l.Inputs...) + " more-games.pgn"}}
@@ -90,7 +94,7 @@ func (l *Loop) Page() *Page {
 	page.Heading("Rounds")
 	page.Text(fmt.Sprintf("%s: %s games gave %s training, %s validation and %s test rows. The network is %s.", inputs,
 		Thousands(l.Data.Games.Kept), Thousands(rows[dataset.Train]), Thousands(rows[dataset.Val]), Thousands(rows[dataset.Test]), best.Training.Network))
-	for _, verdict := range verdicts[len(best.Test.Verdicts("")):] {
+	for _, verdict := range l.verdictsOnRounds() {
 		page.Text(verdict.Text)
 	}
 	page.Table(l.Table())
