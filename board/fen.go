@@ -123,14 +123,19 @@ func (s *Setup) readCastling(field string) bool {
 }
 
 // isShuffledStart reports whether all pieces are at home, in an order that would
-// cost a standard game some of its castling rights.
+// cost a standard game some of the castling rights that are claimed.
 func (s *Setup) isShuffledStart() bool {
 	var atHome Bitboard
 	for piece := range NoPiece {
 		atHome |= s.Pieces[piece] & homeRank(piece.Color())
 	}
-	kings := s.Pieces[PieceOf(White, King)] | s.Pieces[PieceOf(Black, King)]
-	return atHome == backRanks && (kings&^(fileA<<4) != 0 || s.CastlingRooks&^(fileA|fileH) != 0)
+	var standard Bitboard // the corners beside a king on the e-file
+	for c := White; c <= Black; c++ {
+		if s.Pieces[PieceOf(c, King)]&(fileA<<4) != 0 {
+			standard |= homeRank(c) & (fileA | fileH)
+		}
+	}
+	return atHome == backRanks && s.CastlingRooks&^standard != 0
 }
 
 // FEN returns the position in Forsyth-Edwards Notation. The en passant square

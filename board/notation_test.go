@@ -117,6 +117,7 @@ func FuzzFENAndMove(f *testing.F) {
 		f.Add(c.fen, "O-O")
 	}
 	f.Add(busyFEN, "bxa8=Q+")
+	f.Add("rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/NBKRBQNR w KQkq - 0 1", "O-O")
 	f.Fuzz(func(t *testing.T, fen, text string) {
 		p, err := ParseFEN(fen)
 		if err != nil {
