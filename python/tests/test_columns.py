@@ -106,9 +106,10 @@ def test_packed_rows_expand_to_the_usual_ones(build, flags):
     for expected, batch in zip(usual, loader, strict=True):
         assert batch["board"].dtype == torch.uint8
         assert batch["board"].shape[1:] == (data.encoding.packed_size,)
-        expanded = packed.expand(batch, "cpu")
+        expanded = packed.expand(batch, "cuda" if torch.cuda.is_available() else "cpu")
         for name, values in expected.items():
-            assert_array_equal(np.asarray(expanded[name]), values, name, strict=name != "fen")
+            got = expanded[name] if name == "fen" else expanded[name].cpu()
+            assert_array_equal(np.asarray(got), values, name, strict=name != "fen")
 
 
 @pytest.mark.parametrize("batch_size", [None, 97])

@@ -17,10 +17,11 @@ import pytest
 
 import chessmill
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file  # noqa: E402
 
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 HISTORY = "--flip --history 2 --fen"
 COMMAND = ["-m", "chessmill", "train", "--threads", "1"]
 SHORT = ["--epoch-size", 1001, "--batch-size", 200, "--lr", 0.003, "--weight-decay", 0.1]
@@ -61,8 +62,9 @@ def assert_same_run(a, b):
 def test_both_back_ends_make_the_same_run(go, python, build, form, flags):
     args = [build(form), "--epochs", 3, *SHORT, *flags.split(), "--json", "--tensorboard"]
     theirs = json.loads(go("train", *args, "--out", "go").stdout)
-    done = python(*COMMAND, "--device", "cpu", *args, "--out", "torch")
-    assert "PyTorch takes the steps, on cpu" in done.stderr
+    done = python(*COMMAND, "--device", DEVICE, *args, "--out", "torch")
+    name = torch.cuda.get_device_name() if DEVICE == "cuda" else "cpu"
+    assert f"PyTorch takes the steps, on {name}" in done.stderr
     assert_same_run("torch", "go")
     assert json.loads(done.stdout).keys() == theirs.keys()
 
@@ -71,7 +73,7 @@ def test_each_back_end_resumes_the_others_run(go, build, capsys):
     args = [build(HISTORY), "--layers", "16,8", "--schedule", "constant", *SHORT]
     go("train", *args, "--epochs", 3, "--out", "whole")
     go("train", *args, "--epochs", 1, "--out", "thirds")
-    chessmill.train(resume="thirds", epochs=2, device="cpu", threads=1)
+    chessmill.train(resume="thirds", epochs=2, device=DEVICE, threads=1)
     assert "PyTorch" in capsys.readouterr().err
     assert "PyTorch" not in go("train", "--resume", "thirds", "--epochs", 3).stderr
     assert_same_run("thirds", "whole")

@@ -36,9 +36,9 @@ func usePython(t *testing.T) {
 	t.Setenv("PYTHONPATH", testenv.Root("python", "src"))
 }
 
-func start(ctx context.Context, t *testing.T, net *model.Network, config backend.Config) *Trainer {
+func start(ctx context.Context, t *testing.T, net *model.Network, config backend.Config, device string) *Trainer {
 	config.Threads = 1
-	trainer := must(Start(ctx, net, config, "cpu"))
+	trainer := must(Start(ctx, net, config, device))
 	t.Cleanup(trainer.Close)
 	return trainer
 }
@@ -98,7 +98,7 @@ func TestTheNativeBackEndAgreesStepForStep(t *testing.T) {
 		{must(model.NewPerspective(encode.Encoding{}, model.Perspective{Hidden: 8, OutputBuckets: 3}, 7, model.Value, model.WDL)), backend.Config{Loss: backend.BCE}},
 	} {
 		t.Run(fmt.Sprint(c.net), func(t *testing.T) {
-			judge, tuned := start(t.Context(), t, c.net, c.config), backend.InProcess(must(native.New(c.net, c.config)))
+			judge, tuned := start(t.Context(), t, c.net, c.config, "auto"), backend.InProcess(must(native.New(c.net, c.config)))
 			defer tuned.Close()
 			for step := range 20 {
 				batch, rate := randomBatch(c.net, 1+step*7%150, uint64(step)), 0.003/float64(1+step)
@@ -131,13 +131,13 @@ func TestTheNativeBackEndAgreesStepForStep(t *testing.T) {
 func TestASecondWorkerContinuesBitForBit(t *testing.T) {
 	usePython(t)
 	net, config := smallNetwork(), backend.Config{Loss: backend.MSE, BF16: true}
-	first := start(t.Context(), t, net, config)
+	first := start(t.Context(), t, net, config, "auto")
 	check(t, first.Step(randomBatch(net, 20, 1), 0.01))
 	net, state, err := first.Snapshot()
 	check(t, err)
 	config.State = state
 	var nets []*model.Network
-	for _, trainer := range []*Trainer{first, start(t.Context(), t, net, config)} {
+	for _, trainer := range []*Trainer{first, start(t.Context(), t, net, config, "auto")} {
 		check(t, trainer.Step(randomBatch(net, 20, 2), 0.01))
 		after, _, err := trainer.Snapshot()
 		check(t, err)
@@ -161,7 +161,7 @@ func TestStepsStopAfterAFault(t *testing.T) {
 		context.Canceled.Error():     func(_ *Trainer, _ *backend.Batch, cancel context.CancelFunc) { cancel() },
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
-		trainer, batch := start(ctx, t, net, backend.Config{Loss: backend.MSE}), randomBatch(net, 4, 1)
+		trainer, batch := start(ctx, t, net, backend.Config{Loss: backend.MSE}, "cpu"), randomBatch(net, 4, 1)
 		spoil(trainer, batch, cancel)
 		var err error
 		for step := 0; step < stepsPerCheck && err == nil; step++ {
