@@ -139,14 +139,15 @@ func TestUsualSANAgreesWithTheGeneralReader(t *testing.T) {
 	}
 }
 
-func TestLegalCapturesAreTheCapturesAndPromotions(t *testing.T) {
+func TestCapturesAndQuietsDivideTheLegalMoves(t *testing.T) {
 	playRandomly(t, 10, func(p Position, legal []Move) {
-		want := slices.DeleteFunc(slices.Clone(legal), func(m Move) bool { return !p.IsCapture(m) && m.Promotion() == NoRole })
-		got := p.LegalCaptures(nil)
-		slices.Sort(got)
-		slices.Sort(want)
-		if !slices.Equal(got, want) {
-			t.Errorf("%s: got %v, want %v", p.FEN(), got, want)
+		for quiet, got := range map[bool][]Move{false: p.LegalCaptures(nil), true: p.LegalQuiets(nil)} {
+			want := slices.DeleteFunc(slices.Clone(legal), func(m Move) bool { return quiet == (p.IsCapture(m) || m.Promotion() != NoRole) })
+			slices.Sort(got)
+			slices.Sort(want)
+			if !slices.Equal(got, want) {
+				t.Errorf("%s: got %v, want %v", p.FEN(), got, want)
+			}
 		}
 	})
 }

@@ -34,6 +34,10 @@ func (m Move) Promotion() Role {
 	return NoRole
 }
 
+// IsPlain reports whether the move changes no square but its two, and leaves its piece what it is:
+// it does not castle, promote or capture en passant.
+func (m Move) IsPlain() bool { return m&kindMask == 0 }
+
 // IsCastling reports whether the move castles.
 func (m Move) IsCastling() bool { return m&kindMask == kindCastling }
 

@@ -4,17 +4,23 @@ package board
 const MaxMoves = 256
 
 // LegalMoves appends every legal move to moves and returns the result.
-func (p *Position) LegalMoves(moves []Move) []Move { return p.generate(moves, true) }
+func (p *Position) LegalMoves(moves []Move) []Move { return p.generate(moves, true, true) }
 
 // LegalCaptures appends the legal captures and promotions to moves and returns the result.
-func (p *Position) LegalCaptures(moves []Move) []Move { return p.generate(moves, false) }
+func (p *Position) LegalCaptures(moves []Move) []Move { return p.generate(moves, true, false) }
 
-func (p *Position) generate(moves []Move, quiets bool) []Move {
+// LegalQuiets appends the legal moves that LegalCaptures leaves out, and returns the result.
+func (p *Position) LegalQuiets(moves []Move) []Move { return p.generate(moves, false, true) }
+
+func (p *Position) generate(moves []Move, captures, quiets bool) []Move {
 	us, them := p.turn&1, p.turn&1^1
 	ours, occupied, king := p.colors[us], p.Occupied(), p.King(us)&63
-	wanted := p.colors[them]
+	var wanted, wantedOfPawns Bitboard // the target squares; a promotion counts as a capture
+	if captures {
+		wanted, wantedOfPawns = p.colors[them], p.colors[them]|backRanks
+	}
 	if quiets {
-		wanted = ^ours
+		wanted, wantedOfPawns = wanted|^occupied, wantedOfPawns|^(occupied|backRanks)
 	}
 	for b := kingAttacks[king] & wanted; b != 0; b &= b - 1 {
 		if p.Attackers(b.First(), them, occupied^king.Bit()) == 0 {
@@ -61,15 +67,13 @@ func (p *Position) generate(moves []Move, quiets bool) []Move {
 		add(b.First(), bishopAttacks(b.First(), occupied)|rookAttacks(b.First(), occupied))
 	}
 
-	if !quiets {
-		allowed &= wanted | backRanks
-	}
+	allowed &= wantedOfPawns
 	pawns := ours & p.roles[Pawn]
 	moves = p.pawnMoves(moves, pawns&^pinned, allowed)
 	for b := pawns & pinned; b != 0; b &= b - 1 {
 		moves = p.pawnMoves(moves, b&-b, allowed&lineThrough[king][b.First()&63])
 	}
-	if p.epSquare != NoSquare {
+	if captures && p.epSquare != NoSquare {
 		for b := p.enPassantCapturers(); b != 0; b &= b - 1 {
 			moves = append(moves, newMove(b.First(), p.epSquare)|kindEnPassant)
 		}

@@ -59,7 +59,7 @@ func (w *worker) search(ply, depth, alpha, beta int, cutNode bool) int {
 	if value, ok := w.testSingular(&n, ttEntry, beta); ok {
 		return value
 	}
-	n.noisyTT = ttEntry.move != board.NoMove && !isQuiet(&n.position, ttEntry.move)
+	n.noisyTT = ttEntry.move != board.NoMove && !n.isQuiet(ttEntry.move)
 	value, best := w.searchMoves(&n, ttEntry.move, alpha, beta)
 	if w.stopped || ply == 0 || n.excluded != board.NoMove {
 		return value
@@ -67,7 +67,7 @@ func (w *worker) search(ply, depth, alpha, beta int, cutNode bool) int {
 	w.storeTT(ply, n.depth, alpha, beta, value, eval, best)
 	// Correction history learns from a bound only if it contradicts the static evaluation.
 	informative := (value < beta || value > n.static) && (value > alpha || value < n.static)
-	if informative && !n.inCheck && !isMate(value) && (value <= alpha || isQuiet(&n.position, best)) {
+	if informative && !n.inCheck && !isMate(value) && (value <= alpha || n.isQuiet(best)) {
 		w.corrections.learn(&n.position, value-n.static, n.depth)
 	}
 	return value
@@ -79,7 +79,7 @@ func (w *worker) testSingular(n *node, tt entry, beta int) (value int, ok bool) 
 	ttValue := int(tt.value)
 	if n.depth < singularMinDepth || n.ply == 0 || n.ply >= 2*w.depth || n.excluded != board.NoMove ||
 		tt.bound&lowerBound == 0 || int(tt.depth) < n.depth-singularDepthSlack || isMate(ttValue) ||
-		tt.move == board.NoMove || !isLegal(&n.position, tt.move) {
+		tt.move == board.NoMove || !n.isLegal(tt.move) {
 		return 0, false
 	}
 	bar := ttValue - singularMarginPerDepth*n.depth
@@ -122,7 +122,7 @@ func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestV
 	w.history.open(n.frame)
 	n.picker.start(ttMove, true)
 	for m := w.pick(n.frame); m != board.NoMove; m = w.pick(n.frame) {
-		quiet := isQuiet(&n.position, m)
+		quiet := n.isQuiet(m)
 		if m == n.excluded || n.ply == 0 && !slices.Contains(w.rootMoves[w.line:], m) ||
 			n.ply > 0 && bestValue > -longestMate && w.pruneMove(n, m, quiet, alpha) {
 			continue
@@ -168,16 +168,16 @@ func (w *worker) pruneMove(n *node, m board.Move, quiet bool, alpha int) bool {
 	switch {
 	case n.picker.stage == goodCaptures: // it has passed a stricter SEE
 		return false
-	case n.depth > movePruningMaxDepth || n.inCheck || givesCheck(&n.position, m):
+	case n.depth > movePruningMaxDepth || n.inCheck || n.givesCheck(m):
 		return false
 	case !quiet:
-		return !see(&n.position, m, -seeCaptureMarginPerDepth*n.depth)
+		return !n.see(m, -seeCaptureMarginPerDepth*n.depth)
 	case n.prunesQuiets(alpha):
 		n.picker.wantQuiets = false
 		return true
 	}
-	return !n.pvNode && w.history.score(n.frame, n.position.RoleAt(m.From()), m) < -historyPruningPerDepth*n.depth ||
-		!see(&n.position, m, -seeQuietMarginPerDepth*n.reducedDepth())
+	return !n.pvNode && w.history.score(n.frame, m) < -historyPruningPerDepth*n.depth ||
+		(n.threatened.Has(m.From()) || n.threatened.Has(m.To())) && !n.see(m, -seeQuietMarginPerDepth*n.reducedDepth())
 }
 
 // reducedDepth is about what LMR would leave the next move.
@@ -240,7 +240,7 @@ func (w *worker) lmr(n *node, m board.Move, quiet bool) int {
 		return r - 1
 	}
 	return r + count(!n.improving) + count(n.noisyTT) - count(m == n.killer) -
-		w.history.score(n.frame, n.position.RoleAt(m.From()), m)/lmrHistoryDivisor
+		w.history.score(n.frame, m)/lmrHistoryDivisor
 }
 
 // updatePV makes m, followed by the next frame's PV, the PV at ply.
@@ -254,10 +254,6 @@ func (w *worker) updatePV(ply int, m board.Move, value int) {
 
 func hasNonPawnMaterial(p *board.Position) bool {
 	return p.ByColor(p.Turn())&^(p.ByRole(board.Pawn)|p.ByRole(board.King)) != 0
-}
-
-func isQuiet(p *board.Position, m board.Move) bool {
-	return !p.IsCapture(m) && m.Promotion() == board.NoRole
 }
 
 func count(condition bool) int {

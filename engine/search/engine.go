@@ -129,14 +129,14 @@ func (e *Engine) Search(ctx context.Context, request Request) Result {
 
 func (w *worker) prepare(g *game, only []board.Move, team []*worker) {
 	root := &w.stack[0]
-	root.position, w.hashes = g.root, append(w.hashes[:0], g.repeatable()...)
+	root.set(&g.root)
+	w.hashes = append(w.hashes[:0], g.repeatable()...)
 	w.rootIndex = len(w.hashes)
 	w.hashes = slices.Grow(w.hashes, len(w.stack))[:w.rootIndex+len(w.stack)]
 	w.hashes[w.rootIndex] = root.position.Hash()
 	root.reversible = w.rootIndex
-	root.inCheck = root.position.InCheck()
 	if w.accumulators != nil {
-		w.accumulators.Update(0, 0, &root.position)
+		w.accumulators.Set(0, &root.position)
 	}
 	for i := range w.stack {
 		w.stack[i].killer = board.NoMove

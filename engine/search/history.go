@@ -28,20 +28,18 @@ func (h *history) clear() {
 	h.generation++
 }
 
-func roleAndTarget(p *board.Position, m board.Move) int {
-	return int(p.RoleAt(m.From()))<<6 | int(m.To())
-}
+func (f *frame) roleAndTarget(m board.Move) int { return int(f.mover(m))<<6 | int(m.To()) }
 
 func squares(m board.Move) int { return int(m.From()) | int(m.To())<<6 }
 
-// after returns the continuation of a move that is about to be played in p.
-func (h *history) after(p *board.Position, m board.Move) *continuation {
-	return &h.continuations[p.Turn()&1][roleAndTarget(p, m)]
+// after returns the continuation of a move that is about to be played.
+func (h *history) after(f *frame, m board.Move) *continuation {
+	return &h.continuations[f.position.Turn()&1][f.roleAndTarget(m)]
 }
 
-// open looks up a frame's continuation histories. That misses the cache, so it waits until a quiet
-// move is tried.
+// open readies a frame for its quiet moves. That misses the cache, so it waits until one may be tried.
 func (h *history) open(f *frame) {
+	f.findThreats()
 	for _, c := range [...]*continuation{f.counters, f.followUps} {
 		if c != nil && c.generation != h.generation {
 			*c = continuation{generation: h.generation}
@@ -49,9 +47,9 @@ func (h *history) open(f *frame) {
 	}
 }
 
-// score returns a quiet move's history score. The caller passes the role that moves.
-func (h *history) score(f *frame, role board.Role, m board.Move) int {
-	score, index := int(h.butterfly[f.position.Turn()&1][squares(m)]), int(role)<<6|int(m.To())
+// score returns a quiet move's history score.
+func (h *history) score(f *frame, m board.Move) int {
+	score, index := int(h.butterfly[f.position.Turn()&1][squares(m)]), f.roleAndTarget(m)
 	if f.counters != nil {
 		score += int(f.counters.counter[index])
 	}
@@ -61,24 +59,24 @@ func (h *history) score(f *frame, role board.Role, m board.Move) int {
 	return score
 }
 
-func (h *history) capture(p *board.Position, m board.Move) *int16 {
-	return &h.captures[p.Turn()&1][roleAndTarget(p, m)][p.RoleAt(m.To())]
+func (h *history) capture(f *frame, m board.Move) *int16 {
+	return &h.captures[f.position.Turn()&1][f.roleAndTarget(m)][f.victim(m)]
 }
 
 // reward gives a bonus to the move of a cutoff, and a malus to those tried before
 // it. If the cutoff came from a capture, the quiet moves get no malus.
 func (h *history) reward(f *frame, cutoff board.Move, failed []board.Move, depth int) {
-	p, bonus := &f.position, min(historyBonusPerDepth*depth-historyBonusOffset, historyMaxBonus)
-	quiet := isQuiet(p, cutoff)
+	bonus := min(historyBonusPerDepth*depth-historyBonusOffset, historyMaxBonus)
+	quiet := f.isQuiet(cutoff)
 	if quiet {
 		f.killer = cutoff
 		h.add(f, cutoff, bonus)
 	} else {
-		applyBonus(h.capture(p, cutoff), bonus, maxHistory)
+		applyBonus(h.capture(f, cutoff), bonus, maxHistory)
 	}
 	for _, m := range failed {
-		if !isQuiet(p, m) {
-			applyBonus(h.capture(p, m), -bonus, maxHistory)
+		if !f.isQuiet(m) {
+			applyBonus(h.capture(f, m), -bonus, maxHistory)
 		} else if quiet {
 			h.add(f, m, -bonus)
 		}
@@ -93,7 +91,7 @@ func applyBonus(counter *int16, bonus, limit int) {
 
 func (h *history) add(f *frame, m board.Move, bonus int) {
 	applyBonus(&h.butterfly[f.position.Turn()][squares(m)], bonus, maxHistory)
-	index := roleAndTarget(&f.position, m)
+	index := f.roleAndTarget(m)
 	if f.counters != nil {
 		applyBonus(&f.counters.counter[index], bonus, maxHistory)
 	}

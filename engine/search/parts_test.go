@@ -17,7 +17,9 @@ func TestPickerGivesEachMoveOnce(t *testing.T) {
 	for i, p := range randomPositions(t, 500) {
 		want := p.LegalMoves(nil)
 		for _, first := range []board.Move{board.NoMove, want[i%len(want)], stray} {
-			f.position, f.killer = p, want[0]
+			f.set(&p)
+			w.history.open(f)
+			f.killer = want[0]
 			f.picker.start(first, true)
 			var got []board.Move
 			for m := w.pick(f); m != board.NoMove; m = w.pick(f) {
@@ -28,6 +30,29 @@ func TestPickerGivesEachMoveOnce(t *testing.T) {
 			}
 		}
 		stray = want[i%len(want)]
+	}
+}
+
+func TestFramesAgreeWithTheirPositions(t *testing.T) {
+	positions := randomPositions(t, 500)
+	for _, fen := range []string{"1r3kr1/1P6/8/2pP4/8/8/8/1R3KR1 w GBgb c6 0 1", "3r2kr/3p1p2/8/8/8/8/8/2RK1R2 b FChd - 0 1"} {
+		p, _ := parse(t, fen)
+		positions = append(positions, p)
+	}
+	for _, p := range positions {
+		var parent, got, want frame
+		parent.set(&p)
+		parent.findThreats()
+		for _, m := range p.LegalMoves(nil) {
+			got.follow(&parent, m)
+			if want.set(&got.position); got.roles != want.roles {
+				t.Fatalf("%s: the mailbox is wrong after %s", p.FEN(), m.UCI(true))
+			}
+			checkers := got.position.Attackers(got.position.King(p.Turn().Other()), p.Turn(), got.position.Occupied())
+			if m.IsPlain() && parent.givesCheck(m) != checkers.Has(m.To()) {
+				t.Fatalf("%s: givesCheck is wrong for %s", p.FEN(), m.UCI(true))
+			}
+		}
 	}
 }
 
@@ -44,13 +69,15 @@ func recapture(p *board.Position, s board.Square, side board.Color, occupied boa
 
 func TestExchangesAgreeWithPlayingThemOut(t *testing.T) {
 	for _, p := range randomPositions(t, 1000) {
+		var f frame
+		f.set(&p)
 		for _, m := range p.LegalMoves(nil) {
 			want := 0
 			if next := p; !m.IsCastling() {
 				next.Play(m)
-				want = gain(&p, m) - recapture(&next, m.To(), next.Turn(), next.Occupied(), roleValues[next.RoleAt(m.To())])
+				want = f.gain(m) - recapture(&next, m.To(), next.Turn(), next.Occupied(), roleValues[next.RoleAt(m.To())])
 			}
-			if !see(&p, m, want) || see(&p, m, want+1) {
+			if !f.see(m, want) || f.see(m, want+1) {
 				t.Fatalf("%s: %s does not gain exactly %d", p.FEN(), m.UCI(false), want)
 			}
 		}

@@ -44,7 +44,7 @@ func (w *worker) quiesceMoves(ply int, best board.Move, bestValue, alpha, beta i
 		if m == board.NoMove {
 			break
 		}
-		if futilityValue := f.static + quiescenceFutilityMargin + gain(&f.position, m); !f.inCheck && futilityValue <= alpha {
+		if futilityValue := f.static + quiescenceFutilityMargin + f.gain(m); !f.inCheck && futilityValue <= alpha {
 			bestValue = max(bestValue, futilityValue)
 			continue
 		}

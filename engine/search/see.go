@@ -6,28 +6,28 @@ import "github.com/chessmill/chessmill/board"
 var roleValues = [board.NoRole + 1]int{100, 320, 320, 500, 950}
 
 // gain returns the material that a move wins if it goes unanswered.
-func gain(p *board.Position, m board.Move) int {
-	switch promotion := m.Promotion(); {
-	case m.IsCastling():
-		return 0
+func (f *frame) gain(m board.Move) int {
+	switch {
+	case m.IsPlain():
+		return roleValues[f.victim(m)]
 	case m.IsEnPassant():
 		return roleValues[board.Pawn]
-	case promotion != board.NoRole:
-		return roleValues[p.RoleAt(m.To())] + roleValues[promotion] - roleValues[board.Pawn]
+	case m.IsCastling():
+		return 0
 	}
-	return roleValues[p.RoleAt(m.To())]
+	return roleValues[f.victim(m)] + roleValues[m.Promotion()] - roleValues[board.Pawn]
 }
 
 // see is static exchange evaluation (SEE): it reports whether a move wins at
 // least threshold once both sides have captured on its target for as long as
 // that pays, cheapest piece first. Pins are ignored.
-func see(p *board.Position, m board.Move, threshold int) bool {
-	surplus, exposed := gain(p, m)-threshold, m.Promotion()
+func (f *frame) see(m board.Move, threshold int) bool {
+	p, surplus, exposed := &f.position, f.gain(m)-threshold, m.Promotion()
 	if surplus < 0 || m.IsCastling() {
 		return surplus >= 0
 	}
 	if exposed == board.NoRole {
-		exposed = p.RoleAt(m.From())
+		exposed = f.mover(m)
 	}
 	target, occupied := m.To(), p.Occupied()&^(m.From().Bit()|m.To().Bit())
 	if m.IsEnPassant() {

@@ -34,45 +34,21 @@ type worker struct {
 	corrections corrections
 }
 
-// A frame is a node on the way from the root to the one being searched.
-type frame struct {
-	position   board.Position
-	inCheck    bool
-	afterNull  bool // reached by a null move
-	reversible int  // how many of the positions before it could recur
-	static     int  // its evaluation, or noValue in check
-	updated    int  // the last ply, up to this one, whose accumulator is that of its frame
-	killer     board.Move
-	excluded   board.Move // while testSingular searches without it
-	// The continuation histories of the move that led here and of the one
-	// before; nil at the root and after a null move.
-	counters, followUps *continuation
-	pv                  []board.Move
-	picker              picker
-}
-
 // play makes a move, or passes for NoMove, and so fills the next frame.
 func (w *worker) play(ply int, m board.Move) *frame {
 	f, next := &w.stack[ply], &w.stack[ply+1]
-	next.position, next.afterNull, next.followUps = f.position, m == board.NoMove, f.counters
-	if next.afterNull {
-		next.position.Pass()
-	} else {
-		next.position.Play(m)
-	}
+	next.follow(f, m)
 	hash := next.position.Hash()
-	w.tt.prefetch(hash)
-	if next.afterNull {
-		next.inCheck, next.reversible, next.counters = false, 0, nil
-	} else {
-		next.inCheck = next.position.InCheck()
-		next.reversible = min(f.reversible+1, next.position.HalfmoveClock())
-		next.counters = w.history.after(&f.position, m)
-	}
-	next.pv, next.updated = next.pv[:0], f.updated
+	w.tt.prefetch(hash) // it completes while the rest is done
 	w.hashes[w.rootIndex+ply+1] = hash
-	if w.accumulators != nil && !next.inCheck {
-		w.accumulate(ply + 1) // while the prefetch of the TT slot completes
+	next.inCheck, next.pv = next.position.InCheck(), next.pv[:0]
+	mover, victim := board.NoRole, board.NoRole
+	next.counters, next.followUps = nil, f.counters
+	if m != board.NoMove {
+		mover, victim, next.counters = f.mover(m), f.victim(m), w.history.after(f, m)
+	}
+	if w.accumulators != nil {
+		w.accumulators.Play(ply+1, &next.position, m, mover, victim)
 	}
 	w.visit(ply + 1)
 	return next
@@ -126,22 +102,9 @@ func (w *worker) evaluate(ply int, ttEntry entry) (eval, guess int) {
 // score returns the evaluator's centipawns.
 func (w *worker) score(ply int) int {
 	if w.accumulators != nil {
-		return w.accumulators.Output(ply)
+		return w.accumulators.Output(ply, &w.stack[ply].position)
 	}
 	return w.evaluator.Evaluate(&w.stack[ply].position)
-}
-
-// accumulate updates the accumulator at ply. A node in check is not evaluated,
-// so its accumulator is updated only when a child needs it.
-func (w *worker) accumulate(ply int) {
-	f := &w.stack[ply]
-	if f.updated < ply-1 {
-		parent := &w.stack[ply-1]
-		w.accumulators.Update(ply-1, f.updated, &parent.position)
-		parent.updated = ply - 1
-	}
-	w.accumulators.Update(ply, ply-1, &f.position)
-	f.updated = ply
 }
 
 // storeTT stores the outcome of searching a node with the window alpha to beta.

@@ -28,9 +28,9 @@ type Perspective struct {
 	viewOf [2][squares]uint8 // by side and the square of its king
 }
 
-// A numbering is a view as a table: the input of each piece on a1, to be XORed with its square.
-// That of NoPiece, whose square is always a1, is the row of zeros.
-type numbering [board.NoPiece + 1]uint16
+// A numbering is a view as a table: the row of weights of each piece on each square.
+// NoPiece has the row of zeros.
+type numbering [board.NoPiece + 1][squares]uint16
 
 // NewPerspective prepares a network for one instruction set.
 func NewPerspective(net *quantised.Net, kernels *kernel.Int16) *Perspective {
@@ -57,10 +57,12 @@ func NewPerspective(net *quantised.Net, kernels *kernel.Int16) *Perspective {
 }
 
 func (n *Perspective) number(of features.View) (v numbering) {
-	for piece := range board.NoPiece {
-		v[piece] = of.Input(piece, 0)
+	for square := range board.NoSquare {
+		for piece := range board.NoPiece {
+			v[piece][square] = of.Input(piece, square)
+		}
+		v[board.NoPiece][square] = uint16(n.net.Features.Size())
 	}
-	v[board.NoPiece] = uint16(n.net.Features.Size())
 	return v
 }
 
@@ -92,9 +94,6 @@ func (n *Perspective) digits(weights []int16) (digits [][]int16) {
 		}
 	}
 }
-
-// row returns the row of weights of a piece on a square, or that of zeros for NoPiece.
-func (v *numbering) row(at placement) uint16 { return v[at.piece] ^ uint16(at.square) }
 
 // output returns the mover's centipawns from the sums of its view and of the other side's.
 func (n *Perspective) output(us, them []int16, pieces int) int {

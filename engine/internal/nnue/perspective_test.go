@@ -64,7 +64,7 @@ func TestStackMatchesThePlainInference(t *testing.T) {
 			t.Run(fmt.Sprint(i, kernels.Name), func(t *testing.T) {
 				random := rand.New(rand.NewPCG(uint64(i), 2))
 				net := c.make(t, random)
-				stack := NewPerspective(net, kernels).NewStack(8)
+				stack := NewPerspective(net, kernels).NewStack(longestGame + 1)
 				for _, fen := range starts {
 					p, err := board.ParseFEN(fen)
 					fixture.Check(t, err)
@@ -75,34 +75,36 @@ func TestStackMatchesThePlainInference(t *testing.T) {
 	}
 }
 
-// playAndCompare plays a random game with null moves. It compares every successor
-// of the first positions, and skips some of the later ones, as a lazy search does.
+const longestGame = 200
+
+// playAndCompare plays a random game with null moves, and compares every successor of the first positions too.
 func playAndCompare(t *testing.T, stack *Stack, net *quantised.Net, p board.Position, random *rand.Rand) {
-	last := 0
-	compare := func(p board.Position) {
-		ply := random.IntN(len(stack.plies))
-		stack.Update(ply, last, &p)
-		last = ply
-		if got, want := stack.Output(ply), net.Evaluate(&p); got != want {
-			t.Fatalf("%s: %d, want %d", p.FEN(), got, want)
+	play := func(ply int, m board.Move) board.Position {
+		next := p
+		if m == board.NoMove {
+			next.Pass()
+			stack.Play(ply, &next, m, board.NoRole, board.NoRole)
+		} else {
+			next.Play(m)
+			stack.Play(ply, &next, m, p.RoleAt(m.From()), p.RoleAt(m.To()))
 		}
+		if got, want := stack.Output(ply, &next), net.Evaluate(&next); got != want {
+			t.Fatalf("%s: %d, want %d", next.FEN(), got, want)
+		}
+		return next
 	}
-	for ply := 0; ply < 200 && p.HasLegalMove(); ply++ {
+	if got, want := stack.Evaluate(&p), net.Evaluate(&p); got != want {
+		t.Fatalf("%s: %d, want %d", p.FEN(), got, want)
+	}
+	for ply := 1; ply <= longestGame && p.HasLegalMove(); ply++ {
 		moves := p.LegalMoves(nil)
-		for i := 0; ply < 2 && i < len(moves); i++ {
-			next := p
-			next.Play(moves[i])
-			compare(p)
-			compare(next)
+		for i := 0; ply <= 2 && i < len(moves); i++ {
+			play(ply, moves[i])
 		}
 		if random.IntN(10) == 0 && !p.InCheck() {
-			p.Pass()
-		} else {
-			p.Play(moves[random.IntN(len(moves))])
+			moves = []board.Move{board.NoMove}
 		}
-		if random.IntN(4) > 0 {
-			compare(p)
-		}
+		p = play(ply, moves[random.IntN(len(moves))])
 	}
 }
 

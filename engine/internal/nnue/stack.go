@@ -5,36 +5,24 @@ import (
 	"github.com/chessmill/chessmill/internal/kernel"
 )
 
-// A Stack holds an accumulator for each ply of a search. One is made from
-// another by the pieces that differ, so any two positions will do, and near ones
-// are fastest. A Stack is for one goroutine.
+// A Stack holds an accumulator for each ply of a search. It is for one goroutine.
 type Stack struct {
 	*Perspective
 	plies []accumulator
-	// The refresh cache has each view's sums from when a king last entered it.
+	// The refresh cache has each view's sums from when it was last refreshed.
 	// They are nearer to the next such position than the bare biases are.
 	cache []cached
-	steps [squares]step
 }
 
 type accumulator struct {
-	position board.Position
-	views    [2]uint8
-	sums     [2][]int16 // White's and Black's
+	views [2]uint8
+	sums  [2][]int16 // White's and Black's
 }
 
 type cached struct {
 	position board.Position
 	sums     []int16
 }
-
-type placement struct {
-	piece  board.Piece
-	square board.Square
-}
-
-// A step is one pass over the sums, and enough for any move but castling.
-type step struct{ add, sub, sub2 placement }
 
 // NewStack returns a Stack of its own for a thread.
 func (n *Perspective) NewStack(plies int) *Stack {
@@ -57,80 +45,65 @@ func (n *Perspective) NewStack(plies int) *Stack {
 
 // Evaluate returns the mover's centipawns, exactly as quantised.Net does. It uses ply 0.
 func (s *Stack) Evaluate(p *board.Position) int {
-	s.Update(0, 0, p)
-	return s.Output(0)
+	s.Set(0, p)
+	return s.Output(0, p)
 }
 
-// Update makes the accumulator at ply that of p, starting from the one at from.
-func (s *Stack) Update(ply, from int, p *board.Position) {
-	next, base := &s.plies[ply], &s.plies[from]
-	views := [2]uint8{s.viewOf[0][p.King(board.White)&63], s.viewOf[1][p.King(board.Black)&63]}
-	var steps []step
-	for side, view := range views {
-		if view == base.views[side] {
-			if steps == nil {
-				steps = s.between(&base.position, p)
-			}
-			s.apply(next.sums[side], base.sums[side], view, steps)
+// Set makes the accumulator at ply that of any position.
+func (s *Stack) Set(ply int, p *board.Position) {
+	s.refresh(&s.plies[ply], board.White, p)
+	s.refresh(&s.plies[ply], board.Black, p)
+}
+
+// Play makes the accumulator at ply from the one before it. p is the position after
+// the move, in which a mover took a victim or NoRole. For a null move, both are NoRole.
+func (s *Stack) Play(ply int, p *board.Position, m board.Move, mover, victim board.Role) {
+	next, base := &s.plies[ply], &s.plies[ply-1]
+	us := p.Turn().Other() & 1
+	moved, taken := pieceOf[us][mover], pieceOf[us^1][victim]
+	next.views = base.views
+	for side := range board.Color(2) {
+		view := base.views[side]
+		if !m.IsPlain() || view != s.viewOf[side][p.King(side)&63] {
+			s.refresh(next, side, p)
+			continue
 		}
+		v := &s.views[view]
+		s.kernels.Update(next.sums[side], base.sums[side], s.weights, v[moved][m.To()], v[moved][m.From()], v[taken][m.To()])
 	}
-	if views != base.views {
-		for side, view := range views {
-			if view != base.views[side] {
-				s.refresh(next.sums[side], view, p)
-			}
-		}
+}
+
+// pieceOf is board.PieceOf, with NoPiece for NoRole: adding its zeros costs less than a mispredicted branch.
+var pieceOf = [2][board.NoRole + 1]board.Piece{{0, 1, 2, 3, 4, 5, board.NoPiece}, {6, 7, 8, 9, 10, 11, board.NoPiece}}
+
+// Output returns the mover's centipawns for p, which is the position at ply.
+func (s *Stack) Output(ply int, p *board.Position) int {
+	sums, us := &s.plies[ply].sums, p.Turn()&1
+	return s.output(sums[us], sums[us^1], p.Occupied().Count())
+}
+
+// refresh takes a side's sums from the cache, after updating it by the pieces that differ.
+func (s *Stack) refresh(a *accumulator, side board.Color, p *board.Position) {
+	view := s.viewOf[side][p.King(side)&63]
+	c, v := &s.cache[view], &s.views[view]
+	changed := c.position.ByColor(board.White) ^ p.ByColor(board.White)
+	for role := range board.NoRole {
+		changed |= c.position.ByRole(role) ^ p.ByRole(role)
 	}
-	next.position, next.views = *p, views
-}
-
-// Output returns the mover's centipawns for the position at ply.
-func (s *Stack) Output(ply int) int {
-	a := &s.plies[ply]
-	us := a.position.Turn() & 1
-	return s.output(a.sums[us], a.sums[us^1], a.position.Occupied().Count())
-}
-
-func (s *Stack) refresh(sums []int16, view uint8, p *board.Position) {
-	c := &s.cache[view]
-	s.apply(c.sums, c.sums, view, s.between(&c.position, p))
-	c.position = *p
-	copy(sums, c.sums)
-}
-
-// between returns at least one step, which is valid until the next call. Steps
-// are filled up with NoPiece: adding zeros costs less than a mispredicted branch.
-func (s *Stack) between(before, after *board.Position) []step {
-	changed := before.ByColor(board.White) ^ after.ByColor(board.White) | (before.ByColor(board.Black) ^ after.ByColor(board.Black)) |
-		(before.ByRole(board.Pawn) ^ after.ByRole(board.Pawn)) | (before.ByRole(board.Knight) ^ after.ByRole(board.Knight)) |
-		(before.ByRole(board.Bishop) ^ after.ByRole(board.Bishop)) | (before.ByRole(board.Rook) ^ after.ByRole(board.Rook)) |
-		(before.ByRole(board.Queen) ^ after.ByRole(board.Queen))
-	added, removed := changed&after.Occupied(), changed&before.Occupied()
-	for i := 0; ; i++ {
-		next, second := &s.steps[i], removed&(removed-1)
-		next.add, next.sub, next.sub2 = first(after, added), first(before, removed), first(before, second)
+	added, removed := changed&p.Occupied(), changed&c.position.Occupied()
+	for added|removed != 0 {
+		second := removed & (removed - 1)
+		s.kernels.Update(c.sums, c.sums, s.weights, v.first(p, added), v.first(&c.position, removed), v.first(&c.position, second))
 		added, removed = added&(added-1), second&(second-1)
-		if added|removed == 0 {
-			return s.steps[:i+1]
-		}
 	}
+	c.position, a.views[side] = *p, view
+	copy(a.sums[side], c.sums)
 }
 
-// first returns the piece on the lowest square of a set, or NoPiece if it is empty.
-func first(p *board.Position, set board.Bitboard) placement {
-	square := set.First() & 63
-	piece := p.PieceAt(square)
+// first returns the row of the piece on the lowest square of a set, or that of zeros if the set is empty.
+func (v *numbering) first(p *board.Position, set board.Bitboard) uint16 {
 	if set == 0 {
-		piece = board.NoPiece
+		return v[board.NoPiece][0]
 	}
-	return placement{piece, square}
-}
-
-func (s *Stack) apply(dst, src []int16, view uint8, steps []step) {
-	v := &s.views[view]
-	for i := range steps {
-		step := &steps[i]
-		s.kernels.Update(dst, src, s.weights, v.row(step.add), v.row(step.sub), v.row(step.sub2))
-		src = dst
-	}
+	return v[p.PieceAt(set.First())][set.First()&63]
 }
