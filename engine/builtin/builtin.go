@@ -1,5 +1,5 @@
 // Package builtin holds the network that the built-in engine has unless it is
-// given another. configs/engine.toml is its recipe.
+// given another. It learnt from its own games; docs/engine.md has the recipe.
 package builtin
 
 import (
