@@ -91,7 +91,7 @@ func TestThreadsFindTheSamePuzzles(t *testing.T) {
 }
 
 func TestWorkersInterruptsAndTasksChangeNothing(t *testing.T) {
-	const games = 24
+	const games = 40
 	input := filepath.Join(t.TempDir(), "games.pgn")
 	writeGames(t, input, 0, games)
 	whole := options(t, input, 1)

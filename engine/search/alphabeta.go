@@ -1,7 +1,6 @@
 package search
 
 import (
-	"math"
 	"slices"
 
 	"github.com/chessmill/chessmill/board"
@@ -13,10 +12,17 @@ type node struct {
 	ply, depth int
 	pvNode     bool // searched with an open window, so its line may become the PV
 	cutNode    bool // expected to fail high
-	improving  bool // the mover stands better than a move ago
+	improving  bool
 	tried      int  // moves searched so far
 	extension  int  // of the TT move
 	noisyTT    bool // the TT move is a capture or a promotion
+}
+
+// A candidate is a move that a node is about to prune, reduce or search.
+type candidate struct {
+	board.Move
+	quiet   bool
+	history int // of a quiet move
 }
 
 // search is a fail-soft alpha-beta: it returns the value of the position at ply
@@ -43,8 +49,8 @@ func (w *worker) search(ply, depth, alpha, beta int, cutNode bool) int {
 		return value
 	}
 	eval, guess := w.evaluate(ply, ttEntry)
-	n.improving = !n.inCheck && (ply < 2 || n.static > w.stack[ply-2].static)
-	w.stack[ply+1].killer = board.NoMove
+	n.improving = w.improving(ply)
+	w.stack[ply+1].killer, w.stack[ply+1].cutoffs = board.NoMove, 0
 	if !n.pvNode && !n.inCheck && !isMate(beta) && n.excluded == board.NoMove {
 		if value, ok := w.pruneNode(&n, guess, beta); ok {
 			return value
@@ -65,12 +71,25 @@ func (w *worker) search(ply, depth, alpha, beta int, cutNode bool) int {
 		return value
 	}
 	w.storeTT(ply, n.depth, alpha, beta, value, eval, best)
+	if parent := &w.stack[ply-1]; value <= alpha && n.last != board.NoMove && parent.isQuiet(n.last) {
+		// The move that led here was good, and the more so if that comes as a surprise.
+		w.history.add(parent, n.last, historyBonus(n.depth)*(1+count(n.cutNode)+count(value < n.static-failLowMargin))/3)
+	}
 	// Correction history learns from a bound only if it contradicts the static evaluation.
 	informative := (value < beta || value > n.static) && (value > alpha || value < n.static)
 	if informative && !n.inCheck && !isMate(value) && (value <= alpha || n.isQuiet(best)) {
 		w.corrections.learn(&n.position, value-n.static, n.depth)
 	}
 	return value
+}
+
+// improving reports whether the mover stands better than at its last move out of check.
+func (w *worker) improving(ply int) bool {
+	before := noValue
+	for back := 2; back <= min(ply, 4) && before == noValue; back += 2 {
+		before = w.stack[ply-back].static
+	}
+	return w.stack[ply].static > before
 }
 
 // testSingular searches a node without its TT move. If no other comes near, that
@@ -97,23 +116,6 @@ func (w *worker) testSingular(n *node, tt entry, beta int) (value int, ok bool) 
 	return 0, w.stopped
 }
 
-// pruneNode tries to make a non-PV node fail high without searching its moves.
-func (w *worker) pruneNode(n *node, guess, beta int) (value int, ok bool) {
-	// RFP: the lead is too large to be lost in the depth that is left.
-	if n.depth <= rfpMaxDepth && guess-rfpMarginPerDepth*(n.depth-count(n.improving))-rfpMargin >= beta {
-		return (guess + beta) / 2, true
-	}
-	// Null move: even passing keeps the lead. Pawn endings are left out for their zugzwangs.
-	if n.depth >= nmpMinDepth && guess >= beta && !n.afterNull && hasNonPawnMaterial(&n.position) {
-		w.play(n.ply, board.NoMove)
-		depth := n.depth - nmpReduction - n.depth/nmpDepthDivisor - min((guess-beta)/nmpLeadDivisor, nmpMaxLeadReduction)
-		if value := -w.search(n.ply+1, depth, -beta, 1-beta, !n.cutNode); value >= beta {
-			return min(value, max(beta, maxEvaluation)), true
-		}
-	}
-	return 0, w.stopped
-}
-
 // searchMoves returns the node's value and its best move, which is ttMove if none beats alpha.
 func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestValue int, best board.Move) {
 	var buffer [32]board.Move
@@ -122,13 +124,16 @@ func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestV
 	w.history.open(n.frame)
 	n.picker.start(ttMove, true)
 	for m := w.pick(n.frame); m != board.NoMove; m = w.pick(n.frame) {
-		quiet := n.isQuiet(m)
+		c := candidate{Move: m, quiet: n.isQuiet(m)}
+		if c.quiet {
+			c.history = w.history.score(n.frame, m)
+		}
 		if m == n.excluded || n.ply == 0 && !slices.Contains(w.rootMoves[w.line:], m) ||
-			n.ply > 0 && bestValue > -longestMate && w.pruneMove(n, m, quiet, alpha) {
+			n.ply > 0 && bestValue > -longestMate && n.pruneMove(&c, alpha) {
 			continue
 		}
 		before := w.nodes
-		value := w.searchMove(n, m, quiet, alpha, beta)
+		value := w.searchMove(n, &c, alpha, beta, bestValue)
 		if n.ply == 0 && value > alpha {
 			w.bestMoveNodes = w.nodes - before
 		}
@@ -143,10 +148,11 @@ func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestV
 			}
 		}
 		if value >= beta {
+			n.cutoffs++
 			w.history.reward(n.frame, m, failed, n.depth)
 			break
 		}
-		n.picker.onlyChecks = n.ply > 0 && bestValue > -longestMate && n.prunesQuiets(alpha)
+		n.picker.onlyChecks = n.ply > 0 && bestValue > -longestMate && n.prunesQuiets(alpha, n.reducedDepth(0))
 		if len(failed) < len(buffer) {
 			failed = append(failed, m)
 		}
@@ -162,42 +168,11 @@ func (w *worker) searchMoves(n *node, ttMove board.Move, alpha, beta int) (bestV
 	return 0, board.NoMove
 }
 
-// pruneMove reports whether SEE, history, LMP or futility prunes a move. The last two
-// also turn off the quiet moves that are left.
-func (w *worker) pruneMove(n *node, m board.Move, quiet bool, alpha int) bool {
-	switch {
-	case n.picker.stage == goodCaptures: // it has passed a stricter SEE
-		return false
-	case n.depth > movePruningMaxDepth || n.inCheck || n.givesCheck(m):
-		return false
-	case !quiet:
-		return !n.see(m, -seeCaptureMarginPerDepth*n.depth)
-	case n.prunesQuiets(alpha):
-		n.picker.wantQuiets = false
-		return true
-	}
-	return !n.pvNode && w.history.score(n.frame, m) < -historyPruningPerDepth*n.depth ||
-		(n.threatened.Has(m.From()) || n.threatened.Has(m.To())) && !n.see(m, -seeQuietMarginPerDepth*n.reducedDepth())
-}
-
-// reducedDepth is about what LMR would leave the next move.
-func (n *node) reducedDepth() int {
-	return max(n.depth-int(lmrTable[min(n.depth, 63)][min(n.tried+1, 63)]), 1)
-}
-
-// prunesQuiets reports whether LMP or futility prunes every quiet move but
-// checks. Once it does, it does for the rest of the node.
-func (n *node) prunesQuiets(alpha int) bool {
-	late := n.tried >= (lmpBaseMoves+n.depth*n.depth)>>count(!n.improving)+1
-	futile := n.static+futilityMargin+futilityMarginPerDepth*n.reducedDepth() <= alpha
-	return (late || futile) && !n.pvNode && !n.inCheck && n.depth <= movePruningMaxDepth
-}
-
 // searchMove returns a move's value by principal variation search (PVS): a move
 // after the first is searched with a null window and a reduced depth, and again in full only if it
 // beats alpha.
-func (w *worker) searchMove(n *node, m board.Move, quiet bool, alpha, beta int) int {
-	next := w.play(n.ply, m)
+func (w *worker) searchMove(n *node, m *candidate, alpha, beta, bestValue int) int {
+	next := w.play(n.ply, m.Move)
 	n.tried++
 	ply, depth := n.ply+1, n.depth-1
 	if n.tried == 1 && n.extension != 0 {
@@ -209,10 +184,14 @@ func (w *worker) searchMove(n *node, m board.Move, quiet bool, alpha, beta int) 
 		return -w.search(ply, depth, -beta, -alpha, !n.pvNode && !n.cutNode)
 	}
 	// Checks are not reduced, or the miner would see mating attacks late.
-	if n.depth >= lmrMinDepth && (quiet || n.picker.stage == badCaptures) && !next.inCheck {
-		if r := min(w.lmr(n, m, quiet), depth-1); r > 0 {
-			if value := -w.search(ply, depth-r, -alpha-1, -alpha, true); value <= alpha || w.stopped {
+	if n.depth >= lmrMinDepth && (m.quiet || n.picker.stage == badCaptures) && !next.inCheck {
+		if r := min(n.lmr(m, next), depth-1); r > 0 {
+			value := -w.search(ply, depth-r, -alpha-1, -alpha, true)
+			if value <= alpha || w.stopped {
 				return value
+			}
+			if 0 < n.ply && n.ply < 2*w.depth { // the next search is as deep as the move is promising
+				depth += count(value > bestValue+deeperMargin+deeperMarginPerDepth*depth) - count(r > 1 && value < bestValue+shallowerMargin)
 			}
 		}
 	}
@@ -223,26 +202,6 @@ func (w *worker) searchMove(n *node, m board.Move, quiet bool, alpha, beta int) 
 	return value
 }
 
-// lmrTable is indexed by depth and by the number of moves tried.
-var lmrTable = func() (table [64][64]uint8) {
-	for depth := 1; depth < 64; depth++ {
-		for tried := 1; tried < 64; tried++ {
-			table[depth][tried] = uint8(lmrBase + math.Log(float64(depth))*math.Log(float64(tried))/lmrDivisor)
-		}
-	}
-	return table
-}()
-
-// lmr returns by how many half-moves the first search of a late move is shortened.
-func (w *worker) lmr(n *node, m board.Move, quiet bool) int {
-	r := int(lmrTable[min(n.depth, 63)][min(n.tried, 63)]) + count(n.cutNode) - count(n.pvNode) - count(n.inCheck)
-	if !quiet {
-		return r - 1
-	}
-	return r + count(!n.improving) + count(n.noisyTT) - count(m == n.killer) -
-		w.history.score(n.frame, m)/lmrHistoryDivisor
-}
-
 // updatePV makes m, followed by the next frame's PV, the PV at ply.
 func (w *worker) updatePV(ply int, m board.Move, value int) {
 	f := &w.stack[ply]
@@ -250,10 +209,6 @@ func (w *worker) updatePV(ply int, m board.Move, value int) {
 	if ply == 0 {
 		w.rootValue = value
 	}
-}
-
-func hasNonPawnMaterial(p *board.Position) bool {
-	return p.ByColor(p.Turn())&^(p.ByRole(board.Pawn)|p.ByRole(board.King)) != 0
 }
 
 func count(condition bool) int {

@@ -135,6 +135,9 @@ func (w *worker) prepare(g *game, only []board.Move, team []*worker) {
 	w.hashes = slices.Grow(w.hashes, len(w.stack))[:w.rootIndex+len(w.stack)]
 	w.hashes[w.rootIndex] = root.position.Hash()
 	root.reversible = w.rootIndex
+	for back := range root.continuations {
+		root.continuations[back] = &w.history.continuations[(int(g.root.Turn())+back+1)%2][noContinuation]
+	}
 	if w.accumulators != nil {
 		w.accumulators.Set(0, &root.position)
 	}

@@ -7,16 +7,17 @@ type frame struct {
 	position   board.Position
 	roles      [64]board.Role // the mailbox: what position.RoleAt would work out
 	inCheck    bool
-	afterNull  bool // reached by a null move
-	reversible int  // how many of the positions before it could recur
-	static     int  // its evaluation, or noValue in check
+	last       board.Move // the move that led here; NoMove after a null move
+	reversible int        // how many of the positions before it could recur
+	static     int        // its evaluation, or noValue in check
+	correction int        // what correction history has added to that
+	cutoffs    int        // how many of the parent's children have failed high
 	killer     board.Move
 	excluded   board.Move // while testSingular searches without it
-	// The continuation histories of the move that led here and of the one
-	// before; nil at the root and after a null move.
-	counters, followUps *continuation
-	pv                  []board.Move
-	picker              picker
+	// The continuation histories of the last four half-moves, latest first.
+	continuations [4]*continuation
+	pv            []board.Move
+	picker        picker
 
 	// findThreats sets these, for a node whose quiet moves may be tried.
 	threatened board.Bitboard                   // the squares that the opponent attacks
@@ -33,8 +34,8 @@ func (f *frame) set(p *board.Position) {
 
 // follow makes f the position after a move in parent, or after a pass for NoMove.
 func (f *frame) follow(parent *frame, m board.Move) {
-	f.position, f.roles, f.afterNull = parent.position, parent.roles, m == board.NoMove
-	if f.afterNull {
+	f.position, f.roles, f.last = parent.position, parent.roles, m
+	if m == board.NoMove {
 		f.position.Pass()
 		f.reversible = 0
 		return
@@ -68,6 +69,8 @@ func (f *frame) mover(m board.Move) board.Role { return f.roles[m.From()] }
 
 // victim returns the role on a move's target: NoRole for en passant, and the mover's own rook for castling.
 func (f *frame) victim(m board.Move) board.Role { return f.roles[m.To()] }
+
+func (f *frame) roleAndTarget(m board.Move) int { return int(f.mover(m))<<6 | int(m.To()) }
 
 func (f *frame) isQuiet(m board.Move) bool {
 	return !f.position.IsCapture(m) && m.Promotion() == board.NoRole

@@ -15,13 +15,12 @@ type Clock struct {
 // plan returns the soft limit, after which no further iteration is begun, and
 // the hard limit, at which the search is cut short.
 func (c Clock) plan() (soft, hard time.Duration) {
-	const horizon = 28
-	moves := horizon
+	moves := timeHorizon
 	if c.MovesToGo > 0 {
-		moves = min(c.MovesToGo+1, horizon)
+		moves = min(c.MovesToGo+1, timeHorizon)
 	}
 	hard = max(c.Left/2, 1)
-	soft = min(c.Left/time.Duration(moves)+max(c.Increment, 0)/2+1, hard)
+	soft = min(c.Left/time.Duration(moves)+max(c.Increment, 0)/100*timeIncrementPercent+1, hard)
 	return soft, min(hard, 4*soft)
 }
 
@@ -39,6 +38,7 @@ type limits struct {
 	nodes             uint64
 	soft, hard        time.Duration
 	began, clockBegan time.Time
+	usualScore        int // a running mean over the depths so far
 }
 
 func newLimits(ctx context.Context, r *Request) limits {
@@ -79,6 +79,13 @@ func (l *limits) spent(d time.Duration) bool {
 // depths for which the best move has stayed, and choices the moves there are.
 // bestShare is the percentage of the last iteration's nodes that went to the best move.
 func (l *limits) stopAfterDepth(result *Result, stability, choices, bestShare int) bool {
+	score := int(result.Lines[0].Score)
+	if result.Depth == 1 {
+		l.usualScore = score
+	}
+	fall := l.usualScore - score
+	l.usualScore -= fall / 3
+
 	mateIn, isMate := result.Lines[0].Score.MateMoves()
 	if result.Depth >= l.depth || isMate && 0 < mateIn && mateIn <= l.mate {
 		return true
@@ -91,6 +98,7 @@ func (l *limits) stopAfterDepth(result *Result, stability, choices, bestShare in
 	}
 	percent := [...]time.Duration{160, 125, 100, 90, 80, 70}[min(stability, 5)]
 	percent = percent * time.Duration(timeShareBase-bestShare) / 100
+	percent = percent * time.Duration(max(timeMinPercent, min(100+timePerCentipawn*fall, timeMaxPercent))) / 100
 	return l.spent(l.soft/100*percent + 1)
 }
 

@@ -12,15 +12,15 @@ const (
 	ttReplaceSlack       = 3  // the depth that a newer entry may lack and still replace an older one
 
 	// Reverse futility pruning (RFP).
-	rfpMaxDepth       = 7
+	rfpMaxDepth       = 8
 	rfpMargin         = 15
-	rfpMarginPerDepth = 70
+	rfpMarginPerDepth = 62
 
 	// Null move pruning (NMP).
 	nmpMinDepth         = 3
 	nmpReduction        = 4
 	nmpDepthDivisor     = 3
-	nmpLeadDivisor      = 200
+	nmpLeadDivisor      = 170
 	nmpMaxLeadReduction = 3
 
 	// Singular extensions.
@@ -34,23 +34,34 @@ const (
 
 	// Pruning of moves: late move pruning (LMP), futility, and static exchange evaluation (SEE).
 	movePruningMaxDepth      = 8
-	lmpBaseMoves             = 4
-	futilityMargin           = 90
-	futilityMarginPerDepth   = 90
-	seeCaptureMarginPerDepth = 100
-	seeQuietMarginPerDepth   = 60
-	historyPruningPerDepth   = 2500
+	lmpBaseMoves             = 3
+	futilityMargin           = 75
+	futilityMarginPerDepth   = 60
+	seeCaptureMarginPerDepth = 90
+	seeQuietMargin           = 15 // times d × (d + 2), for the reduced depth d
+	historyPruningPerDepth   = 2600
 
-	// Late move reductions (LMR): lmrBase + ln(depth) × ln(moves tried) / lmrDivisor.
-	lmrMinDepth       = 3
-	lmrBase           = 0.8
-	lmrDivisor        = 2.4
-	lmrHistoryDivisor = maxHistory * 3 / 4
+	// Late move reductions (LMR), in hundredths of a half-move: lmrBase + lmrFactor × ln(depth) × ln(moves tried).
+	lmrMinDepth       = 2
+	lmrBase           = 65
+	lmrFactor         = 40
+	lmrCutNode        = 140
+	lmrNotImproving   = 70
+	lmrManyCutoffs    = 70  // if more than two of the node's children have failed high
+	lmrMaxCorrection  = 100 // taken off: one for each centipawn of correction history, up to this
+	lmrHistoryDivisor = 50
 
-	// The history bonus of a beta cutoff.
-	historyBonusPerDepth = 160
-	historyBonusOffset   = 100
-	historyMaxBonus      = 1400
+	// After a reduced search has beaten alpha, the next is deeper or shallower by its lead over the best value.
+	deeperMargin         = 30
+	deeperMarginPerDepth = 3
+	shallowerMargin      = 6
+
+	// The history bonus of a beta cutoff, and the malus of the moves before it.
+	historyBonusPerDepth = 300
+	historyBonusOffset   = 190
+	historyMaxBonus      = 1800
+	historyMalusPercent  = 115
+	failLowMargin        = 60 // below the static value, for a larger bonus to the move before
 
 	// Move ordering.
 	checkBonus            = maxHistory / 2
@@ -62,11 +73,17 @@ const (
 	pieceCorrection   = 60
 	correctionDivisor = 6
 
-	// The soft limit of time is this percentage, less the best move's share of the nodes.
-	timeShareBase = 170
+	// Time. The soft limit is a share of the clock and of the increment, times three percentages:
+	// one by the best move's stability, timeShareBase less its share of the nodes, and one by the score's fall.
+	timeHorizon          = 30 // moves
+	timeIncrementPercent = 60
+	timeShareBase        = 165
+	timePerCentipawn     = 2
+	timeMinPercent       = 85
+	timeMaxPercent       = 160
 
 	// Quiescence.
-	quiescenceMaxMoves       = 4
+	quiescenceMaxMoves       = 2
 	quiescenceFutilityMargin = 180
 
 	// Fifty-move scaling: at a halfmove clock of 100, half of an advantage up to this size is gone.

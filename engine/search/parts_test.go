@@ -17,7 +17,7 @@ func TestPickerGivesEachMoveOnce(t *testing.T) {
 	for i, p := range randomPositions(t, 500) {
 		want := p.LegalMoves(nil)
 		for _, first := range []board.Move{board.NoMove, want[i%len(want)], stray} {
-			f.set(&p)
+			w.prepare(&game{root: p}, nil, nil)
 			w.history.open(f)
 			f.killer = want[0]
 			f.picker.start(first, true)

@@ -101,10 +101,10 @@ func (w *worker) rankQuiets(f *frame) {
 	for _, m := range p.generated {
 		danger := f.byLesser[f.mover(m)]
 		rank := w.history.score(f, m) + checkBonus*count(f.givesCheck(m)) + threatBonus*(count(danger.Has(m.From()))-count(danger.Has(m.To())))
-		if rank = min(rank, math.MaxInt16-1); m == f.killer {
-			rank = math.MaxInt16
+		if m == f.killer {
+			rank = 2 * math.MaxInt16
 		}
-		p.add(m, rank)
+		p.add(m, rank/2) // halved to fit an int16
 	}
 }
 

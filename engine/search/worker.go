@@ -42,11 +42,12 @@ func (w *worker) play(ply int, m board.Move) *frame {
 	w.tt.prefetch(hash) // it completes while the rest is done
 	w.hashes[w.rootIndex+ply+1] = hash
 	next.inCheck, next.pv = next.position.InCheck(), next.pv[:0]
-	mover, victim := board.NoRole, board.NoRole
-	next.counters, next.followUps = nil, f.counters
+	mover, victim, index := board.NoRole, board.NoRole, noContinuation
 	if m != board.NoMove {
-		mover, victim, next.counters = f.mover(m), f.victim(m), w.history.after(f, m)
+		mover, victim, index = f.mover(m), f.victim(m), f.roleAndTarget(m)
 	}
+	earlier := &f.continuations
+	next.continuations = [...]*continuation{&w.history.continuations[f.position.Turn()&1][index], earlier[0], earlier[1], earlier[2]}
 	if w.accumulators != nil {
 		w.accumulators.Play(ply+1, &next.position, m, mover, victim)
 	}
@@ -80,7 +81,7 @@ func (w *worker) drawn(ply int) bool {
 func (w *worker) evaluate(ply int, ttEntry entry) (eval, guess int) {
 	f := &w.stack[ply]
 	if f.inCheck {
-		f.static = noValue
+		f.static, f.correction = noValue, 0
 		return noValue, noValue
 	}
 	eval, found := int(ttEntry.eval), ttEntry.bound != 0
@@ -92,7 +93,8 @@ func (w *worker) evaluate(ply int, ttEntry entry) (eval, guess int) {
 	}
 	// Part of an advantage fades as the fifty-move rule draws near, which urges progress.
 	f.static = eval - max(-fiftyMoveFade, min(eval, fiftyMoveFade))*min(f.position.HalfmoveClock(), 100)/200
-	f.static += w.corrections.value(&f.position)
+	f.correction = w.corrections.value(&f.position)
+	f.static += f.correction
 	if value := int(ttEntry.value); !isMate(value) && ttEntry.cutsOff(value, f.static, f.static) {
 		return eval, value
 	}
