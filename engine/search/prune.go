@@ -43,7 +43,8 @@ func (n *node) pruneMove(m *candidate, alpha int) bool {
 	return (n.threatened.Has(m.To()) || n.threatened.Has(m.From())) && !n.see(m.Move, -seeQuietMargin*depth*(depth+2))
 }
 
-// prunesQuiets reports whether LMP or futility prunes the quiet moves that are left, but for checks.
+// prunesQuiets reports whether LMP or futility prunes the quiet moves that are left. If it does
+// before they are ranked, the picker still gives the checks.
 func (n *node) prunesQuiets(alpha, reducedDepth int) bool {
 	late := n.tried > (lmpBaseMoves+n.depth*n.depth)>>count(!n.improving)
 	futile := n.static+futilityMargin+futilityMarginPerDepth*reducedDepth <= alpha
