@@ -33,7 +33,7 @@ func (p *Position) Play(m Move) {
 			}
 		case m.IsEnPassant():
 			p.toggle(us^1, Pawn, behind)
-		case m&kindMask != 0:
+		case !m.IsPlain():
 			role = m.Promotion()
 		}
 	}

@@ -49,7 +49,7 @@ func (h *history) open(f *frame) {
 
 func (h *history) quiet(f *frame, m board.Move) *int16 {
 	threats := f.threatened>>m.From()&1 | f.threatened>>m.To()&1<<1
-	return &h.butterfly[f.position.Turn()&1][m%(64*64)][threats]
+	return &h.butterfly[f.position.Turn()&1][int(m.To())<<6|int(m.From())][threats]
 }
 
 func (h *history) capture(f *frame, m board.Move) *int16 {

@@ -15,9 +15,11 @@ var lmrTable = func() (table [64][64]int16) {
 	return table
 }()
 
+func baseReduction(depth, tried int) int { return int(lmrTable[min(depth, 63)][min(tried, 63)]) }
+
 // lmr returns by how many half-moves the first search of a late move is shortened. next is its frame.
 func (n *node) lmr(m *candidate, next *frame) int {
-	r := int(lmrTable[min(n.depth, 63)][min(n.tried, 63)]) - wholePly*(count(n.pvNode)+count(n.inCheck)) +
+	r := baseReduction(n.depth, n.tried) - wholePly*(count(n.pvNode)+count(n.inCheck)) +
 		lmrCutNode*count(n.cutNode) + lmrManyCutoffs*count(next.cutoffs > 2) - min(abs(n.correction), lmrMaxCorrection)
 	if !m.quiet {
 		return r/wholePly - 1
@@ -28,5 +30,5 @@ func (n *node) lmr(m *candidate, next *frame) int {
 
 // reducedDepth is about what LMR would leave the next move, if it has this history score.
 func (n *node) reducedDepth(history int) int {
-	return max(n.depth-1-(int(lmrTable[min(n.depth, 63)][min(n.tried+1, 63)])-history/lmrHistoryDivisor)/wholePly, 0)
+	return max(n.depth-1-(baseReduction(n.depth, n.tried+1)-history/lmrHistoryDivisor)/wholePly, 0)
 }
